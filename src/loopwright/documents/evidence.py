@@ -1,0 +1,25 @@
+"""What running the repository's own checks shows about a patch."""
+
+from typing import Literal
+
+from loopwright.documents.base import Document
+
+Verdict = Literal["proven", "unproven", "suspect", "failed"]
+
+
+class Observation(Document):
+    """One test or command, without the change and with it."""
+
+    name: str
+    before: str
+    after: str
+    meaning: str
+
+
+class Evidence(Document):
+    verdict: Verdict
+    reason: str
+    observations: list[Observation] = []
+    not_proven: list[str] = []
+    output: str = ""
+    """What the failing command printed."""

@@ -1,0 +1,30 @@
+"""Path patterns as people write them."""
+
+import re
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
+
+MAX_BRACE_EXPANSIONS = 500
+
+
+def _usable(pattern: str) -> str:
+    if pattern.startswith("#") or re.match(r"!(?!\()", pattern):
+        raise ValueError(f"a pattern cannot start with `{pattern[0]}`; list the paths that it should match")
+    if "[[:" in pattern:
+        raise ValueError("POSIX classes are not supported; write a range such as [a-z]")
+    if re.search(r"\\[\w*]", pattern):
+        raise ValueError("separate folders with `/`, not a backslash")
+    if ".." in pattern.split("/") or not pattern.strip("./ "):
+        raise ValueError("name a path inside the repository, without `..`; `**` matches everything")
+    if "{" in pattern:
+        import bracex
+
+        try:
+            bracex.expand(pattern, limit=MAX_BRACE_EXPANSIONS)
+        except bracex.ExpansionLimitException:
+            raise ValueError(f"its braces give over {MAX_BRACE_EXPANSIONS} patterns; use `*`") from None
+    return pattern
+
+
+Pattern = Annotated[str, Field(min_length=1, max_length=500), AfterValidator(_usable)]

@@ -1,0 +1,18 @@
+"""The errors that users see."""
+
+
+class LoopError(Exception):
+    """The loop itself cannot go on, through no fault of a task. Always says how to mend it."""
+
+    def __init__(self, cause: str, fix: str) -> None:
+        super().__init__(f"{cause}\nFix: {fix}")
+        self.cause = cause
+        self.fix = fix
+
+
+class PatchError(Exception):
+    """A patch cannot be made or applied. This is the task's fault."""
+
+
+class Cancelled(Exception):
+    """The run was told to stop."""

@@ -1,0 +1,1 @@
+"""Decisions, as pure functions with the clock passed in."""

@@ -1,0 +1,70 @@
+"""What model calls cost."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from loopwright.documents.config import Price
+from loopwright.documents.results import Tokens
+from loopwright.errors import LoopError
+
+PRICES_AS_OF = "2026-12-25"
+_LONG_PROMPT_TOKENS = 100_000
+_MILLION = 1_000_000
+
+
+@dataclass(frozen=True)
+class Tariff:
+    usual: Price
+    long_prompt: Price | None = None
+
+    def _price(self, prompt_tokens: int) -> Price:
+        return self.long_prompt if self.long_prompt and prompt_tokens > _LONG_PROMPT_TOKENS else self.usual
+
+    def cost(self, tokens: Tokens) -> float:
+        price = self._price(tokens.prompt)
+        return float(sum(count * getattr(price, kind) for kind, count in tokens)) / _MILLION
+
+    def worst_case(self, prompt_tokens: int, output_tokens: int) -> float:
+        price = self._price(prompt_tokens)
+        dearest = max(price.input, price.cache_write, price.cache_read)
+        return (prompt_tokens * dearest + output_tokens * price.output) / _MILLION
+
+    def affordable_output(self, prompt_tokens: int, usd: float, wanted: int) -> int:
+        """The most output tokens, up to `wanted`, whose worst case stays within `usd`."""
+        if self.worst_case(prompt_tokens, wanted) <= usd:
+            return wanted
+        left = usd - self.worst_case(prompt_tokens, 0)
+        return int(left * _MILLION / self._price(prompt_tokens).output) if left > 0 else 0
+
+
+def _price(prompt: float, output: float, cache_write: float, cache_read: float) -> Price:
+    return Price(input=prompt, output=output, cache_write=cache_write, cache_read=cache_read)
+
+
+PACKAGED = {
+    f"claude-{model}": tariff
+    for models, tariff in (
+        (("sonnet-5-6", "sonnet-5-5"), Tariff(_price(2, 10, 2.5, 0.1))),
+        (("sonnet-5",), Tariff(_price(2, 10, 2.5, 0.2))),
+        (("sonnet-4-6",), Tariff(_price(3, 15, 3.75, 0.3))),
+        (("opus-5-6", "opus-5-5"), Tariff(_price(4, 20, 5, 0.2))),
+        (("opus-5", "opus-4-8", "opus-4-7", "opus-4-6"), Tariff(_price(5, 25, 6.25, 0.5))),
+        (("haiku-5-5",), Tariff(_price(0.1, 0.5, 0.125, 0.01), _price(0.5, 2.5, 0.625, 0.05))),
+        (("haiku-4-5",), Tariff(_price(1, 5, 1.25, 0.1))),
+        (("fable-5-2",), Tariff(_price(8, 40, 10, 0.2))),
+    )
+    for model in models
+}
+
+
+def tariff_of(model: str, stated: Mapping[str, Price]) -> Tariff:
+    if model in stated:
+        return Tariff(stated[model])
+    if tariff := PACKAGED.get(re.sub(r"-\d{8}$", "", model)):
+        return tariff
+    raise LoopError(
+        f"The model `{model}` is not in the price table of {PRICES_AS_OF}, so its spend cannot be capped.",
+        f"Correct its name, or add `prices: {{{model}: {{input: N, output: N, cache_write: N, "
+        "cache_read: N}}` to loop.yaml, in dollars a million tokens.",
+    )
