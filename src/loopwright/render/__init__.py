@@ -1,0 +1,1 @@
+"""Text for people, in which untrusted text stays text."""

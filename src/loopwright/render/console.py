@@ -1,0 +1,35 @@
+"""Text for a terminal or a job's log."""
+
+import re
+
+_ESCAPES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """Without colours, control characters, direction overrides and bytes that were never text."""
+    return _CONTROLS.sub("", _ESCAPES.sub("", text))
+
+
+def for_log(text: str) -> str:
+    """The Actions runner obeys `::name::` at the start of a line, and `##[name]` anywhere."""
+    return re.sub(r"(?m)^([^\S\n]*):(?=:)", r"\1: ", printable(text)).replace("##[", "## [")
+
+
+def annotation(level: str, message: str, path: str | None = None) -> str:
+    """A workflow command that shows `message` on the run's page."""
+    place = f" file={_escaped(path).replace(':', '%3A').replace(',', '%2C')}" if path else ""
+    return f"::{level}{place}::{_escaped(message)}"
+
+
+def _escaped(text: str) -> str:
+    return for_log(text).replace("%", "%25").replace("\n", "%0A")
+
+
+def cut(text: str, limit: int) -> str:
+    """The start and, more of it, the end: that is where commands say what went wrong."""
+    if len(text) <= limit:
+        return text
+    kept = max(limit - 40, 0)
+    head = kept // 3
+    return f"{text[:head]}\n[{len(text) - kept:,} characters cut]\n{text[len(text) - kept + head :]}"

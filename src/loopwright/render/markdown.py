@@ -1,0 +1,63 @@
+"""Put other people's text into Markdown so that it cannot mention, close, link, hide or forge anything."""
+
+import re
+from urllib.parse import quote
+
+from loopwright.render.console import cut, printable
+
+_INVISIBLE_BREAK = "\u200b"
+_MENTION = re.compile(r"(?<![A-Za-z0-9])@(?=\w)")
+_CLOSING_KEYWORD = re.compile(
+    r"(?i)(?<![a-z])(?=(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?)[\s:>]{1,200}\S{0,200}?(?:#|gh-|issues/|pull/)\d)(\w)"
+)
+_CODE_SPAN = re.compile(r"(?<!`)(`[^`\n]+`)(?!`)")
+_MARKUP = re.compile(r"[\\`*\[\]~$|]|(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])")
+
+
+class Markdown(str):
+    """Text that is already safe to put in a page."""
+
+
+def defused(text: str) -> str:
+    """Also for commit messages and titles, where GitHub acts on mentions and keywords without Markdown."""
+    text = _MENTION.sub(f"@{_INVISIBLE_BREAK}", printable(text))
+    return _CLOSING_KEYWORD.sub(rf"\1{_INVISIBLE_BREAK}", text)
+
+
+def _escaped(line: str) -> str:
+    parts = _CODE_SPAN.split(line)
+    parts[::2] = [
+        _MARKUP.sub(r"\\\g<0>", part).replace("&", "&amp;").replace("<", "&lt;") for part in parts[::2]
+    ]
+    return "".join(parts).replace("<!--", f"<{_INVISIBLE_BREAK}!--")
+
+
+def inline(value: object, limit: int = 500) -> Markdown:
+    """One line, in which only `code` keeps its meaning."""
+    if isinstance(value, Markdown):
+        return value
+    line = " ".join(str(value).split())
+    return Markdown(_escaped(defused(line if len(line) <= limit else f"{line[:limit]}…")))
+
+
+def cell(value: object) -> Markdown:
+    """A bar ends a table's cell even inside `code`."""
+    return Markdown(inline(str(value).replace("|", "¦"), 200))
+
+
+def quoted(text: str, limit: int = 4000) -> Markdown:
+    """Paragraphs, set apart so that they cannot pass for our own words."""
+    lines = defused(cut(text.strip(), limit)).split("\n")
+    return Markdown("\n".join(f"> {_escaped(line)}".rstrip() for line in lines))
+
+
+def fenced(text: str, limit: int = 4000) -> Markdown:
+    text = defused(cut(text.strip("\n"), limit))
+    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
+    return Markdown(f"{fence}text\n{text}\n{fence}")
+
+
+def link(text: object, url: str | None) -> Markdown:
+    if not url or not url.startswith(("https://", "http://")):
+        return inline(text)
+    return Markdown(f"[{inline(text)}]({quote(printable(url), safe=':/?#=&%')})")

@@ -1,0 +1,128 @@
+"""Read the state branch, and change it by compare-and-swap."""
+
+import json
+import random
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+
+import pydantic
+
+from loopwright.documents.ledger import LedgerEntry
+from loopwright.documents.state import STATE_VERSION, State
+from loopwright.errors import LoopError
+from loopwright.workspace.mirror import Mirror
+
+STATE_BRANCH = "loopwright/state"
+STATE_FILE = "state.json"
+_TRIES = 15
+
+Edit = Callable[[bytes | None], bytes | None]
+"""From a file's content to its new content. None is no file."""
+
+
+@dataclass(frozen=True)
+class Stored:
+    commit: str | None
+    state: State
+
+
+@dataclass(frozen=True)
+class Update:
+    state: State
+    message: str
+    at: datetime
+    entries: Sequence[LedgerEntry] = ()
+    patches: Mapping[str, bytes] = field(default_factory=dict)
+    """By task. Each is kept for as long as its record says `patch_kept`."""
+    edits: Mapping[str, Edit] = field(default_factory=dict)
+
+
+def patch_path(task_id: str) -> str:
+    return f"patches/{task_id}.patch"
+
+
+def swap(mirror: Mirror, branch: str, next_commit: Callable[[str | None], str | None]) -> None:
+    """Add the commit that `next_commit` makes on the branch's tip, asking again if someone was quicker."""
+    for tries in range(_TRIES):
+        tip = mirror.fetch(branch)
+        commit = next_commit(tip)
+        if not commit or mirror.push(branch, commit, tip):
+            return
+        # A push whose answer was lost may have landed, and been built on since.
+        if mirror.holds(branch, commit):
+            return
+        time.sleep(random.uniform(0, 0.1 * (tries + 1)))
+    raise LoopError(
+        f"The branch {branch} moved under {_TRIES} updates in a row.",
+        "Run fewer ticks at once. Nothing is lost.",
+    )
+
+
+class Store:
+    def __init__(self, mirror: Mirror) -> None:
+        self.mirror = mirror
+
+    def read(self) -> Stored:
+        return self._at(self.mirror.fetch(STATE_BRANCH))
+
+    def file(self, stored: Stored, path: str) -> bytes | None:
+        return self.mirror.read(stored.commit, path) if stored.commit else None
+
+    def update(self, decide: Callable[[Stored], Update | None]) -> State:
+        """`decide` may be called again, on newer state. Returns the state as it then stands."""
+        result = State()
+
+        def next_commit(tip: str | None) -> str | None:
+            nonlocal result
+            stored = self._at(tip)
+            update = decide(stored)
+            result = update.state if update else stored.state
+            if not update:
+                return None
+            tree = self.mirror.with_files(tip, self._files(stored, update))
+            return self.mirror.commit(tree, tip, f"{update.message}\n", update.at)
+
+        swap(self.mirror, STATE_BRANCH, next_commit)
+        return result
+
+    def _files(self, stored: Stored, update: Update) -> dict[str, bytes | None]:
+        files: dict[str, bytes | None] = {STATE_FILE: f"{_as_json(update.state, 1)}\n".encode()}
+        files |= {path: edit(self.file(stored, path)) for path, edit in update.edits.items()}
+        for entry in update.entries:
+            path = f"ledger/{entry.at:%Y-%m}.jsonl"
+            files[path] = (
+                files.get(path) or self.file(stored, path) or b""
+            ) + f"{_as_json(entry)}\n".encode()
+        had, has = ({key for key, r in s.tasks.items() if r.patch_kept} for s in (stored.state, update.state))
+        files |= {patch_path(task_id): None for task_id in had - has}
+        return files | {patch_path(key): patch for key, patch in update.patches.items() if key in has}
+
+    def _at(self, commit: str | None) -> Stored:
+        if not commit:
+            return Stored(None, State())
+        content = self.mirror.read(commit, STATE_FILE) or b""
+        try:
+            version = json.loads(content).get("version")
+            if isinstance(version, int) and version > STATE_VERSION:
+                raise LoopError(
+                    f"{STATE_FILE} is in format {version}, and this Loopwright reads up to {STATE_VERSION}.",
+                    "Upgrade Loopwright here to the release that the repository's workflow uses.",
+                )
+            if version is None:
+                raise ValueError("it has no version")
+            return Stored(commit, State.model_validate_json(content))
+        except (ValueError, AttributeError, RecursionError) as error:
+            detail = str(error) if content else "it is missing"
+            if isinstance(error, pydantic.ValidationError):
+                first = error.errors()[0]
+                detail = f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
+            raise LoopError(
+                f"{STATE_FILE} on the branch {STATE_BRANCH} cannot be read ({detail}), so nothing is spent.",
+                f"Revert the commit that broke it: see `git log {STATE_BRANCH} -- {STATE_FILE}`.",
+            ) from None
+
+
+def _as_json(document: State | LedgerEntry, indent: int | None = None) -> str:
+    return document.model_dump_json(indent=indent, exclude_none=True)

@@ -1,0 +1,139 @@
+"""Git's objects: read, combine and commit trees without a working tree, so that no repository code runs."""
+
+import os
+import subprocess
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from datetime import datetime
+from pathlib import Path
+
+from loopwright.errors import LoopError, PatchError
+
+NAME, EMAIL = "Loopwright", "loopwright@noreply.invalid"
+UNCONFIGURED = {
+    "GIT_CONFIG_GLOBAL": os.devnull,
+    "GIT_CONFIG_NOSYSTEM": "1",
+    "GIT_LITERAL_PATHSPECS": "1",
+    "GIT_NO_REPLACE_OBJECTS": "1",
+    "GIT_TERMINAL_PROMPT": "0",
+    "LC_ALL": "C",
+}
+_SETTINGS = (
+    f"core.hooksPath={os.devnull}",
+    f"core.attributesFile={os.devnull}",
+    "gc.auto=0",
+    "maintenance.auto=false",
+)
+_TIMEOUT_SECONDS = 900
+
+
+class GitError(LoopError):
+    def __init__(self, command: str, said: str) -> None:
+        super().__init__(f"git {command} failed: {said}", "Mend what git names, and run again.")
+        self.said = said
+
+
+def run_git(*args: str, cwd: Path, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> bytes:
+    inherited = {k: v for k, v in os.environ.items() if not k.startswith("GIT_") or k.startswith("GIT_SSL_")}
+    try:
+        done = subprocess.run(
+            ["git", *(word for setting in _SETTINGS for word in ("-c", setting)), *args],
+            cwd=cwd,
+            input=stdin,
+            env={**inherited, **UNCONFIGURED, **(env or {})},
+            capture_output=True,
+            timeout=_TIMEOUT_SECONDS,
+            # Ctrl-C must not reach git halfway through a write.
+            start_new_session=True,
+        )
+    except FileNotFoundError:
+        raise LoopError("git was not found.", "Install git and put it on PATH.") from None
+    except subprocess.TimeoutExpired:
+        raise GitError(args[0], f"no answer in {_TIMEOUT_SECONDS} seconds") from None
+    if done.returncode:
+        raise GitError(args[0], (done.stderr or done.stdout).decode(errors="replace").strip())
+    return done.stdout
+
+
+class Git:
+    def __init__(self, directory: Path) -> None:
+        self.directory = directory
+
+    def run(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> bytes:
+        return run_git(*args, cwd=self.directory, stdin=stdin, env={"GIT_DIR": ".", **(env or {})})
+
+    def word(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> str:
+        return os.fsdecode(self.run(*args, stdin=stdin, env=env)).strip()
+
+    def fields(self, *args: str) -> list[str]:
+        """The output of a command that was given `-z`."""
+        return os.fsdecode(self.run(*args)).split("\0")[:-1]
+
+    def has(self, commit: str) -> bool:
+        return not self.word("cat-file", "--batch-check", stdin=f"{commit}\n".encode()).endswith("missing")
+
+    def is_ancestor(self, commit: str, of: str) -> bool:
+        return not self.word("rev-list", "-1", commit, f"^{of}")
+
+    def names(self, tree: str, *folders: str) -> list[str]:
+        return self.fields("ls-tree", "-r", "-z", "--name-only", tree, "--", *folders)
+
+    def read(self, tree: str, path: str) -> bytes | None:
+        """A file's content, through any symlink that stays inside the tree."""
+        asked = os.fsencode(f"{tree}:{path}\n")
+        header, _, content = self.run("cat-file", "--batch", "--follow-symlinks", stdin=asked).partition(
+            b"\n"
+        )
+        return content[:-1] if header.split()[1] == b"blob" else None
+
+    def diff(self, old: str, new: str) -> bytes:
+        return self.run("diff-tree", "-r", "-p", "-M", "--binary", "--full-index", old, new)
+
+    def apply(self, tree: str, patch: bytes) -> str:
+        with self._index(tree) as index:
+            try:
+                if patch:
+                    self.run("apply", "--cached", "--3way", "--whitespace=nowarn", stdin=patch, env=index)
+                return self.word("write-tree", env=index)
+            except GitError as error:
+                raise PatchError(error.said) from None
+
+    def graft(self, tree: str, source: str, paths: Iterable[str]) -> str:
+        """`tree`, with each of `paths` as it is in `source`: changed, added or absent."""
+        wanted = set(paths)
+        entries = (entry.partition("\t") for entry in self.fields("ls-tree", "-r", "-z", source))
+        present = [f"{about}\t{path}" for about, _, path in entries if path in wanted]
+        return self._edited(tree, [*(f"0 {'0' * len(tree)}\t{path}" for path in wanted), *present])
+
+    def with_files(self, tree: str | None, files: Mapping[str, bytes | None]) -> str:
+        entries = [
+            f"100644 {self.word('hash-object', '-w', '--stdin', stdin=content)}\t{path}"
+            for path, content in files.items()
+            if content is not None
+        ]
+        gone = [f"0 {'0' * len(tree)}\t{path}" for path, content in files.items() if tree and content is None]
+        return self._edited(tree, [*gone, *entries])
+
+    def commit(self, tree: str, parent: str | None, message: str, at: datetime) -> str:
+        """The same arguments always give the same commit."""
+        identity = {"NAME": NAME, "EMAIL": EMAIL, "DATE": f"@{int(at.timestamp())} +0000"}
+        env = {
+            f"GIT_{who}_{key}": value for who in ("AUTHOR", "COMMITTER") for key, value in identity.items()
+        }
+        return self.word(
+            "commit-tree", tree, *(["-p", parent] if parent else []), stdin=message.encode(), env=env
+        )
+
+    def _edited(self, tree: str | None, entries: list[str]) -> str:
+        with self._index(tree) as index:
+            listing = os.fsencode("".join(f"{entry}\0" for entry in entries))
+            self.run("update-index", "-z", "--index-info", stdin=listing, env=index)
+            return self.word("write-tree", env=index)
+
+    @contextmanager
+    def _index(self, tree: str | None) -> Iterator[dict[str, str]]:
+        with tempfile.TemporaryDirectory(prefix="loopwright-index-") as folder:
+            index = {"GIT_INDEX_FILE": f"{folder}/index"}
+            self.run("read-tree", tree or "--empty", env=index)
+            yield index

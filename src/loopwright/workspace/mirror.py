@@ -1,0 +1,98 @@
+"""A private bare copy of the repository, through which every fetch and push goes."""
+
+import base64
+import fcntl
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from loopwright.errors import LoopError
+from loopwright.workspace.git import Git, GitError
+
+_FIXES = (
+    (("GH006", "GH013", "protected branch"), "Exempt that branch from the rule, or let the token bypass it."),
+    (("`workflows` permission", "`workflow` scope"), "A person must push changes to workflows."),
+    (("error: 403", "denied", "not granted"), "Grant `contents: write` in the workflow, or to the token."),
+    (("Authentication", "Username"), "Set GITHUB_TOKEN to a token that is valid for this repository."),
+    (("not found",), "Check the repository's name, and that the token can see it."),
+    (("checked out",), "Switch your checkout to another branch."),
+)  # fmt: skip
+
+
+class Mirror(Git):
+    def __init__(self, directory: Path, remote: str, token: str | None = None, shallow: bool = False) -> None:
+        super().__init__(directory)
+        self.remote = remote
+        self._token = token
+        self._shallow = shallow
+        directory.mkdir(parents=True, exist_ok=True)
+        with self._lock():
+            if not (directory / "objects").exists():
+                self.run("init", "--quiet", "--bare", "--template=")
+
+    def default_branch(self) -> str | None:
+        first = self._remotely("ls-remote", "--symref", self.remote, "HEAD").partition("\t")[0]
+        return first.removeprefix("ref: refs/heads/") if first.startswith("ref: ") else None
+
+    def tip(self, branch: str) -> str | None:
+        """Where the remote's branch is now."""
+        ref = f"refs/heads/{branch}"
+        listing = (line.split("\t") for line in self._remotely("ls-remote", self.remote, ref).splitlines())
+        return next((commit for commit, name in listing if name == ref), None)
+
+    def fetch(self, branch: str) -> str | None:
+        tip = self.tip(branch)
+        if tip:
+            self.fetch_commit(tip, f"refs/heads/{branch}")
+        return tip
+
+    def fetch_commit(self, commit: str, ref: str = "refs/fetched") -> None:
+        with self._lock():
+            if not self.has(commit):
+                depth = ["--depth=1", "--no-tags"] if self._shallow else ["--update-shallow"]
+                self._remotely("fetch", "--quiet", "--force", *depth, self.remote, f"{commit}:{ref}")
+
+    def holds(self, branch: str, commit: str) -> bool:
+        """Whether `commit` is among the latest of the remote's branch."""
+        if not (tip := self.tip(branch)):
+            return False
+        depth = ["--depth=100"] if self._shallow else []
+        with self._lock():
+            self._remotely("fetch", "--quiet", "--force", *depth, self.remote, f"{tip}:refs/fetched")
+        return self.is_ancestor(commit, tip)
+
+    def push(self, branch: str, commit: str | None, expected: str | None, token: str | None = None) -> bool:
+        """Move or delete a branch, only if it is at `expected`. False when someone else has moved it."""
+        ref = f"refs/heads/{branch}"
+        lease = f"--force-with-lease={ref}:{expected or ''}"
+        try:
+            self._remotely("push", "--quiet", lease, self.remote, f"{commit or ''}:{ref}", token=token)
+        except LoopError as error:
+            # The answer may be all that was lost.
+            tip = self.tip(branch)
+            if tip == expected != commit and "cannot lock ref" not in error.cause:
+                raise
+            return tip == commit
+        return True
+
+    def _remotely(self, *args: str, token: str | None = None) -> str:
+        env = {}
+        if token := token or self._token:
+            login = base64.b64encode(f"x-access-token:{token}".encode()).decode()
+            env = {
+                "GIT_CONFIG_COUNT": "1",
+                "GIT_CONFIG_KEY_0": f"http.{self.remote}.extraHeader",
+                "GIT_CONFIG_VALUE_0": f"Authorization: Basic {login}",
+            }
+        try:
+            return self.word(*args, env=env)
+        except GitError as error:
+            said = error.said.replace(self.remote, "the repository")
+            fixes = (fix for signs, fix in _FIXES if any(sign in said for sign in signs))
+            raise LoopError(error.cause, next(fixes, f"Check that {self.remote} can be reached.")) from None
+
+    @contextmanager
+    def _lock(self) -> Iterator[None]:
+        with (self.directory / "loopwright.lock").open("w") as file:
+            fcntl.flock(file, fcntl.LOCK_EX)
+            yield

@@ -1,0 +1,113 @@
+"""Make a checkout ready for work: set-up, then services."""
+
+import os
+import shutil
+import tempfile
+import threading
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from loopwright.documents.config import Config, Service, duration
+from loopwright.errors import LoopError
+from loopwright.policy.claims import STAGE_TIME
+from loopwright.policy.credentials import Secrets
+from loopwright.render.console import cut
+from loopwright.workspace.checkout import Checkout
+from loopwright.workspace.git import Git
+from loopwright.workspace.process import Process
+from loopwright.workspace.sandbox import Folders
+from loopwright.workspace.shell import Shell
+
+SETUP_SECRETS = "LOOPWRIGHT_SETUP_SECRETS"
+_SHOWN_CHARACTERS = 1500
+
+
+def setup_secrets(config: Config, environ: Mapping[str, str]) -> dict[str, str]:
+    """A reusable workflow cannot take secrets by any name, so they may come as NAME=value lines in one."""
+    lines = (line.strip().partition("=") for line in environ.get(SETUP_SECRETS, "").splitlines())
+    given = {**environ, **{name: value for name, _, value in lines}}
+    return {name: given[name] for name in config.setup_secrets if given.get(name)}
+
+
+@contextmanager
+def prepared(
+    source: Git, base: str, config: Config, environ: Mapping[str, str], stop: threading.Event
+) -> Iterator[Checkout]:
+    secrets = setup_secrets(config, environ)
+    if missing := [name for name in config.setup_secrets if name not in secrets]:
+        raise LoopError(
+            f"`setup_secrets` names {missing[0]}, which is not set.",
+            f"Export it, or add the line `{missing[0]}=...` to the workflow's `setup-secrets` secret.",
+        )
+    with ExitStack() as stack:
+        folders = Folders(Path(tempfile.mkdtemp(prefix="loopwright-")).resolve())
+        stack.callback(_remove, folders.root)
+        for folder in (folders.work, folders.home, folders.tmp, folders.private):
+            folder.mkdir()
+        shell = Shell(folders, config, environ, STAGE_TIME.total_seconds(), stop)
+        checkout = Checkout(shell, source, base)
+        _set_up(shell, config, secrets)
+        if config.services and shell.sandbox:
+            stack.enter_context(shell.sandbox.shared_loopback())
+        for entry in config.services:
+            service = Service(run=entry) if isinstance(entry, str) else entry
+            process = shell.start(service.run)
+            stack.callback(process.end)
+            _await(service, process, shell)
+        yield checkout
+
+
+def _set_up(shell: Shell, config: Config, secrets: Mapping[str, str]) -> None:
+    hidden = Secrets(secrets.values())
+    for command in config.setup:
+        done = shell.run(command, shell.seconds_left, setup=secrets)
+        if not done.ok:
+            said = cut(hidden.redact(done.output).strip(), _SHOWN_CHARACTERS)
+            raise LoopError(
+                f"The `setup` command `{command}` {done.ending} on the default branch.\n{said}",
+                "Correct `setup` in loop.yaml. In the sandbox only the checkout and $HOME can be written, "
+                "so install into a virtual environment or the like.",
+            )
+    if secrets:
+        _scrub(shell.folders, hidden)
+
+
+def _scrub(folders: Folders, secrets: Secrets) -> None:
+    """Package managers keep credentials in their settings, logs and caches."""
+    forms = [form.encode() for form in secrets.forms]
+    for folder, _, names in os.walk(folders.root):
+        if Path(folder).is_relative_to(folders.work / ".git"):
+            continue
+        for path in (Path(folder, name) for name in names):
+            if path.is_symlink() or not path.is_file():
+                continue
+            content = clean = path.read_bytes()
+            for form in forms:
+                clean = clean.replace(form, b"x" * len(form))
+            if clean != content:
+                path.chmod(path.stat().st_mode | 0o200)
+                path.write_bytes(clean)
+
+
+def _await(service: Service, process: Process, shell: Shell) -> None:
+    deadline = time.monotonic() + duration(service.timeout).total_seconds()
+    while service.ready and not shell.run(service.ready, deadline - time.monotonic()).ok:
+        if not process.running or time.monotonic() > deadline:
+            ending = f"was not ready in {service.timeout}" if process.running else "ended"
+            said = cut(process.end().output.strip(), _SHOWN_CHARACTERS)
+            raise LoopError(
+                f"The service `{service.run}` {ending}.\n{said}",
+                "Correct `services` in loop.yaml. A service stays in the foreground and listens on loopback.",
+            )
+        time.sleep(0.2)
+
+
+def _remove(root: Path) -> None:
+    """Some toolchains make their caches read-only."""
+    for folder, children, _ in os.walk(root):
+        for child in (Path(folder, name) for name in children):
+            if not child.is_symlink():
+                child.chmod(0o700)
+    shutil.rmtree(root, ignore_errors=True)

@@ -1,0 +1,162 @@
+"""The bounds within which every command of an agent or of the repository runs."""
+
+import json
+import os
+import shutil
+import subprocess
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from loopwright.documents.config import SandboxOptions
+from loopwright.errors import LoopError
+from loopwright.workspace import toolchains
+
+_ISOLATION = (
+    "--unshare-user", "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try",
+    "--hostname", "localhost", "--cap-drop", "ALL", "--die-with-parent", "--new-session",
+)  # fmt: skip
+_HOW_TO_GET_ONE = (
+    "Install bubblewrap (`sudo apt-get install bubblewrap`). On Ubuntu 24.04 and later, also run "
+    "`sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0`. Where it cannot run, such as on macOS, "
+    "`sandbox: none` in loop.yaml runs commands with all of your rights."
+)
+_UNPRIVILEGED_ID = 1000
+
+
+@dataclass(frozen=True)
+class Folders:
+    """One task's place on the machine."""
+
+    root: Path
+
+    @property
+    def work(self) -> Path:
+        return self.root / "work"
+
+    @property
+    def home(self) -> Path:
+        return self.root / "home"
+
+    @property
+    def tmp(self) -> Path:
+        return self.root / "tmp"
+
+    @property
+    def private(self) -> Path:
+        """The harness's own files, which commands do not see."""
+        return self.root / "private"
+
+
+def _program(name: str, environ: Mapping[str, str], fix: str) -> str:
+    found = shutil.which(name, path=os.pathsep.join(map(str, toolchains.search_path(environ))))
+    if not found:
+        raise LoopError(f"The sandbox cannot start: {name} was not found.", fix)
+    return found
+
+
+def _system() -> list[str]:
+    words = []
+    for path in toolchains.SYSTEM:
+        is_link = path.is_symlink()
+        words += ["--symlink", str(path.readlink()), str(path)] if is_link else _shown([path])
+    return words
+
+
+def _shown(paths: Sequence[Path], how: str = "--ro-bind-try") -> list[str]:
+    return [word for path in paths for word in (how, str(path), str(path))]
+
+
+def require_sandbox(environ: Mapping[str, str]) -> str:
+    """The path of a bubblewrap that works here."""
+    bwrap = _program("bwrap", environ, _HOW_TO_GET_ONE)
+    trial = [bwrap, *_ISOLATION, "--unshare-net", *_system(), "--proc", "/proc", "--dev", "/dev"]
+    done = subprocess.run([*trial, "/bin/sh", "-c", ":"], env={}, capture_output=True, text=True)
+    if done.returncode:
+        raise LoopError(f"The sandbox cannot start: {done.stderr.strip()}", _HOW_TO_GET_ONE)
+    return bwrap
+
+
+class Sandbox:
+    def __init__(self, folders: Folders, options: SandboxOptions, environ: Mapping[str, str]) -> None:
+        self._folders = folders
+        self._environ = environ
+        self._bwrap = require_sandbox(environ)
+        self._joining: list[str] = []
+        self._readable = toolchains.installations(environ) + [_extra(path, environ) for path in options.read]
+        # Postgres and others refuse to run as root, and look their user up by id.
+        self._id = os.getuid() or _UNPRIVILEGED_ID
+        for name, content in {
+            "passwd": f"agent:x:{self._id}:{self._id}::{folders.home}:/bin/bash\n",
+            "group": f"agent:x:{self._id}:\n",
+            "hosts": "127.0.0.1 localhost\n::1 localhost\n",
+        }.items():
+            (folders.private / name).write_text(content)
+
+    def prefix(self, network: bool = False, writable: Sequence[Path] = ()) -> list[str]:
+        """The words to put before a program and its arguments."""
+        folders = self._folders
+        if network:
+            start = [self._bwrap]
+        else:
+            start = [*self._joining, self._bwrap] if self._joining else [self._bwrap, "--unshare-net"]
+        words = [*start, *_ISOLATION, "--uid", str(self._id), "--gid", str(self._id), *_system()]
+        words += ["--proc", "/proc", "--dev", "/dev", "--bind", str(folders.tmp), "/tmp"]
+        # Mount points below /tmp would lie in the task's own folder, where it could swap them for links.
+        below_tmp = {
+            path.parts[2] for path in (folders.root, *self._readable) if path.parts[1:-1][:1] == ("tmp",)
+        }
+        words += [
+            word for name in sorted(below_tmp | {folders.root.name}) for word in ("--tmpfs", f"/tmp/{name}")
+        ]
+        for name in ("passwd", "group", "hosts"):
+            words += ["--ro-bind", str(folders.private / name), f"/etc/{name}"]
+        words += _shown([*toolchains.settings(self._environ, network), *self._readable])
+        words += _shown([folders.work, folders.home], "--bind") + _shown([folders.work / ".git"], "--ro-bind")
+        return [*words, *_shown(writable, "--bind"), "--chdir", str(folders.work), "--"]
+
+    @contextmanager
+    def shared_loopback(self) -> Iterator[None]:
+        """While this lasts, commands share one private network, so that they can reach the services."""
+        nsenter = _program("nsenter", self._environ, "Install util-linux, which `services` needs.")
+        isolation = ["--unshare-user", "--uid", "0", "--gid", "0", "--unshare-net", "--die-with-parent"]
+        holder = [
+            self._bwrap,
+            *isolation,
+            "--json-status-fd",
+            "2",
+            *_system(),
+            "/bin/sh",
+            "-c",
+            "echo; read _",
+        ]
+        pipe = subprocess.PIPE
+        with subprocess.Popen(
+            holder, env={}, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True
+        ) as held:
+            assert held.stdout and held.stderr
+            if not held.stdout.readline():
+                raise LoopError(f"The sandbox cannot start: {held.stderr.read().decode()}", _HOW_TO_GET_ONE)
+            target = str(json.loads(held.stderr.readline())["child-pid"])
+            self._joining = [nsenter, "--target", target, "--user", "--net", "--preserve-credentials"]
+            try:
+                yield
+            finally:
+                self._joining = []
+                held.communicate()
+
+
+def _extra(written: str, environ: Mapping[str, str]) -> Path:
+    path = Path(environ.get("HOME", "~") + written[1:] if written.startswith("~/") else written)
+    if not path.is_absolute() or not path.exists():
+        raise LoopError(
+            f"`sandbox.read` names {written}, which is not an absolute path on this machine.",
+            "Correct it in loop.yaml, or remove it.",
+        )
+    if any(Path(place).is_relative_to(path.resolve()) for place in ("/proc", "/run", "/tmp")):
+        raise LoopError(
+            f"`sandbox.read` names {written}, which would show the job's processes or sockets.",
+            "Name the folder of the toolchain itself.",
+        )
+    return path

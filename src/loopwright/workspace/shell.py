@@ -1,0 +1,108 @@
+"""Run one task's commands, with a cleared environment, inside its sandbox."""
+
+import os
+import shlex
+import shutil
+import threading
+import time
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from string import Template
+
+from loopwright.documents.config import Config
+from loopwright.errors import LoopError
+from loopwright.workspace import toolchains
+from loopwright.workspace.git import UNCONFIGURED
+from loopwright.workspace.process import Completed, Process
+from loopwright.workspace.sandbox import Folders, Sandbox
+
+_QUIET_AND_REPEATABLE = {
+    "CI": "true",
+    "GIT_OPTIONAL_LOCKS": "0",
+    "LANG": "C.UTF-8",
+    "NO_COLOR": "1",
+    "PAGER": "cat",
+    # Bytecode is matched to its source by size and second, which two trees in quick succession can share.
+    "PYTHONDONTWRITEBYTECODE": "1",
+    "TERM": "dumb",
+    "USER": "agent",
+}
+
+
+class Shell:
+    def __init__(
+        self,
+        folders: Folders,
+        config: Config,
+        environ: Mapping[str, str],
+        seconds: float,
+        stop: threading.Event,
+    ) -> None:
+        self.folders = folders
+        self.stop = stop
+        self.sandbox = None if config.sandbox == "none" else Sandbox(folders, config.sandbox, environ)
+        self._config = config
+        self._environ = environ
+        self._deadline = time.monotonic() + seconds
+        self._path = os.pathsep.join(map(str, toolchains.search_path(environ)))
+
+    @property
+    def seconds_left(self) -> float:
+        return self._deadline - time.monotonic()
+
+    def start(
+        self, command: str, cwd: str = ".", stdin: bytes = b"", setup: Mapping[str, str] | None = None
+    ) -> Process:
+        """`setup` holds the secrets of a set-up command, and gives it the network."""
+        network = setup is not None
+        script = command if cwd == "." else f"cd {shlex.quote(f'./{cwd}')} || exit\n{command}"
+        argv = [*self._prefix(network), self._program("bash"), "--norc", "-o", "pipefail", "-c", script]
+        return Process(argv, {**self._variables(network), **(setup or {})}, self.folders.work, stdin)
+
+    def run(
+        self,
+        command: str,
+        seconds: float,
+        cwd: str = ".",
+        stdin: bytes = b"",
+        setup: Mapping[str, str] | None = None,
+    ) -> Completed:
+        return self.start(command, cwd, stdin, setup).wait(min(seconds, self.seconds_left), self.stop)
+
+    def trusted(
+        self, program: str, *args: str, stdin: bytes = b"", writable: Sequence[Path] = ()
+    ) -> Completed:
+        """Run one of the machine's own programs on the task's files, out of reach of the task's settings."""
+        env = {**UNCONFIGURED, "PATH": self._path, "GIT_INDEX_FILE": str(self.own_index)}
+        argv = [*self._prefix(False, writable), self._program(program), *args]
+        return Process(argv, env, self.folders.work, stdin).wait(600, self.stop)
+
+    @property
+    def own_index(self) -> Path:
+        return self.folders.private / "git" / "index"
+
+    def _prefix(self, network: bool, writable: Sequence[Path] = ()) -> list[str]:
+        return self.sandbox.prefix(network, writable) if self.sandbox else []
+
+    def _program(self, name: str) -> str:
+        if not (found := shutil.which(name, path=self._path)):
+            raise LoopError(f"{name} was not found.", f"Install {name} and put it on PATH.")
+        return found
+
+    def _variables(self, network: bool) -> dict[str, str]:
+        folders = self.folders
+        places = {
+            "PATH": f"{folders.home}/.local/bin{os.pathsep}{self._path}",
+            "HOME": str(folders.home),
+            "PWD": str(folders.work),
+        }
+        stated = {
+            name: str(value).lower()
+            if isinstance(value, bool)
+            else Template(str(value)).safe_substitute(places)
+            for name, value in self._config.env.items()
+        }
+        temporary = {"TMPDIR": "/tmp" if self.sandbox else str(folders.tmp)}
+        return (
+            toolchains.variables(self._environ, network) | _QUIET_AND_REPEATABLE | places | temporary | stated
+        )
