@@ -1,0 +1,1 @@
+"""Roles, their prompts, and the engines that play them."""

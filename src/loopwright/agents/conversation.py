@@ -1,0 +1,161 @@
+"""The `anthropic` engine: a model uses tools until it hands in a result or meets a limit."""
+
+import json
+import time
+from collections import Counter
+from contextlib import closing
+from typing import Any, Generic
+
+from anthropic.types import Message, ToolUseBlock
+
+from loopwright.agents.assignment import Assignment, R, Worked, Workplace
+from loopwright.agents.model import Exhausted, Model
+from loopwright.agents.tools import TOOLS, GiveUp
+from loopwright.documents.base import Document
+from loopwright.documents.config import duration
+from loopwright.documents.results import Shift, Stop
+from loopwright.documents.validation import Invalid, schema_of, validate
+from loopwright.errors import Cancelled, LoopError, PatchError
+from loopwright.policy.budget import rounded
+from loopwright.policy.prices import tariff_of
+
+_MOST_REPEATS = 4
+_MOST_IDLE_TURNS = 3
+_LAST_TURNS = 3
+_NUDGE = "Nothing happens until you call a tool. Carry on, or end with `submit` or `give_up`."
+_CUT_SHORT = "Your reply was cut at the output limit, so nothing was run. Take a smaller step."
+
+
+def converse(assignment: Assignment[R], place: Workplace) -> Worked[R]:
+    agent = assignment.agent
+    tariff = tariff_of(agent.model or "", place.config.prices)
+    with closing(Model(agent, tariff, assignment.usd, place.environ, place.checkout.shell.stop)) as model:
+        result: R | Stop
+        try:
+            result = _Conversation(assignment, place).hold(model)
+        except Exhausted as limit:
+            result = Stop(outcome="stopped", reason=f"The {assignment.role} {limit}.")
+        except LoopError as error:
+            result = Stop.from_error(error)
+        except Cancelled:
+            result = Stop(outcome="cancelled", reason="The run was cancelled.")
+    shift = Shift(
+        role=assignment.role,
+        engine=agent.engine,
+        model=agent.model,
+        turns=model.turns,
+        tokens=model.tokens,
+        usd=rounded(model.usd),
+    )
+    return Worked(shift, result)
+
+
+def _definition(name: str, document: type[Document]) -> dict[str, Any]:
+    schema = schema_of(document)
+    fields = {
+        key: {k: v for k, v in field.items() if k != "title"} for key, field in schema["properties"].items()
+    }
+    return {
+        "name": name,
+        "description": " ".join(schema["description"].split()),
+        "input_schema": {"type": "object", "properties": fields, "required": schema["required"]},
+    }
+
+
+class _Conversation(Generic[R]):
+    """The history is append-only: the cache and the model's thinking blocks both depend on that."""
+
+    def __init__(self, assignment: Assignment[R], place: Workplace) -> None:
+        self._assignment = assignment
+        self._place = place
+        seconds = min(duration(assignment.agent.timeout).total_seconds(), place.checkout.shell.seconds_left)
+        self._deadline = time.monotonic() + seconds
+        self._tools = {
+            name: tool for name, tool in TOOLS.items() if assignment.role == "maker" or name == "bash"
+        }
+        self._objections: set[str] = set()
+        self._seen: Counter[str] = Counter()
+        self._result: R | Stop | None = None
+
+    def hold(self, model: Model) -> R | Stop:
+        assignment = self._assignment
+        offered: dict[str, type[Document]] = {**self._tools, "submit": assignment.reply, "give_up": GiveUp}
+        tools = [_definition(name, document) for name, document in offered.items()]
+        messages: list[Any] = [{"role": "user", "content": assignment.prompt}]
+        idle = 0
+        for turns_left in reversed(range(assignment.agent.max_turns)):
+            if time.monotonic() > self._deadline:
+                raise Exhausted("ran out of time")
+            message = model.reply(assignment.instructions, tools, messages, self._deadline)
+            said = [block.to_dict(exclude_none=True) for block in message.content]
+            self._place.record({"role": assignment.role, "said": said, "usd": model.usd})
+            answers = self._answer(message)
+            if self._result is not None:
+                return self._result
+            idle = 0 if answers else idle + 1
+            if idle == _MOST_IDLE_TURNS:
+                raise Exhausted(f"used no tool in {idle} replies in a row")
+            notes = [] if answers else [_CUT_SHORT if message.stop_reason == "max_tokens" else _NUDGE]
+            if turns_left == _LAST_TURNS:
+                notes.append(f"You have {turns_left} replies left. Finish, or give up.")
+            answers += [{"type": "text", "text": note} for note in notes]
+            self._place.record({"role": assignment.role, "heard": answers})
+            messages += [{"role": "assistant", "content": said}] if said else []
+            messages.append({"role": "user", "content": answers})
+        raise Exhausted(f"used all of its {assignment.agent.max_turns} turns without a result")
+
+    def _answer(self, message: Message) -> list[dict[str, Any]]:
+        if message.stop_reason == "refusal":
+            self._result = Stop(
+                outcome="gave-up", reason=f"The {self._assignment.role}'s model declined the task."
+            )
+            return []
+        if message.stop_reason == "model_context_window_exceeded":
+            raise Exhausted("filled the model's context")
+        answers: list[dict[str, Any]] = []
+        for call in (block for block in message.content if block.type == "tool_use"):
+            if self._result is not None:
+                break
+            try:
+                if message.stop_reason != "tool_use":
+                    raise PatchError(_CUT_SHORT)
+                text, failed = self._use(call), False
+            except (Invalid, PatchError) as refusal:
+                text, failed = str(refusal), True
+            self._notice_repeats(call, text)
+            answers.append(
+                {"type": "tool_result", "tool_use_id": call.id, "content": text, "is_error": failed}
+            )
+        return answers
+
+    def _use(self, call: ToolUseBlock) -> str:
+        role = self._assignment.role
+        if call.name == "give_up":
+            self._result = Stop(
+                outcome="gave-up", reason=f"The {role} gave up: {validate(GiveUp, call.input).reason}"
+            )
+        elif call.name == "submit":
+            reply = validate(self._assignment.reply, call.input)
+            objection = self._assignment.objection(reply)
+            if objection and objection not in self._objections:
+                self._objections.add(objection)
+                raise PatchError(objection)
+            self._result = reply
+        elif call.name in self._tools:
+            tool = validate(self._tools[call.name], call.input)
+            self._place.say(f"{role}: {' '.join(tool.gist.split())[:100]}")
+            return tool.use(self._place.checkout, self._deadline - time.monotonic())
+        else:
+            raise PatchError(f"There is no such tool. Use {', '.join(self._tools)}, submit or give_up.")
+        return "Received."
+
+    def _notice_repeats(self, call: ToolUseBlock, result: str) -> None:
+        """Any step that is new counts as progress, and starts every count afresh."""
+        step = json.dumps([call.name, call.input, result], sort_keys=True)
+        if step not in self._seen:
+            self._seen = Counter(dict.fromkeys(self._seen, 0))
+        self._seen[step] += 1
+        if self._seen[step] == _MOST_REPEATS:
+            raise Exhausted(
+                f"repeated the same `{call.name}` call {_MOST_REPEATS} times with the same result"
+            )

@@ -1,0 +1,58 @@
+"""The prompts: packaged templates, which files in the base's .loopwright/ override."""
+
+import hashlib
+import re
+from importlib.resources import files
+
+import jinja2
+import jinja2.sandbox
+
+from loopwright.errors import LoopError
+from loopwright.render.console import cut, printable
+from loopwright.workspace.git import Git
+
+HARNESS_FOLDER = ".loopwright"
+_GUIDES = (("AGENTS.md", "CLAUDE.md"), ("loop-constraints.md",))
+_MAX_GUIDE_CHARACTERS = 20_000
+
+
+def _as_data(text: object, tag: str, limit: int = 100_000) -> str:
+    """Wrap text so that it cannot end its own wrapper."""
+    inner = re.sub(rf"(?i)</(?=\s*{tag})", "<\\\\/", cut(printable(str(text)).strip(), limit))
+    return f"<{tag}>\n{inner}\n</{tag}>"
+
+
+class Harness:
+    def __init__(self, git: Git, base: str) -> None:
+        def text(path: str) -> str:
+            return (git.read(base, path) or b"").decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
+
+        packaged = files(__package__).joinpath("prompts").iterdir()
+        sources = {prompt.name: prompt.read_text(encoding="utf-8") for prompt in packaged}
+        for path in git.names(base, f"{HARNESS_FOLDER}/"):
+            sources[path.removeprefix(f"{HARNESS_FOLDER}/")] = text(path)
+        guides = (next(filter(None, map(text, choices)), "") for choices in _GUIDES)
+        self._guide = "\n\n".join(cut(guide, _MAX_GUIDE_CHARACTERS) for guide in guides if guide)
+        self.digest = hashlib.sha256(repr((sorted(sources.items()), self._guide)).encode()).hexdigest()[:12]
+        self._templates = jinja2.sandbox.ImmutableSandboxedEnvironment(
+            loader=jinja2.DictLoader(sources),
+            undefined=jinja2.StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+            keep_trailing_newline=True,
+        )
+        self._templates.filters["data"] = _as_data
+
+    def render(self, name: str, **values: object) -> str:
+        try:
+            return self._templates.get_template(f"{name}.md").render(guide=self._guide, **values).strip()
+        except jinja2.TemplateError as error:
+            place = (
+                f"{error.name}:{error.lineno}"
+                if isinstance(error, jinja2.TemplateSyntaxError)
+                else f"{name}.md"
+            )
+            raise LoopError(
+                f"The prompt {HARNESS_FOLDER}/{place} cannot be rendered: {error}",
+                "Correct it. It is a Jinja template: wrap literal braces in {% raw %} and {% endraw %}.",
+            ) from None

@@ -1,0 +1,99 @@
+"""Issues that ask for work, and whether someone who may ask has approved their text."""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache
+from typing import get_args
+from urllib.parse import quote
+
+from loopwright.documents.facts import Ticket
+from loopwright.documents.state import Status
+from loopwright.errors import LoopError
+from loopwright.forge.github.api import Api, Json, Refused
+from loopwright.forge.github.listings import login
+
+LABELS = {status: f"agent:{status}" for status in get_args(Status) if status != "done"}
+QUEUED = LABELS["queued"]
+
+_FIELDS = """
+fragment ticket on Issue {
+  number title body url state lastEditedAt
+  editor { login }
+  labels(first: 100) { nodes { name } }
+  timelineItems(last: 100, itemTypes: [LABELED_EVENT, RENAMED_TITLE_EVENT]) { nodes {
+    ... on LabeledEvent { id createdAt actor { __typename login } label { name } }
+    ... on RenamedTitleEvent { createdAt actor { __typename login } currentTitle }
+  } }
+}"""
+_LABELLED = f"""
+query($owner: String!, $name: String!, $labels: [String!], $after: String) {{
+  repository(owner: $owner, name: $name) {{ issues(states: OPEN, labels: $labels, first: 50, after: $after) {{
+    pageInfo {{ hasNextPage endCursor }}
+    nodes {{ ...ticket }}
+  }} }}
+}}{_FIELDS}"""
+_ONE = f"""
+query($owner: String!, $name: String!, $number: Int!) {{
+  repository(owner: $owner, name: $name) {{ issue(number: $number) {{ ...ticket }} }}
+}}{_FIELDS}"""
+_AGAIN = f"Someone with write permission can read it, then remove `{QUEUED}` and add it again."
+
+
+def labelled(api: Api) -> list[Ticket]:
+    may_write = cache(lambda user: has_write_permission(api, user))
+    nodes = api.pages(
+        _LABELLED, "issues: read", lambda data: data["repository"]["issues"], labels=list(LABELS.values())
+    )
+    return [_with_approval(node, may_write) for node in nodes]
+
+
+def numbered(api: Api, number: int, approval: str, approved_by: str) -> Ticket:
+    node = api.graphql(_ONE, "issues: read", number=number)["repository"]["issue"]
+    if node["state"] != "OPEN":
+        raise LoopError(f"Issue #{number} is closed.", "Reopen it, or give another number.")
+    return replace(_ticket(node), approval=approval, approved_by=approved_by)
+
+
+def has_write_permission(api: Api, user: str) -> bool:
+    """`author_association` tells a relationship, not rights."""
+    try:
+        answer = api.rest("GET", f"collaborators/{quote(user, safe='')}/permission", "contents: read")
+    except Refused as refusal:
+        if refusal.status == 404:
+            return False
+        raise
+    return answer["permission"] in ("admin", "write")
+
+
+def visible(body: str) -> str:
+    """Whoever approved the issue read it as rendered, without its HTML comments."""
+    hidden_or_code = r"(?sm)^ {0,3}(`{3,}|~{3,})[^`\n]*\n.*?(?:^ {0,3}\1|\Z)|`[^`\n]+`|(<!--.*?(?:-->|\Z))"
+    text = body.replace("\r\n", "\n")
+    return re.sub(hidden_or_code, lambda found: "" if found[2] else found[0], text).strip()
+
+
+def _ticket(node: Json) -> Ticket:
+    number = node["number"]
+    return Ticket(
+        id=f"issue-{number}", title=node["title"], body=visible(node["body"]), number=number, url=node["url"]
+    )
+
+
+def _with_approval(node: Json, may_write: Callable[[str], bool]) -> Ticket:
+    ticket = _ticket(node)
+    if not any(label["name"].lower() == QUEUED for label in node["labels"]["nodes"]):
+        return ticket
+    events = [event for event in node["timelineItems"]["nodes"] if event]
+    queueings = [event for event in events if event.get("label", {}).get("name", "").lower() == QUEUED]
+    if not queueings:
+        return replace(ticket, problem=f"It is not known who queued it. {_AGAIN}")
+    queued = queueings[-1]
+    approver = login(queued["actor"])
+    if (queued["actor"] or {}).get("__typename") != "User" or not may_write(approver):
+        return replace(ticket, problem=f"{approver} queued it without write permission. {_AGAIN}")
+    edits = [(event["createdAt"], event["actor"]) for event in events if "currentTitle" in event]
+    for when, editor in [*edits, (node["lastEditedAt"], node["editor"])]:
+        if when and when >= queued["createdAt"] and login(editor) != approver:
+            return replace(ticket, problem=f"{login(editor)} edited it after it was queued. {_AGAIN}")
+    return replace(ticket, approval=queued["id"], approved_by=approver)

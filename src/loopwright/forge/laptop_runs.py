@@ -1,0 +1,41 @@
+"""Runs outside Actions. Each holds a lock for as long as it lives, so that another can tell that it died."""
+
+import fcntl
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+
+from loopwright.documents.state import Run
+
+_PREFIX = "local-"
+
+
+def is_on_laptop(run: Run) -> bool:
+    return run.id.startswith(_PREFIX)
+
+
+class LaptopRuns:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    @contextmanager
+    def started(self) -> Iterator[str]:
+        run_id = f"{_PREFIX}{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
+        (self.folder / run_id).mkdir(parents=True)
+        with (self.folder / run_id / "lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            yield run_id
+
+    def artifacts(self, run: Run) -> Path:
+        return self.folder / run.id / f"tick-{run.attempt}"
+
+    def is_running(self, run: Run) -> bool:
+        """A run of another machine counts as running until its lease ends."""
+        try:
+            with (self.folder / run.id / "lock").open() as lock:
+                fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except (BlockingIOError, FileNotFoundError):
+            return True
+        return False

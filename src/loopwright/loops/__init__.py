@@ -1,0 +1,1 @@
+"""One module a loop: facts in, findings and tasks out."""

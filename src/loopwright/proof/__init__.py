@@ -1,0 +1,1 @@
+"""Mechanical evidence about a patch."""

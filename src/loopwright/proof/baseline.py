@@ -1,0 +1,53 @@
+"""Verification on the base, which tells a broken environment from a task."""
+
+import re
+from collections.abc import Sequence
+
+from loopwright.documents.config import Verify
+from loopwright.errors import LoopError
+from loopwright.proof.verification import StepRun, promises_report, verify
+from loopwright.render.console import cut, printable
+from loopwright.workspace.checkout import Checkout
+
+_COULD_NOT_START = re.compile(r"No module named|command not found|Cannot find module|Missing script")
+_ABOUT_THE_SUITE = re.compile(
+    r"(?i)\b(tests?|suite|build|ci|imports?)\b[^.\n]{0,40}\b(fail|broken|red\b|crash|error|hang)"
+    r"|\b(failing|broken|red|first|no) (tests?|suite|build|ci)\b"
+)
+
+
+def run_baseline(checkout: Checkout, steps: Sequence[Verify], subject: str | None) -> list[StepRun]:
+    """`subject` is the task's text. With none, the environment is taken as it is."""
+    runs = verify(checkout, steps)
+    checkout.settle_in()
+    for run in runs:
+        if subject is not None and _is_broken(run) and not _is_about(run, subject):
+            raise LoopError(
+                f"`{run.step.run}` {run.done.ending} on the default branch, and no test passed.\n"
+                + cut(printable(run.done.output).strip(), 1500),
+                "Correct `setup` or `verify` in loop.yaml. `verify` runs in the sandbox, with no network.",
+            )
+    return runs
+
+
+def failures(runs: Sequence[StepRun]) -> str:
+    red = (run for run in runs if not run.green)
+    return "\n\n".join(f"$ {run.step.run}\n{cut(printable(run.done.output).strip(), 3000)}" for run in red)
+
+
+def _is_broken(run: StepRun) -> bool:
+    if promises_report(run.step):
+        return not run.named("passed")
+    return run.done.code in (None, 126, 127) or (
+        not run.done.ok and bool(_COULD_NOT_START.search(run.done.output))
+    )
+
+
+def _is_about(run: StepRun, subject: str) -> bool:
+    """Whether the task speaks of a failing suite, or names a test that fails."""
+    if run.done.code in (126, 127):
+        return False
+    words = set(re.findall(r"\w+", subject))
+    return bool(_ABOUT_THE_SUITE.search(subject)) or any(
+        re.findall(r"\w+", name.partition("[")[0] + " _")[-2:][0] in words for name in run.named("failed")
+    )
