@@ -1,0 +1,108 @@
+"""loopwright run."""
+
+import json
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+import click
+
+from loopwright.cli import say
+from loopwright.cli.place import Place, find_place, json_option, repo_option
+from loopwright.cli.ticks import conclude, narrowing_options, run_here
+from loopwright.documents.config import CONFIG_FILE
+from loopwright.documents.gate import GATE_FILE
+from loopwright.documents.load import load_config
+from loopwright.policy import budget
+from loopwright.render.console import for_log
+from loopwright.render.pages import dollars
+from loopwright.stages.context import Context
+from loopwright.stages.tick import Report, Request
+
+_FINDINGS_SHOWN = 30
+
+
+@click.command()
+@repo_option
+@narrowing_options
+@click.option("--dry-run", is_flag=True, help="Show what would be done. Spend and write nothing.")
+@click.option(
+    "--config",
+    "trial_file",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="Try this configuration for one tick. Spend is booked, and nothing is published.",
+)
+@json_option
+def command(
+    repo: str | None,
+    loop: str | None,
+    issue: int | None,
+    dry_run: bool,
+    trial_file: Path | None,
+    as_json: bool,
+) -> int:
+    """Run the loops now, until nothing is left that the budget allows."""
+    trial = load_config(trial_file.read_bytes(), str(trial_file)) if trial_file else None
+    place = find_place(repo, trial)
+    forge = place.forge
+    for name in _uncommitted(place):
+        say(f"Note: your {name} differs from the one on {forge.default_branch()}, and only that one counts.")
+    context, report = run_here(forge, Request(loop, issue, dry_run), os.environ, trial)
+    click.echo(
+        json.dumps(_as_data(report), indent=2) if as_json else for_log("\n".join(_lines(context, report)))
+    )
+    if context.artifacts.exists():
+        say(f"Patches and transcripts are in {context.artifacts.parent}")
+    return conclude(context, "run", report)
+
+
+def _uncommitted(place: Place) -> Iterator[str]:
+    mirror = place.forge.mirror
+    head = mirror.fetch(place.forge.default_branch()) if place.clone else None
+    for name in (CONFIG_FILE, GATE_FILE):
+        if place.clone and head:
+            copy = place.clone.root / name
+            versions = (copy.read_bytes() if copy.is_file() else b"", mirror.read(head, name) or b"")
+            if versions[0].splitlines() != versions[1].splitlines():
+                yield name
+
+
+def _as_data(report: Report) -> dict[str, object]:
+    tasks = [
+        {
+            "id": record.task.id,
+            "title": record.task.title,
+            "status": record.status,
+            "note": record.note,
+            "attempts": len(record.attempts),
+            "usd": record.usd,
+            "branch": record.task.branch if record.pull else None,
+            "pull": record.pull.url if record.pull else None,
+        }
+        for record in report.state.tasks.values()
+    ]
+    findings = [found.model_dump() for loop in report.state.loops.values() for found in loop.findings]
+    errors = [{"cause": error.cause, "fix": error.fix} for error in report.errors]
+    return {"tasks": tasks, "findings": findings, "events": report.events, "errors": errors}
+
+
+def _lines(context: Context, report: Report) -> Iterator[str]:
+    state = report.state
+    findings = [found for loop in state.loops.values() for found in loop.findings if found.rank != "noise"]
+    for found in sorted(findings, key=lambda found: found.rank)[:_FINDINGS_SHOWN]:
+        yield f"{found.rank:<8} {found.name} {found.title}: {found.why}"
+    if findings[_FINDINGS_SHOWN:]:
+        yield f"         and {len(findings) - _FINDINGS_SHOWN} more in STATE.md"
+    records = [record for record in state.tasks.values() if record.status != "done"]
+    for record in records:
+        yield f"{record.status:<8} {record.task.name} {record.task.title}"
+        if record.status == "review" and record.pull:
+            yield f"         {record.task.branch}, described in {record.pull.url}"
+        elif record.status == "blocked":
+            yield f"         {record.note}"
+        if record.status == "blocked" and record.patch_kept:
+            yield f"         Its patch is kept: {context.apply_command(record.task.id)}"
+    if not findings and not records:
+        yield "Nothing needs attention."
+    if spent := budget.booked(state, budget.day_of(context.clock())):
+        yield f"Spent today: {dollars(spent)} of {dollars(report.config.budget.day_usd)}."

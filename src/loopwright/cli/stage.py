@@ -1,0 +1,115 @@
+"""loopwright stage: one job of a workflow's tick."""
+
+import json
+import os
+from pathlib import Path
+
+import click
+
+from loopwright.cli import say
+from loopwright.cli.place import find_place, repo_option
+from loopwright.cli.ticks import conclude, narrowing_options, stop_on_signals
+from loopwright.documents.state import Run
+from loopwright.errors import LoopError
+from loopwright.stages.context import Context
+from loopwright.stages.tick import Request
+
+_artifacts = click.option(
+    "--artifacts",
+    type=click.Path(file_okay=False, path_type=Path),
+    default="loopwright-artifacts",
+    help="The folder through which stages exchange files.",
+)
+_task = click.option("--task", required=True, metavar="ID", help="A task that plan has claimed.")
+_chain = click.option(
+    "--chain", type=click.IntRange(min=0), default=0, help="How many ticks led to this one."
+)
+
+
+@click.group()
+def command() -> None:
+    """Run one stage of a tick. The action calls this."""
+
+
+def _context(repo: str | None, artifacts: Path, shallow: bool) -> Context:
+    environ = os.environ
+    if not (run_id := environ.get("GITHUB_RUN_ID")):
+        raise LoopError(
+            "A stage runs in a workflow, and GITHUB_RUN_ID is not set.", "Use `loopwright run` here."
+        )
+    forge = find_place(repo, shallow=shallow).forge
+    server = environ.get("GITHUB_SERVER_URL")
+    url = f"{server}/{forge.name}/actions/runs/{run_id}" if server else None
+    run = Run(id=run_id, attempt=int(environ.get("GITHUB_RUN_ATTEMPT") or 1), url=url)
+    return Context(forge, run, environ, artifacts.resolve(), say, stop=stop_on_signals())
+
+
+@command.command()
+@repo_option
+@narrowing_options
+@_artifacts
+@_chain
+@click.option("--dry-run", is_flag=True, help="Show what would be done. Claim and write nothing.")
+@click.option("--report-only", is_flag=True, help="Hold every loop to L1.")
+def plan(
+    repo: str | None,
+    loop: str | None,
+    issue: int | None,
+    artifacts: Path,
+    chain: int,
+    dry_run: bool,
+    report_only: bool,
+) -> int:
+    """Triage, and claim the tasks that can start. Prints them as JSON."""
+    from loopwright.stages.plan import plan
+
+    context = _context(repo, artifacts, shallow=True)
+    by_hand = os.environ.get("GITHUB_EVENT_NAME") == "workflow_dispatch" and not chain
+    report = plan(context, Request(loop or None, issue, dry_run, report_only, not by_hand, chain))
+    click.echo(json.dumps({"tasks": report.tasks}))
+    if outputs := os.environ.get("GITHUB_OUTPUT"):
+        with Path(outputs).open("a") as file:
+            file.write(f"tasks={json.dumps(report.tasks)}\ncount={len(report.tasks)}\n")
+    return conclude(context, "dry run" if dry_run else "plan", report)
+
+
+@command.command()
+@repo_option
+@_task
+@_artifacts
+def make(repo: str | None, task: str, artifacts: Path) -> None:
+    """Design and implement one task."""
+    from loopwright.stages.make import make
+
+    make(_context(repo, artifacts, shallow=False), task)
+
+
+@command.command()
+@repo_option
+@_task
+@_artifacts
+def check(repo: str | None, task: str, artifacts: Path) -> None:
+    """Prove and review one task's patch."""
+    from loopwright.stages.check import check
+
+    check(_context(repo, artifacts, shallow=False), task)
+
+
+@command.command()
+@repo_option
+@narrowing_options
+@_artifacts
+@_chain
+@click.option("--cancelled", is_flag=True, help="Record the spend, and neither publish nor chain.")
+def settle(
+    repo: str | None, loop: str | None, issue: int | None, artifacts: Path, chain: int, cancelled: bool
+) -> int:
+    """Gate, record and publish, then start the next tick if work remains."""
+    from loopwright.stages import settle as stage
+
+    context, request = _context(repo, artifacts, shallow=True), Request(loop or None, issue, chain=chain)
+    report = stage.settle(context, request, cancelled)
+    code = conclude(context, "settle", report)
+    if report.more:
+        stage.chain(context, request)
+    return code

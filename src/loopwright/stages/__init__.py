@@ -1,0 +1,1 @@
+"""The four stages of a tick: the only place where deciding and doing meet."""

@@ -1,0 +1,81 @@
+"""What every stage is given."""
+
+import threading
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from functools import cached_property
+from pathlib import Path
+
+from loopwright.documents.config import CONFIG_FILE, Config
+from loopwright.documents.gate import GATE_FILE, Gate
+from loopwright.documents.load import load_config, load_gate
+from loopwright.documents.state import Run
+from loopwright.errors import LoopError
+from loopwright.forge.protocol import Forge
+from loopwright.policy.credentials import Secrets
+from loopwright.policy.lifecycle import Moment
+from loopwright.state.store import Store, patch_path
+from loopwright.workspace.preparation import setup_secrets
+
+_OWN_SECRETS = (
+    "ANTHROPIC_API_KEY",
+    "GITHUB_TOKEN",
+    "GH_TOKEN",
+    "LOOPWRIGHT_PUBLISH_TOKEN",
+    "LOOPWRIGHT_APP_KEY",
+)
+
+
+def utc_now() -> datetime:
+    return datetime.now(UTC).replace(microsecond=0)
+
+
+@dataclass(frozen=True)
+class Rules:
+    """The policy that one commit of the default branch holds."""
+
+    commit: str
+    config: Config
+    gate: Gate
+
+
+@dataclass(frozen=True)
+class Context:
+    forge: Forge
+    run: Run
+    environ: Mapping[str, str]
+    artifacts: Path
+    say: Callable[[str], None]
+    clock: Callable[[], datetime] = utc_now
+    trial: Config | None = None
+    """A configuration that is being tried out, in place of the committed one."""
+    stop: threading.Event = field(default_factory=threading.Event)
+
+    @cached_property
+    def store(self) -> Store:
+        return Store(self.forge.mirror)
+
+    def moment(self) -> Moment:
+        return Moment(self.run, self.clock())
+
+    def rules(self, commit: str | None = None) -> Rules:
+        """By default, as the default branch stands now."""
+        mirror = self.forge.mirror
+        if commit:
+            mirror.fetch_commit(commit)
+        elif not (commit := mirror.fetch(self.forge.default_branch())):
+            raise LoopError("The default branch has no commit.", "Push one.")
+        for name in (CONFIG_FILE, GATE_FILE):
+            misnamed = name.replace(".yaml", ".yml")
+            if mirror.read(commit, misnamed) is not None and mirror.read(commit, name) is None:
+                raise LoopError(f"The repository has {misnamed}, which is not read.", f"Rename it to {name}.")
+        config = self.trial or load_config(mirror.read(commit, CONFIG_FILE))
+        return Rules(commit, config, load_gate(mirror.read(commit, GATE_FILE)))
+
+    def secrets(self, config: Config) -> Secrets:
+        own = (self.environ.get(name, "").strip() for name in _OWN_SECRETS)
+        return Secrets([*own, *setup_secrets(config, self.environ).values()])
+
+    def apply_command(self, task_id: str) -> str:
+        return f"{self.forge.show_command(patch_path(task_id))} | git apply"

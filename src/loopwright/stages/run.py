@@ -1,0 +1,57 @@
+"""All four stages in one process, tick after tick, until nothing is left that can start."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from itertools import count
+
+from loopwright.agents.engines import require_engines
+from loopwright.documents.config import Config
+from loopwright.errors import LoopError
+from loopwright.stages.check import check
+from loopwright.stages.context import Context
+from loopwright.stages.make import make
+from loopwright.stages.plan import plan
+from loopwright.stages.settle import settle
+from loopwright.stages.tick import Report, Request
+from loopwright.workspace.sandbox import require_sandbox
+
+
+def run(context_of_tick: Callable[[int], Context], request: Request) -> Report:
+    events: list[str] = []
+    for tick in count():
+        report = _tick(context_of_tick(tick + 1), replace(request, chain=tick))
+        events += report.events
+        if not report.more:
+            break
+    return replace(report, events=events)
+
+
+def _tick(context: Context, request: Request) -> Report:
+    def require_means(config: Config) -> None:
+        require_engines(config, context.environ)
+        if config.sandbox != "none":
+            require_sandbox(context.environ)
+
+    planned = plan(context, request, require_means)
+    if not planned.tasks:
+        return planned
+    # Trouble stops the other tasks too, but is no cancellation: what is finished is still published.
+    troubles: list[LoopError] = []
+
+    def leg(task_id: str) -> None:
+        try:
+            make(context, task_id)
+            check(context, task_id)
+        except LoopError as error:
+            troubles.append(error)
+            context.stop.set()
+
+    with ThreadPoolExecutor(len(planned.tasks)) as pool:
+        legs = [pool.submit(leg, task_id) for task_id in planned.tasks]
+    settled = settle(context, request, cancelled=context.stop.is_set() and not troubles)
+    for finished in legs:
+        finished.result()
+    errors = settled.errors or troubles[:1]
+    more = settled.more and not context.stop.is_set()
+    return replace(settled, events=planned.events + settled.events, errors=errors, more=more)

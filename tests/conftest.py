@@ -1,0 +1,16 @@
+import pytest
+
+from tests.fakes.messages import fake_model
+from tests.rig import Repo
+
+
+@pytest.fixture
+def repo(tmp_path):
+    return Repo.create(tmp_path / "app")
+
+
+@pytest.fixture
+def model():
+    with fake_model() as fake:
+        yield fake
+    assert not fake.violations

@@ -1,0 +1,247 @@
+"""A strict Messages API: it refuses what the real one does, models the prompt cache, and keeps its own bill.
+
+`model.script` is a function from a `Turn` to a reply: a tool call, a text, a list of those, or a fault.
+"""
+
+import hashlib
+import itertools
+import json
+import threading
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from tests.fakes.loopback import QuietHandler, serving
+
+KEY = "dummy-model-key"
+BYTES_A_TOKEN = 3
+SHORTEST_CACHED_TOKENS = 512
+PRICES = {
+    "claude-sonnet-5-6": {"input": 2, "output": 10, "cache_write": 2.5, "cache_read": 0.1},
+    "claude-opus-5-6": {"input": 4, "output": 20, "cache_write": 5, "cache_read": 0.2},
+}
+_FIELDS = {"model", "max_tokens", "messages", "system", "tools", "stream", "cache_control", "output_config"}
+_BLOCK_FIELDS = {
+    "text": {"text"},
+    "thinking": {"thinking", "signature"},
+    "tool_use": {"id", "name", "input"},
+    "tool_result": {"tool_use_id", "content", "is_error"},
+}
+_ROLE_BY_RESULT = {"plan": "designer", "summary": "maker", "approve": "checker"}
+
+
+def call(tool, /, **arguments):
+    return {"type": "tool_use", "name": tool, "input": arguments}
+
+
+def bash(command):
+    return call("bash", command=command)
+
+
+@dataclass
+class Refusal:
+    """An HTTP error, which costs nothing."""
+
+    status: int
+    message: str = "refused"
+    kind: str = "api_error"
+    headers: dict = field(default_factory=lambda: {"retry-after": "0"})
+
+
+@dataclass
+class Reply:
+    """A reply with more than its blocks chosen."""
+
+    blocks: list
+    stop_reason: str | None = None
+    output_tokens: int | None = None
+    """Capped by the request's max_tokens."""
+    cut: bool = False
+    """The stream ends early, and is billed all the same."""
+
+
+@dataclass
+class Turn:
+    request: dict
+
+    @property
+    def role(self):
+        submit = next((tool for tool in self.request.get("tools", []) if tool["name"] == "submit"), None)
+        return next(
+            (role for key, role in _ROLE_BY_RESULT.items() if key in submit["input_schema"]["properties"]),
+            None,
+        )
+
+    @property
+    def number(self):
+        """Counted from 0."""
+        return sum(message["role"] == "assistant" for message in self.request["messages"])
+
+    @property
+    def prompt(self):
+        return _blocks(self.request["messages"][0])[0]["text"]
+
+    @property
+    def heard(self):
+        """The text of the latest tool results."""
+        blocks = _blocks(self.request["messages"][-1])
+        return "\n".join(block.get("content") or block.get("text", "") for block in blocks)
+
+
+def in_turn(**replies_by_role):
+    """A script from each role's replies, of which the last repeats. Designer and checker agree by default."""
+    replies = {
+        "designer": [call("submit", plan="Do as the task says.", criteria=[])],
+        "checker": [bash("git diff --stat"), call("submit", approve=True, reasons="It holds.", look_at=[])],
+        **replies_by_role,
+    }
+    return lambda turn: replies[turn.role][min(turn.number, len(replies[turn.role]) - 1)]
+
+
+def making(command, **others):
+    """A script whose maker runs one command and submits."""
+    return in_turn(maker=[bash(command), call("submit", summary="Changed as asked.")], **others)
+
+
+def _blocks(message):
+    content = message["content"]
+    return [{"type": "text", "text": content}] if isinstance(content, str) else content
+
+
+def _prefixes(request):
+    """The digest and size of the prompt up to the end of each message."""
+    head = json.dumps([request["model"], request.get("tools"), request.get("system")], ensure_ascii=False)
+    digest, size = hashlib.sha256(head.encode()), len(head.encode())
+    for message in request["messages"]:
+        encoded = json.dumps([message["role"], _blocks(message)], ensure_ascii=False, sort_keys=True).encode()
+        digest.update(encoded)
+        size += len(encoded)
+        yield digest.hexdigest(), size // BYTES_A_TOKEN
+
+
+def _faults_in(request):
+    yield from (f"{name}: extra inputs are not permitted" for name in request.keys() - _FIELDS)
+    if not request.get("stream") or not 0 < request.get("max_tokens", 0) <= 128_000:
+        yield "this fake wants a stream, and max_tokens from 1 to 128000"
+    if request["messages"][0]["role"] != "user" or request["messages"][-1]["role"] != "user":
+        yield "the conversation must start and end with a user message"
+    asked, earlier = [], None
+    for message, (digest, _) in zip(request["messages"], _prefixes(request), strict=True):
+        blocks = _blocks(message)
+        if not blocks or any(block.get("text", "x").strip() == "" for block in blocks):
+            yield "content must not be empty"
+        for block in blocks:
+            yield from (
+                f"{name}: extra inputs" for name in block.keys() - _BLOCK_FIELDS[block["type"]] - {"type"}
+            )
+            if block["type"] == "thinking" and block["signature"] != earlier:
+                yield "a thinking block does not fit what precedes it"
+        answered = [block.get("tool_use_id") for block in blocks[: len(asked)]]
+        if answered != asked or any(block["type"] == "tool_result" for block in blocks[len(asked) :]):
+            yield "each tool_use needs its tool_result at the start of the next message"
+        asked, earlier = [block["id"] for block in blocks if block["type"] == "tool_use"], digest
+
+
+class FakeModel:
+    def __init__(self):
+        self.url = None
+        self.script = in_turn()
+        self.turns = []
+        self.usages = []
+        self.violations = []
+        self.bill = 0.0
+        self._cached = set()
+        self._ids = itertools.count()
+        self._lock = threading.Lock()
+
+    @property
+    def environ(self):
+        return {"ANTHROPIC_API_KEY": KEY, "ANTHROPIC_BASE_URL": self.url}
+
+    def turns_of(self, role):
+        return [turn for turn in self.turns if turn.role == role]
+
+    def respond(self, request, authorization):
+        """A refusal, or the events of a stream."""
+        if authorization != f"Bearer {KEY}":
+            return Refusal(401, "invalid API key", "authentication_error")
+        if request["model"] not in PRICES:
+            return Refusal(404, f"model: {request['model']}", "not_found_error")
+        if fault := next(_faults_in(request), None):
+            self.violations.append(fault)
+            return Refusal(400, fault, "invalid_request_error")
+        self.turns.append(turn := Turn(request))
+        reply = self.script(turn)
+        if isinstance(reply, Refusal):
+            return reply
+        if not isinstance(reply, Reply):
+            reply = Reply(reply if isinstance(reply, list) else [reply])
+        return self._stream(request, reply)
+
+    def _charge(self, request, reply):
+        prefixes = list(_prefixes(request))
+        digest, size = prefixes[-1]
+        written = reply.output_tokens or len(json.dumps(reply.blocks)) // BYTES_A_TOKEN
+        tokens = {
+            "input": size,
+            "output": min(written, request["max_tokens"]),
+            "cache_write": 0,
+            "cache_read": 0,
+        }
+        with self._lock:
+            if "cache_control" in request and size >= SHORTEST_CACHED_TOKENS:
+                read = max((size for digest, size in prefixes if digest in self._cached), default=0)
+                tokens |= {"input": 0, "cache_write": size - read, "cache_read": read}
+                self._cached.add(digest)
+            self.bill += sum(count * PRICES[request["model"]][kind] for kind, count in tokens.items()) / 1e6
+            self.usages.append(tokens)
+        return digest, tokens
+
+    def _stream(self, request, reply):
+        digest, tokens = self._charge(request, reply)
+        usage = {
+            "input_tokens": tokens["input"],
+            "cache_creation_input_tokens": tokens["cache_write"],
+            "cache_read_input_tokens": tokens["cache_read"],
+            "output_tokens": 1,
+        }
+        message = {"id": "msg_fake", "type": "message", "role": "assistant", "model": request["model"]}
+        events = [{"type": "message_start", "message": {**message, "content": [], "usage": usage}}]
+        thinking = {"type": "thinking", "thinking": "", "signature": ""}
+        parts = [(thinking, {"type": "signature_delta", "signature": digest})]
+        for block in reply.blocks:
+            if isinstance(block, str):
+                parts.append(({"type": "text", "text": ""}, {"type": "text_delta", "text": block}))
+            else:
+                start = {**block, "id": f"toolu_{next(self._ids)}", "input": {}}
+                parts.append(
+                    (start, {"type": "input_json_delta", "partial_json": json.dumps(block["input"])})
+                )
+        for index, (start, delta) in enumerate(parts):
+            events.append({"type": "content_block_start", "index": index, "content_block": start})
+            events.append({"type": "content_block_delta", "index": index, "delta": delta})
+            events.append({"type": "content_block_stop", "index": index})
+        if reply.cut:
+            return events[:-2]
+        uses_tools = any(isinstance(block, dict) for block in reply.blocks)
+        delta = {"stop_reason": reply.stop_reason or ("tool_use" if uses_tools else "end_turn")}
+        ending = {"type": "message_delta", "delta": delta, "usage": {"output_tokens": tokens["output"]}}
+        return [*events, ending, {"type": "message_stop"}]
+
+
+@contextmanager
+def fake_model():
+    model = FakeModel()
+
+    class Handler(QuietHandler):
+        def do_POST(self):
+            answer = model.respond(json.loads(self.body()), self.headers["Authorization"])
+            if isinstance(answer, Refusal):
+                error = {"type": "error", "error": {"type": answer.kind, "message": answer.message}}
+                headers = {"Content-Type": "application/json", **answer.headers}
+                self.answer(answer.status, json.dumps(error).encode(), headers)
+            else:
+                stream = "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in answer)
+                self.answer(200, stream.encode(), {"Content-Type": "text/event-stream"})
+
+    with serving(Handler) as model.url:
+        yield model
