@@ -135,7 +135,7 @@ class Ran:
 
 
 def loopwright(*args, cwd, env=None):
-    """Run the command line with a cleared environment. It stays in this process, where the SDKs are loaded."""
+    """Run the command line with a cleared environment. In this process, the SDKs load only once."""
     out, err = io.StringIO(), io.StringIO()
     handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
     home = Path(cwd).parent / "home"
