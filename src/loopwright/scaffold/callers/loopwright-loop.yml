@@ -1,0 +1,53 @@
+# Runs the loops in loop.yaml: triage, and a pull request for each issue labelled agent:queued.
+# Needs the secret ANTHROPIC_API_KEY, and the repository setting
+# "Allow GitHub Actions to create and approve pull requests".
+name: Loopwright
+
+on:
+  schedule:
+    - cron: "17,47 * * * *"
+  workflow_dispatch:
+    inputs:
+      loop:
+        description: Run only this loop
+        type: string
+      issue:
+        description: Work on this issue alone (its number)
+        type: string
+      dry-run:
+        description: Show what would be done, and change nothing
+        type: boolean
+        default: false
+      chain:
+        description: Leave empty. Loopwright sets it when one run starts the next.
+        type: string
+
+permissions: {}
+
+jobs:
+  loop:
+    name: Loopwright loop
+    uses: OWNER/REPO/.github/workflows/loop.yml@REF
+    # Each job takes only its share. The jobs that run agents cannot write.
+    permissions:
+      actions: write
+      checks: read
+      contents: write
+      id-token: write
+      issues: write
+      pull-requests: write
+      statuses: write
+    with:
+      loop: ${{ inputs.loop }}
+      issue: ${{ inputs.issue }}
+      dry-run: ${{ inputs.dry-run == true }}
+      chain: ${{ inputs.chain }}
+      loopwright-repository: OWNER/REPO
+      loopwright-ref: REF
+    secrets:
+      anthropic-api-key: ${{ secrets.ANTHROPIC_API_KEY }}
+      # The rest are optional, and may be left unset.
+      setup-secrets: ${{ secrets.LOOPWRIGHT_SETUP_SECRETS }}
+      publish-token: ${{ secrets.LOOPWRIGHT_PUBLISH_TOKEN }}
+      app-id: ${{ secrets.LOOPWRIGHT_APP_ID }}
+      app-private-key: ${{ secrets.LOOPWRIGHT_APP_KEY }}
