@@ -51,6 +51,7 @@ class Context:
     trial: Config | None = None
     """A configuration that is being tried out, in place of the committed one."""
     stop: threading.Event = field(default_factory=threading.Event)
+    _rules: dict[str, Rules] = field(default_factory=dict, init=False)
 
     @cached_property
     def store(self) -> Store:
@@ -61,17 +62,22 @@ class Context:
 
     def rules(self, commit: str | None = None) -> Rules:
         """By default, as the default branch stands now."""
-        mirror = self.forge.mirror
-        if commit:
-            mirror.fetch_commit(commit)
-        elif not (commit := mirror.fetch(self.forge.default_branch())):
+        if not (commit := commit or self.forge.mirror.fetch(self.forge.default_branch())):
             raise LoopError("The default branch has no commit.", "Push one.")
-        for name in (CONFIG_FILE, GATE_FILE):
+        if commit not in self._rules:
+            self._rules[commit] = self._read_rules(commit)
+        return self._rules[commit]
+
+    def _read_rules(self, commit: str) -> Rules:
+        mirror = self.forge.mirror
+        mirror.fetch_commit(commit)
+        texts = {name: mirror.read(commit, name) for name in (CONFIG_FILE, GATE_FILE)}
+        for name, text in texts.items():
             misnamed = name.replace(".yaml", ".yml")
-            if mirror.read(commit, misnamed) is not None and mirror.read(commit, name) is None:
+            if text is None and mirror.read(commit, misnamed) is not None:
                 raise LoopError(f"The repository has {misnamed}, which is not read.", f"Rename it to {name}.")
-        config = self.trial or load_config(mirror.read(commit, CONFIG_FILE))
-        return Rules(commit, config, load_gate(mirror.read(commit, GATE_FILE)))
+        config = self.trial or load_config(texts[CONFIG_FILE])
+        return Rules(commit, config, load_gate(texts[GATE_FILE]))
 
     def secrets(self, config: Config) -> Secrets:
         own = (self.environ.get(name, "").strip() for name in _OWN_SECRETS)

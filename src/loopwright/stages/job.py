@@ -1,7 +1,7 @@
 """What make and check share: a live claim, a prepared checkout, and roles that spend from the claim."""
 
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import cached_property
 
 from loopwright.agents.assignment import Assignment, R, Workplace
@@ -76,10 +76,15 @@ class Job:
             raise Cancelled
         require_engines(config, context.environ)
         self.say("setting up, and verifying the base")
-        with prepared(
-            context.forge.mirror, self.claim.base, config, context.environ, context.stop
-        ) as checkout:
-            yield checkout, run_baseline(checkout, config.verify_steps, f"{task.title}\n{task.body}")
+        with ExitStack() as stack:
+            try:
+                mirror, base = context.forge.mirror, self.claim.base
+                checkout = stack.enter_context(prepared(mirror, base, config, context.environ, context.stop))
+                baseline = run_baseline(checkout, config.verify_steps, f"{task.title}\n{task.body}")
+            except PatchError as error:
+                # No agent has touched anything yet.
+                raise LoopError(f"The checkout cannot be used: {error}", "Mend what is named.") from None
+            yield checkout, baseline
 
     def play(
         self,
