@@ -1,5 +1,6 @@
 import pytest
 
+from tests.fakes.github import fake_github
 from tests.fakes.messages import fake_model
 from tests.rig import Repo
 
@@ -14,3 +15,9 @@ def model():
     with fake_model() as fake:
         yield fake
     assert not fake.violations
+
+
+@pytest.fixture
+def hub(tmp_path):
+    with fake_github(tmp_path / "github") as fake:
+        yield fake

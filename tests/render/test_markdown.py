@@ -7,7 +7,22 @@ from loopwright.render.console import annotation, cut, for_log
 from loopwright.render.markdown import cell, fenced, inline, link, quoted
 
 PIECES = [
-    *["@octocat", "@acme/team", "Fixes", "closes:", "RESOLVED", "#12", "acme/app#3", "GH-4", "`", "```", "\\", "|", "::error::", "##[error]"],
+    *[
+        "@octocat",
+        "@acme/team",
+        "Fixes",
+        "closes:",
+        "RESOLVED",
+        "#12",
+        "acme/app#3",
+        "GH-4",
+        "`",
+        "```",
+        "\\",
+        "|",
+        "::error::",
+        "##[error]",
+    ],
     *("https://example.com/acme/app/issues/5", "![x](http://example.com/x.png)", "<img src=x>"),
     *("<!-- loop-agent -->", " ", " ", " ", "\n", "\r", "\x1b[0m", "\x00"),
 ]

@@ -1,0 +1,74 @@
+"""Play the command line against the fake: on a laptop, or as the jobs of one workflow run."""
+
+import json
+
+from tests.rig import Ran, loopwright
+
+CALLER = {
+    ".github/workflows/loop.yml": "on:\n  workflow_dispatch:\n    inputs: {loop: {}, issue: {}, chain: {}}\n"
+}
+"""As much of a calling workflow as a dispatch needs."""
+
+
+def on_laptop(hub, *args, **env):
+    folder = hub.folder / "laptop" / "work"
+    folder.mkdir(parents=True, exist_ok=True)
+    return loopwright("run", "--repo", hub.name, *args, cwd=folder, env={**hub.environ, **env})
+
+
+class WorkflowRun:
+    """Every job starts on an empty runner, and only the artifacts pass between them."""
+
+    def __init__(self, hub, event="workflow_dispatch", **env):
+        self.hub = hub
+        self.id = next(hub.ids)
+        self.folder = hub.folder / "runs" / str(self.id)
+        self.jobs = []
+        self.env = {
+            **hub.environ,
+            "GITHUB_ACTIONS": "true",
+            "GITHUB_ACTOR": "maintainer",
+            "GITHUB_EVENT_NAME": event,
+            "GITHUB_REPOSITORY": hub.name,
+            "GITHUB_RUN_ID": str(self.id),
+            "GITHUB_RUN_ATTEMPT": "1",
+            "GITHUB_STEP_SUMMARY": str(self.folder / "summary.md"),
+            "GITHUB_WORKFLOW_REF": f"{hub.name}/.github/workflows/loop.yml@refs/heads/main",
+            **env,
+        }
+        hub.runs[self.id, 1] = "in_progress"
+
+    def stage(self, name, *args, **env):
+        work = self.folder / f"runner-{len(self.jobs)}" / "work"
+        work.mkdir(parents=True)
+        env = {**self.env, "RUNNER_TEMP": str(work.parent), **env}
+        ran = loopwright("stage", name, "--artifacts", self.folder / "artifacts", *args, cwd=work, env=env)
+        self.jobs.append(ran)
+        return ran
+
+    def work(self, *plan_args):
+        """Plan, then make and check with a token that only reads. Gives the tasks."""
+        planned = self.stage("plan", *plan_args)
+        tasks = json.loads(planned.out)["tasks"] if planned.out else []
+        for name in ("make", "check"):
+            for task in tasks:
+                self.stage(name, "--task", task, GITHUB_TOKEN=self.hub.token(contents="read"))
+        return tasks
+
+    def end(self):
+        """The worst exit code, and the output of every job."""
+        self.hub.runs[self.id, 1] = "completed"
+        out, err = ("".join(getattr(job, stream) for job in self.jobs) for stream in ("out", "err"))
+        return Ran(max(job.code for job in self.jobs), out, err)
+
+    @property
+    def summary(self):
+        return (self.folder / "summary.md").read_text()
+
+
+def tick(hub, *args, **env):
+    """One whole run. Plan and, when there are tasks, settle are given `args`."""
+    run = WorkflowRun(hub, **env)
+    if run.work(*args):
+        run.stage("settle", *args)
+    return run.end()

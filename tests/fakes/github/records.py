@@ -1,0 +1,143 @@
+"""What GitHub remembers."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+ACTIONS = "github-actions[bot]"
+SCOPES = ("actions", "checks", "contents", "issues", "pull_requests", "statuses")
+LEVELS = (None, "read", "write")
+
+
+class Refusal(Exception):
+    def __init__(self, status, message, *errors):
+        super().__init__(message)
+        self.status = status
+        self.body = {"message": message, "documentation_url": "https://docs.github.com/rest"}
+        self.body |= {"status": str(status)} | ({"errors": list(errors)} if errors else {})
+
+
+def invalid(resource, message):
+    return Refusal(422, "Validation Failed", {"resource": resource, "code": "custom", "message": message})
+
+
+def is_bot(login):
+    return login.endswith("[bot]")
+
+
+def stamp(time):
+    return time and f"{time:%Y-%m-%dT%H:%M:%SZ}"
+
+
+@dataclass
+class Token:
+    login: str
+    permissions: dict
+
+    def may(self, scope, level="read"):
+        return LEVELS.index(self.permissions.get(scope)) >= LEVELS.index(level)
+
+    def require(self, scope, level="read"):
+        if not self.may(scope, level):
+            kind = "integration" if is_bot(self.login) else "personal access token"
+            raise Refusal(403, f"Resource not accessible by {kind}")
+
+
+@dataclass
+class App:
+    id: str
+    public_key: str
+    login: str
+    permissions: dict
+
+
+@dataclass
+class Comment:
+    id: int
+    author: str
+    body: str
+    created: datetime
+    edits: int = 0
+
+
+@dataclass
+class Event:
+    id: int
+    kind: str
+    """Its GraphQL type, such as LabeledEvent."""
+    actor: str
+    at: datetime
+    text: str
+
+
+@dataclass(kw_only=True)
+class Issue:
+    number: int
+    title: str
+    body: str
+    author: str
+    created: datetime
+    updated: datetime
+    state: str = "open"
+    labels: list = field(default_factory=list)
+    comments: list = field(default_factory=list)
+    events: list = field(default_factory=list)
+    edits: list = field(default_factory=list)
+    """Of the body, as events, oldest first."""
+    scope = "issues"
+
+
+@dataclass(kw_only=True)
+class Pull(Issue):
+    head: str
+    base: str
+    sha: str
+    draft: bool = False
+    merged: datetime | None = None
+    mergeable: str = "MERGEABLE"
+    reviews: dict = field(default_factory=dict)
+    """Each reviewer's latest state, such as APPROVED."""
+    scope = "pull_requests"
+
+
+@dataclass
+class CheckRun:
+    id: int
+    name: str
+    conclusion: str | None
+
+
+@dataclass
+class Suite:
+    """One run of a workflow on a commit."""
+
+    id: int
+    workflow: str
+    runs: list
+    conclusion: str | None = None
+
+
+@dataclass
+class Status:
+    state: str
+    creator: str
+    description: str | None = None
+    target_url: str | None = None
+
+
+@dataclass
+class Request:
+    verb: str
+    """An HTTP method for REST. Otherwise QUERY, MUTATION, FETCH or PUSH."""
+    target: str
+    """The path below the repository, the GraphQL document, or the branches pushed."""
+    token: Token | None
+    body: Any = None
+    status: int | None = None
+
+    def __str__(self):
+        return f"{self.verb} {self.target}".strip()
+
+    @property
+    def writes(self):
+        return self.verb not in ("GET", "QUERY", "FETCH")
