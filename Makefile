@@ -18,7 +18,7 @@ lint: .tools/installed
 	.venv/bin/lint-imports
 	.tools/programs/bin/actionlint -ignore 'property "workflow_(sha|repository)" is not defined' \
 		.github/workflows/*.yml workflows-templates/*.yml
-	.venv/bin/zizmor --offline --quiet action.yml .github/workflows workflows-templates/*.yml
+	.venv/bin/zizmor --offline --quiet --config .github/zizmor.yml action.yml .github/workflows workflows-templates/*.yml
 
 generate: .venv/installed
 	.venv/bin/python -m tests.generated

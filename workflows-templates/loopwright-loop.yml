@@ -42,6 +42,7 @@ jobs:
       issue: ${{ inputs.issue }}
       dry-run: ${{ inputs.dry-run == true }}
       chain: ${{ inputs.chain }}
+      anthropic-base-url: ${{ vars.ANTHROPIC_BASE_URL }}
       loopwright-repository: OWNER/REPO
       loopwright-ref: REF
     secrets:

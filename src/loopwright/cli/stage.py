@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from loopwright.cli import say
+from loopwright.cli import inputs, say
 from loopwright.cli.place import find_place, repo_option
 from loopwright.cli.ticks import conclude, narrowing_options, stop_on_signals
 from loopwright.documents.state import Run
@@ -113,3 +113,22 @@ def settle(
     if report.more:
         stage.chain(context, request)
     return code
+
+
+@command.command()
+def from_inputs() -> int:
+    """Run the stage, or the gate, that the action's inputs name."""
+    name = inputs.command_name(os.environ)
+    if name == "gate":
+        from loopwright.cli import gate
+
+        chosen, fixed = gate.check, ["--action=merge"]
+    else:
+        chosen, fixed = command.commands[name], []
+    try:
+        context = chosen.make_context(name, [*fixed, *inputs.arguments(name, chosen, os.environ)])
+    except click.UsageError as error:
+        # Click would print the value as it came, where the runner reads commands.
+        raise LoopError(error.format_message(), "Correct that input, and run the workflow again.") from None
+    with context:
+        return chosen.invoke(context) or 0
