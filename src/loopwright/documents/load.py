@@ -36,7 +36,10 @@ def load_gate(
         if meant := closest(key, known, _NEAR_MISS):
             raise LoopError(f"{place}: `{key}` is not a known key.", f"Did you mean `{meant}`?")
         warn(f"{place}: `{key}` is not a key that Loopwright knows, and is ignored.")
-    return Gate(_validated(GateFile, parsed, source), source, parsed.lines)
+    gate = Gate(_validated(GateFile, parsed, source), source, parsed.lines)
+    if gate.rules.max_files is None and ("maxFiles",) in parsed.lines:
+        warn(f"{gate.place('maxFiles')}: `maxFiles` is empty, so there is no limit.")
+    return gate
 
 
 def _validated(document: type[D], parsed: Parsed, source: str) -> D:

@@ -11,6 +11,13 @@ MAX_BRACE_EXPANSIONS = 500
 def _usable(pattern: str) -> str:
     if pattern.startswith("#") or re.match(r"!(?!\()", pattern):
         raise ValueError(f"a pattern cannot start with `{pattern[0]}`; list the paths that it should match")
+    # These would load, match nothing, and so leave a denylist open.
+    if re.match(r"-?[\"'`\u2018-\u201e]|[-\u2013\u2022][ *]", pattern):
+        raise ValueError('start each entry with `- `, and put plain quotes around it: - "docs/**"')
+    if re.search(r"\n|[,;]\s|[,;]$|\s[-*]|\*\s|\*[,;](?![^{]*})", pattern.strip()):
+        raise ValueError("give each pattern a line of its own that starts with `- `; `?` matches a space")
+    if not pattern.strip().isprintable():
+        raise ValueError("it holds an invisible character; type it again, with `/` between folders")
     if "[[:" in pattern:
         raise ValueError("POSIX classes are not supported; write a range such as [a-z]")
     if re.search(r"\\[\w*]", pattern):

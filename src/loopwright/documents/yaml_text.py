@@ -4,12 +4,14 @@ import re
 from dataclasses import dataclass
 
 import yaml
+from yaml.reader import ReaderError
 
 from loopwright.errors import LoopError
 
 MAX_BYTES = 256_000
 MAX_DEPTH = 20
 MAX_VALUES = 20_000
+_UNUSABLE = re.compile("[\0\ud800-\udfff]")
 
 Key = tuple[str | int, ...]
 
@@ -23,27 +25,73 @@ class Parsed:
 def parse_yaml(content: bytes, source: str) -> Parsed:
     if len(content) > MAX_BYTES:
         raise LoopError(f"{source} is larger than {MAX_BYTES:,} bytes.", "Shorten it.")
+    _refuse_leftovers_of_pasting(content, source)
     try:
-        _refuse_deep_nesting(content, source)
+        _screen(content, source)
         root = yaml.compose(content, Loader=yaml.BaseLoader)
     except yaml.MarkedYAMLError as error:
-        mark = error.problem_mark or error.context_mark
+        raise _not_yaml(error, source) from None
+    except ReaderError as error:
+        line = content.count(b"\n", 0, error.position) + 1
         raise LoopError(
-            f"{source}:{mark.line + 1 if mark else 1}: not valid YAML: {error.problem}.",
-            "Indent with spaces, and put quotes around values that hold `: ` or start with `*`, `{` or `[`.",
+            f"{source} is not plain UTF-8 text, near line {line}.",
+            "Save it as UTF-8, without control characters.",
         ) from None
-    except yaml.YAMLError:
-        raise LoopError(f"{source} is not UTF-8 text.", "Save it as UTF-8.") from None
     reader = _Reader(source)
     return Parsed(reader.value(root, ()) if root else {}, reader.lines)
 
 
-def _refuse_deep_nesting(content: bytes, source: str) -> None:
-    depth = 0
-    for event in yaml.parse(content, Loader=yaml.BaseLoader):
-        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
-        if depth > MAX_DEPTH:
-            raise LoopError(f"{source} nests deeper than {MAX_DEPTH} levels.", "Flatten it.")
+def _refuse_leftovers_of_pasting(content: bytes, source: str) -> None:
+    """A no-break space looks like a space, but neither YAML nor the shell takes it for one."""
+    for number, line in enumerate(content.decode("utf-8-sig", errors="replace").split("\n"), 1):
+        if "\xa0" in line.partition("#")[0]:
+            raise LoopError(f"{source}:{number}: the line has a no-break space.", "Type its spaces again.")
+        if line.startswith("```"):
+            raise LoopError(f"{source}:{number}: a Markdown fence is not YAML.", "Remove the line.")
+
+
+def _not_yaml(error: yaml.MarkedYAMLError, source: str) -> LoopError:
+    """An unclosed quote or bracket is noticed long after the line that opened it."""
+    unclosed = re.search("quoted scalar|flow (sequence|mapping)|simple key", error.context or "")
+    mark = error.context_mark if unclosed else error.problem_mark
+    return LoopError(
+        f"{source}:{mark.line + 1 if mark else 1}: not valid YAML: {error.problem}.",
+        "Indent with spaces, close each quote and bracket, "
+        "and put single quotes around values that hold `: ` or `\\`, or start with `*`, `{` or `[`.",
+    )
+
+
+def _screen(content: bytes, source: str) -> None:
+    """Refuse what composing would choke on, or would silently drop."""
+    depth = documents = 0
+    line = 1
+    try:
+        for count, event in enumerate(yaml.parse(content, Loader=yaml.BaseLoader)):
+            line = event.start_mark.line + 1 if event.start_mark else line
+            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+            documents += isinstance(event, yaml.DocumentStartEvent)
+            if depth > MAX_DEPTH:
+                raise LoopError(f"{source}:{line}: it nests deeper than {MAX_DEPTH} levels.", "Flatten it.")
+            if count > MAX_VALUES:
+                raise LoopError(f"{source} has over {MAX_VALUES:,} values.", "Shorten it.")
+            if documents > 1:
+                raise LoopError(f"{source}:{line}: a second document starts here.", "Remove the `---`.")
+            if getattr(event, "tag", None):
+                raise LoopError(
+                    f"{source}:{line}: a value starts with `!`, which YAML reads as a tag.",
+                    "Put quotes around the value, or remove the `!`.",
+                )
+            if _UNUSABLE.search(getattr(event, "value", "")):
+                raise _bad_escape(source, line)
+    except (ValueError, OverflowError):
+        raise _bad_escape(source, line) from None
+
+
+def _bad_escape(source: str, line: int) -> LoopError:
+    return LoopError(
+        f"{source}:{line}: an escape gives no usable character.",
+        "Use single quotes, which keep a `\\` as it is.",
+    )
 
 
 def _scalar(node: yaml.ScalarNode) -> object:
@@ -65,17 +113,14 @@ class _Reader:
         self.source = source
         self.lines: dict[Key, int] = {}
         self.values = 0
+        self.characters = 0
 
     def value(self, node: yaml.Node, key: Key) -> object:
         self.values += 1
-        if self.values > MAX_VALUES or len(key) > MAX_DEPTH:
-            raise LoopError(
-                f"{self.source} expands past {MAX_VALUES:,} values or {MAX_DEPTH} levels.",
-                "Use fewer aliases.",
-            )
+        self.characters += len(str(key[-1:])) + (len(node.value) if isinstance(node, yaml.ScalarNode) else 0)
+        if self.values > MAX_VALUES or self.characters > 4 * MAX_BYTES or len(key) > MAX_DEPTH:
+            raise self._error(node, "aliases make the file too large or too deep", "Use fewer aliases.")
         self.lines.setdefault(key, node.start_mark.line + 1)
-        if not node.tag.startswith("tag:yaml.org"):
-            raise self._error(node, f"`{node.tag}` starts with `!`, which is not supported", "Remove it.")
         if isinstance(node, yaml.ScalarNode):
             return _scalar(node)
         if isinstance(node, yaml.SequenceNode):
@@ -94,10 +139,13 @@ class _Reader:
                 raise self._error(name_node, f"`{name}` is already set on line {first}", "Join the two.")
             self.lines[(*key, name)] = name_node.start_mark.line + 1
             value = self.value(value_node, (*key, name))
-            if name == "<<" and isinstance(value, dict):
-                merged |= value
-            else:
+            if name != "<<":
                 own[name] = value
+                continue
+            for part in value if isinstance(value, list) else [value]:
+                if not isinstance(part, dict):
+                    raise self._error(name_node, "`<<` merges keys and values only", "Write `<<: *anchor`.")
+                merged = part | merged
         return merged | own
 
     def _error(self, node: yaml.Node, cause: str, fix: str) -> LoopError:

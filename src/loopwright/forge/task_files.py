@@ -6,9 +6,15 @@ from dataclasses import replace
 from pathlib import Path
 
 from loopwright.documents.facts import MAX_TASK_CHARACTERS, Ticket
+from loopwright.documents.yaml_text import parse_yaml
+from loopwright.errors import LoopError
+from loopwright.render.console import printable
 
 TASKS_FOLDER = ".claude/tasks"
-_FRONT_MATTER = re.compile(r"\A---\n.*?\n---\n", re.DOTALL)
+_FRONT_MATTER = re.compile(r"---\n(.*?\n)??---(\n|\Z)", re.DOTALL)
+_HEADING = re.compile(r"(?:#{1,6}(?![#\d])(?P<marked>.*)|(?P<underlined>.+)\n(?:===+|---+))(?:\n|\Z)")
+_NOT_TEXT = "The file is not UTF-8 text. Save it as UTF-8."
+_MAX_TITLE_CHARACTERS = 200
 
 
 def read_tickets(root: Path) -> list[Ticket]:
@@ -32,13 +38,40 @@ def _ticket(path: Path) -> Ticket:
         with path.open(encoding="utf-8-sig") as file:
             text = file.read(MAX_TASK_CHARACTERS + 1)
     except UnicodeDecodeError:
-        return replace(unread, problem="The file is not UTF-8 text. Save it as UTF-8.")
+        return replace(unread, problem=_NOT_TEXT)
+    except OSError as error:
+        return replace(unread, problem=f"The file cannot be read ({error.strerror}). Check its permissions.")
+    if "\0" in text:
+        return replace(unread, problem=_NOT_TEXT)
     if len(text) > MAX_TASK_CHARACTERS:
         return replace(unread, problem=f"The file has over {MAX_TASK_CHARACTERS:,} characters. Shorten it.")
-    text = "\n".join(line.rstrip() for line in text.split("\n")).strip()
-    first, _, rest = _FRONT_MATTER.sub("", text).strip().partition("\n")
-    if not first:
+    text = "\n".join(line.rstrip() for line in printable(text).split("\n")).strip()
+    title, body = _title_and_body(text)
+    title = " ".join(title.split())
+    if not (title or body):
         return replace(unread, problem="The file is empty. Describe the task in it.")
-    body = rest.strip() if text.startswith("#") else text
-    title = first.lstrip("#").strip()[:200] or unread.title
-    return replace(unread, title=title, body=body, approval=_digest(text)[:16], approved_by="its file")
+    if len(title) > _MAX_TITLE_CHARACTERS:
+        title, body = title[:_MAX_TITLE_CHARACTERS], text
+    return replace(
+        unread, title=title or unread.title, body=body, approval=_digest(text)[:16], approved_by="its file"
+    )
+
+
+def _title_and_body(text: str) -> tuple[str, str]:
+    """The body loses a heading that it starts with, and nothing else."""
+    front = _FRONT_MATTER.match(text)
+    prose = text[front.end() :].strip() if front else text
+    if front and (stated := _stated_title(front[1] or "")):
+        return stated, text
+    if not (heading := _HEADING.match(prose)):
+        return prose.partition("\n")[0], text if prose else ""
+    title = re.sub(r" #+$", "", heading["marked"] or heading["underlined"] or "").strip()
+    return title, text if front else prose[heading.end() :].strip()
+
+
+def _stated_title(front_matter: str) -> str:
+    try:
+        fields = parse_yaml(front_matter.encode(), "front matter").data
+    except LoopError:
+        return ""
+    return str(fields.get("title") or "") if isinstance(fields, dict) else ""
