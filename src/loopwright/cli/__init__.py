@@ -1,5 +1,6 @@
 """The command line: parse, call, print. Each command is a module, imported only when it runs."""
 
+import io
 import os
 import sys
 from importlib import import_module
@@ -7,10 +8,10 @@ from importlib import import_module
 import click
 
 from loopwright import __version__
-from loopwright.errors import LoopError
+from loopwright.errors import Cancelled, LoopError, PatchError
 from loopwright.render.console import annotation, for_log
 
-_COMMANDS = ("demo", "gate", "run", "stage")
+_COMMANDS = ("demo", "gate", "init", "run", "stage")
 
 
 class _Commands(click.Group):
@@ -43,15 +44,35 @@ def complain(error: LoopError) -> None:
     click.echo(annotation("error", str(error)) if in_actions() else for_log(f"Error: {error}"), err=True)
 
 
+def _from_click(error: click.ClickException) -> LoopError:
+    context = error.ctx if isinstance(error, click.UsageError) else None
+    return LoopError(
+        error.format_message(), f"See `{context.command_path if context else 'loopwright'} --help`."
+    )
+
+
+def _from_system(error: OSError) -> LoopError:
+    if error.filename is None:
+        return LoopError(str(error), "Check the network and the free space on the disk, and run again.")
+    return LoopError(str(error), "Check that path, its permissions and the free space on its disk.")
+
+
 def main() -> None:
+    """Every error exits 1. Click's own 2 for a usage error would read as a refusal by the gate."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         sys.exit(loopwright(prog_name="loopwright", standalone_mode=False))
-    except click.ClickException as error:
+    except click.exceptions.NoArgsIsHelpError as error:
         error.show()
-    except click.Abort:
+    except click.ClickException as error:
+        complain(_from_click(error))
+    except (click.Abort, Cancelled):
         say("Interrupted.")
     except LoopError as error:
         complain(error)
+    except PatchError as error:
+        complain(LoopError(str(error), "Mend what is named, and run again."))
     except OSError as error:
-        complain(LoopError(str(error), "Check that path, its permissions and the free space on its disk."))
+        complain(_from_system(error))
     sys.exit(1)

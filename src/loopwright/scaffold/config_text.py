@@ -1,0 +1,37 @@
+"""The first loop.yaml."""
+
+import sys
+from collections.abc import Sequence
+
+import yaml
+
+from loopwright.documents.config import Budget
+from loopwright.scaffold.suggest.project import Suggestion
+
+
+def config_text(level: str, suggestions: Sequence[Suggestion]) -> str:
+    setup = [command for found in suggestions for command in found.setup]
+    verify = [step for found in suggestions for step in found.verify]
+    env = {name: value for found in suggestions for name, value in found.env.items()}
+    loops = {"daily-triage": {"level": "L1"}, "issue-queue": {"level": level}}
+    sections = [
+        "version: 1\n",
+        _section(
+            "setup", setup, "Prepares a fresh checkout, with the network. Only it and $HOME are writable."
+        ),
+        _section("verify", verify, "Must pass, with no network. {junit} is a file for per-test results."),
+        _section("env", env, "For every command. $PATH, $HOME and $PWD are expanded.") if env else "",
+        _section("budget", Budget().model_dump(), "Caps for the whole repository, in US dollars."),
+        _section("loops", loops, "L1 reports. L2 also opens pull requests, and needs loopwright-loop.yml."),
+    ]
+    return "\n".join(filter(None, sections))
+
+
+class _IndentingDumper(yaml.SafeDumper):
+    def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
+        super().increase_indent(flow, False)
+
+
+def _section(key: str, value: object, comment: str) -> str:
+    text = yaml.dump({key: value}, Dumper=_IndentingDumper, sort_keys=False, width=sys.maxsize)
+    return f"# {comment}\n{text}"

@@ -1,0 +1,112 @@
+"""Decide which files a repository lacks, then write all of them or none."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+
+from loopwright.documents.config import CONFIG_FILE, Config
+from loopwright.documents.gate import GATE_FILE
+from loopwright.documents.load import default_gate_text, load_config, load_gate
+from loopwright.errors import LoopError
+from loopwright.forge.clone import Clone
+from loopwright.forge.task_files import TASKS_FOLDER
+from loopwright.scaffold.caller import PLACEHOLDER, Home, caller_name, caller_text
+from loopwright.scaffold.config_text import config_text
+from loopwright.scaffold.suggest import suggest
+from loopwright.scaffold.suggest.project import Project
+
+WORKFLOWS = ".github/workflows"
+
+
+@dataclass(frozen=True)
+class Start:
+    new: dict[str, bytes]
+    kept: list[str]
+    ecosystems: list[str]
+    """What the new loop.yaml's commands were suggested for."""
+    next_steps: list[str]
+
+
+def plan_start(clone: Clone, level: str, home: Home | None) -> Start:
+    root, caller = clone.root, f"{WORKFLOWS}/{caller_name(level)}"
+    contents = {name: _existing(root, name) for name in (CONFIG_FILE, GATE_FILE, caller)}
+    kept = {name: content for name, content in contents.items() if content is not None}
+    suggestions = [] if CONFIG_FILE in kept else suggest(Project.at(root))
+    fresh = {
+        CONFIG_FILE: config_text(level, suggestions).encode(),
+        GATE_FILE: default_gate_text(),
+        caller: caller_text(level, home, _repository_name(clone)).encode(),
+    }
+    final = fresh | kept
+    config = load_config(final[CONFIG_FILE])
+    load_gate(final[GATE_FILE])
+    new = {name: content for name, content in fresh.items() if name not in kept}
+    steps = [
+        *_unfinished(root, level, config, caller, final[caller]),
+        *([f"Read and commit {', '.join(new)}, and push them to the default branch."] if new else []),
+        *_switching_on(level),
+    ]
+    return Start(new, list(kept), [found.ecosystem for found in suggestions], steps)
+
+
+def write_all(root: Path, files: Mapping[str, bytes]) -> None:
+    with ExitStack() as undo:
+        for name, content in files.items():
+            path = root / name
+            for folder in reversed(path.parents):
+                if not folder.exists():
+                    folder.mkdir()
+                    undo.callback(folder.rmdir)
+            with path.open("xb") as file:
+                undo.callback(path.unlink)
+                file.write(content)
+        undo.pop_all()
+
+
+def _existing(root: Path, name: str) -> bytes | None:
+    path = root / name
+    for folder in (root / parent for parent in Path(name).parents[:-1]):
+        if folder.is_symlink() or folder.is_file():
+            raise LoopError(
+                f"{folder.relative_to(root)} is not a plain folder, so {name} cannot go there.",
+                "Move it away.",
+            )
+    if os.path.lexists(path) and not path.is_file():
+        raise LoopError(f"{name} is there, but is not a file.", "Move it away.")
+    return path.read_bytes() if path.exists() else None
+
+
+def _repository_name(clone: Clone) -> str:
+    """The same in every clone that has an origin, whatever its folder is called."""
+    origin = clone.git.word("config", "--default", clone.root.name, "--get", "remote.origin.url")
+    return re.split(r"[/:]", origin.rstrip("/"))[-1].removesuffix(".git")
+
+
+def _unfinished(root: Path, level: str, config: Config, caller: str, caller_content: bytes) -> Iterator[str]:
+    if f"uses: {PLACEHOLDER}/".encode() in caller_content:
+        yield (
+            f"In {caller}, replace each OWNER/REPO with the GitHub repository that holds Loopwright, and "
+            "each REF with one of its commits. The workflow cannot run until then. "
+            "Or delete that file and run `loopwright init --uses OWNER/REPO@REF`."
+        )
+    if level == "L1":
+        return
+    if (root / WORKFLOWS / caller_name("L1")).exists():
+        yield f"Delete {WORKFLOWS}/{caller_name('L1')}: {caller_name(level)} does the triage too."
+    if not (queue := config.loop("issue-queue")) or queue.level < level:
+        yield f"In {CONFIG_FILE}, set `issue-queue: {{level: {level}}}` under `loops`."
+    if not config.verify:
+        yield f"Fill in `setup` and `verify` in {CONFIG_FILE}. Without tests to run, no patch can be proven."
+
+
+def _switching_on(level: str) -> list[str]:
+    if level == "L1":
+        return ["Run the workflow from the Actions tab, and read STATE.md on the branch loopwright/state."]
+    return [
+        "Add the model's key as a secret: gh secret set ANTHROPIC_API_KEY",
+        'In Settings > Actions > General, tick "Allow GitHub Actions to create and approve pull requests".',
+        f"Label an issue agent:queued. Or write {TASKS_FOLDER}/TASK-1.md and use `loopwright run` here.",
+    ]

@@ -1,0 +1,129 @@
+"""Python: a virtual environment in $HOME, with the project installed editable."""
+
+import re
+import shlex
+from collections.abc import Iterable
+
+from loopwright.scaffold.suggest.project import Project, Suggestion, table
+
+_VENV = 'python3 -m venv "$HOME/venv"'
+_PATH = {"PATH": "$HOME/venv/bin:$PATH"}
+_TEST_FILES = r"(.*/)?(test_[^/]*|[^/]*_test)\.py"
+_PURPOSES = {
+    "pytest": ("test", "tests", "testing"),
+    "ruff": ("lint", "linting"),
+    "mypy": ("typing", "types", "mypy"),
+}
+
+
+def suggest(project: Project) -> Suggestion | None:
+    declared = project.has("pyproject.toml", "setup.py", "setup.cfg") or _requirements(project)
+    if not (declared or project.matching(r"(tests?/)?test_[^/]*\.py")):
+        return None
+    if not (checks := _checks(project)):
+        return None
+    tools = list(checks)
+    if project.has("uv.lock"):
+        setup, env = _with_uv(project, tools), {"UV_PROJECT_ENVIRONMENT": "$HOME/venv"}
+    elif project.has("poetry.lock") or table(project.data("pyproject.toml"), "tool", "poetry"):
+        setup, env = _with_poetry(tools), {"VIRTUAL_ENV": "$HOME/venv"}
+    else:
+        setup, env = _with_pip(project, tools), {}
+    return Suggestion("Python", setup, [*checks.values()], _PATH | env)
+
+
+def _checks(project: Project) -> dict[str, str]:
+    """The command of each tool that the project uses."""
+    tool = table(project.data("pyproject.toml"), "tool")
+    checks = {}
+    if project.matching(_TEST_FILES):
+        checks["pytest"] = "python -m pytest --junitxml={junit}"
+    elif modules := project.matching(r"([\w-]+/)?tests?\.py"):
+        checks["pytest"] = f"python -m pytest --junitxml={{junit}} {shlex.join(modules)}"
+    if "ruff" in tool or project.has("ruff.toml", ".ruff.toml"):
+        checks["ruff"] = "ruff check --no-fix ."
+    ini = "\n".join(map(project.text, ("mypy.ini", ".mypy.ini", "setup.cfg")))
+    if "mypy" in tool or "[mypy]" in ini:
+        names_targets = table(tool, "mypy").keys() & {"files", "packages", "modules"} or re.search(
+            r"(?m)^(files|packages|modules) *=", ini.partition("[mypy]")[2].partition("\n[")[0]
+        )
+        checks["mypy"] = (
+            "mypy" if names_targets else "mypy src" if project.matching(r"src/.*\.py") else "mypy ."
+        )
+    return checks
+
+
+def _needed(offered: Iterable[str], tools: list[str]) -> list[str]:
+    """Of a project's extras, groups or requirements files, those for these tools, or else `dev`."""
+    offered = list(offered)
+    needed = [name for name in offered if any(name in _PURPOSES[tool] for tool in tools)]
+    if not set(needed) & set(_PURPOSES["pytest"]):
+        needed += [name for name in offered if name in ("dev", "develop", "development")]
+    return needed
+
+
+def _extras(project: Project) -> list[str]:
+    in_cfg = project.text("setup.cfg").partition("[options.extras_require]")[2].partition("\n[")[0]
+    in_script = project.text("setup.py").partition("extras_require")[2].partition("}")[0]
+    return [
+        *table(project.data("pyproject.toml"), "project", "optional-dependencies"),
+        *re.findall(r"(?m)^(\w+) *=", in_cfg),
+        *re.findall(r"""["'](\w+)["']\s*:""", in_script),
+    ]
+
+
+def _requirements(project: Project) -> dict[str, str]:
+    """Each requirements file by its purpose, which is empty for the main one."""
+    files = project.matching(r"(\w+[-_/])?requirements([-_./]\w+)?\.txt")
+    return {re.sub(r"requirements|\.txt|[-_./]", "", name): name for name in files}
+
+
+def _is_package(project: Project) -> bool:
+    pyproject = project.data("pyproject.toml")
+    if "build-system" in pyproject or project.has("setup.py"):
+        return True
+    # Without a build system, setuptools takes over, and refuses to choose among several top-level names.
+    tops = {name.partition("/")[0] for name in project.matching(r"(?!(tests?|docs?|conftest)\b).*\.py")}
+    return "project" in pyproject and ("src" in tops or len(tops) <= 1)
+
+
+def _with_pip(project: Project, tools: list[str]) -> list[str]:
+    pyproject, files = project.data("pyproject.toml"), _requirements(project)
+    extras = _needed(_extras(project), tools)
+    groups = _needed(table(pyproject, "dependency-groups"), tools)
+    setup = [_VENV, *(["pip install 'pip>=25.1'"] if groups else [])]
+    # On their own, since pip refuses to mix a file of hashes with anything else.
+    setup += [f"pip install -r {files[name]}" for name in ("", *_needed(files, tools)) if name in files]
+    if _is_package(project):
+        wanted = ["-e", f".[{','.join(extras)}]" if extras else "."]
+    else:
+        about = table(pyproject, "project")
+        lists = [about.get("dependencies"), *map(table(about, "optional-dependencies").get, extras)]
+        wanted = [str(entry) for entries in lists if isinstance(entries, list) for entry in entries]
+    wanted += [word for group in groups for word in ("--group", group)]
+    return [*setup, f"pip install {shlex.join([*wanted, *tools])}"]
+
+
+def _own_environment(manager: str) -> str:
+    """A manager inside the environment that it manages could remove itself."""
+    return f'python3 -m venv "$HOME/{manager}" && "$HOME/{manager}/bin/pip" install {manager}'
+
+
+def _with_uv(project: Project, tools: list[str]) -> list[str]:
+    groups = _needed(table(project.data("pyproject.toml"), "dependency-groups"), tools)
+    flags = [f" --extra {name}" for name in _needed(_extras(project), tools)]
+    flags += [f" --group {name}" for name in groups]
+    return [
+        _own_environment("uv"),
+        f'"$HOME/uv/bin/uv" sync --frozen --all-packages{"".join(flags)}',
+        f'"$HOME/uv/bin/uv" pip install --python "$HOME/venv" {" ".join(tools)}',
+    ]
+
+
+def _with_poetry(tools: list[str]) -> list[str]:
+    return [
+        _VENV,
+        _own_environment("poetry"),
+        '"$HOME/poetry/bin/poetry" install --all-extras',
+        f"pip install {' '.join(tools)}",
+    ]

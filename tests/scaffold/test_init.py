@@ -1,0 +1,163 @@
+import json
+import re
+import subprocess
+import sys
+
+import pytest
+import yaml
+
+from loopwright.documents.load import default_gate_text, load_config
+from loopwright.scaffold.caller import caller_text, installed_home
+from loopwright.scaffold.start import write_all
+from tests.rig import PATH, loopwright, need
+
+LOOP, TRIAGE = (f".github/workflows/loopwright-{name}.yml" for name in ("loop", "triage"))
+USES = ("--uses", "example/tool@1.10")
+COMMIT = "ab" * 20
+
+
+def contents(repo):
+    paths = (path for path in repo.path.rglob("*") if ".git" not in path.parts)
+    return {str(path.relative_to(repo.path)): path.is_file() and path.read_bytes() for path in paths}
+
+
+@pytest.fixture
+def installed_from(tmp_path, monkeypatch):
+    def install(origin):
+        record = tmp_path / "site" / "loopwright-1.dist-info"
+        record.mkdir(parents=True)
+        (record / "METADATA").write_text("Name: loopwright\nVersion: 1\n")
+        if origin:
+            (record / "direct_url.json").write_text(json.dumps(origin))
+        monkeypatch.syspath_prepend(record.parent)
+
+    return install
+
+
+@pytest.mark.parametrize(
+    ("options", "level", "caller", "called"),
+    [((), "L2", LOOP, "loop.yml"), (("--level", "l1"), "L1", TRIAGE, "triage.yml")],
+)
+def test_it_writes_three_valid_files_at_the_root(repo, options, level, caller, called):
+    repo.write({"sub/Makefile": "", "Makefile": "test:\n"})
+    ran = loopwright("init", *USES, *options, "--json", cwd=repo.path / "sub")
+    assert (ran.code, ran.json["written"], ran.json["kept"]) == (0, ["loop.yaml", "gate.yaml", caller], [])
+    files = contents(repo)
+    config = load_config(files["loop.yaml"])
+    assert (config.loop("issue-queue").level, config.verify) == (level, ["make test"])
+    assert files["gate.yaml"] == default_gate_text()
+    (job,) = yaml.safe_load(files[caller])["jobs"].values()
+    assert job["uses"] == f"example/tool/.github/workflows/{called}@1.10"
+    assert (job["with"]["loopwright-repository"], job["with"]["loopwright-ref"]) == ("example/tool", "1.10")
+    assert ("ANTHROPIC_API_KEY" in ran.out) == (level == "L2")
+    subprocess.run([need("actionlint"), caller], cwd=repo.path, check=True)
+
+
+def test_it_ends_with_the_next_steps(repo):
+    steps = loopwright("init", *USES, cwd=repo.path).out.partition("Next:\n")[2].splitlines()
+    expected = ("Fill in `setup`", "commit", "ANTHROPIC_API_KEY", "approve pull requests", "agent:queued")
+    assert all(words in step for words, step in zip(expected, steps, strict=True))
+
+
+def test_it_keeps_what_is_there_and_says_so(repo):
+    repo.write({"loop.yaml": "version: 1\n", TRIAGE: "mine"})
+    ran = loopwright("init", *USES, cwd=repo.path)
+    assert "Kept  loop.yaml" in ran.out
+    assert "set `issue-queue: {level: L2}`" in ran.out
+    assert f"Delete {TRIAGE}" in ran.out
+    before = contents(repo)
+    assert before["loop.yaml"] == b"version: 1\n"
+    again = loopwright("init", "--uses", "other/tool@v2", "--json", cwd=repo.path)
+    assert (again.code, again.json["written"], len(again.json["kept"])) == (0, [], 3)
+    assert contents(repo) == before
+
+
+@pytest.mark.parametrize(
+    ("files", "options", "said"),
+    [
+        ({"loop.yaml": "version: 2"}, (), "loop.yaml:1"),
+        ({"gate.yaml": "version: 1"}, (), "`denylist` is missing"),
+        ({"gate.yaml/file": ""}, (), "gate.yaml is there, but is not a file"),
+        ({".github": ""}, (), ".github is not a plain folder"),
+        ({"package.json": "{"}, (), "package.json cannot be read"),
+        ({"pyproject.toml": "["}, (), "pyproject.toml cannot be read"),
+        ({}, ("--uses", "example/tool"), "OWNER/REPO@REF"),
+        ({}, ("--uses", "example/tool@v1\nrun: x"), "OWNER/REPO@REF"),
+        ({}, ("--level", "L9"), "loopwright init --help"),
+    ],
+)
+def test_it_writes_nothing_if_anything_is_wrong(repo, files, options, said):
+    repo.write(files)
+    before = contents(repo)
+    ran = loopwright("init", *options, cwd=repo.path)
+    assert (ran.code, ran.out, ran.err.count("\nFix: ")) == (1, "", 1)
+    assert said in ran.err
+    assert contents(repo) == before
+
+
+@pytest.mark.parametrize(("link", "target"), [("gate.yaml", "absent"), (".github", "")])
+def test_it_never_writes_through_a_link(repo, tmp_path, link, target):
+    (outside := tmp_path / "outside").mkdir()
+    (repo.path / link).symlink_to(outside / target)
+    assert loopwright("init", cwd=repo.path).code == 1
+    assert not [*outside.iterdir(), *repo.path.glob("loop.yaml")]
+
+
+def test_a_failed_write_takes_back_the_earlier_ones(repo):
+    repo.write({"last": "mine"})
+    with pytest.raises(FileExistsError):
+        write_all(repo.path, {"first": b"", "a/b/second": b"", "last": b""})
+    assert contents(repo) == {"last": b"mine"}
+
+
+def test_it_needs_a_repository_but_no_terminal(tmp_path, repo):
+    assert "Run this in a clone" in loopwright("init", cwd=tmp_path).err
+    env = {"PATH": PATH, "PYTHONPATH": ":".join(sys.path)}
+    command = [sys.executable, "-m", "loopwright", "init"]
+    subprocess.run(command, cwd=repo.path, env=env, stdin=subprocess.DEVNULL, check=True)
+    assert LOOP in contents(repo)
+
+
+@pytest.mark.parametrize(
+    ("url", "uses"),
+    [
+        ("https://github.com/example/tool.git", f"example/tool@{COMMIT}"),
+        ("ssh://git@github.com/example/tool", f"example/tool@{COMMIT}"),
+        ("https://github.com/example/tool/archive/refs/tags/v1.2.tar.gz", "example/tool@v1.2"),
+        ("https://github.com.example.com/example/tool.git", "None"),
+        ("file:///home/github.com/example/tool", "None"),
+    ],
+)
+def test_only_a_github_address_is_a_home(installed_from, url, uses):
+    installed_from({"url": url} | ({} if "archive" in url else {"vcs_info": {"commit_id": COMMIT}}))
+    assert str(installed_home()) == uses
+
+
+def test_the_caller_uses_the_commit_that_was_installed(repo, installed_from):
+    installed_from({"url": "https://github.com/example/tool", "vcs_info": {"commit_id": COMMIT}})
+    assert "OWNER" not in loopwright("init", cwd=repo.path).out
+    assert f"uses: example/tool/.github/workflows/loop.yml@{COMMIT}\n".encode() in contents(repo)[LOOP]
+
+
+def test_with_no_home_the_placeholder_stays_and_comes_first(repo, installed_from):
+    installed_from(None)
+    ran = loopwright("init", "--json", cwd=repo.path)
+    assert ran.json["uses"] is None
+    assert "replace each OWNER/REPO" in ran.json["next_steps"][0]
+    assert b"uses: OWNER/REPO/" in contents(repo)[LOOP]
+
+
+def test_schedules_spread_over_quiet_minutes():
+    crons = {
+        re.search(r'cron: "(\d+),(\d+) ', caller_text("L2", None, f"app{n}")).groups() for n in range(99)
+    }
+    assert len(crons) > 20
+    assert all(int(first) % 5 and int(second) == int(first) + 30 for first, second in crons)
+
+
+def test_the_schedule_follows_the_origins_name_and_not_the_folders(repo):
+    repo.git("remote", "add", "origin", "git@example.com:example/shop.git")
+    loopwright("init", *USES, cwd=repo.path)
+    cron = re.compile("cron: .*")
+    written, shop, app = contents(repo)[LOOP].decode(), *(caller_text("L2", None, n) for n in ("shop", "app"))
+    assert cron.findall(written) == cron.findall(shop) != cron.findall(app)
