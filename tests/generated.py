@@ -1,0 +1,104 @@
+"""The files that are made from the typed models. `make generate` writes them."""
+
+import json
+import re
+from pathlib import Path
+
+from loopwright.documents.config import Config
+from loopwright.documents.gate import GateFile
+from loopwright.documents.ledger import LedgerEntry
+from loopwright.documents.results import Checked, Made
+from loopwright.documents.state import State
+from loopwright.documents.validation import schema_of
+
+ROOT = Path(__file__).parent.parent
+SCHEMAS = {
+    "loop": Config,
+    "gate": GateFile,
+    "state": State,
+    "ledger-entry": LedgerEntry,
+    "made": Made,
+    "checked": Checked,
+}
+REFERENCE = "docs/configuration.md"
+_TABLES = re.compile(r"(<!-- generated: keys of (\w+)\.yaml -->\n).*?(<!-- end -->)", re.DOTALL)
+_KINDS = {"string": "text", "integer": "whole number", "number": "number", "boolean": "`true`, `false`"}
+
+
+def generated():
+    """Each file's path, and the text that it should have."""
+    files = {
+        f"schemas/{name}.schema.json": json.dumps(schema_of(document), indent=2) + "\n"
+        for name, document in SCHEMAS.items()
+    }
+    files[REFERENCE] = _TABLES.sub(
+        lambda block: block[1] + key_tables(schema_of(SCHEMAS[block[2]])) + block[3],
+        (ROOT / REFERENCE).read_text(encoding="utf-8"),
+    )
+    return files
+
+
+def key_tables(schema):
+    """The top-level keys, then one table for each model, under all the keys that take it."""
+    users = {}
+    for name, key in _models(schema, "", schema.get("$defs", {})):
+        users.setdefault(name, []).append(f"`{key}`")
+    parts = [_table(schema)]
+    for name, keys in users.items():
+        model = schema["$defs"][name]
+        parts += [f"#### {', '.join(keys)}", model.get("description"), _table(model)]
+    return "\n" + "\n\n".join(filter(None, parts)) + "\n\n"
+
+
+def _models(node, key, definitions):
+    if "$ref" in node:
+        name = node["$ref"].rpartition("/")[2]
+        yield name, key
+        node = definitions[name]
+    children = [(choice, key) for choice in node.get("anyOf", [])]
+    children += [(child, f"{key}.{name}".lstrip(".")) for name, child in node.get("properties", {}).items()]
+    children += [(node.get("items"), f"{key}[]"), (node.get("additionalProperties"), f"{key}.NAME")]
+    for child, child_key in children:
+        if isinstance(child, dict):
+            yield from _models(child, child_key, definitions)
+
+
+def _table(model):
+    rows = [("Key", "Value", "Default", "Meaning"), ("---",) * 4]
+    for name, field in model["properties"].items():
+        default = "required" if name in model.get("required", []) else _default(field)
+        rows.append((f"`{name}`", _kind(field), default, " ".join(field.get("description", "").split())))
+    return "\n".join("| " + " | ".join(cell.replace("|", "\\|") for cell in row) + " |" for row in rows)
+
+
+def _default(field):
+    value = field.get("default")
+    if isinstance(value, dict):
+        return ", ".join(f"`{name}`" for name in value) if "additionalProperties" in field else ""
+    if value in (None, []):
+        return ""
+    return f"`{value if isinstance(value, str) else json.dumps(value).removesuffix('.0')}`"
+
+
+def _kind(node):
+    if "anyOf" in node:
+        choices = [choice for choice in node["anyOf"] if choice.get("type") != "null"]
+        lists = [choice for choice in choices if choice.get("type") == "array"]
+        return " or ".join(map(_kind, lists or choices))
+    if "enum" in node or "const" in node:
+        return ", ".join(f"`{value}`" for value in node.get("enum") or [node["const"]])
+    if "$ref" in node:
+        return "keys below"
+    if node["type"] == "array":
+        return f"list of {_kind(node['items'])}"
+    if node["type"] == "object":
+        names = node.get("propertyNames", {})
+        return f"{_kind(names) if 'enum' in names else 'NAME'}: {_kind(node['additionalProperties'])}"
+    limits = f", {node['minimum']} to {node['maximum']}" if {"minimum", "maximum"} <= node.keys() else ""
+    return _KINDS[node["type"]] + limits
+
+
+if __name__ == "__main__":
+    for path, text in generated().items():
+        (ROOT / path).parent.mkdir(exist_ok=True)
+        (ROOT / path).write_text(text, encoding="utf-8")
