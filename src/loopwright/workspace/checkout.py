@@ -2,10 +2,14 @@
 
 import os
 import re
-from contextlib import suppress
+import shlex
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from loopwright.errors import PatchError
+from loopwright.errors import LoopError, PatchError
+from loopwright.render.console import cut
 from loopwright.workspace.git import Git, run_git
 from loopwright.workspace.process import MAX_OUTPUT_BYTES, Completed
 from loopwright.workspace.shell import Shell
@@ -22,8 +26,27 @@ _CACHES = (
 MAX_FILE_BYTES = MAX_OUTPUT_BYTES - 1
 
 
+# Unlike `git add`, these never ask a nested repository for its status, which runs programs that it names.
+_RECORD = """
+git diff-files -z --name-only --diff-filter=D --ignore-submodules=dirty |
+  git update-index -z --force-remove --stdin
+git ls-files -z --cached --others --exclude-standard | git update-index -z --add --remove --replace --stdin
+git write-tree
+"""
+# A .gitignore saves nothing from removal: only what was there at `settle_in` stays.
+_RESTORE = """
+git read-tree --reset -u "$1"
+git ls-files -z --others --directory --exclude-from=.git/info/exclude | xargs -0 rm -rf --
+"""
+
+
+def _pattern(path: str) -> str:
+    """Matches the path, in an exclude or attributes file. Neither can spell every kind of white space."""
+    return "/" + re.sub(r"[ \t\r\n]", "[[:space:]]", re.sub(r"[\\*?\[]", r"\\\g<0>", path))
+
+
 class Checkout:
-    """Git reads the working tree only in the sandbox: a nested repository's settings can name programs."""
+    """Git touches the working tree only in the sandbox."""
 
     def __init__(self, shell: Shell, source: Git, base: str) -> None:
         self.shell = shell
@@ -37,19 +60,26 @@ class Checkout:
         self.git.run(
             "fetch", "-q", "--update-shallow", "--update-head-ok", str(source.directory), f"{base}:work"
         )
-        run_git("reset", "--quiet", "--hard", cwd=self.root)
         shell.own_index.parent.mkdir()
-        shell.own_index.write_bytes((self.git.directory / "index").read_bytes())
-        self._exclude(*_CACHES)
+        self._note("exclude", _CACHES)
+        with _as_trouble():
+            self._keep_committed_line_endings()
+            self._git('git read-tree --reset -u "$1"', base)
+        shutil.copy2(shell.own_index, self.git.directory / "index")
+
+    def _keep_committed_line_endings(self) -> None:
+        """Git would take a file committed with CRLF, against .gitattributes, as changed in every line."""
+        listing = self._git('git read-tree "$1"; git ls-files -z --eol', self.base).split("\0")
+        entries = (re.fullmatch(r"(?s)i/(?:crlf|mixed) .*?attr/text.*?\t(.*)", entry) for entry in listing)
+        self._note("attributes", (f"{_pattern(entry[1])} -text" for entry in entries if entry))
 
     def settle_in(self) -> None:
         """Take all that set-up and the first verification have done as given: none of it enters a patch."""
-        listing = self._git("ls-files", "-z", "--others", "--directory", "--exclude-standard")
-        leftovers = os.fsdecode(listing).split("\0")[:-1]
-        self._exclude(
-            *("/" + re.sub(r"[\\*?\[ ]", r"\\\g<0>", path).replace("\n", "?") for path in leftovers)
-        )
-        self._start = self._current()
+        with _as_trouble():
+            # Ignored files are listed too, since the patch may change .gitignore.
+            leftovers = self._git("git ls-files -z --others --directory").split("\0")[:-1]
+            self._note("exclude", map(_pattern, leftovers))
+            self._start = self._current()
         self._setup_edits = self.git.diff(self.base, self._start)
 
     def snapshot(self) -> str:
@@ -66,46 +96,60 @@ class Checkout:
         # Where the tree rewrites the same lines as set-up, its own version is the one to try.
         with suppress(PatchError):
             tree = self.git.apply(tree, self._setup_edits) if self._setup_edits else tree
-        self._git("read-tree", "--reset", "-u", tree)
-        self._git("clean", "-ffdq")
+        self._git(_RESTORE, tree)
 
     def read(self, path: str) -> bytes:
-        content = self._checked(
-            self.shell.trusted("head", "-c", str(MAX_FILE_BYTES + 1), str(self._inside(path)))
-        )
-        if len(content) > MAX_FILE_BYTES:
+        done = self.shell.trusted('head -c "$1" "$2"', str(MAX_FILE_BYTES + 1), str(self._inside(path)))
+        if len(content := _checked(done)) > MAX_FILE_BYTES:
             raise PatchError(f"{path} is larger than {MAX_FILE_BYTES:,} bytes.")
         return content
 
     def write(self, path: str, content: bytes) -> None:
         target = self._inside(path)
-        script = 'mkdir -p "$1" && cat > "$2"'
-        self._checked(
-            self.shell.trusted("sh", "-c", script, "sh", str(target.parent), str(target), stdin=content)
+        _checked(
+            self.shell.trusted('mkdir -p "$1"; cat > "$2"', str(target.parent), str(target), stdin=content)
         )
 
     def _inside(self, path: str) -> Path:
-        target = Path(os.path.realpath(self.root / path.replace("\0", "")))
-        if not target.is_relative_to(self.root) or target.is_relative_to(self.git.directory):
-            raise PatchError(f"{path} is outside the working tree.")
-        if target.exists() and not target.is_file():
-            raise PatchError(f"{path} is not a file.")
+        try:
+            target = Path(os.path.realpath(self.root / path))
+            if not target.is_relative_to(self.root) or target.is_relative_to(self.git.directory):
+                raise PatchError(f"{path} is outside the working tree.")
+            if target.exists() and not target.is_file():
+                raise PatchError(f"{path} is not a file.")
+        except (OSError, ValueError, RecursionError):
+            raise PatchError(f"{path[:200]!r} is not a usable path.") from None
         return target
 
     def _current(self) -> str:
-        self._git("add", "--all")
-        return self._git("write-tree").decode().strip()
+        return self._git(_RECORD).strip()
 
-    def _git(self, *args: str) -> bytes:
-        writable = (self.git.directory / "objects", self.shell.own_index.parent)
-        return self._checked(self.shell.trusted("git", *args, writable=writable))
+    def _git(self, script: str, *args: str) -> str:
+        """The answer comes through a file, whole and apart from git's warnings."""
+        answer = self.shell.own_index.with_name("answer")
+        writable = (self.git.directory / "objects", answer.parent)
+        _checked(self.shell.trusted(f"exec > {shlex.quote(str(answer))}\n{script}", *args, writable=writable))
+        return os.fsdecode(answer.read_bytes())
 
-    def _checked(self, done: Completed) -> bytes:
-        if not done.ok:
-            raise PatchError(done.output.strip() or done.ending)
-        return done.raw
-
-    def _exclude(self, *patterns: str) -> None:
+    def _note(self, name: str, lines: Iterable[str]) -> None:
         (self.git.directory / "info").mkdir(exist_ok=True)
-        with (self.git.directory / "info/exclude").open("ab") as file:
-            file.write(os.fsencode("".join(f"{pattern}\n" for pattern in patterns)))
+        with (self.git.directory / "info" / name).open("ab") as file:
+            file.write(os.fsencode("".join(f"{line}\n" for line in lines)))
+
+
+def _checked(done: Completed) -> bytes:
+    if not done.ok:
+        raise PatchError(cut(done.output.strip(), 1500) or done.ending)
+    return done.raw
+
+
+@contextmanager
+def _as_trouble() -> Iterator[None]:
+    """Before any agent has worked, a failure is not the task's."""
+    try:
+        yield
+    except PatchError as error:
+        raise LoopError(
+            f"The checkout of the default branch cannot be used: {error}",
+            "Mend what is named, in the repository or in `setup`, `verify` or `sandbox` in loop.yaml.",
+        ) from None

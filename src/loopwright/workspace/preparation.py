@@ -1,11 +1,12 @@
 """Make a checkout ready for work: set-up, then services."""
 
+import mmap
 import os
-import shutil
+import subprocess
 import tempfile
 import threading
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
@@ -44,6 +45,7 @@ def prepared(
     with ExitStack() as stack:
         folders = Folders(Path(tempfile.mkdtemp(prefix="loopwright-")).resolve())
         stack.callback(_remove, folders.root)
+        stack.callback(_unlock, folders.root)
         for folder in (folders.work, folders.home, folders.tmp, folders.private):
             folder.mkdir()
         shell = Shell(folders, config, environ, STAGE_TIME.total_seconds(), stop)
@@ -75,20 +77,28 @@ def _set_up(shell: Shell, config: Config, secrets: Mapping[str, str]) -> None:
 
 
 def _scrub(folders: Folders, secrets: Secrets) -> None:
-    """Package managers keep credentials in their settings, logs and caches."""
-    forms = [form.encode() for form in secrets.forms]
-    for folder, _, names in os.walk(folders.root):
-        if Path(folder).is_relative_to(folders.work / ".git"):
-            continue
-        for path in (Path(folder, name) for name in names):
-            if path.is_symlink() or not path.is_file():
+    """Package managers keep credentials in their settings, logs and caches, and in the names of those."""
+    _unlock(folders.root)
+    forms = [os.fsencode(form) for form in secrets.forms]
+    for top in (folders.work, folders.home, folders.tmp):
+        for folder, children, names in os.walk(top, topdown=False):
+            if Path(folder).is_relative_to(folders.work / ".git"):
                 continue
-            content = clean = path.read_bytes()
-            for form in forms:
-                clean = clean.replace(form, b"x" * len(form))
-            if clean != content:
-                path.chmod(path.stat().st_mode | 0o200)
-                path.write_bytes(clean)
+            for path in (Path(folder, name) for name in (*children, *names)):
+                named = f"{path.name}/{path.readlink()}" if path.is_symlink() else path.name
+                if any(form in named for form in secrets.forms):
+                    _remove(path)
+                elif not path.is_symlink() and path.is_file() and path.stat().st_size:
+                    _overwrite(path, forms)
+
+
+def _overwrite(path: Path, forms: Sequence[bytes]) -> None:
+    with path.open("r+b") as file, mmap.mmap(file.fileno(), 0) as content:
+        for form in forms:
+            at = content.find(form, 0)
+            while at >= 0:
+                content[at : at + len(form)] = b"x" * len(form)
+                at = content.find(form, at + len(form))
 
 
 def _await(service: Service, process: Process, shell: Shell) -> None:
@@ -104,10 +114,11 @@ def _await(service: Service, process: Process, shell: Shell) -> None:
         time.sleep(0.2)
 
 
-def _remove(root: Path) -> None:
+def _unlock(path: Path) -> None:
     """Some toolchains make their caches read-only."""
-    for folder, children, _ in os.walk(root):
-        for child in (Path(folder, name) for name in children):
-            if not child.is_symlink():
-                child.chmod(0o700)
-    shutil.rmtree(root, ignore_errors=True)
+    subprocess.run(["chmod", "-R", "u+rwX", path], env={"PATH": os.defpath}, capture_output=True)
+
+
+def _remove(path: Path) -> None:
+    """`rm` copes with folders of any depth."""
+    subprocess.run(["rm", "-rf", path], env={"PATH": os.defpath}, capture_output=True)

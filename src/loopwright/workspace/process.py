@@ -40,7 +40,14 @@ class Completed:
 class Process:
     """A running program, with the start and the end of what it prints."""
 
-    def __init__(self, argv: Sequence[str], env: Mapping[str, str], cwd: Path, stdin: bytes = b"") -> None:
+    def __init__(
+        self,
+        argv: Sequence[str],
+        env: Mapping[str, str],
+        cwd: Path,
+        stdin: bytes = b"",
+        fds: Sequence[int] = (),
+    ) -> None:
         with tempfile.TemporaryFile() as source:
             source.write(stdin)
             source.seek(0)
@@ -51,6 +58,7 @@ class Process:
                 stdin=source,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
+                pass_fds=fds,
                 start_new_session=True,
             )
         self._output = bytearray()

@@ -56,8 +56,7 @@ class Shell:
         """`setup` holds the secrets of a set-up command, and gives it the network."""
         network = setup is not None
         script = command if cwd == "." else f"cd {shlex.quote(f'./{cwd}')} || exit\n{command}"
-        argv = [*self._prefix(network), self._program("bash"), "--norc", "-o", "pipefail", "-c", script]
-        return Process(argv, {**self._variables(network), **(setup or {})}, self.folders.work, stdin)
+        return self._bash([script], {**self._variables(network), **(setup or {})}, stdin, network)
 
     def run(
         self,
@@ -70,24 +69,32 @@ class Shell:
         return self.start(command, cwd, stdin, setup).wait(min(seconds, self.seconds_left), self.stop)
 
     def trusted(
-        self, program: str, *args: str, stdin: bytes = b"", writable: Sequence[Path] = ()
+        self, script: str, *args: str, stdin: bytes = b"", writable: Sequence[Path] = ()
     ) -> Completed:
-        """Run one of the machine's own programs on the task's files, out of reach of the task's settings."""
+        """Run the machine's own programs on the task's files, out of reach of the task's settings."""
         env = {**UNCONFIGURED, "PATH": self._path, "GIT_INDEX_FILE": str(self.own_index)}
-        argv = [*self._prefix(False, writable), self._program(program), *args]
-        return Process(argv, env, self.folders.work, stdin).wait(600, self.stop)
+        return self._bash([f"set -e\n{script}", "bash", *args], env, stdin, writable=writable).wait(
+            600, self.stop
+        )
 
     @property
     def own_index(self) -> Path:
         return self.folders.private / "git" / "index"
 
-    def _prefix(self, network: bool, writable: Sequence[Path] = ()) -> list[str]:
-        return self.sandbox.prefix(network, writable) if self.sandbox else []
-
-    def _program(self, name: str) -> str:
-        if not (found := shutil.which(name, path=self._path)):
-            raise LoopError(f"{name} was not found.", f"Install {name} and put it on PATH.")
-        return found
+    def _bash(
+        self,
+        words: Sequence[str],
+        env: Mapping[str, str],
+        stdin: bytes,
+        network: bool = False,
+        writable: Sequence[Path] = (),
+    ) -> Process:
+        if not (bash := shutil.which("bash", path=self._path)):
+            raise LoopError("bash was not found.", "Install bash and put it on PATH.")
+        argv = [bash, "--norc", "-o", "pipefail", "-c", *words]
+        if self.sandbox:
+            return self.sandbox.start(argv, env, stdin, network, writable)
+        return Process(argv, env, self.folders.work, stdin)
 
     def _variables(self, network: bool) -> dict[str, str]:
         folders = self.folders

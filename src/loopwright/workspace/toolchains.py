@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 SYSTEM = tuple(map(Path, ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store")))
@@ -14,6 +14,11 @@ _SYSTEM_SETTINGS = (
 )  # fmt: skip
 _NETWORK_SETTINGS = ("hosts", "npmrc", "pip.conf", "resolv.conf", "uv")
 _SIGNS_OF_AN_INSTALLATION = ("lib", "lib64", "libexec", "share", "pkg", "versions", "installs", "tools")
+_PERSONAL = (".aws", ".config", ".docker", ".gnupg", ".kube", ".local/share", ".ssh")
+_LOGINS = (
+    ".condarc", ".env", ".env.*", ".git/config", ".git-credentials", ".netrc", ".npmrc", ".pypirc",
+    "auth.json", "credentials", "credentials.json", "credentials.toml", "etc/npmrc", "pip.conf",
+)  # fmt: skip
 _HOME_VARIABLES = (
     "ASDF_DATA_DIR", "CONDA_PREFIX", "DOTNET_ROOT", "GOROOT", "JAVA_HOME", "PYENV_ROOT", "RBENV_ROOT",
     "RUSTUP_HOME", "VOLTA_HOME",
@@ -52,34 +57,39 @@ def settings(environ: Mapping[str, str], network: bool) -> list[Path]:
 
 
 def installations(environ: Mapping[str, str]) -> list[Path]:
-    """The folders behind PATH, outside the system's own, none inside another."""
-    home = _home(environ)
-    personal = (
-        home / ".local/share",
-        home / ".config",
-        Path(tempfile.gettempdir()),
-        Path("/tmp"),
-        Path.cwd(),
-    )
+    """The folders and programs behind PATH, outside the system's own, none inside another."""
+    job = (environ.get(name, "/") for name in ("GITHUB_WORKSPACE", "RUNNER_TEMP"))
+    personal = [Path(place).resolve() for place in (*job, tempfile.gettempdir(), "/tmp", ".")]
+    personal += [(_home(environ) / name).resolve() for name in _PERSONAL]
+    decided = tuple(f"{folder}/" for folder in (*SYSTEM, *_NEVER))
 
-    def may_show(folder: Path) -> bool:
-        real = folder.resolve()
-        if any(place.resolve().is_relative_to(real) for place in personal):
+    def may_show(path: Path) -> bool:
+        if f"{path}/".startswith(decided) or not os.access(path, os.R_OK):
             return False
-        return os.access(folder, os.R_OK) and not any(map(folder.is_relative_to, (*SYSTEM, *_NEVER)))
+        real = path.resolve()
+        holds_more = any(place.is_relative_to(real) for place in personal)
+        return not holds_more and not any(map(real.is_relative_to, _NEVER))
 
     homes = variables(environ, network=False)
     found = {Path(homes[name]) for name in _HOME_VARIABLES if homes.get(name, "").startswith("/")}
     waiting, seen = search_path(environ), set()
     while waiting:
         folder = waiting.pop()
-        if folder in seen or not os.access(folder, os.R_OK) or not folder.is_dir():
+        if folder in seen or not os.access(folder, os.R_OK | os.X_OK) or not folder.is_dir():
             continue
         seen.add(folder)
-        found |= {folder, *_prefixes(folder)}
-        waiting += [folder.resolve(), *_link_targets(folder)]
-    shown = {folder for folder in found if may_show(folder)}
-    return sorted(folder for folder in shown if shown.isdisjoint(folder.parents))
+        programs = _linked_programs(folder.resolve())
+        found |= {folder, *_prefixes(folder), *programs}
+        waiting += [folder.resolve(), *{program.parent for program in programs}]
+    allowed = set(filter(may_show, found))
+    shown = allowed | set(filter(may_show, map(Path.resolve, allowed)))
+    return sorted(path for path in shown if shown.isdisjoint(path.parents))
+
+
+def logins(shown: Sequence[Path]) -> list[Path]:
+    """The files at the top of installations in which tools keep passwords."""
+    found = (path for folder in shown for pattern in _LOGINS for path in folder.glob(pattern))
+    return [path for path in found if path.resolve() == path and path.is_file()]
 
 
 def _prefixes(folder: Path) -> Iterator[Path]:
@@ -91,7 +101,9 @@ def _prefixes(folder: Path) -> Iterator[Path]:
     yield from (parent for parent in folder.parents if parent.name == "node_modules")
 
 
-def _link_targets(folder: Path) -> set[Path]:
+def _linked_programs(folder: Path) -> set[Path]:
+    """Where the folder's links to programs lead next."""
     with os.scandir(folder) as entries:
-        links = [Path(entry) for entry in entries if entry.is_symlink()]
-    return {Path(os.path.normpath(folder / link.readlink())).parent for link in links}
+        links = [entry for entry in entries if entry.is_symlink() and os.access(entry, os.X_OK)]
+    targets = (os.path.normpath(folder / Path(link).readlink()) for link in links if link.is_file())
+    return set(map(Path, targets))
