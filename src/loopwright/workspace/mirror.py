@@ -4,23 +4,36 @@ import base64
 import fcntl
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from loopwright.errors import LoopError
 from loopwright.workspace.git import Git, GitError
 
-_FIXES = (
-    (("GH006", "GH013", "protected branch"), "Exempt that branch from the rule, or let the token bypass it."),
-    (("`workflows` permission", "`workflow` scope"), "A person must push changes to workflows."),
-    (("error: 403", "denied", "not granted"), "Grant `contents: write` in the workflow, or to the token."),
-    (("Authentication", "Username"), "Set GITHUB_TOKEN to a token that is valid for this repository."),
-    (("not found",), "Check the repository's name, and that the token can see it."),
-    (("checked out",), "Switch your checkout to another branch."),
-)  # fmt: skip
+_NAME_TAKEN = ("exists; cannot create", "directory file conflict", "refname conflict")
+
+
+@dataclass(frozen=True)
+class Token:
+    """A secret, and the name by which a person knows it when it is refused."""
+
+    secret: str = field(repr=False)
+    name: str = "GITHUB_TOKEN"
+
+    @property
+    def renewal(self) -> str:
+        return f"Set {self.name} to a token that is valid for this repository and has not expired."
+
+    def grant(self, needs: str) -> str:
+        if self.name == Token.name:
+            return f"Grant `{needs}` under `permissions:` in the calling workflow, or to the token."
+        return f"Grant `{needs}` to {self.name}."
 
 
 class Mirror(Git):
-    def __init__(self, directory: Path, remote: str, token: str | None = None, shallow: bool = False) -> None:
+    def __init__(
+        self, directory: Path, remote: str, token: Token | None = None, shallow: bool = False
+    ) -> None:
         super().__init__(directory)
         self.remote = remote
         self._token = token
@@ -61,7 +74,7 @@ class Mirror(Git):
             self._remotely("fetch", "--quiet", "--force", *depth, self.remote, f"{tip}:refs/fetched")
         return self.is_ancestor(commit, tip)
 
-    def push(self, branch: str, commit: str | None, expected: str | None, token: str | None = None) -> bool:
+    def push(self, branch: str, commit: str | None, expected: str | None, token: Token | None = None) -> bool:
         """Move or delete a branch, only if it is at `expected`. False when someone else has moved it."""
         ref = f"refs/heads/{branch}"
         lease = f"--force-with-lease={ref}:{expected or ''}"
@@ -70,15 +83,16 @@ class Mirror(Git):
         except LoopError as error:
             # The answer may be all that was lost.
             tip = self.tip(branch)
-            if tip == expected != commit and "cannot lock ref" not in error.cause:
+            raced = "cannot lock ref" in error.cause and not any(sign in error.cause for sign in _NAME_TAKEN)
+            if tip == expected != commit and not raced:
                 raise
             return tip == commit
         return True
 
-    def _remotely(self, *args: str, token: str | None = None) -> str:
+    def _remotely(self, *args: str, token: Token | None = None) -> str:
         env = {}
         if token := token or self._token:
-            login = base64.b64encode(f"x-access-token:{token}".encode()).decode()
+            login = base64.b64encode(f"x-access-token:{token.secret}".encode()).decode()
             env = {
                 "GIT_CONFIG_COUNT": "1",
                 "GIT_CONFIG_KEY_0": f"http.{self.remote}.extraHeader",
@@ -87,9 +101,28 @@ class Mirror(Git):
         try:
             return self.word(*args, env=env)
         except GitError as error:
-            said = error.said.replace(self.remote, "the repository")
-            fixes = (fix for signs, fix in _FIXES if any(sign in said for sign in signs))
-            raise LoopError(error.cause, next(fixes, f"Check that {self.remote} can be reached.")) from None
+            raise LoopError(error.cause, self._fix(error.said, token)) from None
+
+    def _fix(self, said: str, token: Token | None) -> str:
+        fixes: dict[tuple[str, ...], str] = {
+            (
+                "GH006",
+                "GH013",
+                "protected branch",
+            ): "Exempt that branch from the rule, or let the token bypass it.",
+            ("`workflows` permission", "`workflow` scope"): "A person must push changes to workflows.",
+            _NAME_TAKEN: "Rename the branch that is in the way: git cannot keep both `a` and `a/b`.",
+            ("checked out",): "Switch your checkout to another branch.",
+        }
+        if token:
+            fixes |= {
+                ("error: 403", "denied", "not granted"): token.grant("contents: write"),
+                ("Authentication", "Username"): token.renewal,
+                ("not found",): f"Check the repository's name, and that {token.name} may read its contents.",
+            }
+        said = said.replace(self.remote, "the repository")
+        fitting = (fix for signs, fix in fixes.items() if any(sign in said for sign in signs))
+        return next(fitting, f"Check that {self.remote} can be reached.")
 
     @contextmanager
     def _lock(self) -> Iterator[None]:

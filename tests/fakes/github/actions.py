@@ -1,13 +1,20 @@
 """Play the command line against the fake: on a laptop, or as the jobs of one workflow run."""
 
 import json
+import re
 
-from tests.rig import Ran, loopwright
+from tests.rig import HONEST_FIX, SAMPLE, Ran, by_command, loop_yaml, loopwright
 
 CALLER = {
     ".github/workflows/loop.yml": "on:\n  workflow_dispatch:\n    inputs: {loop: {}, issue: {}, chain: {}}\n"
 }
 """As much of a calling workflow as a dispatch needs."""
+
+
+def project(maker=HONEST_FIX, **settings):
+    """The sample, set up for the loop. It has no sandbox, which saves time where GitHub is the subject."""
+    config = loop_yaml(**{"agents": by_command(maker), "sandbox": "none", **settings})
+    return {**SAMPLE, **CALLER, "loop.yaml": config}
 
 
 def on_laptop(hub, *args, **env):
@@ -72,3 +79,15 @@ def tick(hub, *args, **env):
     if run.work(*args):
         run.stage("settle", *args)
     return run.end()
+
+
+def complaint(ran):
+    """The one error of a failed run, with its fix."""
+    starts = re.split(r"(?m)^(?:::error[^:]*::|Error: )", ran.err)
+    assert (ran.code, len(starts)) == (1, 2), ran.text
+    assert "Fix: " in starts[1] and "Traceback" not in ran.text
+    return starts[1]
+
+
+def writes(hub):
+    return [str(request) for request in hub.requests if request.writes]

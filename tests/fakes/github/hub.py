@@ -123,6 +123,7 @@ class Hub:
 
     def pushed(self, branch):
         for pull in self.pulls:
+            pull.examined &= pull.base != branch
             if pull.head == branch and pull.state == "open":
                 tip = self.tip(branch)
                 pull.sha, pull.state, pull.updated = tip or pull.sha, "open" if tip else "closed", self.now()
@@ -174,6 +175,8 @@ class Hub:
 
     def comment(self, item, body, by="maintainer"):
         check_size("IssueComment", body)
+        if item.locked and not self.may_write(by):
+            raise Refusal(403, "Unable to create comment because issue is locked.")
         item.comments.append(Comment(next(self.ids), by, body, self.now()))
         item.updated = self.now()
         return item.comments[-1]

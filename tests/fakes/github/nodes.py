@@ -129,7 +129,7 @@ class Nodes:
         return self.item(pull) | {
             "url": self.url(f"pull/{pull.number}"),
             "isDraft": pull.draft,
-            "mergeable": pull.mergeable,
+            "mergeable": lambda: {True: "MERGEABLE", False: "CONFLICTING", None: "UNKNOWN"}[pull.mergeable()],
             "mergedAt": stamp(pull.merged),
             "reviewDecision": None,
             "latestOpinionatedReviews": reviews,

@@ -49,6 +49,7 @@ class App:
     public_key: str
     login: str
     permissions: dict
+    """Empty while it is not installed on the repository."""
 
 
 @dataclass
@@ -79,6 +80,7 @@ class Issue:
     created: datetime
     updated: datetime
     state: str = "open"
+    locked: bool = False
     labels: list = field(default_factory=list)
     comments: list = field(default_factory=list)
     events: list = field(default_factory=list)
@@ -94,10 +96,17 @@ class Pull(Issue):
     sha: str
     draft: bool = False
     merged: datetime | None = None
-    mergeable: str = "MERGEABLE"
+    conflicted: bool = False
+    examined: bool = True
+    """Whether GitHub has looked for conflicts since the base moved."""
     reviews: dict = field(default_factory=dict)
     """Each reviewer's latest state, such as APPROVED."""
     scope = "pull_requests"
+
+    def mergeable(self):
+        """None at first: the question starts the search."""
+        known, self.examined = self.examined, True
+        return not self.conflicted if known else None
 
 
 @dataclass

@@ -104,8 +104,7 @@ def _listed_pull(hub, pull):
 
 
 def _pull(hub, pull):
-    mergeable = {"MERGEABLE": True, "CONFLICTING": False}.get(pull.mergeable)
-    return _listed_pull(hub, pull) | {"merged": bool(pull.merged), "mergeable": mergeable}
+    return _listed_pull(hub, pull) | {"merged": bool(pull.merged), "mergeable": pull.mergeable()}
 
 
 def _comment(comment):
@@ -241,6 +240,8 @@ def dispatch(call, workflow_id):
 
 @route("GET", "installation", app="write")
 def get_installation(call):
+    if not call.hub.app.permissions:
+        raise Refusal(404, "Not Found")
     return {"id": 7, "app_id": int(call.hub.app.id), "permissions": call.hub.app.permissions}
 
 

@@ -1,11 +1,21 @@
 import pytest
 
-from tests.fakes.github.actions import CALLER
-from tests.rig import HONEST_FIX, SAMPLE, by_command, loop_yaml
+from loopwright.forge.github.forge import GitHubForge
+from tests.fakes.github.actions import project
 
 
 @pytest.fixture
 def issue(hub):
     """A queued issue, in a repository whose maker can fix it."""
-    hub.commit({**SAMPLE, **CALLER, "loop.yaml": loop_yaml(agents=by_command(HONEST_FIX))})
+    hub.commit(project())
     return hub.open_issue("add subtracts", "`add(1, 2)` should be 3.", ["bug", "agent:queued"], "visitor")
+
+
+@pytest.fixture
+def forge_with(hub, tmp_path):
+    return lambda **env: GitHubForge(hub.name, {**hub.environ, **env}, tmp_path / "forge", shallow=True)
+
+
+@pytest.fixture
+def forge(forge_with):
+    return forge_with()

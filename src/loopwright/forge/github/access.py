@@ -6,7 +6,10 @@ from dataclasses import dataclass
 from github import Auth
 
 from loopwright.errors import LoopError
-from loopwright.forge.github.api import client, explained
+from loopwright.forge.github.api import Api, Refused
+from loopwright.workspace.mirror import Token
+
+_APP_NEEDS = "contents: write, pull-requests: write"
 
 
 @dataclass(frozen=True)
@@ -25,32 +28,43 @@ class Access:
         )
 
     @property
-    def token(self) -> str:
+    def token(self) -> Token:
         if token := (self.environ.get("GITHUB_TOKEN") or self.environ.get("GH_TOKEN") or "").strip():
-            return token
+            return Token(token)
         raise LoopError(
             f"There is no token for {self.repo}.",
             "Set GITHUB_TOKEN, for instance with `export GITHUB_TOKEN=$(gh auth token)`.",
         )
 
-    def publishing_token(self) -> str:
+    def publishing_token(self) -> Token:
         """What GITHUB_TOKEN pushes or opens starts no CI until a person approves, so another may publish."""
         app_id, key = (self.environ.get(f"LOOPWRIGHT_APP_{part}", "").strip() for part in ("ID", "KEY"))
-        if not app_id and not key:
-            return self.environ.get("LOOPWRIGHT_PUBLISH_TOKEN", "").strip() or self.token
+        if app_id or key:
+            return self._installation_token(app_id, key)
+        given = self.environ.get("LOOPWRIGHT_PUBLISH_TOKEN", "").strip()
+        return Token(given, "`publish-token`") if given else self.token
+
+    def _installation_token(self, app_id: str, key: str) -> Token:
         try:
-            signed = Auth.AppAuthToken(Auth.AppAuth(app_id, key).token)
+            signed = Token(Auth.AppAuth(app_id, key).token, "the App")
         except Exception:
             raise LoopError(
                 "The App's id or private key is missing or malformed.",
                 "Set both `app-id` and `app-private-key`, the latter to the whole .pem file.",
             ) from None
-        requester = client(self.api_url, signed).requester
-        with explained("the App's sign-in", "contents and pull-requests: write", self.repo, self.api_url):
-            installation = requester.requestJsonAndCheck("GET", f"/repos/{self.repo}/installation")[1]
-            scope = {
-                "repositories": [self.repo.partition("/")[2]],
-                "permissions": {"contents": "write", "pull_requests": "write"},
+        app = Api(self.api_url, self.repo, signed, Auth.AppAuthToken)
+        scope = {
+            "repositories": [self.repo.partition("/")[2]],
+            "permissions": {"contents": "write", "pull_requests": "write"},
+        }
+        try:
+            installation = app.rest("GET", "installation", _APP_NEEDS)["id"]
+            minted = app.rest("POST", f"/app/installations/{installation}/access_tokens", _APP_NEEDS, scope)
+        except Refused as refusal:
+            fixes = {
+                401: "Set `app-id` and `app-private-key` to those of one and the same App.",
+                404: f"Install the App on {self.repo}.",
+                422: signed.grant(_APP_NEEDS),
             }
-            path = f"/app/installations/{installation['id']}/access_tokens"
-            return str(requester.requestJsonAndCheck("POST", path, input=scope)[1]["token"])
+            raise LoopError(refusal.cause, fixes.get(refusal.status, refusal.fix)) from None
+        return Token(minted["token"], signed.name)

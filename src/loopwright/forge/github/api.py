@@ -6,9 +6,11 @@ from typing import Any
 from urllib.parse import urlsplit
 
 import requests
-from github import Auth, Github, GithubException, GithubRetry, RateLimitExceededException
+from github import Auth, Github, GithubException, GithubRetry
+from github.Requester import Requester
 
 from loopwright.errors import LoopError
+from loopwright.workspace.mirror import Token
 
 Json = dict[str, Any]
 
@@ -21,38 +23,36 @@ class Refused(LoopError):
         self.status = status
 
 
-def client(url: str, auth: Auth.Auth) -> Github:
-    """Only reads are retried: a repeated POST can make a second comment or pull request."""
-    return Github(
-        auth=auth,
-        base_url=url,
-        timeout=30,
-        api_version="2022-11-28",
-        retry=GithubRetry(total=3, allowed_methods={"GET"}, max_rate_limit_wait=_LONGEST_WAIT_SECONDS),
-        seconds_between_requests=None,
-        seconds_between_writes=None,
-    )
-
-
 class Api:
-    def __init__(self, url: str, repo: str, token: str) -> None:
+    def __init__(
+        self, url: str, repo: str, token: Token, scheme: Callable[[str], Auth.Auth] = Auth.Token
+    ) -> None:
         self.repo = repo
         self._url = url
-        self._requester = client(url, Auth.Token(token)).requester
+        self._token = token
+        # Only reads are retried: a repeated write can make a second comment or pull request.
+        self._reader, self._writer = (_requester(url, scheme(token.secret), retries) for retries in (3, 0))
 
     def rest(self, verb: str, path: str, needs: str, body: Json | None = None, **query: str | int) -> Any:
-        """`path` is below the repository. `needs` is the permission to name if GitHub refuses."""
-        with explained(f"{verb} {path}", needs, self.repo, self._url):
-            return self._requester.requestJsonAndCheck(verb, f"/repos/{self.repo}/{path}", query, input=body)[
-                1
-            ]
+        """A relative `path` is below the repository. `needs` is the permission to name if GitHub refuses."""
+        requester = self._reader if verb == "GET" else self._writer
+        whole = path if path.startswith("/") else f"/repos/{self.repo}/{path}"
+        with self._explained(f"{verb} {path}", needs):
+            return requester.requestJsonAndCheck(verb, whole, query, input=body)[1]
 
     def graphql(self, query: str, needs: str, **variables: object) -> Json:
+        """A field whose alias starts with `optional` is null when the token may not see it."""
         owner, name = self.repo.split("/")
         named = {"owner": owner, "name": name} if "$owner" in query else {}
-        with explained("a query", needs, self.repo, self._url):
-            data: Json = self._requester.graphql_query(query, {**named, **variables})[1]["data"]
-        return data
+        requester = self._reader if query.lstrip().startswith("query") else self._writer
+        with self._explained("a query", needs):
+            try:
+                answer = requester.graphql_query(query, {**named, **variables})[1]
+            except GithubException as error:
+                answer = _answer(error)
+                if not answer.get("data") or not all(map(_is_optional, answer.get("errors", [{}]))):
+                    raise
+        return dict(answer["data"])
 
     def pages(
         self, query: str, needs: str, pick: Callable[[Json], Json], **variables: object
@@ -65,37 +65,59 @@ class Api:
                 return
             variables["after"] = connection["pageInfo"]["endCursor"]
 
+    @contextmanager
+    def _explained(self, what: str, needs: str) -> Iterator[None]:
+        try:
+            yield
+        except GithubException as error:
+            data = _answer(error)
+            details = [
+                each.get("message") if isinstance(each, dict) else each for each in data.get("errors", [])
+            ]
+            said = "; ".join(dict.fromkeys(str(part) for part in (data.get("message"), *details) if part))
+            fix = self._fix(error.status, said, needs)
+            raise Refused(error.status, f"GitHub refused {what}: {said or error.status}", fix) from None
+        except requests.RequestException as error:
+            raise LoopError(
+                f"{urlsplit(self._url).netloc} did not answer {what} ({type(error).__name__}).",
+                "Check the network and GitHub's status. The next run tries again.",
+            ) from None
 
-@contextmanager
-def explained(what: str, needs: str, repo: str, url: str) -> Iterator[None]:
-    try:
-        yield
-    except GithubException as error:
-        data = error.data if isinstance(error.data, dict) else {}
-        details = [each.get("message") if isinstance(each, dict) else each for each in data.get("errors", [])]
-        said = "; ".join(dict.fromkeys(str(part) for part in (data.get("message"), *details) if part))
-        limited = isinstance(error, RateLimitExceededException) or "rate limit" in said.lower()
-        fix = _fix(429 if limited else error.status, said, needs, repo)
-        raise Refused(error.status, f"GitHub refused {what}: {said or error.status}", fix) from None
-    except requests.RequestException as error:
-        raise LoopError(
-            f"{urlsplit(url).netloc} did not answer {what} ({type(error).__name__}).",
-            "Check the network and GitHub's status. The next run tries again.",
-        ) from None
+    def _fix(self, status: int, said: str, needs: str) -> str:
+        if "not permitted to create or approve pull requests" in said:
+            return (
+                'Switch on "Allow GitHub Actions to create and approve pull requests" under Settings, '
+                "Actions, General, or give the workflow an App or a `publish-token`."
+            )
+        if status == 401:
+            return self._token.renewal
+        if status == 429 or status >= 500 or "rate limit" in said.lower():
+            return "Nothing is lost. The next run tries again."
+        if status == 403 or "not accessible" in said:
+            return self._token.grant(needs)
+        if status == 404:
+            return f"Check that it exists in {self.repo}, and that {self._token.name} has `{needs}` there."
+        return "Mend what GitHub names. The next run tries again."
 
 
-def _fix(status: int, said: str, needs: str, repo: str) -> str:
-    if "not permitted to create or approve pull requests" in said:
-        return (
-            'Switch on "Allow GitHub Actions to create and approve pull requests" under Settings, Actions, '
-            "General, or give the workflow an App or a `publish-token`."
-        )
-    if status == 401:
-        return "Set GITHUB_TOKEN to a token that is valid and has not expired."
-    if status == 429 or status >= 500:
-        return "Nothing is lost. The next run tries again."
-    if status == 403 or "not accessible" in said:
-        return f"Grant `{needs}` under `permissions:` in the calling workflow, or to the token."
-    if status == 404:
-        return f"Check that it exists in {repo}, and that the token has `{needs}` there."
-    return "Mend what GitHub names. The next run tries again."
+def _requester(url: str, auth: Auth.Auth, retries: int) -> Requester:
+    retry = GithubRetry(
+        total=retries, backoff_factor=0.25, raise_on_status=False, max_rate_limit_wait=_LONGEST_WAIT_SECONDS
+    )
+    return Github(
+        auth=auth,
+        base_url=url,
+        timeout=30,
+        api_version="2022-11-28",
+        retry=retry if retries else None,
+        seconds_between_requests=None,
+        seconds_between_writes=None,
+    ).requester
+
+
+def _answer(error: GithubException) -> Json:
+    return error.data if isinstance(error.data, dict) else {}
+
+
+def _is_optional(error: Json) -> bool:
+    return error.get("type") == "FORBIDDEN" and str(error.get("path", [""])[-1]).startswith("optional")

@@ -1,13 +1,16 @@
 """The checks of a commit: check runs and commit statuses, as one list."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 from loopwright.documents.facts import BranchChecks, Check
 from loopwright.forge.github.api import Api, Json
 
 OWN_STATUS = "loopwright/proof"
 _OWN_JOB = "Loopwright "
-_NEEDS = "checks: read"
+NEEDS = "checks: read, statuses: read"
+_COMMITS_SEARCHED = 100
+"""Commits that skip CI, such as those of STATE.md, pile up on a red one."""
 
 _CONTEXTS = """
 fragment contexts on StatusCheckRollupContextConnection {
@@ -15,7 +18,7 @@ fragment contexts on StatusCheckRollupContextConnection {
   nodes {
     ... on CheckRun {
       name status conclusion detailsUrl databaseId
-      checkSuite { workflowRun { workflow { name } } }
+      checkSuite { id optionalRun: workflowRun { workflow { name } } }
     }
     ... on StatusContext { context state targetUrl }
   }
@@ -32,20 +35,22 @@ query($owner: String!, $name: String!, $oid: GitObjectID!, $after: String) {{
     statusCheckRollup {{ contexts(first: 100, after: $after) {{ ...contexts }} }}
   }} }} }}
 }}{_CONTEXTS}"""
-_DEFAULT_BRANCH = f"""
-query($owner: String!, $name: String!) {{
-  repository(owner: $owner, name: $name) {{ defaultBranchRef {{
-    name target {{ ... on Commit {{ history(first: 10) {{ nodes {{ ...checks }} }} }} }}
-  }} }}
+_HISTORY = f"""
+query($owner: String!, $name: String!, $after: String) {{
+  repository(owner: $owner, name: $name) {{ defaultBranchRef {{ target {{ ... on Commit {{
+    history(first: 20, after: $after) {{ pageInfo {{ hasNextPage endCursor }} nodes {{ ...checks }} }}
+  }} }} }} }}
 }}{COMMIT_CHECKS}"""
 
 
-def branch_checks(api: Api) -> BranchChecks | None:
-    branch = api.graphql(_DEFAULT_BRANCH, _NEEDS)["repository"]["defaultBranchRef"]
-    for commit in branch["target"]["history"]["nodes"] if branch else ():
+def branch_checks(api: Api, default_branch: str) -> BranchChecks | None:
+    history = api.pages(
+        _HISTORY, NEEDS, lambda data: data["repository"]["defaultBranchRef"]["target"]["history"]
+    )
+    for commit in islice(history, _COMMITS_SEARCHED):
         checks = checks_of(api, commit)
         if any(check.state in ("passed", "failed") for check in checks):
-            return BranchChecks(branch["name"], commit["oid"], checks)
+            return BranchChecks(default_branch, commit["oid"], checks)
     return None
 
 
@@ -55,11 +60,16 @@ def checks_of(api: Api, commit: Json) -> tuple[Check, ...]:
     for node in sorted(_contexts(api, commit), key=lambda node: node.get("databaseId") or 0):
         check = _run(node) if "name" in node else _status(node)
         if check.name != OWN_STATUS and not check.name.rpartition(" / ")[2].startswith(_OWN_JOB):
-            run = (node.get("checkSuite") or {}).get("workflowRun")
-            latest[run["workflow"]["name"] if run else "", check.name] = check
+            latest[_origin(node), check.name] = check
     suites = (commit["checkSuites"] or {}).get("nodes", [])
     unapproved = any(suite and suite["conclusion"] == "ACTION_REQUIRED" for suite in suites)
     return (*latest.values(), *([Check("workflows", "awaiting-approval")] if unapproved else []))
+
+
+def _origin(node: Json) -> str:
+    """Without `actions: read` the workflow is unknown, and then no run hides another's failure."""
+    suite = node.get("checkSuite", {})
+    return str(run["workflow"]["name"] if (run := suite.get("optionalRun")) else suite.get("id", ""))
 
 
 def _contexts(api: Api, commit: Json) -> Iterator[Json]:
@@ -70,7 +80,7 @@ def _contexts(api: Api, commit: Json) -> Iterator[Json]:
     if first["pageInfo"]["hasNextPage"]:
         yield from api.pages(
             _MORE,
-            _NEEDS,
+            NEEDS,
             lambda data: data["repository"]["object"]["statusCheckRollup"]["contexts"],
             oid=commit["oid"],
             after=first["pageInfo"]["endCursor"],

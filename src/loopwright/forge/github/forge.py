@@ -14,7 +14,7 @@ from loopwright.forge.github.access import Access
 from loopwright.forge.github.api import Api, Refused
 from loopwright.forge.laptop_runs import LaptopRuns, is_on_laptop
 from loopwright.state.store import STATE_BRANCH
-from loopwright.workspace.mirror import Mirror
+from loopwright.workspace.mirror import Mirror, Token
 
 
 class GitHubForge:
@@ -27,7 +27,7 @@ class GitHubForge:
         self.runs = LaptopRuns(folder / "runs")
 
     @cached_property
-    def _publishing_token(self) -> str:
+    def _publishing_token(self) -> Token:
         return self._access.publishing_token()
 
     @cached_property
@@ -49,7 +49,7 @@ class GitHubForge:
         return tickets.numbered(self._api, number, approval, starter)
 
     def branch_checks(self) -> BranchChecks | None:
-        return checks.branch_checks(self._api)
+        return checks.branch_checks(self._api, self.default_branch())
 
     def open_pulls(self) -> list[PullRequest]:
         return listings.open_pulls(self._api)

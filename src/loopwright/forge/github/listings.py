@@ -1,12 +1,13 @@
 """Open pull requests, open issues and recent merges."""
 
+import time
 from datetime import datetime
 from itertools import takewhile
 from typing import Any, Literal
 
 from loopwright.documents.facts import Issue, Merge, PullRequest
 from loopwright.forge.github.api import Api, Json
-from loopwright.forge.github.checks import COMMIT_CHECKS, checks_of
+from loopwright.forge.github.checks import COMMIT_CHECKS, NEEDS, checks_of
 
 _ITEM = "number title url createdAt updatedAt author { __typename login }"
 _PULLS = f"""
@@ -20,6 +21,13 @@ query($owner: String!, $name: String!, $after: String) {{
     }}
   }} }}
 }}{COMMIT_CHECKS}"""
+_MERGEABLE = """
+query($owner: String!, $name: String!, $after: String) {
+  repository(owner: $owner, name: $name) { pullRequests(states: OPEN, first: 100, after: $after) {
+    pageInfo { hasNextPage endCursor }
+    nodes { number mergeable }
+  } }
+}"""
 _ISSUES = f"""
 query($owner: String!, $name: String!, $after: String) {{
   repository(owner: $owner, name: $name) {{ issues(states: OPEN, first: 100, after: $after) {{
@@ -41,6 +49,7 @@ query($owner: String!, $name: String!, $after: String) {{
     }}
   }}
 }}"""
+_PAUSES_SECONDS = (1, 3, 6)
 _MAINTAINERS = ("OWNER", "MEMBER", "COLLABORATOR")
 
 
@@ -65,18 +74,33 @@ def _item(node: Json) -> dict[str, Any]:
 
 
 def open_pulls(api: Api) -> list[PullRequest]:
+    nodes = list(api.pages(_PULLS, f"pull-requests: read, {NEEDS}", _pulls))
+    mergeable = _mergeable(api, nodes)
     return [
         PullRequest(
             **_item(node),
             draft=node["isDraft"],
-            conflicted=node["mergeable"] == "CONFLICTING",
+            conflicted=mergeable.get(node["number"]) == "CONFLICTING",
             review=_review(node),
             checks=tuple(
                 check for last in node["commits"]["nodes"] for check in checks_of(api, last["commit"])
             ),
         )
-        for node in api.pages(_PULLS, "pull-requests: read", lambda data: data["repository"]["pullRequests"])
+        for node in nodes
     ]
+
+
+def _pulls(data: Json) -> Json:
+    return dict(data["repository"]["pullRequests"])
+
+
+def _mergeable(api: Api, nodes: list[Json]) -> dict[int, str]:
+    """After the base has moved, GitHub starts to look for conflicts only when it is asked."""
+    for pause in _PAUSES_SECONDS:
+        if any(node["mergeable"] == "UNKNOWN" for node in nodes):
+            time.sleep(pause)
+            nodes = list(api.pages(_MERGEABLE, "pull-requests: read", _pulls))
+    return {node["number"]: node["mergeable"] for node in nodes}
 
 
 def _review(node: Json) -> Literal["approved", "changes-requested"] | None:
@@ -102,7 +126,7 @@ def _is_answered(node: Json) -> bool:
 
 
 def merges(api: Api, since: datetime) -> list[Merge]:
-    nodes = api.pages(_MERGES, "pull-requests: read", lambda data: data["repository"]["pullRequests"])
+    nodes = api.pages(_MERGES, "pull-requests: read", _pulls)
     found = (Merge(**_item(node), merged=datetime.fromisoformat(node["mergedAt"])) for node in nodes)
     return [
         merge for merge in takewhile(lambda merge: merge.updated >= since, found) if merge.merged >= since

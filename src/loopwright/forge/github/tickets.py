@@ -20,6 +20,7 @@ _FIELDS = """
 fragment ticket on Issue {
   number title body url state lastEditedAt
   editor { login }
+  userContentEdits(first: 100) { nodes { editedAt editor { login } } }
   labels(first: 100) { nodes { name } }
   timelineItems(last: 100, itemTypes: [LABELED_EVENT, RENAMED_TITLE_EVENT]) { nodes {
     ... on LabeledEvent { id createdAt actor { __typename login } label { name } }
@@ -93,6 +94,9 @@ def _with_approval(node: Json, may_write: Callable[[str], bool]) -> Ticket:
     if (queued["actor"] or {}).get("__typename") != "User" or not may_write(approver):
         return replace(ticket, problem=f"{approver} queued it without write permission. {_AGAIN}")
     edits = [(event["createdAt"], event["actor"]) for event in events if "currentTitle" in event]
+    # The approver's own later edit, such as ticking a box, does not vouch for one made in between.
+    history = (node["userContentEdits"] or {}).get("nodes", [])
+    edits += [(edit["editedAt"], edit["editor"]) for edit in history if edit]
     for when, editor in [*edits, (node["lastEditedAt"], node["editor"])]:
         if when and when >= queued["createdAt"] and login(editor) != approver:
             return replace(ticket, problem=f"{login(editor)} edited it after it was queued. {_AGAIN}")

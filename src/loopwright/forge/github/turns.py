@@ -38,15 +38,23 @@ def announce(api: Api, number: int, record: TaskRecord, account: str) -> None:
         if refusal.status in _GONE:
             return
         raise
-    body = f"{MARKER}\n{account}".strip()
-    if ours and ours["body"].strip() != body:
-        api.rest("PATCH", f"issues/comments/{ours['fullDatabaseId']}", _NEEDS, {"body": body})
-    elif not ours and record.status in ("review", "blocked"):
-        api.rest("POST", f"issues/{number}/comments", _NEEDS, {"body": body})
+    _comment(api, number, record, f"{MARKER}\n{account}".strip(), ours)
     _relabel(api, number, [label["name"] for label in issue["labels"]["nodes"]], LABELS.get(record.status))
     # A bot's merge does not always act on "Closes".
     if record.status == "done" and record.pull and record.pull.merged and issue["state"] == "OPEN":
         api.rest("PATCH", f"issues/{number}", _NEEDS, {"state": "closed", "state_reason": "completed"})
+
+
+def _comment(api: Api, number: int, record: TaskRecord, body: str, ours: Json | None) -> None:
+    try:
+        if ours and ours["body"].strip() != body:
+            api.rest("PATCH", f"issues/comments/{ours['fullDatabaseId']}", _NEEDS, {"body": body})
+        elif not ours and record.status in ("review", "blocked"):
+            api.rest("POST", f"issues/{number}/comments", _NEEDS, {"body": body})
+    except Refused as refusal:
+        # The label and STATE.md still tell whose turn it is.
+        if "is locked" not in refusal.cause:
+            raise
 
 
 def _relabel(api: Api, number: int, present: list[str], wanted: str | None) -> None:
