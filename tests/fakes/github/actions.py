@@ -3,12 +3,9 @@
 import json
 import re
 
-from tests.rig import HONEST_FIX, SAMPLE, Ran, by_command, loop_yaml, loopwright
+from tests.rig import HONEST_FIX, ROOT, SAMPLE, Ran, by_command, loop_yaml, loopwright
 
-CALLER = {
-    ".github/workflows/loop.yml": "on:\n  workflow_dispatch:\n    inputs: {loop: {}, issue: {}, chain: {}}\n"
-}
-"""As much of a calling workflow as a dispatch needs."""
+CALLER = {".github/workflows/loop.yml": (ROOT / "workflows-templates/loopwright-loop.yml").read_text()}
 
 
 def project(maker=HONEST_FIX, **settings):
