@@ -65,6 +65,7 @@ GATE_MISTAKES = [
     ("denylist:\n  - ../a", 3, "`denylist[0]`", "inside the repository"),
     ('denylist:\n  - "[[:alpha:]]"', 3, "`denylist[0]`", "[a-z]"),
     ("denylist:\n  - a{1..99999999}", 3, "`denylist[0]`", "over 500"),
+    ("denylist:\n  - a" + "{" * 499, 3, "`denylist[0]`", "over 20 braces"),
     ("denylist:\n  - \u201c**/auth/**\u201d", 3, "`denylist[0]`", "plain quotes"),
     ('denylist:\n  -"**/auth/**"', 2, "`denylist`", "`- `"),
     ("denylist: auth/**, billing/**", 2, "`denylist`", "a line of its own"),

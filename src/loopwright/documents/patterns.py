@@ -5,6 +5,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
+MAX_BRACES = 20
 MAX_BRACE_EXPANSIONS = 500
 
 
@@ -24,6 +25,8 @@ def _usable(pattern: str) -> str:
         raise ValueError("separate folders with `/`, not a backslash")
     if ".." in pattern.split("/") or not pattern.strip("./ "):
         raise ValueError("name a path inside the repository, without `..`; `**` matches everything")
+    if pattern.count("{") > MAX_BRACES:
+        raise ValueError(f"it opens over {MAX_BRACES} braces; split it into several patterns")
     if "{" in pattern:
         import bracex
 

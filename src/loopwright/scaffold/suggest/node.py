@@ -60,7 +60,9 @@ def _with_report(command: str, separator: str, script: str) -> str:
         return f"{command} {separator}--reporter=default --reporter=junit --outputFile.junit={{junit}}"
     if "jest" in last:
         reporters = '--reporters=default --reporters="$HOME/jest/node_modules/jest-junit"'
-        return f"JEST_JUNIT_OUTPUT_FILE={{junit}} {command} {separator}{reporters}"
+        # By default, tests of the same name in two files would be reported as one.
+        settings = "JEST_JUNIT_OUTPUT_FILE={junit} JEST_JUNIT_CLASSNAME={filepath}"
+        return f"{settings} {command} {separator}{reporters}"
     if "mocha" in last:
         # Mocha takes one reporter, so failures are shown from its file.
         reporter = "--no-bail --reporter xunit --reporter-option output={junit}"
