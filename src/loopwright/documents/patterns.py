@@ -25,6 +25,10 @@ def _usable(pattern: str) -> str:
         raise ValueError("separate folders with `/`, not a backslash")
     if ".." in pattern.split("/") or not pattern.strip("./ "):
         raise ValueError("name a path inside the repository, without `..`; `**` matches everything")
+    return pattern
+
+
+def _bounded(pattern: str) -> str:
     if pattern.count("{") > MAX_BRACES:
         raise ValueError(f"it opens over {MAX_BRACES} braces; split it into several patterns")
     if "{" in pattern:
@@ -37,4 +41,6 @@ def _usable(pattern: str) -> str:
     return pattern
 
 
-Pattern = Annotated[str, Field(min_length=1, max_length=500), AfterValidator(_usable)]
+Pattern = Annotated[
+    str, Field(min_length=1, max_length=500), AfterValidator(_usable), AfterValidator(_bounded)
+]
