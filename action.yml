@@ -78,7 +78,7 @@ runs:
         LOOPWRIGHT_SOURCE: ${{ github.action_path }}
       run: |
         # The caller's settings and interpreters are for the caller's project.
-        unset VIRTUAL_ENV CONDA_PREFIX "${!UV_@}" "${!PYTHON@}"
+        for name in ${!UV_*} ${!PYTHON*} VIRTUAL_ENV CONDA_PREFIX; do unset "$name"; done
         PATH=/usr/bin:/bin
         private=$(mktemp -d "$RUNNER_TEMP/loopwright-action.XXXXXX")
         export UV_NO_CONFIG=1 UV_CACHE_DIR="$private/cache" UV_PYTHON_INSTALL_DIR="$private/python"

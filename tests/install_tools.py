@@ -4,6 +4,7 @@ import asyncio
 import os
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 from rattler import VirtualPackage, install, solve
@@ -21,7 +22,21 @@ async def install_programs(prefix):
     await install(records, target_prefix=prefix, show_progress=False)
 
 
+def warm_action_cache(cache):
+    """The workflow tests have no network, and install the action's environment once for every job."""
+    uv = [sys.executable, "-m", "uv", "--quiet", "--no-config", "--cache-dir", cache]
+    lock = Path(__file__).parent.parent / "requirements.lock"
+    with tempfile.TemporaryDirectory() as scratch:
+        subprocess.run(
+            [*uv, "pip", "install", "--target", scratch, "--require-hashes", "-r", lock], check=True
+        )
+    # uv links whatever its unpacked wheels hold, so each job gets this bytecode too.
+    compiling = ["-m", "compileall", "-qq", "-j0", "--invalidation-mode=unchecked-hash"]
+    subprocess.run([sys.executable, *compiling, *cache.glob("archive-*")], check=True)
+
+
 def main(folder):
+    warm_action_cache(folder / "action-cache")
     programs = folder / "programs"
     asyncio.run(install_programs(programs))
     subprocess.run(

@@ -40,7 +40,7 @@ jobs:
     with:
       loop: ${{ inputs.loop }}
       issue: ${{ inputs.issue }}
-      dry-run: ${{ inputs.dry-run == true }}
+      dry-run: ${{ inputs.dry-run || false }}
       chain: ${{ inputs.chain }}
       anthropic-base-url: ${{ vars.ANTHROPIC_BASE_URL }}
       loopwright-repository: OWNER/REPO
