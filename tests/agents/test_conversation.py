@@ -7,7 +7,8 @@ import pytest
 
 from loopwright.agents.assignment import Assignment, Workplace
 from loopwright.agents.engines import work
-from loopwright.documents.config import Agent, Config
+from loopwright.documents.agents import Agent
+from loopwright.documents.config import Config
 from loopwright.documents.replies import Summary
 from loopwright.workspace.git import Git
 from loopwright.workspace.preparation import prepared

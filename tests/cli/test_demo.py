@@ -9,11 +9,15 @@ from tests.rig import Repo, loopwright, need
 def test_the_demo_publishes_refuses_and_escalates(tmp_path, sandboxed):
     programs = tmp_path / "bin"
     programs.mkdir()
-    for name in ("git", "bash", "sh", "head", "cat", "mkdir", *(["bwrap"] if sandboxed else [])):
-        (programs / name).symlink_to(shutil.which(name) or need(name))
+    links = {
+        name: shutil.which(name)
+        for name in ("git", "bash", "head", "cat", "mkdir", "xargs", "env", "rm", "cp")
+    }
+    for name, target in (links | ({"bwrap": need("bwrap")} if sandboxed else {})).items():
+        (programs / name).symlink_to(target)
     ran = loopwright("demo", "--dir", tmp_path / "shop", cwd=tmp_path, env={"PATH": str(programs)})
     shop = Repo(tmp_path / "shop")
-    assert ran.code == 0
+    assert ran.code == 0, ran.text
     assert sorted(shop.outcomes()) == ["accepted", "escalated", "suspect"]
     assert shop.branches() == ["agent/TASK-1", "loopwright/state", "main"]
     assert "scripted" in ran.err

@@ -179,7 +179,7 @@ def test_a_persons_branch_is_never_overwritten(repo, run):
     repo.task()
     run()
     record = repo.record("TASK-1")
-    assert (record["status"], record["patch_kept"]) == ("blocked", True)
+    assert (record["status"], repo.ledger()) == ("blocked", [])
     assert repo.git("rev-parse", "agent/TASK-1") == theirs
 
 

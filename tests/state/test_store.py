@@ -3,6 +3,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+from loopwright.documents.state import Spent
 from loopwright.errors import LoopError
 from loopwright.policy import budget
 from loopwright.state.store import Store, Update
@@ -20,11 +21,13 @@ def store(repo, tmp_path):
 def test_simultaneous_writers_lose_no_update(store):
     def spend(name):
         for _ in range(3):
-            store(name).update(lambda stored: Update(budget.book(stored.state, "loop", NOW, 1), name, NOW))
+            store(name).update(
+                lambda stored: Update(budget.book(stored.state, "loop", NOW, Spent(usd=1)), name, NOW)
+            )
 
     with ThreadPoolExecutor() as pool:
         list(pool.map(spend, "abcd"))
-    assert budget.booked(store().read().state, "2026-03") == 12
+    assert budget.booked(store().read().state, "2026-03").usd == 12
 
 
 @pytest.mark.parametrize(
@@ -34,7 +37,7 @@ def test_simultaneous_writers_lose_no_update(store):
         ("", "cannot be read"),
         ("{}", "no version"),
         ("[]", "cannot be read"),
-        ('{"version": 1, "spend": {"2026-03-01": {"loop": -5}}}', "spend.2026-03-01.loop"),
+        ('{"version": 1, "spend": {"2026-03-01": {"loop": {"usd": -5}}}}', "spend.2026-03-01.loop"),
         ('{"version": 2}', "Upgrade Loopwright"),
     ],
 )

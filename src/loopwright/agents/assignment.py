@@ -1,15 +1,18 @@
 """What every engine is given, and gives back."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from loopwright.documents.config import Agent, Config, Role
+from loopwright.documents.agents import Agent, Role
+from loopwright.documents.config import Config
 from loopwright.documents.replies import Reply
 from loopwright.documents.results import Shift, Stop
 from loopwright.workspace.checkout import Checkout
 
 R = TypeVar("R", bound=Reply)
+Objection = Callable[[R, Sequence[str]], str | None]
+"""From a result and the commands that were run, to what the agent should hear while it can still mend it."""
 
 
 @dataclass(frozen=True)
@@ -31,11 +34,12 @@ class Assignment(Generic[R]):
     reply: type[R]
     usd: float
     """The most that the role may spend."""
-    objection: Callable[[R], str | None] = lambda _: None
-    """What the agent should hear about its result while it can still mend it."""
+    objection: Objection[R] = lambda *_: None
 
 
 @dataclass(frozen=True)
 class Worked(Generic[R]):
     shift: Shift
     result: R | Stop
+    ran: Sequence[str] = ()
+    """The shell commands that the role ran."""

@@ -10,11 +10,11 @@ from anthropic.types import Message, ToolUseBlock
 
 from loopwright.agents.assignment import Assignment, R, Worked, Workplace
 from loopwright.agents.model import Exhausted, Model
-from loopwright.agents.tools import TOOLS, GiveUp
+from loopwright.agents.tools import TOOLS, Bash, GiveUp
 from loopwright.documents.base import Document
-from loopwright.documents.config import duration
 from loopwright.documents.results import Shift, Stop
 from loopwright.documents.validation import Invalid, schema_of, validate
+from loopwright.documents.values import duration
 from loopwright.errors import Cancelled, LoopError, PatchError
 from loopwright.policy.budget import rounded
 from loopwright.policy.prices import tariff_of
@@ -31,8 +31,9 @@ def converse(assignment: Assignment[R], place: Workplace) -> Worked[R]:
     tariff = tariff_of(agent.model or "", place.config.prices)
     with closing(Model(agent, tariff, assignment.usd, place.environ, place.checkout.shell.stop)) as model:
         result: R | Stop
+        conversation = _Conversation(assignment, place)
         try:
-            result = _Conversation(assignment, place).hold(model)
+            result = conversation.hold(model)
         except Exhausted as limit:
             result = Stop(outcome="stopped", reason=f"The {assignment.role} {limit}.")
         except LoopError as error:
@@ -47,7 +48,7 @@ def converse(assignment: Assignment[R], place: Workplace) -> Worked[R]:
         tokens=model.tokens,
         usd=rounded(model.usd),
     )
-    return Worked(shift, result)
+    return Worked(shift, result, conversation.ran)
 
 
 def _definition(name: str, document: type[Document]) -> dict[str, Any]:
@@ -55,10 +56,16 @@ def _definition(name: str, document: type[Document]) -> dict[str, Any]:
     fields = {
         key: {k: v for k, v in field.items() if k != "title"} for key, field in schema["properties"].items()
     }
+    definitions = {"$defs": schema["$defs"]} if "$defs" in schema else {}
     return {
         "name": name,
         "description": " ".join(schema["description"].split()),
-        "input_schema": {"type": "object", "properties": fields, "required": schema["required"]},
+        "input_schema": {
+            "type": "object",
+            "properties": fields,
+            "required": schema["required"],
+            **definitions,
+        },
     }
 
 
@@ -73,6 +80,8 @@ class _Conversation(Generic[R]):
         self._tools = {
             name: tool for name, tool in TOOLS.items() if assignment.role == "maker" or name == "bash"
         }
+        self.ran: list[str] = []
+        self._heard_back: list[str] = []
         self._objections: set[str] = set()
         self._seen: Counter[str] = Counter()
         self._result: R | Stop | None = None
@@ -90,6 +99,8 @@ class _Conversation(Generic[R]):
             said = [block.to_dict(exclude_none=True) for block in message.content]
             self._place.record({"role": assignment.role, "said": said, "usd": model.usd})
             answers = self._answer(message)
+            # A command counts only once its result can have been read.
+            self.ran = self.ran if self._result else list(self._heard_back)
             if self._result is not None:
                 return self._result
             idle = 0 if answers else idle + 1
@@ -136,7 +147,7 @@ class _Conversation(Generic[R]):
             )
         elif call.name == "submit":
             reply = validate(self._assignment.reply, call.input)
-            objection = self._assignment.objection(reply)
+            objection = self._assignment.objection(reply, self.ran)
             if objection and objection not in self._objections:
                 self._objections.add(objection)
                 raise PatchError(objection)
@@ -144,7 +155,9 @@ class _Conversation(Generic[R]):
         elif call.name in self._tools:
             tool = validate(self._tools[call.name], call.input)
             self._place.say(f"{role}: {' '.join(tool.gist.split())[:100]}")
-            return tool.use(self._place.checkout, self._deadline - time.monotonic())
+            result = tool.use(self._place.checkout, self._deadline - time.monotonic())
+            self._heard_back += [tool.command] if isinstance(tool, Bash) else []
+            return result
         else:
             raise PatchError(f"There is no such tool. Use {', '.join(self._tools)}, submit or give_up.")
         return "Received."

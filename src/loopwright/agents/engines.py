@@ -1,12 +1,13 @@
 """Hand an assignment to the engine that plays its role."""
 
-from collections.abc import Mapping
-from typing import get_args
+from collections.abc import Iterable, Mapping
 
 from loopwright.agents.assignment import Assignment, R, Worked, Workplace
-from loopwright.documents.config import Config, Role, duration
+from loopwright.documents.agents import Role
+from loopwright.documents.config import Config
 from loopwright.documents.replies import MAX_PROSE
 from loopwright.documents.results import Shift, Stop
+from loopwright.documents.values import duration
 from loopwright.errors import LoopError
 from loopwright.policy.budget import can_spend
 from loopwright.policy.prices import tariff_of
@@ -15,9 +16,9 @@ from loopwright.render.console import cut, printable
 _COULD_NOT_START = (126, 127)
 
 
-def require_engines(config: Config, environ: Mapping[str, str]) -> None:
+def require_engines(config: Config, environ: Mapping[str, str], roles: Iterable[Role]) -> None:
     """Fail before any work if a role could not be played."""
-    for role in get_args(Role):
+    for role in roles:
         agent = config.agents.playing(role)
         if agent.engine != "anthropic":
             continue
@@ -53,4 +54,5 @@ def _run_command(assignment: Assignment[R], place: Workplace) -> Worked[R]:
         fix = f"Install it in `setup`, or correct `agents.{role}.command`."
         return Worked(shift, Stop.from_error(LoopError(f"{account}\n{output}", fix)))
     reply = None if done.code is None else assignment.reply.from_command(output or account, done.ok)
-    return Worked(shift, reply or Stop(outcome="stopped", reason=f"{account}\n{cut(output, 1000)}".strip()))
+    stop = Stop(outcome="stopped", reason=f"{account}\n{cut(output, 1000)}".strip())
+    return Worked(shift, reply or stop, [agent.command or ""])

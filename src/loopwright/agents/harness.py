@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections.abc import Iterable
 from importlib.resources import files
 
 import jinja2
@@ -20,6 +21,10 @@ def _as_data(text: object, tag: str, limit: int = 100_000) -> str:
     """Wrap text so that it cannot end its own wrapper."""
     inner = re.sub(rf"(?i)</(?=\s*{tag})", "<\\\\/", cut(printable(str(text)).strip(), limit))
     return f"<{tag}>\n{inner}\n</{tag}>"
+
+
+def _numbered(items: Iterable[str]) -> str:
+    return "\n".join(f"{number}. {item}" for number, item in enumerate(items, 1))
 
 
 class Harness:
@@ -41,7 +46,7 @@ class Harness:
             lstrip_blocks=True,
             keep_trailing_newline=True,
         )
-        self._templates.filters["data"] = _as_data
+        self._templates.filters |= {"data": _as_data, "numbered": _numbered}
 
     def render(self, name: str, **values: object) -> str:
         try:

@@ -12,7 +12,7 @@ import anthropic
 import httpx2
 from anthropic.types import Message
 
-from loopwright.documents.config import Agent
+from loopwright.documents.agents import Agent
 from loopwright.documents.results import Tokens
 from loopwright.errors import Cancelled, LoopError
 from loopwright.policy.prices import Tariff

@@ -1,7 +1,11 @@
-"""The command line: parse, call, print. Each command is a module, imported only when it runs."""
+"""The command line: parse, call, print.
+
+Each command is a module, imported only when it runs. What they share is in modules that start with `_`.
+"""
 
 import io
 import os
+import pkgutil
 import sys
 from importlib import import_module
 
@@ -11,15 +15,15 @@ from loopwright import __version__
 from loopwright.errors import Cancelled, LoopError, PatchError
 from loopwright.render.console import annotation, for_log
 
-_COMMANDS = ("demo", "gate", "init", "run", "stage")
-
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return sorted(_COMMANDS)
+        return sorted(module.name for module in pkgutil.iter_modules(__path__) if module.name[0] != "_")
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return import_module(f"{__name__}.{cmd_name}").command if cmd_name in _COMMANDS else None
+        return (
+            import_module(f"{__name__}.{cmd_name}").command if cmd_name in self.list_commands(ctx) else None
+        )
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -10,7 +10,7 @@ import click
 
 from loopwright.agents.engines import require_engines
 from loopwright.cli import say
-from loopwright.cli.ticks import conclude, run_here
+from loopwright.cli._ticks import conclude, run_here
 from loopwright.demo.sample import make_sample
 from loopwright.demo.scripted_model import scripted_model
 from loopwright.documents.config import Config
@@ -36,7 +36,7 @@ def command(folder: Path | None, live: bool) -> int:
     """Run the whole loop on a sample repository with three tasks."""
     environ = {**os.environ, "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ.get('PATH', '')}"}
     if live:
-        require_engines(Config(version=1), environ)
+        require_engines(Config(version=1), environ, ["maker"])
     sandboxed = _has_sandbox(environ, live)
     folder = (folder or Path(tempfile.mkdtemp(prefix="loopwright-demo-"))).resolve()
     make_sample(folder, sandboxed)

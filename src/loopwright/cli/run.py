@@ -8,8 +8,8 @@ from pathlib import Path
 import click
 
 from loopwright.cli import say
-from loopwright.cli.place import Place, find_place, json_option, repo_option
-from loopwright.cli.ticks import conclude, narrowing_options, run_here
+from loopwright.cli._place import Place, find_place, json_option, repo_option
+from loopwright.cli._ticks import conclude, narrowing_options, run_here
 from loopwright.documents.config import CONFIG_FILE
 from loopwright.documents.gate import GATE_FILE
 from loopwright.documents.load import load_config
@@ -104,5 +104,5 @@ def _lines(context: Context, report: Report) -> Iterator[str]:
             yield f"         Its patch is kept: {context.apply_command(record.task.id)}"
     if not findings and not records:
         yield "Nothing needs attention."
-    if spent := budget.booked(state, budget.day_of(context.clock())):
+    if spent := budget.booked(state, budget.day_of(context.clock())).usd:
         yield f"Spent today: {dollars(spent)} of {dollars(report.config.budget.day_usd)}."

@@ -6,9 +6,10 @@ from pathlib import Path
 
 import click
 
-from loopwright.cli import inputs, say
-from loopwright.cli.place import find_place, repo_option
-from loopwright.cli.ticks import conclude, narrowing_options, stop_on_signals
+from loopwright.cli import _inputs as inputs
+from loopwright.cli import say
+from loopwright.cli._place import find_place, repo_option
+from loopwright.cli._ticks import conclude, narrowing_options, stop_on_signals
 from loopwright.documents.state import Run
 from loopwright.errors import LoopError
 from loopwright.stages.context import Context
@@ -64,8 +65,9 @@ def plan(
     from loopwright.stages.plan import plan
 
     context = _context(repo, artifacts, shallow=True)
-    by_hand = os.environ.get("GITHUB_EVENT_NAME") == "workflow_dispatch" and not chain
-    report = plan(context, Request(loop or None, issue, dry_run, report_only, not by_hand, chain))
+    event = os.environ.get("GITHUB_EVENT_NAME")
+    by_hand, woken = event == "workflow_dispatch" and not chain, event in ("issues", "issue_comment")
+    report = plan(context, Request(loop or None, issue, dry_run, report_only, not by_hand, chain, woken))
     click.echo(json.dumps({"tasks": report.tasks}))
     if outputs := os.environ.get("GITHUB_OUTPUT"):
         with Path(outputs).open("a") as file:
@@ -109,10 +111,12 @@ def settle(
 
     context, request = _context(repo, artifacts, shallow=True), Request(loop or None, issue, chain=chain)
     report = stage.settle(context, request, cancelled)
-    code = conclude(context, "settle", report)
-    if report.more:
-        stage.chain(context, request)
-    return code
+    try:
+        if report.more:
+            stage.chain(context, request)
+    except LoopError as error:
+        report.errors.append(error)
+    return conclude(context, "settle", report)
 
 
 @command.command()

@@ -1,76 +1,17 @@
 """loop.yaml."""
 
-import re
-from datetime import timedelta
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import Field, model_validator
 
+from loopwright.documents.agents import Agents, Price
 from loopwright.documents.base import Document, Several, Text, Usd
-from loopwright.documents.patterns import Pattern
+from loopwright.documents.loops import Loop, LoopName
+from loopwright.documents.values import Duration, SecretName, Variable
+from loopwright.documents.verify import Proof, Verify
 
 CONFIG_FILE = "loop.yaml"
 REPO_NAME = r"^[\w.-]+/[\w.-]+$"
-
-Level = Literal["L0", "L1", "L2", "L3"]
-LoopName = Literal["daily-triage", "issue-queue"]
-Role = Literal["designer", "maker", "checker"]
-
-_SECONDS = {
-    **dict.fromkeys(("s", "sec", "second"), 1),
-    **dict.fromkeys(("m", "min", "minute"), 60),
-    **dict.fromkeys(("h", "hr", "hour"), 3600),
-    **dict.fromkeys(("d", "day"), 86400),
-    **dict.fromkeys(("w", "week"), 604800),
-}
-
-
-def duration(text: str) -> timedelta:
-    match = re.fullmatch(r"([1-9][0-9]{0,5}) *([a-z]+?)s?", text.strip().lower())
-    if not match or match[2] not in _SECONDS:
-        raise ValueError("write a whole number and a unit, such as 90s, 30m, 2 hours or 1d")
-    return timedelta(seconds=int(match[1]) * _SECONDS[match[2]])
-
-
-def _is_duration(text: str) -> str:
-    duration(text)
-    return text
-
-
-def _is_variable(name: str) -> str:
-    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
-        raise ValueError("write a variable's name: letters, digits and underscores")
-    return name
-
-
-def _is_grantable(name: str) -> str:
-    if name.upper().startswith(("ANTHROPIC_", "GITHUB_", "GH_", "ACTIONS_", "LOOPWRIGHT_")):
-        raise ValueError("the loop's own credentials never enter the sandbox; use a secret of another name")
-    return name
-
-
-def _is_inside(path: str) -> str:
-    if path.startswith(("/", "~")) or ".." in path.split("/"):
-        raise ValueError("write a path relative to the repository's root, without `..`")
-    return path
-
-
-Duration = Annotated[str, AfterValidator(_is_duration)]
-Variable = Annotated[str, AfterValidator(_is_variable)]
-Inside = Annotated[Text, AfterValidator(_is_inside)]
-
-
-class Verify(Document):
-    run: Text
-    """The command. `{junit}` stands for a file to write JUnit XML to."""
-    paths: Several[Pattern] = []
-    """Run only for patches that touch these paths."""
-    cwd: Inside = "."
-    """The folder to run in."""
-    timeout: Duration = "30m"
-    """How long it may take."""
-    reports: Inside | None = None
-    """A glob, relative to `cwd`, of the JUnit XML files that the command writes."""
 
 
 class Service(Document):
@@ -96,6 +37,8 @@ class Budget(Document):
     """The most that all loops may spend in a UTC month."""
     open_pulls: Annotated[int, Field(ge=0)] = 5
     """The most pull requests that may be open or in the making."""
+    day_minutes: Annotated[int, Field(ge=0)] | None = None
+    """The most runner minutes that make and check jobs may use in a UTC day."""
 
     @model_validator(mode="after")
     def _funds_one_attempt(self) -> Self:
@@ -103,65 +46,6 @@ class Budget(Document):
             if 0 < cap < self.task_usd:
                 raise ValueError(f"{name} cannot fund one attempt; lower task_usd to {cap:g} or less")
         return self
-
-
-class Price(Document):
-    """US dollars for a million tokens."""
-
-    input: Usd
-    output: Usd
-    cache_write: Usd
-    """Writing to the five-minute cache."""
-    cache_read: Usd
-
-
-class Agent(Document):
-    engine: Literal["anthropic", "command", "none"] = "anthropic"
-    """What plays the role."""
-    model: Text | None = None
-    """The model's id, for the `anthropic` engine."""
-    effort: Literal["low", "medium", "high", "xhigh", "max"] | None = None
-    """How hard the model thinks. The model's own default if left out."""
-    max_turns: Annotated[int, Field(ge=1, le=1000)] = 40
-    """The most model calls in one attempt."""
-    command: Text | None = None
-    """The program, for the `command` engine. It gets the prompt on standard input."""
-    timeout: Duration = "30m"
-    """How long the role may work on one attempt."""
-
-    @model_validator(mode="after")
-    def _fits_its_engine(self) -> Self:
-        if (self.engine == "command") != (self.command is not None):
-            raise ValueError("`engine: command` and `command` go together; set both or neither")
-        return self
-
-
-class Agents(Document):
-    designer: Agent = Agent()
-    """Reads the code and plans the change."""
-    maker: Agent = Agent()
-    """Makes the change."""
-    checker: Agent = Agent()
-    """Looks for reasons to refuse the change."""
-
-    @model_validator(mode="after")
-    def _has_a_maker(self) -> Self:
-        if self.maker.engine == "none":
-            raise ValueError("the maker cannot be `none`; for reports only, set each loop's level to L1")
-        return self
-
-    def playing(self, role: Role) -> Agent:
-        agent: Agent = getattr(self, role)
-        if agent.engine != "anthropic" or agent.model:
-            return agent
-        return agent.but(model="claude-opus-5-6" if role == "checker" else "claude-sonnet-5-6")
-
-
-class Loop(Document):
-    every: Duration | None = None
-    """The cadence. Each loop has its own default."""
-    level: Level = "L1"
-    """L0 shows what it would do, L1 reports, L2 opens pull requests, L3 also merges."""
 
 
 class Config(Document):
@@ -173,10 +57,12 @@ class Config(Document):
     """The GitHub repository that commands on a laptop act on."""
     setup: Several[Text] = []
     """Commands that prepare a fresh checkout. They alone have the network."""
-    setup_secrets: Several[Annotated[Variable, AfterValidator(_is_grantable)]] = []
+    setup_secrets: Several[SecretName] = []
     """Names of secrets that `setup` gets as variables. They are unreadable afterwards."""
     verify: Several[Text | Verify] = []
     """Commands that must pass."""
+    proof: Proof = Proof()
+    """How patches are proven."""
     services: Several[Text | Service] = []
     """Servers kept running on a loopback that the task's commands share."""
     env: dict[Variable, str | int | bool] = {}
@@ -195,6 +81,8 @@ class Config(Document):
     """Who plays each role."""
     loops: dict[LoopName, Loop | None] = {"daily-triage": None, "issue-queue": None}
     """The loops to run."""
+    required_checks: Several[Text] = []
+    """The names of the CI checks that must have passed before a loop at L3 merges."""
     state_md: Literal["state-branch", "default-branch"] = "state-branch"
     """Where STATE.md lives."""
 

@@ -21,5 +21,8 @@ class Evidence(Document):
     reason: str
     observations: list[Observation] = []
     not_proven: list[str] = []
+    test_changes: list[str] = []
+    """What makes it `suspect`: each change to the judge, in a sentence."""
+    red_on_both_sides: bool = False
     output: str = ""
     """What the failing command printed."""

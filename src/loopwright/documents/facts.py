@@ -4,7 +4,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
-PullState = Literal["open", "merged", "closed"]
+from loopwright.documents.pulls import PullState
+from loopwright.documents.tasks import USUAL_PRIORITY, Remark
+
 MAX_TASK_CHARACTERS = 100_000
 
 
@@ -66,5 +68,41 @@ class Ticket:
     approval: str | None = None
     """Identifies the act of queueing it. None when nobody is asking now."""
     approved_by: str = ""
+    priority: int = USUAL_PRIORITY
     problem: str | None = None
     """Why the request cannot be taken up, and what to do."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class PullView:
+    """One of the loop's own pull requests, as it stands."""
+
+    state: PullState
+    head: str
+    base_branch: str
+    merge_commit: str | None = None
+    body: str = ""
+    draft: bool = False
+    conflicted: bool = False
+    labels: tuple[str, ...] = ()
+    checks: tuple[Check, ...] = ()
+    changes_requested: bool = False
+    unresolved_threads: bool = False
+    review_required: bool = False
+    merge_queue: bool = False
+    signatures_required: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class News:
+    """What has happened around a task since it was last looked at."""
+
+    pull: PullView | None = None
+    read: tuple[str, ...] = ()
+    """The ids of all comments that are new, whoever wrote them."""
+    remarks: tuple[Remark, ...] = ()
+    """Those of them by people who may steer."""
+    body: str | None = None
+    """The issue's text, if such a person was the last to edit it."""
+    is_withdrawn: bool = False
+    """Its issue is closed or gone."""

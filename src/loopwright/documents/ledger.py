@@ -8,7 +8,9 @@ from loopwright.documents.base import Document, TaskId, Usd
 from loopwright.documents.evidence import Verdict
 from loopwright.documents.gate import Trigger
 from loopwright.documents.results import Shift
-from loopwright.documents.state import Outcome, Run
+from loopwright.documents.state import Outcome, Run, Step
+
+Event = Literal["attempt", "published", "feedback", "merged", "closed", "reverted"]
 
 
 class LedgerEntry(Document):
@@ -16,16 +18,23 @@ class LedgerEntry(Document):
 
     version: Literal[1] = 1
     at: AwareDatetime
-    event: Literal["attempt", "published", "merged", "closed"]
+    event: Event
     task: TaskId
     loop: str
     title: str
-    approved_by: str
+    approved_by: str = ""
     run: Run
     claim: str | None = None
+    round: int | None = None
+    step: Step | None = None
     outcome: Outcome | None = None
     reason: str = ""
+    """For feedback and for a closed pull request, what the person wrote."""
+    detail: str = ""
+    """The end of the failing output, or the checker's objections."""
     usd: Usd = 0.0
+    minutes: int = 0
+    """Of the make and check jobs."""
     day: str | None = None
     """The UTC day that `usd` counts against: the day of its reservation."""
     shifts: list[Shift] = []
@@ -37,3 +46,7 @@ class LedgerEntry(Document):
     gate: Trigger | None = None
     commit: str | None = None
     pull: str | None = None
+    auto: bool | None = None
+    """Whether the loop itself merged it."""
+    edited: bool | None = None
+    """Whether a person pushed to the pull request, or asked for another round."""

@@ -7,9 +7,11 @@ from pydantic import Field
 from loopwright.documents.base import Document
 
 MAX_PROSE = 8000
+MAX_POINTS = 50
 
 Prose = Annotated[str, Field(min_length=1, max_length=MAX_PROSE)]
-Points = Annotated[list[Annotated[str, Field(max_length=2000)]], Field(max_length=30)]
+Point = Annotated[str, Field(max_length=2000)]
+Points = Annotated[list[Point], Field(max_length=MAX_POINTS)]
 
 
 class Reply(Document):
@@ -24,23 +26,38 @@ class Design(Reply):
 
     plan: Prose
     """The cause, the files and functions to change, how to change them, and the test that will show it."""
-    criteria: Points
+    criteria: Points = []
     """Statements about behaviour that are true when the task is done, each checkable by running something."""
 
     @classmethod
     def from_command(cls, output: str, succeeded: bool) -> Self | None:
-        return cls(plan=output, criteria=[]) if succeeded else None
+        return cls(plan=output) if succeeded else None
 
 
 class Summary(Reply):
     """Hand in the working tree as it is now. This ends your work."""
 
     summary: Prose
-    """For the pull request: what was wrong and what you changed, in two to five plain sentences."""
+    """For the pull request: what was wrong and what the whole change does, in two to five plain sentences."""
 
     @classmethod
     def from_command(cls, output: str, succeeded: bool) -> Self | None:
         return cls(summary=output) if succeeded else None
+
+
+class Ruling(Document):
+    criterion: int
+    """Its number."""
+    met: bool
+    command: Point
+    """The command that you ran to decide it, exactly as you ran it."""
+
+
+class Tie(Document):
+    change: int
+    """The number of the change to the tests."""
+    quote: Point
+    """The task's own words that call for it, copied exactly."""
 
 
 class Review(Reply):
@@ -50,9 +67,28 @@ class Review(Reply):
     """True only if a careful maintainer would merge this patch as it is."""
     reasons: Prose
     """What you ran and saw. For a refusal, each defect with its file and a way to reproduce it."""
-    look_at: Points
-    """What you could not judge and a person should look at. May be empty."""
+    rulings: Annotated[list[Ruling], Field(max_length=MAX_POINTS)] = []
+    """One for each numbered criterion that you could decide by running something."""
+    ties: Annotated[list[Tie], Field(max_length=MAX_POINTS)] = []
+    """One for each numbered change to the tests, if any are listed."""
+    look_at: Points = []
+    """What you could not judge and a person should look at."""
 
     @classmethod
     def from_command(cls, output: str, succeeded: bool) -> Self | None:
-        return cls(approve=succeeded, reasons=output, look_at=[])
+        return cls(approve=succeeded, reasons=output)
+
+
+class Answer(Reply):
+    """Hand in your answer. This ends your work."""
+
+    answer: Prose
+    """For a busy maintainer: the conclusion first, then only what they need in order to act."""
+    choices: Points = []
+    """If the task lists options: those that you pick, spelled as listed."""
+    finished: bool = False
+    """True only if what the task watches for has come to its end, so that it need never run again."""
+
+    @classmethod
+    def from_command(cls, output: str, succeeded: bool) -> Self | None:
+        return cls(answer=output) if succeeded else None

@@ -1,11 +1,13 @@
 """What make and check leave for settle."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
+from pydantic import Field
+
+from loopwright.documents.agents import Role
 from loopwright.documents.base import Commit, Document, Usd
-from loopwright.documents.config import Role
 from loopwright.documents.evidence import Evidence
-from loopwright.documents.replies import Design, Review
+from loopwright.documents.replies import Answer, Design, Review
 from loopwright.errors import LoopError
 
 MAX_PATCH_BYTES = 2_000_000
@@ -55,6 +57,7 @@ class StageResult(Document):
     base: Commit
     patch_sha256: str | None = None
     shifts: list[Shift] = []
+    seconds: Annotated[float, Field(ge=0)] = 0.0
     stop: Stop | None = None
 
     @property
@@ -68,6 +71,7 @@ class Made(StageResult):
     harness: str | None = None
     design: Design | None = None
     summary: str = ""
+    answer: Answer | None = None
 
 
 class Checked(StageResult):

@@ -5,13 +5,19 @@ from typing import Literal
 from pydantic import AwareDatetime
 
 from loopwright.documents.base import Commit, Document, TaskId, Usd
+from loopwright.documents.findings import LoopRecord
+from loopwright.documents.pulls import Intent, Landed, Pull
+from loopwright.documents.replies import Answer, Design
+from loopwright.documents.tasks import Remark, Task
 
 STATE_VERSION = 1
+ALL_LOOPS = "all"
 
 Status = Literal["queued", "working", "review", "blocked", "done"]
-Rank = Literal["high", "watch", "noise"]
+Step = Literal["design", "rework", "reprove"]
 Outcome = Literal[
     "accepted",
+    "answered",
     "failed",
     "suspect",
     "rejected",
@@ -26,31 +32,8 @@ Outcome = Literal[
 ]
 
 
-class Task(Document):
-    """A piece of work, in the words that a person approved."""
-
-    id: TaskId
-    loop: str
-    title: str
-    body: str
-    number: int | None = None
-    """The issue that it came from."""
-    url: str | None = None
-    approved_by: str
-    approval: str
-    """Differs whenever a person approves the task anew."""
-
-    @property
-    def branch(self) -> str:
-        return f"agent/{self.id}"
-
-    @property
-    def name(self) -> str:
-        return f"#{self.number}" if self.number else self.id
-
-
 class Run(Document):
-    """One attempt of a workflow run, or one `loopwright run` process."""
+    """One attempt of a workflow run, or one tick of a `loopwright run` process."""
 
     id: str
     attempt: int = 1
@@ -63,17 +46,23 @@ class Lease(Document):
 
 
 class Claim(Document):
-    """One run's right to make one attempt, with the money reserved for it."""
+    """One run's right to make one attempt, with the money and the time reserved for it."""
 
     id: str
     lease: Lease
     at: AwareDatetime
+    rules: Commit
+    """The default branch's commit, whose configuration holds."""
     base: Commit
+    onto: Commit | None = None
+    """The work branch's commit, when there is one to carry on from."""
     usd: Usd
     checker_usd: Usd
     """The part of `usd` that the designer and the maker may not touch."""
+    minutes: int
+    """For make and check together."""
     trial: bool = False
-    """Made to try a configuration out: its spend is booked and nothing is published."""
+    """Its spend is booked, and nothing else comes of it."""
 
 
 class Attempt(Document):
@@ -85,28 +74,9 @@ class Attempt(Document):
     approach: str = ""
     usd: Usd
     patch_sha256: str | None = None
+    failure: str | None = None
+    """A digest that is the same for the same error."""
     run_url: str | None = None
-
-
-class Intent(Document):
-    """A pull request that is decided and paid for. Its patch is in `patches/`."""
-
-    base: Commit
-    commit: Commit
-    at: AwareDatetime
-    message: str
-    title: str
-    body: str
-    draft: bool
-    verdict: str
-
-
-class Pull(Document):
-    commit: Commit
-    """The last commit that the loop pushed."""
-    number: int | None = None
-    url: str
-    merged: bool = False
 
 
 class TaskRecord(Document):
@@ -115,8 +85,19 @@ class TaskRecord(Document):
     since: AwareDatetime
     note: str = ""
     """Why it has this status."""
+    step: Step = "design"
+    """Where the next attempt starts: with the designer, the maker, or the proof of what there is."""
+    round: int = 1
     attempts: list[Attempt] = []
+    """Of this round."""
     usd: Usd = 0.0
+    remarks: list[Remark] = []
+    heard: list[str] = []
+    """The ids of all comments that have been read, heeded or not."""
+    design: Design | None = None
+    summary: str = ""
+    """The maker's, of the patch that is kept or published."""
+    answer: Answer | None = None
     claim: Claim | None = None
     intent: Intent | None = None
     pull: Pull | None = None
@@ -124,23 +105,29 @@ class TaskRecord(Document):
     """Whether `patches/` holds a patch for this task."""
     delivery: Lease | None = None
     """Set while the forge does not yet show this record: the run that is to bring it up to date."""
+    told: str | None = None
+    """The turn that people were last notified of."""
+
+    @property
+    def open_pull(self) -> Pull | None:
+        return self.pull if self.pull and self.pull.state == "open" else None
 
 
-class Finding(Document):
-    key: str
-    """The same for as long as the subject is."""
-    rank: Rank
-    name: str
-    title: str
-    why: str
-    url: str | None = None
+class Spent(Document):
+    usd: Usd = 0.0
+    runs: int = 0
+    minutes: int = 0
+
+    def __add__(self, other: "Spent") -> "Spent":
+        usd = round(self.usd + other.usd, 8)
+        return Spent(usd=usd, runs=self.runs + other.runs, minutes=self.minutes + other.minutes)
 
 
-class LoopRecord(Document):
-    last_run: AwareDatetime
-    since: AwareDatetime | None = None
-    """The last run in an earlier slot of the cadence."""
-    findings: list[Finding] = []
+class Pause(Document):
+    at: AwareDatetime
+    reason: str
+    merging_only: bool = False
+    """The loop goes on at L2."""
 
 
 class State(Document):
@@ -149,8 +136,15 @@ class State(Document):
     version: Literal[1] = 1
     tasks: dict[TaskId, TaskRecord] = {}
     loops: dict[str, LoopRecord] = {}
-    spend: dict[str, dict[str, Usd]] = {}
-    """Booked dollars by UTC day and loop, for this month and the last."""
+    spend: dict[str, dict[str, Spent]] = {}
+    """What is booked, by UTC day and loop, for this month and the last."""
+    pauses: dict[str, Pause] = {}
+    """By loop, or under `all`."""
+    pause_label: str | None = None
+    """The issue that held the kill switch's label at the last look."""
+    failing: dict[str, int] = {}
+    """By loop: how many of its tasks in a row have been blocked by their failures."""
+    landed: list[Landed] = []
 
     def with_record(self, record: TaskRecord) -> "State":
         return self.but(tasks={**self.tasks, record.task.id: record})

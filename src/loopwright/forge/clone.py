@@ -1,6 +1,7 @@
-"""The person's own clone, which is read and never changed."""
+"""The person's own clone, whose checkout changes only when they ask for a merge."""
 
 import os
+import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -47,3 +48,16 @@ class Clone:
             raise LoopError(
                 f"`{revision}` is not a commit in this repository.", "Check its spelling, or fetch it first."
             ) from None
+
+    def fast_forward(self, branch: str, commit: str, source: Git) -> None:
+        """Git refuses if that would lose a commit or an edit."""
+        self.git.run("fetch", "--quiet", "--no-tags", str(source.directory), commit)
+        is_here = run_git("branch", "--show-current", cwd=self.root).decode().strip() == branch
+        step = ("merge", "--ff-only", commit) if is_here else ("fetch", ".", f"{commit}:refs/heads/{branch}")
+        # With the person's own settings, which decide line endings and filters.
+        done = subprocess.run(["git", *step, "--quiet"], cwd=self.root, capture_output=True, text=True)
+        if done.returncode:
+            raise LoopError(
+                f"{branch} cannot be brought forward: {done.stderr.strip()}",
+                "Commit or stash your changes, and run this again.",
+            )

@@ -1,6 +1,5 @@
 """Runs outside Actions. Each holds a lock for as long as it lives, so that another can tell that it died."""
 
-import fcntl
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,6 +7,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from loopwright.documents.state import Run
+from loopwright.workspace.locks import holding, is_held
 
 _PREFIX = "local-"
 
@@ -24,8 +24,7 @@ class LaptopRuns:
     def started(self) -> Iterator[str]:
         run_id = f"{_PREFIX}{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
         (self.folder / run_id).mkdir(parents=True)
-        with (self.folder / run_id / "lock").open("w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+        with holding(self.folder / run_id / "lock"):
             yield run_id
 
     def artifacts(self, run: Run) -> Path:
@@ -33,9 +32,4 @@ class LaptopRuns:
 
     def is_running(self, run: Run) -> bool:
         """A run of another machine counts as running until its lease ends."""
-        try:
-            with (self.folder / run.id / "lock").open() as lock:
-                fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
-        except (BlockingIOError, FileNotFoundError):
-            return True
-        return False
+        return is_held(self.folder / run.id / "lock")

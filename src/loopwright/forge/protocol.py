@@ -1,38 +1,35 @@
-"""What the stages ask of a forge. Every write is safe to repeat."""
+"""What the stages ask of a forge."""
 
-from collections.abc import Mapping
-from datetime import datetime
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Protocol
+from typing import Literal, Protocol
 
-from loopwright.documents.facts import BranchChecks, Issue, Merge, PullRequest, PullState, Ticket
-from loopwright.documents.state import Intent, Pull, Run, Task, TaskRecord
+from loopwright.documents.deeds import Deed
+from loopwright.documents.facts import News
+from loopwright.documents.pulls import Intent, Pull
+from loopwright.documents.state import Run, TaskRecord
+from loopwright.documents.tasks import Task
+from loopwright.forge.facts import Facts
 from loopwright.workspace.mirror import Mirror
 
 
-class Facts(Protocol):
-    """What loops may read."""
+class Forge(Protocol):
+    """Every write that a stage makes is safe to repeat."""
 
-    def tickets(self) -> list[Ticket]:
-        """Everything that asks for work, or that the loop has a hand in."""
-
-    def ticket(self, number: int, approval: str) -> Ticket:
-        """An issue, as approved by whoever started this run."""
-
-    def branch_checks(self) -> BranchChecks | None: ...
-
-    def open_pulls(self) -> list[PullRequest]: ...
-
-    def open_issues(self) -> list[Issue]: ...
-
-    def merges(self, since: datetime) -> list[Merge]: ...
-
-
-class Forge(Facts, Protocol):
     name: str
     mirror: Mirror
 
+    @property
+    def facts(self) -> Facts: ...
+
+    @property
+    def publishes_as_itself(self) -> bool:
+        """Whether it has an identity whose pull requests and merges start CI."""
+
     def default_branch(self) -> str: ...
+
+    def pause_label(self) -> str | None:
+        """The name of an open issue that holds the kill switch's label."""
 
     def is_running(self, run: Run) -> bool:
         """False only when the run has surely ended."""
@@ -40,20 +37,33 @@ class Forge(Facts, Protocol):
     def saved_artifacts(self, run: Run, task_id: str, scratch: Path) -> Path:
         """A folder with whatever an ended run saved of a task. It may use `scratch` for that."""
 
-    def pull_state(self, task: Task, pull: Pull, head: str) -> PullState:
-        """`head` is the default branch's commit."""
+    def follow(self, records: Sequence[TaskRecord], head: str) -> dict[str, News]:
+        """The news of each task. `head` is the default branch's commit."""
 
     def push_work(self, branch: str, commit: str | None, expected: str | None) -> bool:
         """As `Mirror.push`, by whoever publishes."""
 
-    def open_pull(self, task: Task, intent: Intent) -> Pull:
+    def open_pull(self, record: TaskRecord, intent: Intent) -> Pull:
         """Open the pull request of the task's branch, or bring the open one up to date."""
+
+    def note_on_pull(self, pull: Pull, subject: str, markdown: str) -> None: ...
 
     def announce(self, record: TaskRecord, account: str) -> None:
         """Show whose turn it is."""
+
+    def merge(self, task: Task, pull: Pull) -> None:
+        """Only if its head is still `pull.commit`."""
+
+    def perform(self, deed: Deed) -> None: ...
 
     def dispatch(self, inputs: Mapping[str, str]) -> None:
         """Start the next tick."""
 
     def show_command(self, path: str) -> str:
         """A shell command that prints a file of the state branch in a person's clone."""
+
+    def file_ticket(self, title: str, body: str) -> str:
+        """For a person: file and queue a task. Returns where it is."""
+
+    def post_feedback(self, record: TaskRecord, on: Literal["issue", "pull"], text: str) -> None:
+        """For a person: say something about a task, in their own name."""

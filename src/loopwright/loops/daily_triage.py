@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 
 from loopwright.documents.facts import BranchChecks, Check, Issue, Item, Merge, PullRequest
-from loopwright.documents.state import Finding, Rank
+from loopwright.documents.findings import Finding, Rank
 from loopwright.loops.survey import Look, Survey
 
 EVERY = "1d"
@@ -68,7 +68,10 @@ def rank_issue(issue: Issue, now: datetime) -> Ranking | None:
 
 
 def rank_merge(merge: Merge) -> Ranking:
-    return "noise" if merge.by_bot else "watch", f"merged on {merge.merged:%Y-%m-%d}, by {merge.author}."
+    return (
+        "noise" if merge.by_bot else "watch",
+        f"merged on {merge.merged:%Y-%m-%d}, written by {merge.author}.",
+    )
 
 
 def _failed(checks: Sequence[Check]) -> str:

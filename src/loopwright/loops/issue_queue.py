@@ -1,7 +1,8 @@
 """issue-queue: turn what a writer has queued into tasks."""
 
 from loopwright.documents.facts import Ticket
-from loopwright.documents.state import Finding, Rank, Task
+from loopwright.documents.findings import Finding, Rank
+from loopwright.documents.tasks import Task
 from loopwright.loops.survey import Look, Survey
 from loopwright.policy.lifecycle import admits
 
@@ -11,19 +12,15 @@ NAME = "issue-queue"
 
 def survey(look: Look) -> Survey:
     tickets = {ticket.id: ticket for ticket in (*look.facts.tickets(), *filter(None, [look.asked]))}
-    findings, tasks = [], []
+    findings = []
     for ticket in tickets.values():
         record = look.state.tasks.get(ticket.id)
         if ticket.problem and admits(record, ""):
             findings.append(_finding(ticket, "high", f"cannot be taken up. {ticket.problem}"))
-        elif ticket.approval and admits(record, ticket.approval):
-            if look.may_act:
-                tasks.append(_task(ticket, ticket.approval))
-            else:
-                why = (
-                    f"queued, but this run only reports. Work needs `{NAME}` at L2, and loop.yml in Actions."
-                )
-                findings.append(_finding(ticket, "watch", why))
+        elif ticket.approval and admits(record, ticket.approval) and not look.may_act:
+            why = f"queued, but this run only reports. Work needs `{NAME}` at L2, and loop.yml in Actions."
+            findings.append(_finding(ticket, "watch", why))
+    tasks = [_task(ticket, ticket.approval) for ticket in tickets.values() if ticket.approval]
     return Survey(findings, tasks, tickets.keys())
 
 
@@ -44,4 +41,5 @@ def _task(ticket: Ticket, approval: str) -> Task:
         url=ticket.url,
         approved_by=ticket.approved_by,
         approval=approval,
+        priority=ticket.priority,
     )

@@ -2,7 +2,8 @@
 
 from loopwright.documents.config import Config
 from loopwright.documents.ledger import LedgerEntry
-from loopwright.documents.state import Attempt, Claim, Intent, State, TaskRecord
+from loopwright.documents.pulls import Intent
+from loopwright.documents.state import Attempt, Claim, State, TaskRecord
 from loopwright.policy import breaker, budget
 from loopwright.policy.judgement import Findings, Judgement, charge
 from loopwright.policy.lifecycle import Moment
@@ -20,27 +21,30 @@ def close_claim(
     config: Config,
     moment: Moment,
 ) -> tuple[State, LedgerEntry]:
-    usd, made, checked = charge(claim, findings), findings.made, findings.checked
+    spent, made, checked = charge(claim, findings), findings.made, findings.checked
+    is_an_error = judgement.outcome in ("failed", "suspect")
     attempt = Attempt(
         at=moment.now,
         outcome=judgement.outcome,
         reason=judgement.reason[:_REMEMBERED_CHARACTERS],
-        detail=judgement.detail[-_REMEMBERED_CHARACTERS:],
+        detail=_ends_of(judgement.detail),
         approach=made.summary[:_REMEMBERED_CHARACTERS] if made else "",
-        usd=usd,
+        usd=spent.usd,
         patch_sha256=made.patch_sha256 if made else None,
+        failure=breaker.failure_digest(judgement.detail) if is_an_error and judgement.detail else None,
         run_url=claim.lease.run.url,
     )
-    record = record.but(claim=None, usd=budget.rounded(record.usd + usd))
-    if not claim.trial:
-        record = _next(record, attempt, intent, config, moment)
     entry = moment.entry(
         record.task,
         "attempt",
         claim=claim.id,
+        round=record.round,
+        step=record.step if record.task.kind == "change" else None,
         outcome=attempt.outcome,
         reason=attempt.reason,
-        usd=usd,
+        detail=attempt.detail[-1000:],
+        usd=spent.usd,
+        minutes=spent.minutes,
         day=budget.day_of(claim.at),
         shifts=[shift for result in (made, checked) if result for shift in result.shifts],
         harness=made.harness if made else None,
@@ -49,17 +53,51 @@ def close_claim(
         verdict=checked.evidence.verdict if checked and checked.evidence else None,
         gate=findings.gate.trigger if findings.gate else None,
     )
-    return budget.book(state.with_record(record), record.task.loop, claim.at, usd), entry
+    record = record.but(claim=None, usd=budget.rounded(record.usd + spent.usd))
+    if not claim.trial:
+        record = _next(record, attempt, findings, intent, config, moment)
+        state = breaker.tally(
+            state, record.task.loop, attempt.outcome, record.status == "blocked", moment.now
+        )
+    state = (
+        state.without(record.task.id)
+        if record.status == "done" and claim.trial
+        else state.with_record(record)
+    )
+    return budget.book(state, record.task.loop, claim.at, spent), entry
+
+
+def _ends_of(detail: str) -> str:
+    quarter = _REMEMBERED_CHARACTERS // 4
+    return detail if len(detail) <= 4 * quarter else f"{detail[:quarter]}\n[cut]\n{detail[-3 * quarter :]}"
 
 
 def _next(
-    record: TaskRecord, attempt: Attempt, intent: Intent | None, config: Config, moment: Moment
+    record: TaskRecord,
+    attempt: Attempt,
+    findings: Findings,
+    intent: Intent | None,
+    config: Config,
+    moment: Moment,
 ) -> TaskRecord:
-    if attempt.outcome in breaker.LEAVES_NO_MARK:
-        return moment.move(record, "queued", attempt.reason)
-    record = record.but(attempts=[*record.attempts, attempt])
+    made, outcome = findings.made, attempt.outcome
+    if made and findings.gate:
+        record = record.but(design=made.design, summary=made.summary)
+    if outcome not in breaker.LEAVES_NO_MARK:
+        record = record.but(attempts=[*record.attempts, attempt])
+    if outcome == "answered" and made and made.answer:
+        choices = [choice for choice in made.answer.choices if choice in record.task.choices]
+        return moment.move(record, "done", "Answered.", answer=made.answer.but(choices=choices))
     if intent:
         return moment.move(record, "working", "Checked, and to be published.", intent=intent, patch_kept=True)
-    if reason := breaker.reason_to_block(record.attempts, config.attempts):
-        return moment.move(record, "blocked", reason, patch_kept=attempt.outcome == "escalated")
+    if outcome in ("lost", *breaker.LEAVES_NO_MARK):
+        # A patch that is paid for and only lacks its check is proven again, not made again.
+        record = record.but(step="reprove", patch_kept=True) if findings.gate else record
+    else:
+        step = "rework" if record.open_pull and record.step != "design" else "design"
+        record = record.but(step=step, patch_kept=outcome == "escalated")
+    if outcome not in breaker.LEAVES_NO_MARK and (
+        reason := breaker.reason_to_block(record.attempts, config.attempts)
+    ):
+        return moment.move(record, "blocked", reason)
     return moment.move(record, "queued", attempt.reason)

@@ -1,12 +1,19 @@
-"""Reserve money before work and book it afterwards."""
+"""Reserve money and runner time before work, and book them afterwards."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
-from loopwright.documents.config import Agent, Config
-from loopwright.documents.state import State
+from loopwright.documents.agents import Agent
+from loopwright.documents.config import Config
+from loopwright.documents.loops import LoopBudget
+from loopwright.documents.state import Spent, State
+from loopwright.documents.tasks import Task
 
 CHECKER_SHARE = 0.3
+STAGE_MINUTES = 110
+"""How long make or check may work, within its job's timeout of 120 minutes."""
+FEWEST_MINUTES = 10
 
 
 @dataclass(frozen=True)
@@ -28,41 +35,66 @@ def can_spend(agent: Agent, config: Config) -> bool:
     return agent.engine != "none" and (agent.engine != "command" or config.sandbox == "none")
 
 
-def reservation(config: Config) -> Reservation:
-    agents, usd = config.agents, config.budget.task_usd
+def _own_caps(config: Config, loop: str) -> LoopBudget:
+    settings = config.loop(loop)
+    return settings.budget if settings else LoopBudget()
+
+
+def reservation(config: Config, task: Task) -> Reservation:
+    agents, own = config.agents, _own_caps(config, task.loop)
+    usd = min(cap for cap in (config.budget.task_usd, own.task_usd, own.day_usd, own.month_usd) if cap)
+    if task.kind != "change":
+        return Reservation(usd if task.kind == "report" and can_spend(agents.reporter, config) else 0.0, 0.0)
     making = can_spend(agents.designer, config) or can_spend(agents.maker, config)
     if not can_spend(agents.checker, config):
         return Reservation(usd if making else 0.0, 0.0)
     return Reservation(usd, rounded(usd * CHECKER_SHARE) if making else usd)
 
 
-def booked(state: State, period: str) -> float:
+def booked(state: State, period: str, loop: str | None = None) -> Spent:
     """`period` is a day (2026-01-31) or a month (2026-01)."""
-    return rounded(sum(sum(loops.values()) for day, loops in state.spend.items() if day.startswith(period)))
+    days = (loops for day, loops in state.spend.items() if day.startswith(period))
+    return sum((spent for loops in days for name, spent in loops.items() if loop in (None, name)), Spent())
 
 
-def reserved(state: State, period: str) -> float:
-    claims = (record.claim for record in state.tasks.values() if record.claim)
-    return rounded(sum(claim.usd for claim in claims if day_of(claim.at).startswith(period)))
+def reserved(state: State, period: str, loop: str | None = None) -> Spent:
+    claims = (record.claim for record in state.tasks.values() if loop in (None, record.task.loop))
+    held = (claim for claim in claims if claim and day_of(claim.at).startswith(period))
+    return sum((Spent(usd=claim.usd, runs=1, minutes=claim.minutes) for claim in held), Spent())
 
 
-def shortfall(state: State, config: Config, now: datetime) -> str | None:
-    """Why one more attempt cannot be funded now, if it cannot."""
-    wanted, today = reservation(config).usd, day_of(now)
-    for key, period, cap in (
-        ("month_usd", today[:7], config.budget.month_usd),
-        ("day_usd", today, config.budget.day_usd),
+def _used(state: State, period: str, loop: str | None = None) -> Spent:
+    return booked(state, period, loop) + reserved(state, period, loop)
+
+
+def minutes_for(state: State, config: Config, now: datetime, sharers: int = 1) -> int:
+    """One attempt's share of the runner time that is left today."""
+    if config.budget.day_minutes is None:
+        return 2 * STAGE_MINUTES
+    left = config.budget.day_minutes - _used(state, day_of(now)).minutes
+    return min(2 * STAGE_MINUTES, left, max(left // sharers, FEWEST_MINUTES))
+
+
+def shortfalls(state: State, config: Config, task: Task, now: datetime) -> Iterator[str]:
+    """Why one more attempt at the task cannot be funded now."""
+    wanted, today, own = reservation(config, task).usd, day_of(now), _own_caps(config, task.loop)
+    for key, period, loop, cap in (
+        ("budget.month_usd", today[:7], None, config.budget.month_usd),
+        ("budget.day_usd", today, None, config.budget.day_usd),
+        (f"{task.loop}'s month_usd", today[:7], task.loop, own.month_usd),
+        (f"{task.loop}'s day_usd", today, task.loop, own.day_usd),
     ):
-        if wanted and rounded(booked(state, period) + reserved(state, period) + wanted) > cap:
-            return f"what is left of budget.{key} (${cap:g}) cannot fund an attempt of ${wanted:g}"
-    return None
+        if wanted and cap is not None and rounded(_used(state, period, loop).usd + wanted) > cap:
+            yield f"what is left of {key} (${cap:g}) cannot fund an attempt of ${wanted:g}"
+    if own.day_runs is not None and _used(state, today, task.loop).runs >= own.day_runs:
+        yield f"{task.loop} has made its {own.day_runs} attempts of today (day_runs)"
+    if minutes_for(state, config, now) < FEWEST_MINUTES:
+        yield f"under {FEWEST_MINUTES} minutes are left of budget.day_minutes ({config.budget.day_minutes})"
 
 
-def book(state: State, loop: str, reserved_at: datetime, usd: float) -> State:
-    if not usd:
-        return state
+def book(state: State, loop: str, reserved_at: datetime, spent: Spent) -> State:
     day = day_of(reserved_at)
     last_month = day_of(reserved_at.replace(day=1) - timedelta(days=1))[:7]
     spend = {key: loops for key, loops in state.spend.items() if key >= last_month}
     loops = spend.get(day, {})
-    return state.but(spend={**spend, day: {**loops, loop: rounded(loops.get(loop, 0) + usd)}})
+    return state.but(spend={**spend, day: {**loops, loop: loops.get(loop, Spent()) + spent}})

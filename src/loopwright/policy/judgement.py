@@ -1,11 +1,13 @@
 """How an attempt ended, from what its stages left and what the gate says."""
 
+import math
 from dataclasses import dataclass
 
 from loopwright.documents.gate import GateDecision
 from loopwright.documents.results import Checked, Made
-from loopwright.documents.state import Claim, Outcome
+from loopwright.documents.state import Claim, Outcome, Spent
 from loopwright.policy.budget import rounded
+from loopwright.policy.reviewing import untied
 
 
 @dataclass(frozen=True)
@@ -23,28 +25,39 @@ class Findings:
     checked: Checked | None = None
     gate: GateDecision | None = None
     """None when there is no patch that applies to the base."""
-    conflicts: bool = False
-    """The patch does not apply to the default branch as it is now."""
+    overtaken: str | None = None
+    """How the branches have moved so that the patch no longer fits."""
 
 
-def charge(claim: Claim, findings: Findings) -> float:
-    """Spend that is unknown is charged as reserved. Check spends nothing unless there is a patch."""
+def minutes_of(seconds: float) -> int:
+    """As GitHub bills a job."""
+    return math.floor(seconds / 60) + 1
+
+
+def charge(claim: Claim, findings: Findings) -> Spent:
+    """What is unknown is charged as reserved. Check spends nothing unless there is a patch."""
     made, checked = findings.made, findings.checked
     if made is None:
-        return claim.usd
-    if made.stop:
-        return rounded(made.usd)
+        return Spent(usd=claim.usd, runs=1, minutes=claim.minutes)
+    if made.stop and made.stop.outcome in ("trouble", "cancelled") and not made.usd:
+        return Spent(minutes=minutes_of(made.seconds) + 1)
+    if made.stop or not made.patch_sha256:
+        return Spent(usd=rounded(made.usd), runs=1, minutes=minutes_of(made.seconds) + 1)
     if checked is None:
-        return rounded(max(claim.usd, made.usd) if claim.checker_usd else made.usd)
-    return rounded(made.usd + checked.usd)
+        usd = max(claim.usd, made.usd) if claim.checker_usd else made.usd
+        return Spent(usd=rounded(usd), runs=1, minutes=claim.minutes)
+    minutes = minutes_of(made.seconds) + minutes_of(checked.seconds)
+    return Spent(usd=rounded(made.usd + checked.usd), runs=1, minutes=minutes)
 
 
-def judge(findings: Findings, has_checker: bool) -> Judgement:
+def judge(findings: Findings, has_checker: bool, approved_words: str, wants_patch: bool = True) -> Judgement:
     made, checked, gate = findings.made, findings.checked, findings.gate
     if made is None:
         return Judgement("lost", "The make job ended without a result.")
     if made.stop:
         return Judgement(made.stop.outcome, made.stop.reason)
+    if not wants_patch:
+        return Judgement("answered", "") if made.answer else Judgement("lost", "The make job left no answer.")
     if gate is None:
         return Judgement("lost", "The patch is missing, altered, or does not apply to its base.")
     if gate.trigger == "credential":
@@ -53,20 +66,29 @@ def judge(findings: Findings, has_checker: bool) -> Judgement:
         return Judgement("escalated", f"The gate refused the patch. {gate.reason}")
     if checked is None:
         return Judgement("lost", "The check job ended without a result for this patch.")
-    refusal = _refusal(checked, has_checker)
-    if not refusal and findings.conflicts:
-        return Judgement("conflicted", "The default branch moved, and the patch conflicts with it.")
+    refusal = _refusal(checked, has_checker, approved_words)
+    if not refusal and findings.overtaken:
+        return Judgement("conflicted", findings.overtaken)
     return refusal or Judgement("accepted", checked.evidence.reason if checked.evidence else "")
 
 
-def _refusal(checked: Checked, has_checker: bool) -> Judgement | None:
-    evidence, review = checked.evidence, checked.review
+def _refusal(checked: Checked, has_checker: bool, approved_words: str) -> Judgement | None:
+    evidence, review = checked.evidence, checked.review if has_checker else None
     if checked.stop:
         return Judgement(checked.stop.outcome, checked.stop.reason)
     if evidence is None:
         return Judgement("lost", "The check job left no evidence.")
-    if evidence.verdict in ("failed", "suspect"):
-        return Judgement(evidence.verdict, evidence.reason, evidence.output)
+    if evidence.verdict == "failed":
+        return Judgement("failed", evidence.reason, evidence.output)
+    if evidence.verdict == "suspect" and not (
+        review and review.approve and not untied(review, evidence.test_changes, approved_words)
+    ):
+        details = [
+            *evidence.test_changes,
+            review.reasons if review and not review.approve else "",
+            evidence.output,
+        ]
+        return Judgement("suspect", evidence.reason, "\n".join(filter(None, details)))
     if has_checker and review is None:
         return Judgement("lost", "The check job left no review.")
     if review and not review.approve:

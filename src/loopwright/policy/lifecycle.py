@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
-from loopwright.documents.facts import PullState
-from loopwright.documents.ledger import LedgerEntry
-from loopwright.documents.state import Lease, Run, State, Status, Task, TaskRecord
+from loopwright.documents.ledger import Event, LedgerEntry
+from loopwright.documents.state import Lease, Run, State, Status, TaskRecord
+from loopwright.documents.tasks import Task
 
 LEASE = timedelta(hours=5)
 """Longer than the timeouts of a tick's jobs together."""
@@ -28,7 +28,7 @@ class Moment:
         """A change of status is owed to the forge until the run that made it has delivered it."""
         return record.but(status=status, note=note, since=self.now, delivery=self.lease, **changes)
 
-    def entry(self, task: Task, event: Any, **details: Any) -> LedgerEntry:
+    def entry(self, task: Task, event: Event, **details: Any) -> LedgerEntry:
         return LedgerEntry(
             at=self.now,
             event=event,
@@ -45,6 +45,11 @@ def is_busy(record: TaskRecord) -> bool:
     return bool(record.claim or record.intent or record.delivery)
 
 
+def is_free(record: TaskRecord, run: Run) -> bool:
+    """Whether `run` may change the record."""
+    return not record.claim and not record.intent and (not record.delivery or record.delivery.run == run)
+
+
 def admits(record: TaskRecord | None, approval: str) -> bool:
     """Whether an approval starts new work.
 
@@ -57,29 +62,41 @@ def admits(record: TaskRecord | None, approval: str) -> bool:
 
 
 def take_in(state: State, tasks: Iterable[Task], moment: Moment) -> State:
+    """Loops that find the same problem give it the same id, and it stays with the first of them."""
     records = dict(state.tasks)
     for task in tasks:
         earlier = records.get(task.id)
-        fresh = TaskRecord(task=task, since=moment.now, pull=earlier.pull if earlier else None)
-        records[task.id] = moment.move(fresh, "queued")
+        if not earlier:
+            records[task.id] = moment.move(TaskRecord(task=task, since=moment.now), "queued")
+        elif earlier.task.loop != task.loop:
+            continue
+        elif admits(earlier, task.approval):
+            records[task.id] = next_round(earlier.but(task=task), moment).but(step="design", answer=None)
+        elif earlier.status == "queued" and is_free(earlier, moment.run):
+            records[task.id] = earlier.but(task=earlier.task.but(priority=task.priority))
     return state.but(tasks=records)
+
+
+def next_round(record: TaskRecord, moment: Moment, note: str = "") -> TaskRecord:
+    """A fresh count of attempts."""
+    pull = record.pull if record.pull and record.pull.state != "merged" else None
+    pull = pull and pull.but(refreshes=0, missing=[], merge_tried=None, merge_due=False)
+    number = record.round + (record.status != "queued")
+    return moment.move(record, "queued", note, round=number, attempts=[], patch_kept=False, pull=pull)
 
 
 def withdraw(state: State, loop: str, still_wanted: Collection[str], moment: Moment) -> State:
     """End the tasks of a loop that nobody asks for any more. An open pull request is followed to its end."""
+    records = dict(state.tasks)
     for task_id, record in state.tasks.items():
-        if record.task.loop != loop or task_id in still_wanted or is_busy(record):
+        if record.task.loop != loop or task_id in still_wanted or is_busy(record) or record.open_pull:
             continue
         if record.status == "done":
-            state = state.without(task_id)
-        elif record.status != "review":
-            state = state.with_record(moment.move(record, "done", "Withdrawn.", patch_kept=False))
-    return state
+            del records[task_id]
+        else:
+            records[task_id] = withdrawn(record, moment)
+    return state.but(tasks=records)
 
 
-def follow_pull(record: TaskRecord, pull: PullState, moment: Moment) -> TaskRecord:
-    if pull == "merged" and record.pull:
-        return moment.move(record, "done", "Merged.", pull=record.pull.but(merged=True))
-    if pull == "closed":
-        return moment.move(record, "blocked", "Its pull request was closed without being merged.")
-    return record
+def withdrawn(record: TaskRecord, moment: Moment) -> TaskRecord:
+    return moment.move(record, "done", "Withdrawn.", intent=None, patch_kept=False)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from loopwright.documents.config import Price
+from loopwright.documents.agents import Price
 from loopwright.documents.results import Tokens
 from loopwright.errors import LoopError
 

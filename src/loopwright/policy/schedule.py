@@ -2,7 +2,7 @@
 
 from datetime import datetime, timedelta
 
-from loopwright.documents.state import LoopRecord
+from loopwright.documents.findings import LoopRecord
 
 
 def is_due(record: LoopRecord | None, every: timedelta, now: datetime) -> bool:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from loopwright.documents.config import Verify
+from loopwright.documents.config import Config
 from loopwright.errors import LoopError
 from loopwright.proof.verification import StepRun, promises_report, verify
 from loopwright.render.console import cut, printable
@@ -16,9 +16,9 @@ _ABOUT_THE_SUITE = re.compile(
 )
 
 
-def run_baseline(checkout: Checkout, steps: Sequence[Verify], subject: str | None) -> list[StepRun]:
+def run_baseline(checkout: Checkout, config: Config, subject: str | None) -> list[StepRun]:
     """`subject` is the task's text. With none, the environment is taken as it is."""
-    runs = verify(checkout, steps)
+    runs = verify(checkout, config.verify_steps)
     checkout.settle_in()
     for run in runs:
         if subject is not None and _is_broken(run) and not _is_about(run, subject):

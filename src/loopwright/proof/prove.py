@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from loopwright.documents.config import Config
 from loopwright.documents.evidence import Evidence, Observation
 from loopwright.policy.globs import exactly
 from loopwright.proof.baseline import failures
@@ -18,12 +19,12 @@ _is_test = exactly(
 )
 
 
-def prove(checkout: Checkout, baseline: Sequence[StepRun], head: str) -> Evidence:
+def prove(checkout: Checkout, config: Config, baseline: Sequence[StepRun], head: str) -> Evidence:
     git, base = checkout.git, checkout.base
     changes = changes_between(git, base, head)
     paths = [name for change in changes for name in change.names]
     before = [run for run in baseline if not run.step.paths or any(map(exactly(run.step.paths), paths))]
-    tests = [path for path in paths if _is_test(path)]
+    tests = [path for path in paths if _is_test(path) or exactly(config.proof.tests)(path)]
 
     def run_on(tree: str) -> list[StepRun]:
         checkout.switch(tree)
@@ -40,7 +41,15 @@ def prove(checkout: Checkout, baseline: Sequence[StepRun], head: str) -> Evidenc
     restored = run_on(git.graft(head, base, tests)) if tests else after
     if doubts := _regressions(before, restored) + _vanished(before, after):
         reason = "Verification passes only because the patch changed the tests."
-        return Evidence(verdict="suspect", reason=reason, observations=doubts, output=failures(restored))
+        return Evidence(
+            verdict="suspect",
+            reason=reason,
+            observations=doubts,
+            test_changes=[
+                f"`{row.name}` was {row.before}, and with the base's tests is {row.after}." for row in doubts
+            ],
+            output=failures(restored),
+        )
     proofs = _mended(before, restored, "failed on the base")
     if tests and not proofs:
         proofs = _mended(run_on(git.graft(base, head, tests)), after, "fails without the change")
@@ -49,9 +58,20 @@ def prove(checkout: Checkout, baseline: Sequence[StepRun], head: str) -> Evidenc
         not_proven.append("No `verify` command applies to this patch.")
     if proofs:
         reason = "What is red without the change is green with it."
-        return Evidence(verdict="proven", reason=reason, observations=proofs, not_proven=not_proven)
+        return Evidence(
+            verdict="proven",
+            reason=reason,
+            observations=proofs,
+            not_proven=not_proven,
+            red_on_both_sides=not all(run.green for run in after),
+        )
     reason = "Nothing broke, but nothing shows that the change does anything."
-    return Evidence(verdict="unproven", reason=reason, not_proven=not_proven)
+    return Evidence(
+        verdict="unproven",
+        reason=reason,
+        not_proven=not_proven,
+        red_on_both_sides=not all(run.green for run in after),
+    )
 
 
 def _regressions(before: Sequence[StepRun], after: Sequence[StepRun]) -> list[Observation]:

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from loopwright.documents.config import Verify, duration
+from loopwright.documents.values import duration
+from loopwright.documents.verify import Verify
 from loopwright.proof.reports import Result, junit_results
 from loopwright.workspace.checkout import Checkout
 from loopwright.workspace.process import Completed

@@ -1,69 +1,128 @@
 """What the state says, as the sections of STATE.md and of a job summary."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
 from loopwright.documents.config import Config
-from loopwright.documents.state import Finding, Rank, State, TaskRecord
-from loopwright.policy import budget, claims
+from loopwright.documents.findings import Finding, Rank
+from loopwright.documents.state import State, TaskRecord
+from loopwright.policy import autonomy, budget, claims
 from loopwright.render.markdown import Markdown, inline, link
 from loopwright.render.pages import dollars
 
-HIGH, WATCH, NOISE, SPEND = "High Priority", "Watch List", "Recent Noise", "Spend"
+HIGH, WATCH, NOISE, REPORTS, SPEND = "High Priority", "Watch List", "Recent Noise", "Reports", "Spend"
 _SECTION_OF: dict[Rank, str] = {"high": HIGH, "watch": WATCH, "noise": NOISE}
+_MOST_LINES = 40
 
 
 @dataclass(frozen=True)
 class Item:
     key: str
     text: Markdown
+    lines: tuple[Markdown, ...] = ()
 
 
 def overview(
     state: State, config: Config, now: datetime, apply_command: Callable[[str], str]
 ) -> dict[str, list[Item]]:
-    sections: dict[str, list[Item]] = {HIGH: [], WATCH: [], NOISE: [], SPEND: []}
+    sections: dict[str, list[Item]] = {
+        HIGH: list(_pauses(state)),
+        WATCH: [],
+        NOISE: [],
+        REPORTS: [],
+        SPEND: [],
+    }
     records = [record for record in state.tasks.values() if record.status != "done"]
-    told = {record.task.id for record in records} | {f"pull-{r.pull.number}" for r in records if r.pull}
+    told = {record.task.id for record in records if record.task.number}
+    told |= {f"pull-{record.pull.number}" for record in records if record.pull}
     for finding in (finding for loop in state.loops.values() for finding in loop.findings):
         if finding.key not in told:
             told.add(finding.key)
             sections[_SECTION_OF[finding.rank]].append(_finding(finding))
-    obstacle = claims.obstacle(state, config, now)
-    for record in sorted(records, key=lambda record: (record.status, record.since, record.task.id)):
-        text = f"{link(record.task.name, record.task.url)} — {inline(record.task.title)}: "
-        text += _turn(record, obstacle, apply_command)
-        section = HIGH if record.status in ("review", "blocked") else WATCH
-        sections[section].append(Item(record.task.id, Markdown(text)))
+    for section, statuses in ((HIGH, ("review", "blocked")), (WATCH, ("working", "queued"))):
+        ordered = sorted(
+            (r for r in records if r.status in statuses), key=lambda r: (r.status, r.since, r.task.id)
+        )
+        items = [_task(record, _turn(state, config, record, now, apply_command)) for record in ordered]
+        sections[section] = (
+            [*items, *sections[section]] if section == WATCH else _merged(sections[section], items)
+        )
+    for record in state.tasks.values():
+        if record.answer and not record.task.choices and record.status == "done":
+            lines = [line.strip().lstrip("-*# ") for line in record.answer.answer.splitlines()]
+            heading = (
+                f"{inline(record.task.title, 150)} ({record.since:%Y-%m-%d %H:%M} UTC, written by a model)"
+            )
+            sections[REPORTS].append(Item(f"task.{record.task.id}", Markdown(heading), _lines(lines)))
     if state.spend or records:
         sections[SPEND] = _spend(state, config, now)
     return sections
 
 
+def _merged(found: list[Item], tasks: list[Item]) -> list[Item]:
+    """Whose turn it is must not drown in a long list of findings."""
+    return [*found[:5], *tasks, *found[5:]]
+
+
+def _lines(lines: list[str]) -> tuple[Markdown, ...]:
+    written = [inline(line, 1000) for line in lines if line.strip()]
+    more = (
+        [Markdown(f"and {len(written) - _MOST_LINES} more lines, in state.json")]
+        if written[_MOST_LINES:]
+        else []
+    )
+    return (*written[:_MOST_LINES], *more)
+
+
+def _pauses(state: State) -> Iterator[Item]:
+    if state.pause_label:
+        yield Item("pause-label", Markdown(f"**Paused:** {inline(autonomy.pause_on(state, ''))}."))
+    for name, pause in state.pauses.items():
+        what = "merges nothing" if pause.merging_only else "paused"
+        text = f"**{inline(name)}: {what}** since {pause.at:%Y-%m-%d}. {inline(pause.reason)}"
+        yield Item(f"pause.{name}", Markdown(f"{text} To go on: `{autonomy.resume_command(name)}`"))
+
+
 def _finding(finding: Finding) -> Item:
     text = f"{link(finding.name, finding.url)} — {inline(finding.title, 150)}: {inline(finding.why)}"
-    return Item(finding.key, Markdown(text))
+    return Item(finding.key, Markdown(text), _lines(finding.lines))
 
 
-def _turn(record: TaskRecord, obstacle: str | None, apply_command: Callable[[str], str]) -> str:
-    note = inline(record.note)
-    if record.status == "review" and record.pull:
-        name = f"#{record.pull.number}" if record.pull.number else f"`{record.task.branch}`"
-        return f"**your turn** to review {link(name, record.pull.url)}. {note}"
+def _task(record: TaskRecord, turn: str) -> Item:
+    task = record.task
+    return Item(
+        f"task.{task.id}",
+        Markdown(f"{link(task.name, task.url)} — {inline(task.title, 150)}: {turn}".strip()),
+    )
+
+
+def _turn(
+    state: State, config: Config, record: TaskRecord, now: datetime, apply_command: Callable[[str], str]
+) -> str:
+    note, pull = inline(record.note), record.pull
+    if record.status == "review" and pull:
+        name = f"#{pull.number}" if pull.number else f"`{record.task.branch}`"
+        missing = (
+            f" Not merged by the loop, because {inline('; '.join(pull.missing), 1000)}."
+            if pull.missing
+            else ""
+        )
+        return f"**your turn** to review {link(name, pull.url)} ({pull.account.verdict}).{missing}"
     if record.status == "blocked":
         kept = f" The patch is kept: `{apply_command(record.task.id)}`" if record.patch_kept else ""
         return f"**blocked.** {note}{kept}"
     if record.status == "queued":
-        return f"queued{f', and waits because {inline(obstacle)}' if obstacle else ''}. {note}".rstrip()
-    return f"{link('working', record.claim.lease.run.url if record.claim else None)}. {note}".rstrip()
+        obstacle = claims.obstacle(state, config, record, now)
+        return f"queued{f', and waits because {inline(obstacle)}' if obstacle else ''}. {note}"
+    return f"{link('working', record.claim.lease.run.url if record.claim else None)}. {note}"
 
 
 def _spend(state: State, config: Config, now: datetime) -> list[Item]:
     today, caps = budget.day_of(now), config.budget
     items = []
     for key, period, cap in (("day", today, caps.day_usd), ("month", today[:7], caps.month_usd)):
-        held = budget.reserved(state, period)
-        text = f"{period}: {dollars(budget.booked(state, period))} of {dollars(cap)}"
+        held = budget.reserved(state, period).usd
+        text = f"{period}: {dollars(budget.booked(state, period).usd)} of {dollars(cap)}"
         items.append(Item(key, Markdown(f"{text}, and {dollars(held)} reserved" if held else text)))
     return items

@@ -11,12 +11,12 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from loopwright.render.markdown import inline
-from loopwright.render.overview import HIGH, NOISE, SPEND, WATCH, Item
+from loopwright.render.overview import HIGH, NOISE, REPORTS, SPEND, WATCH, Item
 
 MOST_ITEMS = 50
 _RESOLVED = "Notes on resolved items"
 _HEADINGS = {HIGH: f"{HIGH} (loop is acting or waiting on human)", NOISE: f"{NOISE} (ignored this run)"}
-_MARK = re.compile(r" ?<!-- lw ([\w.-]+) ([0-9a-f]{4}) -->")
+_MARK = re.compile(r" ?<!-- lw ([\w.-]+)~? ([0-9a-f]{4}) -->")
 _BULLET = re.compile(r"\s*(?:[-*+] +(?:\[([ xX])\] +)?)?")
 
 
@@ -41,7 +41,7 @@ class _Section:
 def updated(earlier: str, name: str, now: datetime, sections: Mapping[str, Sequence[Item]]) -> str:
     theirs, notes = _read(earlier)
     for title, items in sections.items():
-        if items or title != SPEND:
+        if items or title not in (REPORTS, SPEND):
             section = _section(theirs, title)
             section.lines = [*_lines(title, items, notes), "", *_trimmed(section.lines)]
     for orphan in notes.values():
@@ -76,7 +76,8 @@ def _lines(title: str, items: Sequence[Item], notes: dict[str, _Notes]) -> list[
             hidden += 1
             continue
         box = f"[{'x' if own.ticked else ' '}] " if title in (HIGH, WATCH) else ""
-        lines += [_marked(f"- {box}", item.key, item.text), *own.lines]
+        details = [_marked("  - ", f"{item.key}~", line) for line in item.lines]
+        lines += [_marked(f"- {box}", item.key, item.text), *details, *own.lines]
     if hidden:
         lines.append(_marked("- ", f"more.{_digest(title)}", f"and {hidden} more, listed in state.json"))
     return lines or [_marked("", f"none.{_digest(title)}", "Nothing.")]

@@ -1,12 +1,23 @@
 """check: prove one task's patch on a fresh checkout, then let the checker look for reasons to refuse it."""
 
+from collections.abc import Mapping, Sequence
+
+from loopwright.agents.engines import require_engines
+from loopwright.documents.evidence import Evidence, Observation
 from loopwright.documents.replies import Review
 from loopwright.documents.results import Checked, Made
+from loopwright.errors import PatchError
+from loopwright.policy import breaker, reviewing
 from loopwright.policy.gate import decide
+from loopwright.policy.judgement import minutes_of
 from loopwright.proof.prove import prove
+from loopwright.render.console import cut, printable
 from loopwright.stages.context import Context
 from loopwright.stages.job import Job
-from loopwright.workspace.changes import changes_between
+from loopwright.stages.starting import authored_changes
+from loopwright.workspace.checkout import Checkout
+
+_CRITERION_SECONDS = 1800
 
 
 def check(context: Context, task_id: str) -> None:
@@ -18,22 +29,63 @@ def check(context: Context, task_id: str) -> None:
         return
     checked = Checked(claim=claim.id, base=claim.base, patch_sha256=made.patch_sha256)
     with job.noting_the_stop():
-        changes = changes_between(mirror, claim.base, mirror.apply(claim.base, patch), job.secrets)
+        changes = authored_changes(
+            mirror, job.record.task, claim, mirror.apply(claim.base, patch), job.secrets
+        )
+        if breaker.was_refused(job.record.attempts, made.patch_sha256):
+            raise PatchError("The maker made the same patch again.")
         if decide(job.rules.gate, "commit", changes).allowed:
-            with job.workspace() as (checkout, baseline):
-                head = checkout.git.apply(claim.base, patch)
+            require_engines(job.rules.config, context.environ, ["checker"])
+            with job.workspace(claim.minutes - minutes_of(made.seconds)) as (checkout, baseline):
+                head, criteria = (
+                    checkout.git.apply(claim.base, patch),
+                    reviewing.criteria_of(job.record, made.design),
+                )
                 job.say("verifying the patch")
-                evidence = prove(checkout, baseline, head)
+                evidence = prove(checkout, job.rules.config, baseline, head)
+                evidence = _with_criteria(evidence, criteria.by_command, checkout, head)
                 checked = checked.but(evidence=evidence)
                 job.say(f"{evidence.verdict}. {evidence.reason}")
-                if job.has("checker") and evidence.verdict in ("proven", "unproven"):
+                if job.has("checker") and evidence.verdict != "failed":
                     checkout.switch(head)
-                    shown = {
-                        "design": made.design,
-                        "patch": patch.decode(errors="replace"),
-                        "evidence": evidence,
-                    }
-                    review = job.play("checker", Review, checkout, claim.usd - made.usd, shown)
-                    checked = checked.but(review=review)
-                    job.say(f"the checker {'approves' if review.approve else 'refuses'}")
+                    checked = checked.but(
+                        review=_review(job, checkout, made, patch, evidence, criteria.by_checker)
+                    )
     job.finish(checked)
+
+
+def _with_criteria(
+    evidence: Evidence, commands: Mapping[str, str], checkout: Checkout, head: str
+) -> Evidence:
+    for command in commands.values() if evidence.verdict != "failed" else ():
+        checkout.switch(head)
+        done = checkout.shell.run(printable(command), _CRITERION_SECONDS)
+        if not done.ok:
+            row = Observation(name=command, before="not run", after=done.ending, meaning="a criterion")
+            output = f"$ {command}\n{cut(printable(done.output), 3000)}"
+            reason = f"The criterion `$ {command}` {done.ending}."
+            return Evidence(verdict="failed", reason=reason, observations=[row], output=output)
+    return evidence
+
+
+def _review(
+    job: Job, checkout: Checkout, made: Made, patch: bytes, evidence: Evidence, criteria: Sequence[str]
+) -> Review:
+    words = reviewing.approved_words(job.record)
+
+    def objection(review: Review, ran: Sequence[str]) -> str | None:
+        loose = (
+            reviewing.untied(review, evidence.test_changes, words) if evidence.verdict == "suspect" else []
+        )
+        return reviewing.objection(review, ran, criteria, loose)
+
+    shown = {
+        "design": made.design,
+        "patch": patch.decode(errors="replace"),
+        "evidence": evidence,
+        "criteria": criteria,
+    }
+    review = job.play("checker", Review, checkout, job.claim.usd - made.usd, shown, objection)
+    review = reviewing.grounded(review, job.ran, criteria)
+    job.say(f"the checker {'approves' if review.approve else 'refuses'}")
+    return review

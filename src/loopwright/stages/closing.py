@@ -1,106 +1,79 @@
 """Close one claim from whatever its stages left behind."""
 
-import re
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
 
-from loopwright.documents.ledger import LedgerEntry
 from loopwright.documents.results import Checked, Made
-from loopwright.documents.state import Claim, Intent, State, TaskRecord
+from loopwright.documents.state import Claim, TaskRecord
 from loopwright.errors import LoopError, PatchError
-from loopwright.policy import breaker
 from loopwright.policy.booking import close_claim
 from loopwright.policy.gate import decide
-from loopwright.policy.judgement import Findings, Judgement, charge, judge
-from loopwright.render.markdown import defused
-from loopwright.render.pages import page
+from loopwright.policy.judgement import Findings, Judgement, judge
+from loopwright.policy.reviewing import approved_words
 from loopwright.stages.artifacts import Artifacts
 from loopwright.stages.context import Context, Rules
-from loopwright.workspace.changes import changes_between
-
-_SKIPS_CI = re.compile(r"(?i)\[(?=(skip (ci|actions)|(ci|actions) skip|no ci)\])")
-
-
-@dataclass(frozen=True)
-class Closed:
-    state: State
-    entry: LedgerEntry
-    patch: bytes | None
-    trouble: LoopError | None
+from loopwright.stages.intents import intent_for
+from loopwright.stages.starting import authored_changes, fetch_start
+from loopwright.stages.tick import Draft
 
 
 def close(
     context: Context,
     today: Rules,
-    state: State,
+    draft: Draft,
     record: TaskRecord,
     claim: Claim,
     artifacts: Path,
-    cancelled: bool,
-) -> Closed:
-    files = Artifacts(artifacts, record.task.id)
+    cancelled: bool = False,
+) -> Judgement:
+    task, files, then = record.task, Artifacts(artifacts, record.task.id), context.rules(claim.rules)
     made, checked = files.result(Made, claim), files.result(Checked, claim)
     if checked and (not made or checked.patch_sha256 != made.patch_sha256):
         checked = None
-    patch = files.patch(made) if made and not made.stop else None
-    then = context.rules(claim.base)
-    tree = _applied(context, claim.base, patch)
-    findings = Findings(made, checked)
-    if tree:
-        changes = changes_between(context.forge.mirror, claim.base, tree, context.secrets(today.config))
-        decisions = [decide(rules.gate, "commit", changes) for rules in (then, today)]
-        gate = min(decisions, key=lambda decision: decision.allowed)
-        findings = Findings(made, checked, gate, conflicts=not _applied(context, today.commit, patch))
-    judgement = judge(findings, has_checker=then.config.agents.checker.engine != "none")
+    findings, tree = Findings(made, checked), None
+    if made and not made.stop and task.kind == "change" and (patch := files.patch(made)):
+        fetch_start(context.forge.mirror, claim)
+        if tree := _applied(context, claim.base, patch):
+            changes = authored_changes(context.forge.mirror, task, claim, tree, context.secrets(today.config))
+            decisions = [decide(rules.gate, "commit", changes) for rules in (then, today)]
+            gate = min(decisions, key=lambda decision: decision.allowed)
+            findings = replace(
+                findings, gate=gate, overtaken=_overtaken(context, today, record, claim, patch)
+            )
+            draft.patches[task.id] = patch
+    has_checker = then.config.agents.checker.engine != "none"
+    judgement = judge(findings, has_checker, approved_words(record), wants_patch=task.kind == "change")
+    intent = None
     if judgement.outcome == "lost" and cancelled:
         judgement = Judgement("cancelled", "The run was cancelled.")
-    intent = None
-    if judgement.outcome == "accepted" and claim.trial:
-        judgement = Judgement("tried", f"It would be published. {judgement.reason}")
+    elif judgement.outcome in ("accepted", "answered") and claim.trial:
+        judgement = Judgement("tried", judgement.reason)
     elif judgement.outcome == "accepted" and tree:
-        intent = _intent(context, then, record, claim, findings, tree)
-    state, entry = close_claim(
-        state, record, claim, findings, judgement, intent, today.config, context.moment()
+        intent = intent_for(context, then, record, claim, findings, tree)
+    draft.state, entry = close_claim(
+        draft.state, record, claim, findings, judgement, intent, today.config, context.moment()
     )
+    draft.entries.append(entry)
+    if claim.trial:
+        draft.patches.pop(task.id, None)
     stops = (result.stop for result in (made, checked) if result and result.stop)
-    trouble = next((LoopError(stop.reason, stop.fix) for stop in stops if stop.outcome == "trouble"), None)
-    return Closed(state, entry, patch, trouble)
+    if claim.lease.run.id == context.run.id:
+        draft.errors += [LoopError(stop.reason, stop.fix) for stop in stops if stop.outcome == "trouble"]
+    return judgement
 
 
-def _applied(context: Context, commit: str, patch: bytes | None) -> str | None:
+def _applied(context: Context, commit: str, patch: bytes) -> str | None:
     try:
-        return context.forge.mirror.apply(commit, patch) if patch else None
+        return context.forge.mirror.apply(commit, patch)
     except PatchError:
         return None
 
 
-def _intent(
-    context: Context, rules: Rules, record: TaskRecord, claim: Claim, findings: Findings, tree: str
-) -> Intent:
-    assert findings.checked and findings.checked.evidence
-    task, evidence, now = record.task, findings.checked.evidence, context.clock()
-    title = _SKIPS_CI.sub("[ ", defused(" ".join(task.title.split())))[:200]
-    message = f"{title}\n\nLoopwright-Task: {task.id}\n"
-    body = page(
-        "pull",
-        task=task,
-        made=findings.made,
-        evidence=evidence,
-        review=findings.checked.review,
-        sandboxed=rules.config.sandbox != "none",
-        attempt=breaker.attempts_used(record.attempts) + 1,
-        attempts=rules.config.attempts,
-        usd=record.usd + charge(claim, findings),
-        run_url=claim.lease.run.url,
-    )
-    commit = context.forge.mirror.commit(tree, claim.base, message, now)
-    return Intent(
-        base=claim.base,
-        commit=commit,
-        at=now,
-        message=message,
-        title=title,
-        body=body,
-        draft=False,
-        verdict=evidence.verdict,
-    )
+def _overtaken(context: Context, today: Rules, record: TaskRecord, claim: Claim, patch: bytes) -> str | None:
+    mirror, task = context.forge.mirror, record.task
+    if claim.onto and mirror.tip(task.branch) != claim.onto:
+        return f"Someone pushed to `{task.branch}` meanwhile, so the work starts again from there."
+    tip = mirror.fetch(task.target) if task.target else today.commit
+    if tip != claim.base and not (tip and _applied(context, tip, patch)):
+        return "Its base branch moved, and the patch conflicts with it."
+    return None

@@ -1,77 +1,143 @@
 """Bring the forge up to date with the records that this run owes it: pull requests, labels and comments."""
 
-from loopwright.documents.config import Config
+from contextlib import suppress
+from dataclasses import dataclass, field
+
 from loopwright.documents.ledger import LedgerEntry
-from loopwright.documents.state import Intent, State, TaskRecord
+from loopwright.documents.pulls import Intent
+from loopwright.documents.state import State, TaskRecord
 from loopwright.errors import LoopError
+from loopwright.policy import autonomy, lifecycle
 from loopwright.render.pages import page
-from loopwright.stages.context import Context
+from loopwright.stages.context import Context, Rules
+from loopwright.stages.notifying import notify, turn_of
 from loopwright.stages.recording import record as record_state
 from loopwright.state.store import Stored, Update, patch_path
 
 
-def deliver(context: Context, config: Config, state: State) -> tuple[State, list[LoopError]]:
+@dataclass
+class _Progress:
+    before: TaskRecord
+    after: TaskRecord
+    entries: list[LedgerEntry] = field(default_factory=list)
+
+
+def deliver(context: Context, rules: Rules, state: State) -> tuple[State, list[LoopError]]:
     """What fails stays owed, and a later tick takes it over. One task's failure stops no other."""
-    owed = [
-        record for record in state.tasks.values() if record.delivery and record.delivery.run == context.run
-    ]
-    progress: list[tuple[TaskRecord, TaskRecord, list[LedgerEntry]]] = []
-    errors = []
-    for before in owed:
-        record, entries = before, list[LedgerEntry]()
+    progress, errors = [], []
+    for record in list(state.tasks.values()):
+        if not record.delivery or record.delivery.run != context.run:
+            continue
+        if record.intent and (hold := autonomy.hold_on(state, rules.config, record.task)):
+            context.say(f"{record.task.name}: kept and not published, because {hold}.")
+            continue
+        progress.append(step := _Progress(record, record))
         try:
-            if record.intent:
-                record, entries = _publish(context, record, record.intent)
-            context.forge.announce(
-                record, page("turn", record=record, apply_command=context.apply_command(record.task.id))
-            )
-            record = record.but(delivery=None)
+            _deliver(context, rules, state, step)
         except LoopError as error:
             errors.append(error)
-        if record != before:
-            progress.append((before, record, entries))
+        state = state.with_record(step.after)
+    recorded: list[_Progress] = []
 
     def decide(stored: Stored) -> Update | None:
-        current = [step for step in progress if stored.state.tasks.get(step[0].task.id) == step[0]]
-        if not current:
+        tasks = stored.state.tasks
+        recorded[:] = [
+            step for step in progress if tasks.get(step.before.task.id) == step.before != step.after
+        ]
+        if not recorded:
             return None
-        state = stored.state.but(tasks=stored.state.tasks | {after.task.id: after for _, after, _ in current})
-        message = f"Deliver {', '.join(after.task.id for _, after, _ in current)}"
+        after = {step.after.task.id: step.after for step in recorded}
+        entries = [entry for step in recorded for entry in step.entries]
         return Update(
-            state, message, context.clock(), [entry for *_, entries in current for entry in entries]
+            stored.state.but(tasks=tasks | after), f"Deliver {', '.join(after)}", context.clock(), entries
         )
 
-    return record_state(context, config, decide) if progress else state, errors
+    if any(step.after != step.before for step in progress):
+        state = record_state(context, rules.config, decide)
+    for step in recorded:
+        if step.after.told != step.before.told:
+            notify(context, step.after)
+    return state, errors
 
 
-def _publish(context: Context, record: TaskRecord, intent: Intent) -> tuple[TaskRecord, list[LedgerEntry]]:
-    forge, task, moment = context.forge, record.task, context.moment()
+def _deliver(context: Context, rules: Rules, state: State, step: _Progress) -> None:
+    forge, task = context.forge, step.before.task
+    if step.before.intent:
+        _publish(context, rules, step.before.intent, step)
+    record = step.after
+    if record.status == "review":
+        _note_overlaps(context, state.with_record(record), record)
+    if record.status == "done" and record.pull and not record.open_pull and not task.theirs:
+        # A branch that cannot be deleted now is left for `loopwright clean`.
+        with suppress(LoopError):
+            forge.push_work(task.branch, None, record.pull.commit)
+    if task.kind == "change":
+        forge.announce(record, page("turn", record=record, apply_command=context.apply_command(task.id)))
+    step.after = record.but(delivery=None, told=turn_of(record) or record.told)
+
+
+def _publish(context: Context, rules: Rules, intent: Intent, step: _Progress) -> None:
+    forge, record, moment = context.forge, step.before, context.moment()
+    task = record.task
     tip = forge.mirror.tip(task.branch)
-    ours = tip is None or (record.pull is not None and tip == record.pull.commit)
-    if tip != intent.commit and not (
-        ours and forge.push_work(task.branch, _rebuilt(context, record, intent), tip)
+    news = forge.follow([record], rules.commit)[task.id]
+    if news.pull and news.pull.state != "open":
+        note = f"Its pull request was {news.pull.state} meanwhile."
+        step.after = moment.move(record, "review", note, intent=None, patch_kept=False)
+        return
+    if news.is_withdrawn and not record.open_pull and not tip:
+        step.after = lifecycle.withdrawn(record, moment)
+        return
+    is_pushed = tip == intent.commit or (
+        tip not in (None, intent.onto) and forge.mirror.holds(task.branch, intent.commit)
+    )
+    if not is_pushed and not (
+        tip == intent.onto and forge.push_work(task.branch, _rebuilt(context, task.id, intent), tip)
     ):
-        note = f"`{task.branch}` holds commits that the loop did not push. Merge or delete that branch."
+        note = f"Someone else changed `{task.branch}` meanwhile, and their commits are left alone."
         context.say(f"{task.name}: {note}")
-        return moment.move(record, "blocked", note, intent=None), []
-    pull = forge.open_pull(task, intent)
-    context.say(f"{task.name}: published as {task.branch} ({intent.verdict}): {pull.url}")
-    note = f"The evidence is: {intent.verdict}."
-    published = moment.move(record, "review", note, intent=None, pull=pull, patch_kept=False)
-    return published, [moment.entry(task, "published", commit=pull.commit, pull=pull.url, base=intent.base)]
+        step.after = moment.move(record, "blocked", note, intent=None)
+        return
+    pull = forge.open_pull(record, intent)
+    context.say(f"{task.name}: published on {task.branch} ({intent.account.verdict}): {pull.url}")
+    if task.theirs:
+        step.after = moment.move(record, "done", "A commit was added.", intent=None, patch_kept=False)
+    else:
+        pull = pull.but(
+            approval=task.approval, refreshes=record.open_pull.refreshes if record.open_pull else 0
+        )
+        step.after = moment.move(record, "review", intent=None, pull=pull, patch_kept=False)
+    about = {"commit": pull.commit, "pull": pull.url, "base": intent.base, "verdict": intent.account.verdict}
+    step.entries.append(moment.entry(task, "published", round=record.round, **about))
 
 
-def _rebuilt(context: Context, record: TaskRecord, intent: Intent) -> str:
+def _rebuilt(context: Context, task_id: str, intent: Intent) -> str:
     """The intent's commit, which may have been made on a runner that is gone."""
-    mirror, path = context.forge.mirror, patch_path(record.task.id)
+    mirror, path = context.forge.mirror, patch_path(task_id)
     if not mirror.has(intent.commit):
-        mirror.fetch_commit(intent.base)
-        patch = context.store.file(context.store.read(), path) or b""
-        if (
-            mirror.commit(mirror.apply(intent.base, patch), intent.base, intent.message, intent.at)
-            != intent.commit
-        ):
+        for commit in (intent.base, *intent.parents):
+            mirror.fetch_commit(commit)
+        tree = mirror.apply(intent.base, context.store.file(context.store.read(), path) or b"")
+        if mirror.commit(tree, intent.parents, intent.message, intent.at) != intent.commit:
             raise LoopError(
                 f"{path} is not the patch that was checked.", "Revert the commit that changed it."
             )
     return intent.commit
+
+
+def _note_overlaps(context: Context, state: State, published: TaskRecord) -> None:
+    pulls = {key: pull for key, record in state.tasks.items() if (pull := record.open_pull)}
+
+    def shared_with(task_id: str) -> dict[str, list[str]]:
+        files = set(pulls[task_id].account.files)
+        shared = {
+            key: sorted(files.intersection(pull.account.files))
+            for key, pull in pulls.items()
+            if key != task_id
+        }
+        return {key: paths for key, paths in shared.items() if paths}
+
+    others = shared_with(published.task.id)
+    for task_id in [published.task.id, *others] if others else ():
+        overlaps = [(state.tasks[key], paths) for key, paths in shared_with(task_id).items()]
+        context.forge.note_on_pull(pulls[task_id], "overlap", page("overlap", overlaps=overlaps))

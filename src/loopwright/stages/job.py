@@ -1,21 +1,27 @@
 """What make and check share: a live claim, a prepared checkout, and roles that spend from the claim."""
 
-from collections.abc import Callable, Iterator, Mapping
+import time
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
 
-from loopwright.agents.assignment import Assignment, R, Workplace
-from loopwright.agents.engines import require_engines, work
+from loopwright.agents.assignment import Assignment, Objection, R, Workplace
+from loopwright.agents.engines import work
 from loopwright.agents.harness import Harness
-from loopwright.documents.config import Role
+from loopwright.documents.agents import Role
+from loopwright.documents.config import Config
 from loopwright.documents.results import Shift, StageResult, Stop
 from loopwright.documents.state import Claim, TaskRecord
 from loopwright.errors import Cancelled, LoopError, PatchError
+from loopwright.policy.budget import STAGE_MINUTES
 from loopwright.policy.claims import live_claim
+from loopwright.policy.reviewing import approved_words
 from loopwright.proof.baseline import run_baseline
 from loopwright.proof.verification import StepRun, shown
 from loopwright.stages.artifacts import Artifacts
 from loopwright.stages.context import Context
+from loopwright.stages.starting import fetch_start
+from loopwright.state.store import Stored
 from loopwright.workspace.checkout import Checkout
 from loopwright.workspace.preparation import prepared
 
@@ -26,32 +32,44 @@ class Stopped(Exception):
 
 
 class Job:
-    def __init__(self, context: Context, record: TaskRecord, claim: Claim, kind: type[StageResult]) -> None:
+    def __init__(
+        self, context: Context, stored: Stored, record: TaskRecord, claim: Claim, kind: type[StageResult]
+    ) -> None:
+        self._started = time.monotonic()
+        self.context = context
+        self.stored = stored
         self.record = record
         self.claim = claim
-        self.rules = context.rules(claim.base)
+        self.rules = context.rules(claim.rules)
         self.secrets = context.secrets(self.rules.config)
         self.artifacts = Artifacts(context.artifacts, record.task.id)
         self.shifts: list[Shift] = []
+        self.ran: list[str] = []
+        """The commands of the role that played last."""
         self.stop: Stop | None = None
-        self._context = context
         self._kind = kind
+        fetch_start(context.forge.mirror, claim)
 
     @classmethod
     def claimed(cls, context: Context, task_id: str, kind: type[StageResult]) -> "Job | None":
         """A re-run job finds no claim of its own, and so cannot spend twice."""
-        record = context.store.read().state.tasks.get(task_id)
+        stored = context.store.read()
+        record = stored.state.tasks.get(task_id)
         if record and (claim := live_claim(record, context.run, context.clock())):
-            return cls(context, record, claim, kind)
+            return cls(context, stored, record, claim, kind)
         context.say(f"{task_id}: this run holds no live claim on it, so nothing is done.")
         return None
 
     @cached_property
     def harness(self) -> Harness:
-        return Harness(self._context.forge.mirror, self.claim.base)
+        return Harness(self.context.forge.mirror, self.claim.rules)
+
+    @property
+    def spent(self) -> float:
+        return sum(shift.usd for shift in self.shifts)
 
     def say(self, text: str) -> None:
-        self._context.say(f"{self.record.task.name}: {self.secrets.redact(text)}")
+        self.context.say(f"{self.record.task.name}: {self.secrets.redact(text)}")
 
     def has(self, role: Role) -> bool:
         return self.rules.config.agents.playing(role).engine != "none"
@@ -70,21 +88,35 @@ class Job:
             self.stop = Stop(outcome="cancelled", reason="The run was cancelled.")
 
     @contextmanager
-    def workspace(self) -> Iterator[tuple[Checkout, list[StepRun]]]:
-        context, config, task = self._context, self.rules.config, self.record.task
+    def workspace(
+        self, minutes: float, config: Config | None = None, strict: bool = True
+    ) -> Iterator[tuple[Checkout, list[StepRun]]]:
+        """The base, set up and verified. With `strict`, a broken environment is the loop's trouble."""
+        context, config = self.context, config or self.rules.config
         if context.stop.is_set():
             raise Cancelled
-        require_engines(config, context.environ)
-        self.say("setting up, and verifying the base")
+        # A job is billed by the minute begun.
+        seconds = 60 * (min(minutes, STAGE_MINUTES) - 1) - (time.monotonic() - self._started)
+        if config.setup or config.verify:
+            self.say("setting up, and verifying the base")
         with ExitStack() as stack:
             try:
-                mirror, base = context.forge.mirror, self.claim.base
-                checkout = stack.enter_context(prepared(mirror, base, config, context.environ, context.stop))
-                baseline = run_baseline(checkout, config.verify_steps, f"{task.title}\n{task.body}")
+                ready = prepared(
+                    context.forge.mirror, self.claim.base, config, context.environ, context.stop, seconds
+                )
+                checkout = stack.enter_context(ready)
+                baseline = run_baseline(checkout, config, approved_words(self.record) if strict else None)
             except PatchError as error:
                 # No agent has touched anything yet.
                 raise LoopError(f"The checkout cannot be used: {error}", "Mend what is named.") from None
             yield checkout, baseline
+
+    @contextmanager
+    def reading_room(self) -> Iterator[Checkout]:
+        """The base as it is, for a role that only reads."""
+        bare = self.rules.config.but(setup=[], setup_secrets=[], services=[], verify=[])
+        with self.workspace(self.claim.minutes - 1, bare) as (checkout, _):
+            yield checkout
 
     def play(
         self,
@@ -92,39 +124,43 @@ class Job:
         reply: type[R],
         checkout: Checkout,
         usd: float,
-        shown_to_it: Mapping[str, object],
-        objection: Callable[[R], str | None] = lambda _: None,
+        shown_to_it: Mapping[str, object] | None = None,
+        objection: Objection[R] = lambda *_: None,
+        instructions: str | None = None,
     ) -> R:
+        """`instructions` names a prompt other than the role's own."""
         config = self.rules.config
         values = {
             "task": self.record.task,
+            "remarks": self.record.remarks,
+            "round": self.record.round,
             "gate": self.rules.gate.rules,
             "verify": [shown(step) for step in config.verify_steps],
-            **dict.fromkeys(("design", "failing", "patch", "evidence")),
-            "attempts": [],
-            **shown_to_it,
+            **dict.fromkeys(("design", "failing", "patch", "evidence", "published", "continuing")),
+            **dict.fromkeys(("attempts", "conflicts", "criteria"), ()),
+            **(shown_to_it or {}),
         }
-        instructions, prompt = (self.harness.render(name, **values) for name in (role, "task"))
-        assignment = Assignment(
-            role, config.agents.playing(role), instructions, prompt, reply, usd, objection
-        )
+        system, prompt = (self.harness.render(name, **values) for name in (instructions or role, "task"))
+        assignment = Assignment(role, config.agents.playing(role), system, prompt, reply, usd, objection)
         place = Workplace(
             checkout,
             config,
-            self._context.environ,
+            self.context.environ,
             self.say,
             lambda event: self.artifacts.record(self._kind, event, self.secrets),
         )
         self.say(f"the {role} starts")
         worked = work(assignment, place)
         self.shifts.append(worked.shift)
+        self.ran = list(worked.ran)
         if isinstance(worked.result, Stop):
             raise Stopped(worked.result)
         return worked.result
 
     def finish(self, result: StageResult) -> None:
         """Trouble is raised once it is on record, so that the job is red and settle still knows the spend."""
-        self.artifacts.save(result.but(shifts=self.shifts, stop=self.stop), self.secrets)
+        seconds = round(time.monotonic() - self._started, 1)
+        self.artifacts.save(result.but(shifts=self.shifts, stop=self.stop, seconds=seconds), self.secrets)
         if self.stop and self.stop.outcome == "trouble":
             raise LoopError(self.secrets.redact(self.stop.reason), self.stop.fix)
         if self.stop:

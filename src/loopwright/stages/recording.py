@@ -47,6 +47,6 @@ def _commit_to_default_branch(context: Context, page: Edit) -> None:
 
     def next_commit(tip: str | None) -> str | None:
         tree = mirror.with_files(tip, {STATE_MD: page(mirror.read(tip, STATE_MD) if tip else None)})
-        return mirror.commit(tree, tip, f"Update {STATE_MD} [skip ci]\n", context.clock())
+        return mirror.commit(tree, [tip] if tip else [], f"Update {STATE_MD} [skip ci]\n", context.clock())
 
     swap(mirror, context.forge.default_branch(), next_commit)

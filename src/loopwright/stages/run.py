@@ -7,6 +7,7 @@ from itertools import count
 
 from loopwright.agents.engines import require_engines
 from loopwright.documents.config import Config
+from loopwright.documents.tasks import Task
 from loopwright.errors import LoopError
 from loopwright.stages.check import check
 from loopwright.stages.context import Context
@@ -28,8 +29,8 @@ def run(context_of_tick: Callable[[int], Context], request: Request) -> Report:
 
 
 def _tick(context: Context, request: Request) -> Report:
-    def require_means(config: Config) -> None:
-        require_engines(config, context.environ)
+    def require_means(config: Config, tasks: list[Task]) -> None:
+        require_engines(config, context.environ, [role for task in tasks for role in task.roles])
         if config.sandbox != "none":
             require_sandbox(context.environ)
 

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 
 from loopwright.documents.config import Config
+from loopwright.documents.deeds import Deed
+from loopwright.documents.ledger import LedgerEntry
 from loopwright.documents.state import State
 from loopwright.errors import LoopError
 from loopwright.policy.claims import Scope
@@ -14,25 +16,41 @@ class Request:
     issue: int | None = None
     dry_run: bool = False
     report_only: bool = False
-    """Hold every loop to L1, and write nothing but the state."""
+    """Start no task, and write nothing but the state."""
     on_schedule: bool = False
     """Run only the loops that are due."""
     chain: int = 0
     """How many ticks led straight to this one."""
+    woken: bool = False
+    """Something happened on an issue, so the queue is read whether it is due or not."""
+
+    @property
+    def only_loop(self) -> str | None:
+        return self.loop or ("issue-queue" if self.issue else None)
 
     def loops(self, config: Config) -> list[str]:
-        wanted = self.loop or ("issue-queue" if self.issue else None)
-        if wanted and wanted not in config.loops:
+        if self.only_loop and self.only_loop not in config.loops:
             raise LoopError(
-                f"The loop `{wanted}` is not switched on.",
+                f"The loop `{self.only_loop}` is not switched on.",
                 f"Add it under `loops:` in loop.yaml, or name one of: {', '.join(config.loops)}.",
             )
-        return [name for name in config.loops if wanted in (None, name)]
+        return [name for name in config.loops if self.only_loop in (None, name)]
 
-    def scope(self, config: Config) -> Scope:
-        levels = {name: loop.level for name in self.loops(config) if (loop := config.loop(name))}
-        acting = [name for name, level in levels.items() if level in ("L2", "L3") and not self.report_only]
-        return Scope(acting, self.issue)
+    @property
+    def scope(self) -> Scope:
+        return Scope([] if self.report_only else [self.only_loop] if self.only_loop else None, self.issue)
+
+
+@dataclass
+class Draft:
+    """The state commit that a stage is putting together."""
+
+    state: State
+    entries: list[LedgerEntry] = field(default_factory=list)
+    patches: dict[str, bytes] = field(default_factory=dict)
+    events: list[str] = field(default_factory=list)
+    errors: list[LoopError] = field(default_factory=list)
+    deeds: list[Deed] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

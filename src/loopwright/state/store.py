@@ -3,9 +3,9 @@
 import json
 import random
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import UTC, datetime
 
 import pydantic
 
@@ -70,6 +70,20 @@ class Store:
     def file(self, stored: Stored, path: str) -> bytes | None:
         return self.mirror.read(stored.commit, path) if stored.commit else None
 
+    def ledger(self, stored: Stored, since_month: str = "") -> Iterator[LedgerEntry]:
+        """Oldest first. No tick reads it."""
+        for path in self.mirror.names(stored.commit, "ledger/") if stored.commit else ():
+            if path.endswith(".jsonl") and path >= f"ledger/{since_month}":
+                for number, line in enumerate((self.file(stored, path) or b"").splitlines(), 1):
+                    try:
+                        yield from [LedgerEntry.model_validate_json(line)] if line.strip() else ()
+                    except pydantic.ValidationError as error:
+                        why = error.errors()[0]["msg"]
+                        raise LoopError(
+                            f"{path}:{number} on the branch {STATE_BRANCH} cannot be read: {why}",
+                            "Upgrade Loopwright if a newer release wrote it. Otherwise revert the edit.",
+                        ) from None
+
     def update(self, decide: Callable[[Stored], Update | None]) -> State:
         """`decide` may be called again, on newer state. Returns the state as it then stands."""
         result = State()
@@ -78,23 +92,22 @@ class Store:
             nonlocal result
             stored = self._at(tip)
             update = decide(stored)
-            result = update.state if update else stored.state
+            # Reading it back shows that what is written can be read.
+            result = State.model_validate_json(_as_json(update.state)) if update else stored.state
             if not update:
                 return None
             tree = self.mirror.with_files(tip, self._files(stored, update))
-            return self.mirror.commit(tree, tip, f"{update.message}\n", update.at)
+            return self.mirror.commit(tree, [tip] if tip else [], f"{update.message}\n", update.at)
 
         swap(self.mirror, STATE_BRANCH, next_commit)
         return result
 
     def _files(self, stored: Stored, update: Update) -> dict[str, bytes | None]:
-        files: dict[str, bytes | None] = {STATE_FILE: f"{_as_json(update.state, 1)}\n".encode()}
+        files: dict[str, bytes | None] = {STATE_FILE: _as_json(update.state, 1)}
         files |= {path: edit(self.file(stored, path)) for path, edit in update.edits.items()}
         for entry in update.entries:
             path = f"ledger/{entry.at:%Y-%m}.jsonl"
-            files[path] = (
-                files.get(path) or self.file(stored, path) or b""
-            ) + f"{_as_json(entry)}\n".encode()
+            files[path] = (files.get(path) or self.file(stored, path) or b"") + _as_json(entry)
         had, has = ({key for key, r in s.tasks.items() if r.patch_kept} for s in (stored.state, update.state))
         files |= {patch_path(task_id): None for task_id in had - has}
         return files | {patch_path(key): patch for key, patch in update.patches.items() if key in has}
@@ -124,5 +137,13 @@ class Store:
             ) from None
 
 
-def _as_json(document: State | LedgerEntry, indent: int | None = None) -> str:
-    return document.model_dump_json(indent=indent, exclude_none=True)
+def _as_json(document: State | LedgerEntry, indent: int | None = None) -> bytes:
+    """Git's file names need not be text, and are then stored with `?` for what is not."""
+    fields = document.model_dump(exclude_none=True)
+    text = json.dumps(
+        fields,
+        indent=indent,
+        ensure_ascii=False,
+        default=lambda time: f"{time.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}",
+    )
+    return f"{text}\n".encode(errors="replace")

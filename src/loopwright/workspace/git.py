@@ -3,7 +3,7 @@
 import os
 import subprocess
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
@@ -34,7 +34,14 @@ class GitError(LoopError):
         self.said = said
 
 
-def run_git(*args: str, cwd: Path, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> bytes:
+def run_git(
+    *args: str,
+    cwd: Path,
+    stdin: bytes = b"",
+    env: Mapping[str, str] | None = None,
+    answers: Container[int] = (0,),
+) -> bytes:
+    """`answers` are the exit codes that are no failure."""
     inherited = {k: v for k, v in os.environ.items() if not k.startswith("GIT_") or k.startswith("GIT_SSL_")}
     try:
         done = subprocess.run(
@@ -51,7 +58,7 @@ def run_git(*args: str, cwd: Path, stdin: bytes = b"", env: Mapping[str, str] | 
         raise LoopError("git was not found.", "Install git and put it on PATH.") from None
     except subprocess.TimeoutExpired:
         raise GitError(args[0], f"no answer in {_TIMEOUT_SECONDS} seconds") from None
-    if done.returncode:
+    if done.returncode not in answers:
         raise GitError(args[0], (done.stderr or done.stdout).decode(errors="replace").strip())
     return done.stdout
 
@@ -99,6 +106,18 @@ class Git:
             except GitError as error:
                 raise PatchError(error.said) from None
 
+    def merged(self, base: str, other: str) -> tuple[str, list[str]]:
+        """The tree of a merge, and the files in it that hold conflict markers. Needs git 2.38."""
+        asked = ("merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", base, other)
+        tree, *conflicts = os.fsdecode(
+            run_git(*asked, cwd=self.directory, env={"GIT_DIR": "."}, answers=(0, 1))
+        ).split("\0")
+        return tree, list(filter(None, conflicts))
+
+    def is_ours(self, base: str, tip: str) -> bool:
+        """Whether the loop alone has committed between the two."""
+        return set(self.word("log", "--format=%ce", f"{base}..{tip}").split()) <= {EMAIL}
+
     def graft(self, tree: str, source: str, paths: Iterable[str]) -> str:
         """`tree`, with each of `paths` as it is in `source`: changed, added or absent."""
         wanted = set(paths)
@@ -115,14 +134,18 @@ class Git:
         gone = [f"0 {'0' * len(tree)}\t{path}" for path, content in files.items() if tree and content is None]
         return self._edited(tree, [*gone, *entries])
 
-    def commit(self, tree: str, parent: str | None, message: str, at: datetime) -> str:
+    def commit(self, tree: str, parents: Sequence[str], message: str, at: datetime) -> str:
         """The same arguments always give the same commit."""
         identity = {"NAME": NAME, "EMAIL": EMAIL, "DATE": f"@{int(at.timestamp())} +0000"}
         env = {
             f"GIT_{who}_{key}": value for who in ("AUTHOR", "COMMITTER") for key, value in identity.items()
         }
         return self.word(
-            "commit-tree", tree, *(["-p", parent] if parent else []), stdin=message.encode(), env=env
+            "commit-tree",
+            tree,
+            *(word for parent in parents for word in ("-p", parent)),
+            stdin=message.encode(),
+            env=env,
         )
 
     def _edited(self, tree: str | None, entries: list[str]) -> str:

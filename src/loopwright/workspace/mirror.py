@@ -1,15 +1,15 @@
 """A private bare copy of the repository, through which every fetch and push goes."""
 
 import base64
-import fcntl
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from loopwright.errors import LoopError
 from loopwright.workspace.git import Git, GitError
+from loopwright.workspace.locks import holding
 
+_WHOLE_HISTORY = 2**31 - 1
 _NAME_TAKEN = ("exists; cannot create", "directory file conflict", "refname conflict")
 
 
@@ -49,9 +49,12 @@ class Mirror(Git):
 
     def tip(self, branch: str) -> str | None:
         """Where the remote's branch is now."""
-        ref = f"refs/heads/{branch}"
-        listing = (line.split("\t") for line in self._remotely("ls-remote", self.remote, ref).splitlines())
-        return next((commit for commit, name in listing if name == ref), None)
+        return self.tips(branch).get(branch)
+
+    def tips(self, prefix: str) -> dict[str, str]:
+        """The remote's branches whose names start so."""
+        listing = self._remotely("ls-remote", "--heads", self.remote, f"refs/heads/{prefix}*").splitlines()
+        return {ref.removeprefix("refs/heads/"): commit for commit, ref in map(str.split, listing)}
 
     def fetch(self, branch: str) -> str | None:
         tip = self.tip(branch)
@@ -69,10 +72,17 @@ class Mirror(Git):
         """Whether `commit` is among the latest of the remote's branch."""
         if not (tip := self.tip(branch)):
             return False
-        depth = ["--depth=100"] if self._shallow else []
+        self.deepen(tip, 100)
+        return self.has(commit) and self.is_ancestor(commit, tip)
+
+    def deepen(self, commit: str, depth: int = _WHOLE_HISTORY) -> None:
+        """Fetch a commit with its history. A shallow mirror is cut at `depth`, even if it held more."""
+        if not self._shallow:
+            self.fetch_commit(commit)
+            return
         with self._lock():
-            self._remotely("fetch", "--quiet", "--force", *depth, self.remote, f"{tip}:refs/fetched")
-        return self.is_ancestor(commit, tip)
+            cut_at = (f"--depth={depth}", "--no-tags")
+            self._remotely("fetch", "--quiet", "--force", *cut_at, self.remote, f"{commit}:refs/fetched")
 
     def push(self, branch: str, commit: str | None, expected: str | None, token: Token | None = None) -> bool:
         """Move or delete a branch, only if it is at `expected`. False when someone else has moved it."""
@@ -124,8 +134,5 @@ class Mirror(Git):
         fitting = (fix for signs, fix in fixes.items() if any(sign in said for sign in signs))
         return next(fitting, f"Check that {self.remote} can be reached.")
 
-    @contextmanager
-    def _lock(self) -> Iterator[None]:
-        with (self.directory / "loopwright.lock").open("w") as file:
-            fcntl.flock(file, fcntl.LOCK_EX)
-            yield
+    def _lock(self) -> AbstractContextManager[None]:
+        return holding(self.directory / "loopwright.lock")

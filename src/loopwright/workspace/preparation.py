@@ -10,18 +10,21 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from loopwright.documents.config import Config, Service, duration
+from loopwright.documents.config import Config, Service
+from loopwright.documents.values import duration
 from loopwright.errors import LoopError
-from loopwright.policy.claims import STAGE_TIME
+from loopwright.policy.budget import STAGE_MINUTES
 from loopwright.policy.credentials import Secrets
 from loopwright.render.console import cut
 from loopwright.workspace.checkout import Checkout
 from loopwright.workspace.git import Git
+from loopwright.workspace.locks import holding, is_held
 from loopwright.workspace.process import Process
 from loopwright.workspace.sandbox import Folders
 from loopwright.workspace.shell import Shell
 
 SETUP_SECRETS = "LOOPWRIGHT_SETUP_SECRETS"
+_LOCK = "checkout.lock"
 _SHOWN_CHARACTERS = 1500
 
 
@@ -34,7 +37,12 @@ def setup_secrets(config: Config, environ: Mapping[str, str]) -> dict[str, str]:
 
 @contextmanager
 def prepared(
-    source: Git, base: str, config: Config, environ: Mapping[str, str], stop: threading.Event
+    source: Git,
+    base: str,
+    config: Config,
+    environ: Mapping[str, str],
+    stop: threading.Event,
+    seconds: float = 60 * STAGE_MINUTES,
 ) -> Iterator[Checkout]:
     secrets = setup_secrets(config, environ)
     if missing := [name for name in config.setup_secrets if name not in secrets]:
@@ -44,11 +52,11 @@ def prepared(
         )
     with ExitStack() as stack:
         folders = Folders(Path(tempfile.mkdtemp(prefix="loopwright-")).resolve())
-        stack.callback(_remove, folders.root)
-        stack.callback(_unlock, folders.root)
+        stack.enter_context(holding(folders.root / _LOCK))
+        stack.callback(discard, folders.root)
         for folder in (folders.work, folders.home, folders.tmp, folders.private):
             folder.mkdir()
-        shell = Shell(folders, config, environ, STAGE_TIME.total_seconds(), stop)
+        shell = Shell(folders, config, environ, seconds, stop)
         checkout = Checkout(shell, source, base)
         _set_up(shell, config, secrets)
         if config.services and shell.sandbox:
@@ -59,6 +67,17 @@ def prepared(
             stack.callback(process.end)
             _await(service, process, shell)
         yield checkout
+
+
+def abandoned_checkouts() -> list[Path]:
+    """Those whose process was killed."""
+    locks = Path(tempfile.gettempdir()).glob(f"loopwright-*/{_LOCK}")
+    return [lock.parent for lock in locks if os.access(lock, os.W_OK) and not is_held(lock)]
+
+
+def discard(root: Path) -> None:
+    _unlock(root)
+    _remove(root)
 
 
 def _set_up(shell: Shell, config: Config, secrets: Mapping[str, str]) -> None:

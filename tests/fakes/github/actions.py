@@ -1,7 +1,9 @@
 """Play the command line against the fake: on a laptop, or as the jobs of one workflow run."""
 
+import io
 import json
 import re
+import zipfile
 
 from tests.rig import HONEST_FIX, ROOT, SAMPLE, Ran, by_command, loop_yaml, loopwright
 
@@ -48,7 +50,15 @@ class WorkflowRun:
         env = {**self.env, "RUNNER_TEMP": str(work.parent), **env}
         ran = loopwright("stage", name, "--artifacts", self.folder / "artifacts", *args, cwd=work, env=env)
         self.jobs.append(ran)
+        if name in ("make", "check"):
+            self._upload(name, args[args.index("--task") + 1])
         return ran
+
+    def _upload(self, stage, task):
+        with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
+            for path in (self.folder / "artifacts" / stage / task).glob("*"):
+                archive.write(path, f"{stage}/{task}/{path.name}")
+        self.hub.artifacts[self.id, f"loopwright-{stage}-{task}"] = content.getvalue()
 
     def work(self, *plan_args):
         """Plan, then make and check with a token that only reads. Gives the tasks."""

@@ -19,6 +19,7 @@ from tests.fakes.github.records import (
     Pull,
     Refusal,
     Suite,
+    Thread,
     Token,
     invalid,
     is_bot,
@@ -52,6 +53,12 @@ class Hub:
         self.statuses = defaultdict(dict)
         self.runs = {}
         """The status of each (run id, attempt). Any other is unknown."""
+        self.artifacts = {}
+        """Each archive, by (run id, name)."""
+        self.storage = {}
+        self.reruns = []
+        self.rules = set()
+        """On main: any of REQUIRED_SIGNATURES, MERGE_QUEUE and PULL_REQUEST, which asks for a review."""
         self.dispatches = []
         self.requests = []
         self.violations = []
@@ -89,6 +96,11 @@ class Hub:
         self.app = App("4242", public_key, "publisher[bot]", permissions)
         return self.app
 
+    def in_storage(self, content):
+        """An address on another host, which refuses GitHub's tokens."""
+        self.storage[key := secrets.token_hex(8)] = content
+        return f"{self.url.replace('127.0.0.1', 'localhost')}/storage/{key}"
+
     def may_write(self, login):
         return self.roles.get(login) in ("admin", "write")
 
@@ -111,12 +123,12 @@ class Hub:
     def _clone(self):
         return Repo.create(self.folder / "clone")
 
-    def commit(self, files, branch="main"):
+    def commit(self, files, branch="main", message="Change files"):
         """A new branch starts from main. None deletes a file."""
         if parent := self.tip(branch) or self.tip("main"):
             self._clone.git("fetch", "--quiet", self.repo.path, parent)
             self._clone.git("reset", "--quiet", "--hard", parent)
-        sha = self._clone.commit(files)
+        sha = self._clone.commit(files, message)
         git(self._clone.path, "push", "--quiet", self.repo.path, f"HEAD:refs/heads/{branch}")
         self.pushed(branch)
         return sha
@@ -145,9 +157,23 @@ class Hub:
         sha = sha or self.tip(head)
         return self._add(Pull, title=title, body=body, author=author, head=head, base=base, sha=sha, **fields)
 
-    def merge(self, pull):
-        """Marks it as merged. No branch moves."""
-        pull.state, pull.merged, pull.updated = "closed", self.now(), self.now()
+    def merge(self, pull, by="maintainer", message=""):
+        """A squash, if its branch exists here."""
+        if self.tip(pull.head) == pull.sha:
+            tree = self.repo.git("merge-tree", "--write-tree", pull.base, pull.sha)
+            words = f"{pull.title} (#{pull.number})\n\n{message}"
+            pull.merge_commit = self.repo.git("commit-tree", tree, "-p", pull.base, "-m", words)
+            self.repo.git("update-ref", f"refs/heads/{pull.base}", pull.merge_commit)
+        pull.state, pull.merged, pull.updated, pull.merged_by = "closed", self.now(), self.now(), by
+
+    def review(self, pull, state, body="", by="maintainer", inline=None):
+        """`inline` maps paths to comments, each of which starts a thread."""
+        pull.review_bodies.append(Comment(next(self.ids), by, body, self.now(), state=state))
+        if state in ("APPROVED", "CHANGES_REQUESTED"):
+            pull.reviews[by] = state
+        for path, text in (inline or {}).items():
+            opening = Comment(next(self.ids), by, text, self.now(), state=state)
+            pull.threads.append(Thread(next(self.ids), path, 1, [opening]))
 
     def _event(self, item, kind, by, text):
         item.updated = self.now()

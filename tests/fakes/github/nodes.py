@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from operator import attrgetter
 
 from tests.fakes.github.hub import Hub
-from tests.fakes.github.records import Pull, Refusal, Token, is_bot, stamp
+from tests.fakes.github.records import Comment, Pull, Refusal, Token, is_bot, stamp
 
 _ORDERS = {"CREATED_AT": attrgetter("created", "number"), "UPDATED_AT": attrgetter("updated", "number")}
 
@@ -63,14 +63,64 @@ class Nodes:
         return f"{self.hub.url}/{self.hub.name}/{path}"
 
     def root(self):
-        return {"viewer": {"login": self.token.login}, "repository": self.repository}
+        return {
+            "viewer": {"login": self.token.login},
+            "repository": self.repository,
+            "node": lambda id: self.thread(self.thread_of(id)),
+            "addPullRequestReviewThreadReply": self.reply,
+            "resolveReviewThread": self.resolve,
+            "convertPullRequestToDraft": self.to_draft,
+        }
+
+    def thread_of(self, node_id):
+        for thread in (thread for pull in self.hub.pulls for thread in pull.threads):
+            if node_id == f"PRRT_{thread.id}":
+                return thread
+        raise Refusal(404, f"Could not resolve to a node with the global id of '{node_id}'")
+
+    def reply(self, input):
+        self.token.require("pull_requests", "write")
+        said = Comment(next(self.hub.ids), self.token.login, input["body"], self.hub.now())
+        self.thread_of(input["pullRequestReviewThreadId"]).comments.append(said)
+        return {"clientMutationId": None}
+
+    def resolve(self, input):
+        self.token.require("contents", "write")
+        self.thread_of(input["threadId"]).resolved = True
+        return {"clientMutationId": None}
+
+    def to_draft(self, input):
+        self.token.require("pull_requests", "write")
+        self.hub.items[int(input["pullRequestId"].removeprefix("PR_"))].draft = True
+        return {"clientMutationId": None}
+
+    def thread(self, thread):
+        return {
+            "__typename": "PullRequestReviewThread",
+            "id": f"PRRT_{thread.id}",
+            "isResolved": thread.resolved,
+            "path": thread.path,
+            "line": thread.line,
+            "comments": lambda: map(self.comment, thread.comments),
+        }
+
+    def numbered(self, number, kind=None):
+        item = self.hub.items.get(number)
+        if not item or kind not in (None, type(item).__name__):
+            raise Refusal(404, f"Could not resolve to an issue or pull request with the number of {number}.")
+        self.token.require(item.scope)
+        return self.pull(item) if isinstance(item, Pull) else self.item(item)
 
     def repository(self, owner, name):
         hub = self.hub
         if f"{owner}/{name}".lower() != hub.name:
             raise Refusal(404, f"Could not resolve to a Repository with the name '{owner}/{name}'.")
         return {
-            "issue": self.needing("issues", self.numbered_issue),
+            "issue": lambda number: self.numbered(number, "Issue"),
+            "pullRequest": lambda number: self.numbered(number, "Pull"),
+            "issueOrPullRequest": self.numbered,
+            "squashMergeAllowed": True,
+            "mergeCommitAllowed": False,
             "issues": self.needing("issues", lambda **by: map(self.item, _chosen(hub.issues, **by))),
             "pullRequests": self.needing(
                 "pull_requests", lambda **by: map(self.pull, _chosen(hub.pulls, **by))
@@ -83,15 +133,10 @@ class Nodes:
         tip = self.hub.tip("main")
         return tip and {"name": "main", "target": self.commit(tip)}
 
-    def numbered_issue(self, number):
-        issue = self.hub.items.get(number)
-        if not issue or isinstance(issue, Pull):
-            raise Refusal(404, f"Could not resolve to an Issue with the number of {number}.")
-        return self.item(issue)
-
     def item(self, item):
         edit = item.edits[-1] if item.edits else None
         return {
+            "__typename": "Issue",
             "number": item.number,
             "title": item.title,
             "body": item.body,
@@ -113,6 +158,10 @@ class Nodes:
 
     def comment(self, comment):
         return {
+            "id": f"C_{comment.id}",
+            "createdAt": stamp(comment.created),
+            "state": comment.state,
+            "pullRequestReview": {"state": comment.state},
             "fullDatabaseId": str(comment.id),
             "body": comment.body,
             "author": actor(comment.author),
@@ -131,7 +180,17 @@ class Nodes:
             "isDraft": pull.draft,
             "mergeable": lambda: {True: "MERGEABLE", False: "CONFLICTING", None: "UNKNOWN"}[pull.mergeable()],
             "mergedAt": stamp(pull.merged),
-            "reviewDecision": None,
+            "__typename": "PullRequest",
+            "headRefOid": pull.sha,
+            "baseRefName": pull.base,
+            "baseRef": {"refUpdateRule": None, "rules": [{"type": rule} for rule in self.hub.rules]},
+            "mergeCommit": pull.merge_commit and {"oid": pull.merge_commit},
+            "isMergeQueueEnabled": "MERGE_QUEUE" in self.hub.rules,
+            "reviewDecision": "REVIEW_REQUIRED"
+            if "PULL_REQUEST" in self.hub.rules and not pull.reviews
+            else None,
+            "reviews": lambda: map(self.comment, pull.review_bodies),
+            "reviewThreads": lambda: map(self.thread, pull.threads),
             "latestOpinionatedReviews": reviews,
             "commits": self.needing("contents", lambda: [{"commit": self.commit(pull.sha)}]),
         }

@@ -59,6 +59,17 @@ class Comment:
     body: str
     created: datetime
     edits: int = 0
+    state: str = "COMMENTED"
+    """Of the review that it is, or is part of."""
+
+
+@dataclass
+class Thread:
+    id: int
+    path: str
+    line: int
+    comments: list
+    resolved: bool = False
 
 
 @dataclass
@@ -101,6 +112,10 @@ class Pull(Issue):
     """Whether GitHub has looked for conflicts since the base moved."""
     reviews: dict = field(default_factory=dict)
     """Each reviewer's latest state, such as APPROVED."""
+    review_bodies: list = field(default_factory=list)
+    threads: list = field(default_factory=list)
+    merge_commit: str | None = None
+    merged_by: str | None = None
     scope = "pull_requests"
 
     def mergeable(self):

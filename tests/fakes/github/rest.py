@@ -100,7 +100,11 @@ def _labels(item):
 
 def _listed_pull(hub, pull):
     ends = {"head": {"ref": pull.head, "sha": pull.sha}, "base": {"ref": pull.base}}
-    return _item(hub, pull) | ends | {"draft": pull.draft, "merged_at": stamp(pull.merged)}
+    return (
+        _item(hub, pull)
+        | ends
+        | {"node_id": f"PR_{pull.number}", "draft": pull.draft, "merged_at": stamp(pull.merged)}
+    )
 
 
 def _pull(hub, pull):
@@ -115,6 +119,13 @@ def _update(call, item):
     call.hub.edit(item, call.token.login, call.body.get("title"), call.body.get("body"))
     item.state = call.body.get("state", item.state)
     return item
+
+
+@route("POST", "issues", 201, issues="write")
+def create_issue(call):
+    return _item(
+        call.hub, call.hub.open_issue(call.body["title"], call.body["body"], author=call.token.login)
+    )
 
 
 @route("PATCH", "issues/{issue_number}")
@@ -189,6 +200,38 @@ def get_pull(call, pull_number):
 @route("PATCH", "pulls/{pull_number}", pull_requests="write")
 def update_pull(call, pull_number):
     return _pull(call.hub, _update(call, call.pull(pull_number)))
+
+
+@route("PUT", "pulls/{pull_number}/merge", contents="write")
+def merge_pull(call, pull_number):
+    pull = call.pull(pull_number)
+    if call.body.get("sha", pull.sha) != pull.sha:
+        raise Refusal(409, "Head branch was modified. Review and try the merge again.")
+    if pull.state != "open" or pull.draft or pull.conflicted or call.body.get("merge_method") != "squash":
+        raise Refusal(405, "Pull Request is not mergeable")
+    call.hub.merge(pull, call.token.login, call.body.get("commit_message", pull.body))
+    return {"sha": pull.merge_commit, "merged": True, "message": "Pull Request successfully merged"}
+
+
+@route("POST", "actions/runs/{run_id}/rerun-failed-jobs", 201, actions="write")
+def rerun(call, run_id):
+    call.hub.reruns.append(int(run_id))
+    return {}
+
+
+@route("GET", "actions/runs/{run_id}/artifacts", actions="read")
+def list_artifacts(call, run_id):
+    found = [
+        {"id": index, "name": name, "size_in_bytes": len(content)}
+        for index, ((run, name), content) in enumerate(call.hub.artifacts.items())
+        if run == int(run_id) and call.query.get("name", name) == name
+    ]
+    return {"total_count": len(found), "artifacts": found}
+
+
+@route("GET", "actions/artifacts/{artifact_id}/{archive_format}", 302, actions="read")
+def download_artifact(call, artifact_id, archive_format):
+    call.headers["Location"] = call.hub.in_storage(list(call.hub.artifacts.values())[int(artifact_id)])
 
 
 @route("POST", "statuses/{sha}", 201, statuses="write")

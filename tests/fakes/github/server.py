@@ -16,6 +16,10 @@ def handler_for(hub):
     class Handler(QuietHandler):
         def do_GET(self):
             url, content = urlsplit(self.path), self.body()
+            if url.path.startswith("/storage/"):
+                stored = hub.storage[url.path.removeprefix("/storage/")]
+                self.answer(401 if self.headers["Authorization"] else 200, stored)
+                return
             request = _request(hub, self.command, url, self.headers, content)
             hub.requests.append(request)
             try:

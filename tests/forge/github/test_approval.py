@@ -37,7 +37,7 @@ def lived_through(hub, story):
 )
 def test_approved(hub, forge, story):
     lived_through(hub, story)
-    [ticket] = forge.tickets()
+    [ticket] = forge.facts.tickets()
     assert ticket.approval and (ticket.approved_by, ticket.problem) == ("maintainer", None)
 
 
@@ -58,7 +58,7 @@ def test_approved(hub, forge, story):
 )
 def test_not_approved(hub, forge, story, problem):
     lived_through(hub, story)
-    [ticket] = forge.tickets()
+    [ticket] = forge.facts.tickets()
     assert ticket.approval is None and problem in ticket.problem
 
 

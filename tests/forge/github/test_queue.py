@@ -1,5 +1,7 @@
 """From a queued issue to a pull request, or to an account of why there is none."""
 
+import pytest
+
 from tests.fakes.github.actions import WorkflowRun, complaint, on_laptop, project, tick, writes
 from tests.rig import HONEST_FIX, by_command, loop_yaml
 
@@ -45,12 +47,16 @@ def test_a_queued_issue_is_followed_to_its_merge(hub, issue):
     assert ledger == [(event, "maintainer") for event in ("attempt", "published", "merged")]
 
 
-def test_a_closed_pull_request_blocks_its_issue_until_it_is_queued_again(hub, issue):
+@pytest.mark.parametrize("tick_between", [True, False])
+def test_a_closed_pull_request_is_a_no_until_the_issue_is_queued_again(hub, issue, tick_between):
     assert on_laptop(hub).code == 0
+    hub.comment(hub.pulls[0], "We keep it this way on purpose.")
     hub.pulls[0].state = "closed"
-    assert on_laptop(hub).code == 0
-    assert issue.labels == ["bug", "agent:blocked"]
-    assert "closed without being merged" in issue.comments[0].body
+    if tick_between:
+        assert on_laptop(hub).code == on_laptop(hub).code == 0
+        assert (issue.labels, hub.repo.branches()) == (["bug"], ["loopwright/state", "main"])
+        assert "not made again" in issue.comments[0].body
+        assert hub.repo.ledger()[-1]["reason"] == "maintainer: We keep it this way on purpose."
 
     hub.label(issue, "agent:queued")
     ran = on_laptop(hub, "--json")
@@ -76,7 +82,10 @@ def test_a_failed_attempt_is_retried_by_a_chained_tick_and_then_blocked(hub, iss
     assert labels_added(issue)[1:] == [f"agent:{turn}" for turn in turns]
     assert issue.labels == ["bug", "agent:blocked"]
     [account] = issue.comments
-    assert all(part in account.body for part in ("Attempt 1", "Attempt 2", "AssertionError", "actions/runs/"))
+    assert all(
+        part in account.body
+        for part in ("all 2 attempts", "Tried: failed", "AssertionError", "actions/runs/")
+    )
     assert (len(hub.repo.outcomes()), len(hub.dispatches), hub.pulls) == (2, 1, [])
 
     issue.state = "closed"

@@ -2,7 +2,8 @@
 
 import pytest
 
-from loopwright.documents.state import Task, TaskRecord
+from loopwright.documents.state import TaskRecord
+from loopwright.documents.tasks import Task
 from loopwright.errors import LoopError
 from tests.fakes.github.actions import WorkflowRun, complaint, on_laptop, project, tick, writes
 from tests.fakes.github.records import SCOPES, Status
@@ -98,7 +99,7 @@ def test_a_read_is_tried_again(hub, forge, status):
     hub.open_issue("Title", labels=["agent:queued"])
     hub.fail("QUERY", status)
     hub.fail("GET", status)
-    assert [ticket.approved_by for ticket in forge.tickets()] == ["maintainer"]
+    assert [ticket.approved_by for ticket in forge.facts.tickets()] == ["maintainer"]
 
 
 def test_a_rate_limit_is_not_taken_for_a_missing_permission(hub, forge):
@@ -132,4 +133,6 @@ def test_our_comment_is_found_past_the_first_page(hub, forge):
         hub.comment(issue, "Me too.", by="visitor")
     for account in ("First.", "Second.", "Second."):
         forge.announce(blocked(hub), account)
-    assert [(each.body, each.edits) for each in issue.comments[100:]] == [("<!-- loop-agent -->\nSecond.", 1)]
+    assert [(each.body, each.edits) for each in issue.comments[100:]] == [
+        ("<!-- loop-agent --><!-- turn -->\nSecond.", 1)
+    ]

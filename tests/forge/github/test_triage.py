@@ -76,9 +76,9 @@ def test_a_repository_with_no_configuration_is_ranked_with_the_least_permissions
         "Own checks": "Watch: ready for review; no CI ran.",
         "Idle": f"Watch: idle since {then}.",
         "New": f"Watch: nobody has answered ghost since {today}.",
-        "Merged": f"Watch: merged on {today}, by visitor.",
+        "Merged": f"Watch: merged on {today}, written by visitor.",
         "Bump": "Recent: a routine update by dependabot.",
-        "Merged bump": f"Recent: merged on {today}, by dependabot.",
+        "Merged bump": f"Recent: merged on {today}, written by dependabot.",
         "Dashboard": "Recent: opened by renovate.",
     }
     assert f"[#5]({hub.url}/acme/app/pull/5) — Conflicted" in run.summary
@@ -125,8 +125,8 @@ def test_every_list_is_read_past_its_first_page(hub, forge):
         hub.merge(pull(hub, "Merged"))
         last = pull(hub, "Open")
     hub.run_checks(last.sha, {f"job {number}": "SUCCESS" for number in range(200)} | {"last": "FAILURE"})
-    pulls = forge.open_pulls()
-    listed = (pulls, forge.open_issues(), forge.merges(since), forge.tickets())
+    pulls = forge.facts.open_pulls()
+    listed = (pulls, forge.facts.open_issues(), forge.facts.merges(since), forge.facts.tickets())
     assert [len({item.number for item in items}) for items in listed] == [101] * 4
     assert [check.name for check in pulls[-1].checks if check.state == "failed"] == ["last"]
     assert len(hub.requests) == 13
@@ -135,7 +135,7 @@ def test_every_list_is_read_past_its_first_page(hub, forge):
 def test_a_conflict_that_github_has_yet_to_find_is_waited_for(hub, forge):
     pull(hub, "Conflicted", conflicted=True)
     hub.commit({})
-    assert [each.conflicted for each in forge.open_pulls()] == [True]
+    assert [each.conflicted for each in forge.facts.open_pulls()] == [True]
 
 
 def test_a_red_branch_is_found_beneath_commits_that_skip_ci(hub, forge):
@@ -144,7 +144,7 @@ def test_a_red_branch_is_found_beneath_commits_that_skip_ci(hub, forge):
     for _ in range(25):
         tip = hub.repo.git("commit-tree", f"{red}^{{tree}}", "-p", tip, "-m", "Update STATE.md [skip ci]")
     hub.repo.git("update-ref", "refs/heads/main", tip)
-    assert forge.branch_checks().commit == red
+    assert forge.facts.branch_checks().commit == red
 
 
 @pytest.mark.parametrize(
@@ -160,4 +160,4 @@ def test_only_a_later_run_of_the_same_workflow_hides_a_failure(hub, forge_with, 
     hub.run_checks(sha, {"build": "FAILURE"}, "CI")
     hub.run_checks(sha, {"build": "SUCCESS"}, workflow)
     forge = forge_with(GITHUB_TOKEN=hub.token(contents="read", actions=actions, **READS))
-    assert [check.state for check in forge.branch_checks().checks] == states
+    assert [check.state for check in forge.facts.branch_checks().checks] == states

@@ -36,6 +36,10 @@ class Access:
             "Set GITHUB_TOKEN, for instance with `export GITHUB_TOKEN=$(gh auth token)`.",
         )
 
+    @property
+    def has_publisher(self) -> bool:
+        return any(self.environ.get(f"LOOPWRIGHT_{name}", "").strip() for name in ("APP_ID", "PUBLISH_TOKEN"))
+
     def publishing_token(self) -> Token:
         """What GITHUB_TOKEN pushes or opens starts no CI until a person approves, so another may publish."""
         app_id, key = (self.environ.get(f"LOOPWRIGHT_APP_{part}", "").strip() for part in ("ID", "KEY"))

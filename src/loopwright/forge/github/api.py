@@ -41,7 +41,7 @@ class Api:
             return requester.requestJsonAndCheck(verb, whole, query, input=body)[1]
 
     def graphql(self, query: str, needs: str, **variables: object) -> Json:
-        """A field whose alias starts with `optional` is null when the token may not see it."""
+        """A field aliased `optional…` is null when forbidden, and one aliased `maybe…` when gone."""
         owner, name = self.repo.split("/")
         named = {"owner": owner, "name": name} if "$owner" in query else {}
         requester = self._reader if query.lstrip().startswith("query") else self._writer
@@ -64,6 +64,20 @@ class Api:
             if not connection["pageInfo"]["hasNextPage"]:
                 return
             variables["after"] = connection["pageInfo"]["endCursor"]
+
+    def download(self, path: str, needs: str) -> Iterator[bytes]:
+        """GitHub redirects to its storage, and requests does not take the token along to another host."""
+        address, headers = (
+            f"{self._url}/repos/{self.repo}/{path}",
+            {"Authorization": f"Bearer {self._token.secret}"},
+        )
+        with (
+            self._explained(f"GET {path}", needs),
+            requests.get(address, headers=headers, stream=True, timeout=30) as answer,
+        ):
+            if not answer.ok:
+                raise GithubException(answer.status_code, {"message": answer.reason})
+            yield from answer.iter_content(1 << 16)
 
     @contextmanager
     def _explained(self, what: str, needs: str) -> Iterator[None]:
@@ -120,4 +134,5 @@ def _answer(error: GithubException) -> Json:
 
 
 def _is_optional(error: Json) -> bool:
-    return error.get("type") == "FORBIDDEN" and str(error.get("path", [""])[-1]).startswith("optional")
+    prefix = {"FORBIDDEN": "optional", "NOT_FOUND": "maybe"}.get(error.get("type", ""))
+    return prefix is not None and str(error.get("path", [""])[-1]).startswith(prefix)

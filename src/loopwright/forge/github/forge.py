@@ -1,17 +1,20 @@
 """GitHub as a forge."""
 
-from collections.abc import Mapping
-from datetime import datetime
-from functools import cached_property
+from collections.abc import Mapping, Sequence
+from functools import cache, cached_property
 from pathlib import Path
-from urllib.parse import quote
+from typing import Literal
 
-from loopwright.documents.facts import BranchChecks, Issue, Merge, PullRequest, PullState, Ticket
-from loopwright.documents.state import Intent, Pull, Run, Task, TaskRecord
+from loopwright.documents.deeds import AddLabels, Deed, Note, Rerun
+from loopwright.documents.facts import News
+from loopwright.documents.pulls import Intent, Pull
+from loopwright.documents.state import Run, TaskRecord
+from loopwright.documents.tasks import Task
 from loopwright.errors import LoopError
-from loopwright.forge.github import checks, listings, pulls, tickets, turns
+from loopwright.forge.github import comments, news, pulls, runs, tickets, turns
 from loopwright.forge.github.access import Access
-from loopwright.forge.github.api import Api, Refused
+from loopwright.forge.github.api import Api
+from loopwright.forge.github.facts import GitHubFacts
 from loopwright.forge.laptop_runs import LaptopRuns, is_on_laptop
 from loopwright.state.store import STATE_BRANCH
 from loopwright.workspace.mirror import Mirror, Token
@@ -22,13 +25,23 @@ class GitHubForge:
         self.name = repo
         self._access = Access(repo, environ)
         self._environ = environ
-        self._api = Api(self._access.api_url, repo, self._access.token)
+        self.api = Api(self._access.api_url, repo, self._access.token)
         self.mirror = Mirror(folder / "mirror.git", self._access.remote, self._access.token, shallow)
+        self.facts = GitHubFacts(self.api, self.default_branch, environ.get("GITHUB_ACTOR"))
         self.runs = LaptopRuns(folder / "runs")
+
+    @property
+    def publishes_as_itself(self) -> bool:
+        """Outside Actions the token is a person's or an App's."""
+        return self._access.has_publisher or self._environ.get("GITHUB_ACTIONS") != "true"
 
     @cached_property
     def _publishing_token(self) -> Token:
         return self._access.publishing_token()
+
+    @property
+    def _publisher(self) -> Api:
+        return Api(self._access.api_url, self.name, self._publishing_token)
 
     @cached_property
     def _default_branch(self) -> str:
@@ -39,65 +52,70 @@ class GitHubForge:
     def default_branch(self) -> str:
         return self._default_branch
 
-    def tickets(self) -> list[Ticket]:
-        return tickets.labelled(self._api)
-
-    def ticket(self, number: int, approval: str) -> Ticket:
-        starter = self._environ.get("GITHUB_ACTOR") or listings.login(
-            self._api.graphql("query { viewer { login } }", "issues: read")["viewer"]
-        )
-        return tickets.numbered(self._api, number, approval, starter)
-
-    def branch_checks(self) -> BranchChecks | None:
-        return checks.branch_checks(self._api, self.default_branch())
-
-    def open_pulls(self) -> list[PullRequest]:
-        return listings.open_pulls(self._api)
-
-    def open_issues(self) -> list[Issue]:
-        return listings.open_issues(self._api)
-
-    def merges(self, since: datetime) -> list[Merge]:
-        return listings.merges(self._api, since)
+    def pause_label(self) -> str | None:
+        return tickets.pause_label(self.api)
 
     def is_running(self, run: Run) -> bool:
-        if is_on_laptop(run):
-            return self.runs.is_running(run)
-        try:
-            attempt = self._api.rest("GET", f"actions/runs/{run.id}/attempts/{run.attempt}", "actions: read")
-        except Refused as refusal:
-            return refusal.status != 404
-        return bool(attempt["status"] != "completed")
+        return self.runs.is_running(run) if is_on_laptop(run) else runs.is_running(self.api, run)
 
     def saved_artifacts(self, run: Run, task_id: str, scratch: Path) -> Path:
-        return self.runs.artifacts(run) if is_on_laptop(run) else scratch
+        if is_on_laptop(run):
+            return self.runs.artifacts(run)
+        runs.save_artifacts(self.api, run, task_id, scratch)
+        return scratch
 
-    def pull_state(self, task: Task, pull: Pull, head: str) -> PullState:
-        return pulls.pull_state(self._api, pull)
+    def follow(self, records: Sequence[TaskRecord], head: str) -> dict[str, News]:
+        return news.follow(
+            self.api, records, cache(lambda user: tickets.has_write_permission(self.api, user))
+        )
 
     def push_work(self, branch: str, commit: str | None, expected: str | None) -> bool:
         return self.mirror.push(branch, commit, expected, self._publishing_token)
 
-    def open_pull(self, task: Task, intent: Intent) -> Pull:
-        publisher = Api(self._access.api_url, self.name, self._publishing_token)
-        pull = pulls.open_pull(publisher, task, intent, self.default_branch())
-        pulls.report_verdict(self._api, intent, pull)
+    def open_pull(self, record: TaskRecord, intent: Intent) -> Pull:
+        task = record.task
+        if task.theirs:
+            comments.note(self.api, task.theirs.number, "turn", intent.body)
+            return intent.as_pull(task.url or "", task.theirs.number)
+        pull = pulls.open_pull(self._publisher, task, intent, task.target or self.default_branch())
+        pulls.report_verdict(self.api, intent, pull)
+        if not intent.is_refresh:
+            pulls.answer_threads(self.api, record, intent.commit)
         return pull
 
+    def note_on_pull(self, pull: Pull, subject: str, markdown: str) -> None:
+        if pull.number:
+            comments.note(self.api, pull.number, subject, markdown)
+
     def announce(self, record: TaskRecord, account: str) -> None:
-        if record.task.number:
-            turns.announce(self._api, record.task.number, record, account)
+        if not record.task.theirs or record.status == "blocked":
+            turns.announce(self.api, record, account)
+
+    def merge(self, task: Task, pull: Pull) -> None:
+        pulls.merge(self._publisher, task, pull)
+
+    def perform(self, deed: Deed) -> None:
+        match deed:
+            case Rerun(run_id):
+                self.api.rest("POST", f"actions/runs/{run_id}/rerun-failed-jobs", "actions: write", {})
+            case AddLabels(number, labels):
+                self.api.rest("POST", f"issues/{number}/labels", "issues: write", {"labels": list(labels)})
+            case Note(number, subject, markdown):
+                comments.note(self.api, number, subject, markdown)
 
     def dispatch(self, inputs: Mapping[str, str]) -> None:
-        workflow = self._environ.get("GITHUB_WORKFLOW_REF", "").partition("@")[0].rpartition("/")[2]
-        body = {"ref": self.default_branch(), "inputs": dict(inputs)}
-        try:
-            self._api.rest("POST", f"actions/workflows/{quote(workflow)}/dispatches", "actions: write", body)
-        except Refused as refusal:
-            if refusal.status != 422:
-                raise
-            fix = f"Declare `workflow_dispatch` in {workflow}, with the inputs {', '.join(inputs)}."
-            raise LoopError(refusal.cause, fix) from None
+        runs.dispatch(self.api, self._environ.get("GITHUB_WORKFLOW_REF", ""), self.default_branch(), inputs)
 
     def show_command(self, path: str) -> str:
         return f"git fetch origin {STATE_BRANCH} && git show FETCH_HEAD:{path}"
+
+    def file_ticket(self, title: str, body: str) -> str:
+        return tickets.file(self.api, title, body)
+
+    def post_feedback(self, record: TaskRecord, on: Literal["issue", "pull"], text: str) -> None:
+        numbers = [record.task.number, record.open_pull.number if record.open_pull else None]
+        if not (number := next(filter(None, numbers if on == "issue" else reversed(numbers)), None)):
+            raise LoopError(
+                f"{record.task.name} has no issue or pull request to comment on.", "File an issue."
+            )
+        self.api.rest("POST", f"issues/{number}/comments", "issues: write", {"body": text})

@@ -1,11 +1,31 @@
-"""Open the loop's pull requests, and follow them."""
+"""Open, revise and merge the loop's pull requests."""
 
-from loopwright.documents.facts import PullState
-from loopwright.documents.state import Intent, Pull, Task
+import re
+
+from loopwright.documents.pulls import Intent, Pull
+from loopwright.documents.state import TaskRecord
+from loopwright.documents.tasks import Task
 from loopwright.forge.github.api import Api
 from loopwright.forge.github.checks import OWN_STATUS
+from loopwright.forge.github.comments import MARKER
 
 _NEEDS = "pull-requests: write"
+_TO_DRAFT = (
+    "mutation($id: ID!) { convertPullRequestToDraft(input: {pullRequestId: $id}) { clientMutationId } }"
+)
+_THREAD = """
+query($id: ID!) { maybeThread: node(id: $id) { ... on PullRequestReviewThread {
+  isResolved comments(last: 100) { nodes { id body viewerDidAuthor } }
+} } }"""
+_REPLY = """
+mutation($id: ID!, $body: String!) {
+  addPullRequestReviewThreadReply(input: {pullRequestReviewThreadId: $id, body: $body}) { clientMutationId }
+}"""
+_RESOLVE = "mutation($id: ID!) { resolveReviewThread(input: {threadId: $id}) { clientMutationId } }"
+_METHODS = """
+query($owner: String!, $name: String!) {
+  repository(owner: $owner, name: $name) { squash: squashMergeAllowed merge: mergeCommitAllowed }
+}"""
 
 
 def open_pull(api: Api, task: Task, intent: Intent, base_branch: str) -> Pull:
@@ -15,31 +35,51 @@ def open_pull(api: Api, task: Task, intent: Intent, base_branch: str) -> Pull:
     found = next(
         (pull for pull in listed if pull["state"] == "open" or pull["head"]["sha"] == intent.commit), None
     )
-    words = {"title": intent.title, "body": intent.body}
     if not found:
-        found = api.rest(
-            "POST",
-            "pulls",
-            _NEEDS,
-            {**words, "head": task.branch, "base": base_branch, "draft": intent.draft},
-        )
+        ends = {"head": task.branch, "base": base_branch, "draft": intent.draft}
+        found = api.rest("POST", "pulls", _NEEDS, {"title": intent.title, "body": intent.body, **ends})
     elif found["state"] == "open":
-        api.rest("PATCH", f"pulls/{found['number']}", _NEEDS, words)
-    return Pull(commit=intent.commit, number=found["number"], url=found["html_url"])
+        body = _with_ticks(intent.body, found["body"] or "") if intent.is_refresh else intent.body
+        api.rest("PATCH", f"pulls/{found['number']}", _NEEDS, {"body": body})
+        if intent.draft and not found["draft"]:
+            api.graphql(_TO_DRAFT, _NEEDS, id=found["node_id"])
+    return intent.as_pull(found["html_url"], found["number"])
+
+
+def _with_ticks(body: str, earlier: str) -> str:
+    for check in re.findall(r"(?m)^[-*] \[[xX]\] (.*)", earlier):
+        body = body.replace(f"\n- [ ] {check.strip()}\n", f"\n- [x] {check.strip()}\n")
+    return body
 
 
 def report_verdict(api: Api, intent: Intent, pull: Pull) -> None:
     status = {
         "context": OWN_STATUS,
-        "state": "pending" if intent.draft else "success",
-        "description": intent.verdict,
+        "state": "success",
+        "description": intent.account.verdict,
         "target_url": pull.url,
     }
     api.rest("POST", f"statuses/{intent.commit}", "statuses: write", status)
 
 
-def pull_state(api: Api, pull: Pull) -> PullState:
-    answer = api.rest("GET", f"pulls/{pull.number}", "pull-requests: read")
-    if answer["merged"]:
-        return "merged"
-    return "open" if answer["state"] == "open" else "closed"
+def answer_threads(api: Api, record: TaskRecord, commit: str) -> None:
+    """A thread that has moved on since it was read stays open, for the next round."""
+    reply = f"{MARKER}\nDealt with in {commit}."
+    for thread_id in dict.fromkeys(r.thread for r in record.remarks if r.thread and r.round == record.round):
+        thread = api.graphql(_THREAD, _NEEDS, id=thread_id)["maybeThread"]
+        if not thread or thread["isResolved"]:
+            continue
+        said = thread["comments"]["nodes"]
+        if not said[-1]["body"].startswith(MARKER) and said[-1]["id"] not in record.heard:
+            continue
+        if not any(each["viewerDidAuthor"] and each["body"].strip() == reply for each in said):
+            api.graphql(_REPLY, _NEEDS, id=thread_id, body=reply)
+        api.graphql(_RESOLVE, "contents: write, pull-requests: write", id=thread_id)
+
+
+def merge(api: Api, task: Task, pull: Pull) -> None:
+    """The message is our own, so that no model's words reach the default branch's history."""
+    allowed = api.graphql(_METHODS, "contents: read")["repository"]
+    method = next((name for name in ("squash", "merge") if allowed[name]), "rebase")
+    body = {"sha": pull.commit, "merge_method": method, "commit_message": f"Loopwright-Task: {task.id}"}
+    api.rest("PUT", f"pulls/{pull.number}/merge", "contents: write", body)

@@ -1,6 +1,5 @@
 """Issues that ask for work, and whether someone who may ask has approved their text."""
 
-import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
@@ -12,6 +11,8 @@ from loopwright.documents.state import Status
 from loopwright.errors import LoopError
 from loopwright.forge.github.api import Api, Json, Refused
 from loopwright.forge.github.listings import login
+from loopwright.policy.approved_text import priority_of, visible, without_invisibles
+from loopwright.policy.autonomy import PAUSE_LABEL
 
 LABELS = {status: f"agent:{status}" for status in get_args(Status) if status != "done"}
 QUEUED = LABELS["queued"]
@@ -38,6 +39,12 @@ _ONE = f"""
 query($owner: String!, $name: String!, $number: Int!) {{
   repository(owner: $owner, name: $name) {{ issue(number: $number) {{ ...ticket }} }}
 }}{_FIELDS}"""
+_PAUSING = """
+query($owner: String!, $name: String!, $labels: [String!]) {
+  repository(owner: $owner, name: $name) {
+    issues(states: OPEN, labels: $labels, first: 1) { nodes { number } }
+  }
+}"""
 _AGAIN = f"Someone with write permission can read it, then remove `{QUEUED}` and add it again."
 
 
@@ -56,6 +63,22 @@ def numbered(api: Api, number: int, approval: str, approved_by: str) -> Ticket:
     return replace(_ticket(node), approval=approval, approved_by=approved_by)
 
 
+def pause_label(api: Api) -> str | None:
+    issues = api.graphql(_PAUSING, "issues: read", labels=[PAUSE_LABEL])["repository"]["issues"]["nodes"]
+    return f"#{issues[0]['number']}" if issues else None
+
+
+def file(api: Api, title: str, body: str) -> str:
+    """Labels given at creation are dropped without a word when the author may not set them."""
+    issue = api.rest("POST", "issues", "issues: write", {"title": title, "body": body})
+    try:
+        api.rest("POST", f"issues/{issue['number']}/labels", "issues: write", {"labels": [QUEUED]})
+    except LoopError as error:
+        fix = f"Have someone with write permission add the label `{QUEUED}`."
+        raise LoopError(f"{issue['html_url']} is filed, but not queued. {error.cause}", fix) from None
+    return str(issue["html_url"])
+
+
 def has_write_permission(api: Api, user: str) -> bool:
     """`author_association` tells a relationship, not rights."""
     try:
@@ -67,17 +90,15 @@ def has_write_permission(api: Api, user: str) -> bool:
     return answer["permission"] in ("admin", "write")
 
 
-def visible(body: str) -> str:
-    """Whoever approved the issue read it as rendered, without its HTML comments."""
-    hidden_or_code = r"(?sm)^ {0,3}(`{3,}|~{3,})[^`\n]*\n.*?(?:^ {0,3}\1|\Z)|`[^`\n]+`|(<!--.*?(?:-->|\Z))"
-    text = body.replace("\r\n", "\n")
-    return re.sub(hidden_or_code, lambda found: "" if found[2] else found[0], text).strip()
-
-
 def _ticket(node: Json) -> Ticket:
-    number = node["number"]
+    number, labels = node["number"], [label["name"] for label in node["labels"]["nodes"]]
     return Ticket(
-        id=f"issue-{number}", title=node["title"], body=visible(node["body"]), number=number, url=node["url"]
+        id=f"issue-{number}",
+        title=without_invisibles(node["title"]),
+        body=visible(node["body"]),
+        number=number,
+        url=node["url"],
+        priority=priority_of(labels),
     )
 
 

@@ -3,7 +3,8 @@
 import os
 import signal
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -11,6 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from loopwright.cli import complain, say
+from loopwright.cli._place import Place
 from loopwright.documents.config import Config
 from loopwright.documents.state import Run
 from loopwright.errors import LoopError
@@ -55,6 +57,15 @@ def stop_on_signals() -> threading.Event:
     return stop
 
 
+@contextmanager
+def at_the_terminal(place: Place) -> Iterator[Context]:
+    """The context of a command that a person runs."""
+    forge = place.forge
+    with forge.runs.started() as run_id:
+        run = Run(id=run_id)
+        yield Context(forge, run, os.environ, forge.runs.artifacts(run), say)
+
+
 def run_here(
     forge: "LocalForge | GitHubForge",
     request: Request,
@@ -78,13 +89,14 @@ def run_here(
 
 def conclude(context: Context, stage: str, report: Report) -> int:
     """Write the job summary, tell of each error, and give the exit code."""
+    errors = list({str(error): error for error in report.errors}.values())
     if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
         sections = overview(report.state, report.config, context.clock(), context.apply_command)
         events = report.events or (
             [] if report.errors or any(sections.values()) else ["Nothing needs attention."]
         )
         with Path(summary).open("a", encoding="utf-8") as file:
-            file.write(page("summary", stage=stage, events=events, errors=report.errors, sections=sections))
-    for error in report.errors:
+            file.write(page("summary", stage=stage, events=events, errors=errors, sections=sections))
+    for error in errors:
         complain(error)
     return 1 if report.errors else 0

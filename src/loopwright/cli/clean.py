@@ -1,0 +1,30 @@
+"""loopwright clean."""
+
+import json
+
+import click
+
+from loopwright.cli._place import find_place, json_option, repo_option
+from loopwright.cli._ticks import at_the_terminal
+from loopwright.render.console import for_log
+from loopwright.stages.cleaning import leftovers
+
+
+@click.command()
+@click.option("--dry-run", is_flag=True, help="Only list them.")
+@repo_option
+@json_option
+def command(dry_run: bool, repo: str | None, as_json: bool) -> None:
+    """Remove leftovers: finished runs' files, abandoned checkouts, and branches of ended pull requests."""
+    place = find_place(repo)
+    with at_the_terminal(place) as context:
+        found = list(leftovers(context, place.forge.runs))
+        for leftover in () if dry_run else found:
+            leftover.remove()
+    names = [leftover.name for leftover in found]
+    lines = [f"{'Would remove' if dry_run else 'Removed'} {name}" for name in names] or [
+        "Nothing is left over."
+    ]
+    click.echo(
+        json.dumps({"leftovers": names, "removed": not dry_run}) if as_json else for_log("\n".join(lines))
+    )

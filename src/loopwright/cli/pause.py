@@ -1,0 +1,20 @@
+"""loopwright pause."""
+
+import click
+
+from loopwright.cli import say
+from loopwright.cli._place import find_place, repo_option
+from loopwright.cli._ticks import at_the_terminal
+from loopwright.policy.autonomy import resume_command
+from loopwright.stages.switching import pause
+
+
+@click.command()
+@click.argument("loop", required=False)
+@click.option("--reason", default="Paused at the terminal.", help="Shown in STATE.md.")
+@repo_option
+def command(loop: str | None, reason: str, repo: str | None) -> None:
+    """Stop all loops, or one, from starting, publishing and merging anything."""
+    with at_the_terminal(find_place(repo)) as context:
+        name = pause(context, loop, reason)
+    say(f"Paused. Work in flight is kept, and not published until `{resume_command(name)}`.")

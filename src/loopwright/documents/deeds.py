@@ -1,0 +1,28 @@
+"""Small things that a loop at L2 does without an agent. Each is tried once, after it is recorded."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Rerun:
+    """Run a workflow run's failed jobs again."""
+
+    run_id: int
+
+
+@dataclass(frozen=True)
+class AddLabels:
+    number: int
+    labels: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Note:
+    """Our one comment on a subject in an issue or pull request, edited in place."""
+
+    number: int
+    subject: str
+    markdown: str
+
+
+Deed = Rerun | AddLabels | Note

@@ -1,0 +1,33 @@
+"""The settings of one loop."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from loopwright.documents.base import Document, Usd
+from loopwright.documents.values import Duration
+
+Level = Literal["L0", "L1", "L2", "L3"]
+LoopName = Literal["daily-triage", "issue-queue"]
+
+
+class LoopBudget(Document):
+    """Caps for one loop. The repository's own still hold."""
+
+    task_usd: Annotated[float, Field(gt=0)] | None = None
+    """The most that one of its attempts may cost."""
+    day_usd: Usd | None = None
+    """The most that it may spend in a UTC day."""
+    month_usd: Usd | None = None
+    """The most that it may spend in a UTC month."""
+    day_runs: Annotated[int, Field(ge=0)] | None = None
+    """The most attempts that it may start in a UTC day."""
+
+
+class Loop(Document):
+    every: Duration | None = None
+    """The cadence. Each loop has its own default."""
+    level: Level = "L1"
+    """L0 shows what it would do, L1 reports, L2 opens pull requests, L3 also merges."""
+    budget: LoopBudget = LoopBudget()
+    """Lower caps for this loop alone."""

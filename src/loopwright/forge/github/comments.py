@@ -1,0 +1,76 @@
+"""Our comments. Each is recognised by its marker and its author, and edited in place."""
+
+from dataclasses import dataclass
+
+from loopwright.forge.github.api import Api, Json, Refused
+
+MARKER = "<!-- loop-agent -->"
+GONE = (404, 410)
+_FIELDS = """
+    state
+    labels(first: 100) { nodes { name } }
+    comments(first: 100, after: $after) {
+      pageInfo { hasNextPage endCursor }
+      nodes { fullDatabaseId body viewerDidAuthor }
+    }"""
+_PAGE = f"""
+query($owner: String!, $name: String!, $number: Int!, $after: String) {{
+  repository(owner: $owner, name: $name) {{ issueOrPullRequest(number: $number) {{
+    __typename
+    ... on Issue {{ {_FIELDS.replace("state", "issueState: state")} }}
+    ... on PullRequest {{ {_FIELDS} }}
+  }} }}
+}}"""
+
+
+@dataclass(frozen=True)
+class Page:
+    """An issue or a pull request, with our comment on one subject."""
+
+    number: int
+    needs: str
+    is_open_issue: bool
+    labels: list[str]
+    opening: str
+    ours: Json | None
+
+
+def page_of(api: Api, number: int, subject: str) -> Page | None:
+    """None when it has been deleted or moved."""
+    item: Json = {}
+
+    def comments(data: Json) -> Json:
+        item.update(data["repository"]["issueOrPullRequest"])
+        return dict(item["comments"])
+
+    opening = f"{MARKER}<!-- {subject} -->\n"
+    try:
+        listed = api.pages(_PAGE, "issues: write", comments, number=number)
+        ours = next(
+            (each for each in listed if each["viewerDidAuthor"] and each["body"].startswith(opening)), None
+        )
+    except Refused as refusal:
+        if refusal.status in GONE:
+            return None
+        raise
+    needs = "issues: write" if item["__typename"] == "Issue" else "pull-requests: write"
+    labels = [label["name"] for label in item["labels"]["nodes"]]
+    return Page(number, needs, item.get("issueState") == "OPEN", labels, opening, ours)
+
+
+def write(api: Api, page: Page, markdown: str, may_create: bool = True) -> None:
+    body = (page.opening + markdown).strip()
+    try:
+        if page.ours and page.ours["body"].strip() != body:
+            api.rest("PATCH", f"issues/comments/{page.ours['fullDatabaseId']}", page.needs, {"body": body})
+        elif not page.ours and may_create:
+            api.rest("POST", f"issues/{page.number}/comments", page.needs, {"body": body})
+    except Refused as refusal:
+        # The label and STATE.md still tell what matters.
+        if "is locked" not in refusal.cause:
+            raise
+
+
+def note(api: Api, number: int, subject: str, markdown: str) -> None:
+    if page := page_of(api, number, subject):
+        write(api, page, markdown)

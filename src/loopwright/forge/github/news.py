@@ -1,0 +1,159 @@
+"""What has happened on the issues and pull requests of tasks, in one query for many."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Literal
+
+from loopwright.documents.facts import News, PullView
+from loopwright.documents.state import TaskRecord
+from loopwright.documents.tasks import Remark
+from loopwright.forge.github import checks
+from loopwright.forge.github.api import Api, Json
+from loopwright.forge.github.comments import MARKER
+from loopwright.forge.github.listings import is_bot, login
+from loopwright.policy.approved_text import visible
+
+_AT_ONCE = 25
+_MAX_REMARK_CHARACTERS = 8000
+_NEEDS = f"issues: read, pull-requests: read, {checks.NEEDS}"
+_SAID = "id body createdAt author { __typename login }"
+_ISSUE = f"""
+fragment issue on Issue {{
+  state body editor {{ __typename login }}
+  comments(last: 100) {{ nodes {{ {_SAID} }} }}
+}}"""
+_PULL = f"""
+fragment pull on PullRequest {{
+  state body isDraft headRefOid baseRefName mergeable reviewDecision isMergeQueueEnabled
+  mergeCommit {{ oid }}
+  labels(first: 100) {{ nodes {{ name }} }}
+  baseRef {{
+    optionalRule: refUpdateRule {{ requiresSignatures }}
+    optionalRules: rules(first: 100) {{ nodes {{ type }} }}
+  }}
+  latestOpinionatedReviews(first: 100, writersOnly: true) {{ nodes {{ state }} }}
+  comments(last: 100) {{ nodes {{ {_SAID} }} }}
+  reviews(last: 100) {{ nodes {{ {_SAID} state }} }}
+  reviewThreads(last: 100) {{
+    pageInfo {{ hasPreviousPage }}
+    nodes {{
+      id isResolved path line
+      comments(last: 30) {{ nodes {{ {_SAID} pullRequestReview {{ state }} }} }}
+    }}
+  }}
+  commits(last: 1) {{ nodes {{ commit {{ ...checks }} }} }}
+}}{checks.COMMIT_CHECKS}"""
+
+Said = tuple[Json, Literal["issue", "pull"], Json | None]
+"""A comment or review, where it stands, and its thread."""
+
+
+def follow(api: Api, records: Sequence[TaskRecord], may_write: Callable[[str], bool]) -> dict[str, News]:
+    news = {}
+    for first in range(0, len(records), _AT_ONCE):
+        batch = records[first : first + _AT_ONCE]
+        found = _ask(api, batch)
+        for index, record in enumerate(batch):
+            issue, pull = found.get(f"maybeIssue{index}"), found.get(f"pull{index}")
+            news[record.task.id] = _news(api, record, issue, pull, may_write)
+    return news
+
+
+def _ask(api: Api, records: Sequence[TaskRecord]) -> Json:
+    issues = [
+        f"maybeIssue{index}: issue(number: {record.task.number:d}) {{ ...issue }}"
+        for index, record in enumerate(records)
+        if record.task.number
+    ]
+    pulls = [
+        f"pull{index}: pullRequest(number: {record.open_pull.number:d}) {{ ...pull }}"
+        for index, record in enumerate(records)
+        if record.open_pull and record.open_pull.number
+    ]
+    if not issues + pulls:
+        return {}
+    query = f"""query($owner: String!, $name: String!) {{
+      repository(owner: $owner, name: $name) {{ {" ".join(issues + pulls)} }}
+    }}{_ISSUE * bool(issues)}{_PULL * bool(pulls)}"""
+    return dict(api.graphql(query, _NEEDS)["repository"])
+
+
+def _news(
+    api: Api, record: TaskRecord, issue: Json | None, pull: Json | None, may_write: Callable[[str], bool]
+) -> News:
+    def may_steer(author: Json | None) -> bool:
+        return author is not None and not is_bot(author) and may_write(login(author))
+
+    heard = set(record.heard)
+    unread = [
+        said
+        for said in sorted(_all_said(issue, pull), key=lambda said: said[0]["createdAt"])
+        if said[0]["id"] not in heard
+        and not is_bot(said[0]["author"])
+        and not said[0]["body"].startswith(MARKER)
+    ]
+    remarks = tuple(
+        _remark(*said) for said in unread if visible(said[0]["body"]) and may_steer(said[0]["author"])
+    )
+    return News(
+        pull=_view(api, pull) if pull else None,
+        read=tuple(node["id"] for node, _, _ in unread),
+        remarks=remarks,
+        body=visible(issue["body"]) if issue and remarks and may_steer(issue["editor"]) else None,
+        is_withdrawn=bool(record.task.number) and (not issue or issue["state"] != "OPEN"),
+    )
+
+
+def _all_said(issue: Json | None, pull: Json | None) -> Iterator[Said]:
+    """Without what is unsent, settled, or part of an approval."""
+    asks_nothing = ("PENDING", "APPROVED", "DISMISSED")
+    if issue:
+        yield from ((node, "issue", None) for node in issue["comments"]["nodes"])
+    if not pull:
+        return
+    yield from ((node, "pull", None) for node in pull["comments"]["nodes"])
+    yield from (
+        (node, "pull", None) for node in pull["reviews"]["nodes"] if node["state"] not in asks_nothing
+    )
+    for thread in pull["reviewThreads"]["nodes"]:
+        for node in () if thread["isResolved"] else thread["comments"]["nodes"]:
+            if (node["pullRequestReview"] or {}).get("state") not in asks_nothing:
+                yield node, "pull", thread
+
+
+def _remark(node: Json, on: Literal["issue", "pull"], thread: Json | None) -> Remark:
+    text = visible(node["body"])
+    return Remark(
+        id=node["id"],
+        on=on,
+        author=login(node["author"]),
+        text=text if len(text) <= _MAX_REMARK_CHARACTERS else f"{text[:_MAX_REMARK_CHARACTERS]}\n[cut]",
+        place=":".join(str(part) for part in (thread["path"], thread["line"]) if part) if thread else None,
+        thread=thread["id"] if thread else None,
+    )
+
+
+def _view(api: Api, pull: Json) -> PullView:
+    base, threads = pull["baseRef"] or {}, pull["reviewThreads"]
+    rules = {rule["type"] for rule in (base.get("optionalRules") or {}).get("nodes", [])}
+    reviews = {review["state"] for review in (pull["latestOpinionatedReviews"] or {}).get("nodes", [])}
+    last = (
+        node["commit"] for node in pull["commits"]["nodes"] if node["commit"]["oid"] == pull["headRefOid"]
+    )
+    return PullView(
+        state=pull["state"].lower(),
+        head=pull["headRefOid"],
+        base_branch=pull["baseRefName"],
+        merge_commit=(pull["mergeCommit"] or {}).get("oid"),
+        body=pull["body"],
+        draft=pull["isDraft"],
+        conflicted=pull["mergeable"] == "CONFLICTING",
+        labels=tuple(label["name"] for label in pull["labels"]["nodes"]),
+        checks=tuple(check for commit in last for check in checks.checks_of(api, commit)),
+        changes_requested="CHANGES_REQUESTED" in {*reviews, pull["reviewDecision"]},
+        unresolved_threads=threads["pageInfo"]["hasPreviousPage"]
+        or not all(t["isResolved"] for t in threads["nodes"]),
+        review_required=pull["reviewDecision"] == "REVIEW_REQUIRED",
+        merge_queue=pull["isMergeQueueEnabled"],
+        signatures_required="REQUIRED_SIGNATURES" in rules
+        or bool((base.get("optionalRule") or {}).get("requiresSignatures")),
+    )

@@ -1,0 +1,65 @@
+"""Loopwright's own workflow runs: whether one lives, what it saved, and starting the next."""
+
+import io
+import zipfile
+import zlib
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+from urllib.parse import quote
+
+from loopwright.documents.results import MAX_PATCH_BYTES
+from loopwright.documents.state import Run
+from loopwright.errors import LoopError
+from loopwright.forge.github.api import Api, Refused
+
+_MAX_ARCHIVE_BYTES = 100_000_000
+_WANTED = ("result.json", "change.patch")
+
+
+def is_running(api: Api, run: Run) -> bool:
+    try:
+        attempt = api.rest("GET", f"actions/runs/{run.id}/attempts/{run.attempt}", "actions: read")
+    except Refused as refusal:
+        return refusal.status != 404
+    return bool(attempt["status"] != "completed")
+
+
+def save_artifacts(api: Api, run: Run, task_id: str, folder: Path) -> None:
+    """An outage is raised, so that a later tick can still find what was paid for."""
+    try:
+        for stage in ("make", "check"):
+            name = f"loopwright-{stage}-{task_id}"
+            listed = api.rest("GET", f"actions/runs/{run.id}/artifacts", "actions: read", name=name)[
+                "artifacts"
+            ]
+            for artifact in listed[:1]:
+                if artifact["size_in_bytes"] <= _MAX_ARCHIVE_BYTES:
+                    chunks = api.download(f"actions/artifacts/{artifact['id']}/zip", "actions: read")
+                    _unpack(b"".join(chunks), folder / stage / task_id)
+    except Refused as refusal:
+        if refusal.status not in (403, 404, 410):
+            raise
+
+
+def _unpack(content: bytes, folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    with (
+        suppress(zipfile.BadZipFile, zlib.error, RuntimeError, EOFError),
+        zipfile.ZipFile(io.BytesIO(content)) as archive,
+    ):
+        for member in archive.infolist():
+            if (name := PurePosixPath(member.filename).name) in _WANTED:
+                (folder / name).write_bytes(archive.open(member).read(MAX_PATCH_BYTES + 1))
+
+
+def dispatch(api: Api, workflow_ref: str, branch: str, inputs: Mapping[str, str]) -> None:
+    workflow = workflow_ref.partition("@")[0].rpartition("/")[2]
+    body = {"ref": branch, "inputs": dict(inputs)}
+    try:
+        api.rest("POST", f"actions/workflows/{quote(workflow)}/dispatches", "actions: write", body)
+    except Refused as refusal:
+        if refusal.status != 422:
+            raise
+        fix = f"Declare `workflow_dispatch` in {workflow}, with the inputs {', '.join(inputs)}."
+        raise LoopError(refusal.cause, fix) from None

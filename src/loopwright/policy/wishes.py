@@ -1,0 +1,73 @@
+"""What a task's text asks for, under the headings that mean something to the loop."""
+
+import re
+from dataclasses import dataclass, field
+
+_HEADINGS = {
+    "criteria": r"acceptance criteri(a|on)",
+    "human_checks": r"human checks?",
+    "paths": r"paths?",
+}
+_HEADING = re.compile(r" {0,3}(?:#{1,6}\s*(.+?)[\s#]*|(?:\*\*|__)([^*_]+)(?:\*\*|__):?\s*)")
+_BULLET = re.compile(r"\s*(?:[-*+•\u2013]|\d{1,3}[.)])(?:\s+|$)(?:\[[ xX]?\]\s*)?")
+_COMMAND = re.compile(r"(`+) ?\$\s+(.+?) ?\1(?!`)")
+_EMPTY = ("_no response_", "none", "n/a", "-", "")
+
+
+@dataclass(frozen=True)
+class Wishes:
+    criteria: list[str] = field(default_factory=list)
+    """A machine can decide these."""
+    human_checks: list[str] = field(default_factory=list)
+    paths: list[str] = field(default_factory=list)
+    """Where the work will be, so that overlapping tasks do not run together."""
+
+
+def wishes_in(text: str) -> Wishes:
+    found: dict[str, list[str]] = {name: [] for name in _HEADINGS}
+    items: list[str] | None = None
+    fenced = continues = False
+    lines = text.lstrip("\ufeff").replace("\xa0", " ").splitlines()
+    for line, below in zip(lines, [*lines[1:], ""], strict=False):
+        if line.lstrip().startswith(("```", "~~~")):
+            fenced, continues = not fenced, False
+        elif fenced:
+            if items is not None and line.lstrip().startswith("$ "):
+                items.append(f"`` {line.strip()} ``" if "`" in line else f"`{line.strip()}`")
+        elif (title := _title(line, below)) is not None:
+            items = next((found[key] for key, name in _HEADINGS.items() if re.fullmatch(name, title)), None)
+            continues = False
+        elif declared := re.fullmatch(r"(?i)paths?:\s*(\S.*)", line):
+            found["paths"].append(declared[1])
+        elif items is not None and not re.fullmatch(r"\s*[-=]{3,}\s*", line):
+            continues = _add(items, line, continues)
+    paths = [path for item in found["paths"] for path in re.findall(r"(?:\{[^{}]*\}|[^\s,`'\"\[\]])+", item)]
+    return Wishes(found["criteria"], found["human_checks"], paths)
+
+
+def command_of(criterion: str) -> str | None:
+    """The command of a criterion that starts with `$ command`."""
+    match = _COMMAND.match(criterion.strip())
+    return match[2] if match else None
+
+
+def _title(line: str, below: str) -> str | None:
+    heading = _HEADING.fullmatch(line) if len(line) < 200 and not re.match(r"#\d", line) else None
+    words = (heading[1] or heading[2]) if heading else line
+    title = " ".join(re.findall(r"[^\W_]+", words.casefold()))
+    underlined = re.fullmatch(r"\s*(-{3,}|={3,})\s*", below) and line.strip() and not _BULLET.match(line)
+    labelled = line.rstrip().endswith(":") and any(re.fullmatch(name, title) for name in _HEADINGS.values())
+    return title if heading or underlined or labelled else None
+
+
+def _add(items: list[str], line: str, continues: bool) -> bool:
+    """Returns whether a next line without a bullet would belong to the same item."""
+    bullet = _BULLET.match(line)
+    words = line[bullet.end() :].strip() if bullet else line.strip()
+    if words.casefold() in _EMPTY:
+        return False
+    if continues and not bullet:
+        items[-1] += f" {words}"
+    else:
+        items.append(words)
+    return bool(bullet) or continues

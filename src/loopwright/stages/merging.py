@@ -1,0 +1,114 @@
+"""L3: merge a pull request that has earned it, or say what it lacks."""
+
+from loopwright.documents.facts import News, PullView
+from loopwright.documents.pulls import Pull
+from loopwright.documents.state import State, TaskRecord
+from loopwright.errors import LoopError
+from loopwright.policy import autonomy, lifecycle, merging, steering
+from loopwright.policy.gate import decide
+from loopwright.render.markdown import inline
+from loopwright.stages.context import Context, Rules
+from loopwright.stages.recording import STATE_MD
+from loopwright.stages.recording import record as record_state
+from loopwright.state.store import Stored, Update
+from loopwright.workspace.changes import changes_between
+
+
+def merge_one(context: Context, rules: Rules) -> list[str]:
+    """At most one a tick, since each merge outdates the proofs of the rest. Returns what happened."""
+    if not any(loop.level == "L3" for name in rules.config.loops if (loop := rules.config.loop(name))):
+        return []
+    if not (earned := _first_that_has_earned_it(context, rules, context.store.read().state)):
+        return []
+    state = _amend(context, rules, earned, merge_due=True, merge_tried=context.clock())
+    record = state.tasks.get(earned.task.id)
+    # Everything is read once more, so that the merge follows its conditions at once.
+    alone = state.but(tasks={record.task.id: record.but(pull=earned.pull)} if record else {})
+    if not record or not record.pull or not record.pull.merge_due:
+        return []
+    if not _first_that_has_earned_it(context, context.rules(), alone):
+        _amend(context, rules, record, merge_due=False, merge_tried=None)
+        return []
+    try:
+        context.forge.merge(record.task, record.pull)
+    except LoopError as error:
+        # The answer may be all that was lost, so it stays due until the pull request is seen to be open.
+        _amend(context, rules, record, missing=[error.cause.rstrip(".")])
+        return [f"{record.task.name}: not merged. {error.cause}"]
+    return [f"{record.task.name}: merged."]
+
+
+def await_merge(
+    context: Context, rules: Rules, state: State, record: TaskRecord, pull: Pull, view: PullView
+) -> TaskRecord:
+    lacking = _lacking(context, rules, record, pull, view)
+    pull = pull.but(merge_due=False)
+    is_stuck = view.conflicted and view.head == pull.commit
+    if (not lacking or is_stuck) and _is_outdated(context, rules, record, pull):
+        if pull.refreshes >= merging.MOST_REFRESHES:
+            lacking.append(f"its base has moved {pull.refreshes} times while it waited")
+        elif any(
+            other.step == "reprove" and other.status in ("queued", "working")
+            for other in state.tasks.values()
+        ):
+            lacking.append("it is outdated, and another pull request is brought up to date first")
+        else:
+            pull = pull.but(refreshes=pull.refreshes + 1, missing=[], merge_tried=None)
+            return context.moment().move(
+                record, "queued", "Bringing it up to date.", step="reprove", pull=pull
+            )
+    was_refused = not lacking and not merging.may_try(pull, context.clock())
+    return record.but(pull=pull if was_refused else pull.but(missing=lacking))
+
+
+def _first_that_has_earned_it(context: Context, rules: Rules, state: State) -> TaskRecord | None:
+    waiting = [
+        record
+        for record in sorted(state.tasks.values(), key=lambda record: record.since)
+        if record.status == "review" and not lifecycle.is_busy(record)
+        if record.open_pull and merging.may_try(record.open_pull, context.clock())
+        if autonomy.may_merge(state, rules.config, record.task.loop)
+    ]
+    all_news = context.forge.follow(waiting, rules.commit)
+    for record in waiting:
+        pull, news = record.open_pull, all_news.get(record.task.id, News())
+        if not pull or not news.pull or news.pull.state != "open":
+            continue
+        if any(steering.asks_for_work(remark, is_a_reply=False) for remark in news.remarks):
+            continue
+        if not _lacking(context, rules, record, pull, news.pull) and not _is_outdated(
+            context, rules, record, pull
+        ):
+            return None if context.forge.pause_label() else record
+    return None
+
+
+def _lacking(context: Context, rules: Rules, record: TaskRecord, pull: Pull, view: PullView) -> list[str]:
+    forge, config = context.forge, rules.config
+    for commit in (pull.base, pull.commit):
+        forge.mirror.fetch_commit(commit)
+    changes = changes_between(forge.mirror, pull.base, pull.commit, context.secrets(config))
+    terms = merging.Terms(
+        gate=decide(rules.gate, "auto-merge", changes),
+        required_checks=config.required_checks,
+        has_own_token=forge.publishes_as_itself,
+        base_branch=record.task.target or forge.default_branch(),
+        as_listed=inline,
+    )
+    return merging.missing(pull, view, terms, context.clock() - record.since)
+
+
+def _is_outdated(context: Context, rules: Rules, record: TaskRecord, pull: Pull) -> bool:
+    mirror = context.forge.mirror
+    tip = mirror.fetch(record.task.target) if record.task.target else rules.commit
+    return not tip or any(change.names != (STATE_MD,) for change in changes_between(mirror, pull.base, tip))
+
+
+def _amend(context: Context, rules: Rules, record: TaskRecord, **changes: object) -> State:
+    def amended(stored: Stored) -> Update | None:
+        if stored.state.tasks.get(record.task.id) != record or not record.pull:
+            return None
+        state = stored.state.with_record(record.but(pull=record.pull.but(**changes)))
+        return Update(state, f"Merge {record.task.id}", context.clock())
+
+    return record_state(context, rules.config, amended)
