@@ -9,7 +9,7 @@ demo: .venv/installed
 	.venv/bin/loopwright demo
 
 test: .tools/installed
-	.venv/bin/pytest -q -n auto
+	.venv/bin/pytest -q -n auto --dist worksteal
 
 lint: .tools/installed
 	.venv/bin/ruff check .
@@ -25,7 +25,7 @@ generate: .venv/installed
 
 lock: .venv/installed
 	$(LOCK) -o requirements.lock
-	$(LOCK) --group dev -c requirements.lock -o requirements-dev.lock
+	$(LOCK) --extra mcp --group dev -c requirements.lock -o requirements-dev.lock
 
 .venv/installed: pyproject.toml requirements-dev.lock
 	test -x .venv/bin/uv || { $(PYTHON) -m venv .venv && .venv/bin/pip install --quiet uv; }

@@ -46,6 +46,8 @@ inputs:
     description: For plan and settle, the id of a GitHub App that publishes in place of that token.
   app-private-key:
     description: For plan and settle, that App's private key.
+  slack-webhook:
+    description: For plan and settle, a Slack webhook that hears when it becomes a person's turn.
 
 outputs:
   tasks:
@@ -129,5 +131,6 @@ runs:
         LOOPWRIGHT_PUBLISH_TOKEN: ${{ inputs.publish-token }}
         LOOPWRIGHT_APP_ID: ${{ inputs.app-id }}
         LOOPWRIGHT_APP_KEY: ${{ inputs.app-private-key }}
+        LOOPWRIGHT_SLACK_WEBHOOK: ${{ inputs.slack-webhook }}
       # With exec, the signal of a cancellation reaches the stage, which then records its spend.
       run: exec "$LOOPWRIGHT_PYTHON" -I -m loopwright stage from-inputs

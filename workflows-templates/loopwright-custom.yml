@@ -5,6 +5,11 @@ name: Loopwright
 on:
   schedule:
     - cron: "17,47 * * * *"
+  issues:
+    types: [labeled, closed]
+  # No text or code of a comment is run: the loop rereads the repository, and checks who may steer.
+  issue_comment: # zizmor: ignore[dangerous-triggers]
+    types: [created]
   workflow_dispatch:
     inputs:
       loop:
@@ -29,11 +34,22 @@ env:
 jobs:
   plan:
     name: Loopwright plan
+    # An event only wakes the loop, and this spares a runner for those that cannot matter.
+    # Whatever it lets by is checked again, and cron picks up whatever it misses.
+    if: >-
+      !github.event.issue
+      || github.event.sender.type != 'Bot' && (
+        github.event.label.name == 'agent:queued'
+        || github.event.action == 'closed' && contains(github.event.issue.labels.*.name, 'agent:review')
+        || github.event.comment && github.event.comment.author_association != 'NONE'
+          && !startsWith(github.event.comment.body, '<!-- loop-agent -->')
+          && (contains(join(github.event.issue.labels.*.name), 'agent:')
+            || github.event.issue.pull_request && contains(github.event.issue.body, 'loopwright prove')))
     runs-on: ubuntu-latest
     timeout-minutes: 15
     # It also finishes publishing what an earlier run left.
     permissions:
-      actions: read
+      actions: write
       checks: read
       contents: write
       issues: write
@@ -55,6 +71,7 @@ jobs:
           publish-token: ${{ secrets.LOOPWRIGHT_PUBLISH_TOKEN }}
           app-id: ${{ secrets.LOOPWRIGHT_APP_ID }}
           app-private-key: ${{ secrets.LOOPWRIGHT_APP_KEY }}
+          slack-webhook: ${{ secrets.LOOPWRIGHT_SLACK_WEBHOOK }}
 
   # Plan can fail after it has claimed tasks, so the jobs below go by its count and not by its result.
   make:
@@ -141,6 +158,7 @@ jobs:
     timeout-minutes: 15
     permissions:
       actions: write
+      checks: read
       contents: write
       issues: write
       pull-requests: write
@@ -171,6 +189,7 @@ jobs:
           publish-token: ${{ secrets.LOOPWRIGHT_PUBLISH_TOKEN }}
           app-id: ${{ secrets.LOOPWRIGHT_APP_ID }}
           app-private-key: ${{ secrets.LOOPWRIGHT_APP_KEY }}
+          slack-webhook: ${{ secrets.LOOPWRIGHT_SLACK_WEBHOOK }}
 
   # Only a job's condition can tell a cancelled run from one job that timed out.
   settle-cancelled:

@@ -46,6 +46,8 @@ on:
         description: The id of a GitHub App that publishes in place of that token.
       app-private-key:
         description: That App's private key.
+      slack-webhook:
+        description: A Slack webhook that hears when it becomes a person's turn.
 
 permissions: {}
 
@@ -57,9 +59,9 @@ jobs:
     name: Loopwright plan
     runs-on: ${{ inputs.control-runs-on }}
     timeout-minutes: 15
-    # It also finishes publishing what an earlier run left.
+    # It also reruns flaky jobs, merges, and finishes publishing what an earlier run left.
     permissions:
-      actions: read
+      actions: write
       checks: read
       contents: write
       issues: write
@@ -94,6 +96,7 @@ jobs:
           publish-token: ${{ secrets.publish-token }}
           app-id: ${{ secrets.app-id }}
           app-private-key: ${{ secrets.app-private-key }}
+          slack-webhook: ${{ secrets.slack-webhook }}
 
   # Plan can fail after it has claimed tasks, so the jobs below go by its count and not by its result.
   make:
@@ -186,6 +189,7 @@ jobs:
     timeout-minutes: 15
     permissions:
       actions: write
+      checks: read
       contents: write
       issues: write
       pull-requests: write
@@ -223,6 +227,7 @@ jobs:
           publish-token: ${{ secrets.publish-token }}
           app-id: ${{ secrets.app-id }}
           app-private-key: ${{ secrets.app-private-key }}
+          slack-webhook: ${{ secrets.slack-webhook }}
 
   # Only a job's condition can tell a cancelled run from one job that timed out.
   settle-cancelled:

@@ -12,6 +12,7 @@ import anthropic
 import httpx2
 from anthropic.types import Message
 
+from loopwright.agents.sign_in import client_for
 from loopwright.documents.agents import Agent
 from loopwright.documents.results import Tokens
 from loopwright.errors import Cancelled, LoopError
@@ -57,12 +58,7 @@ class Model:
         self._allowance = allowance
         self._stop = stop
         self._counted_tokens = self._counted_bytes = 0
-        self._client = anthropic.Anthropic(
-            api_key=environ.get("ANTHROPIC_API_KEY", "").strip(),
-            base_url=environ.get("ANTHROPIC_BASE_URL") or "https://api.anthropic.com",
-            max_retries=0,
-            timeout=httpx2.Timeout(300, connect=15),
-        )
+        self._client = client_for(agent, environ)
 
     def close(self) -> None:
         self._client.close()

@@ -12,6 +12,7 @@ _FOR_PUBLISHING = {
     "LOOPWRIGHT_PUBLISH_TOKEN": "publish-token",
     "LOOPWRIGHT_APP_ID": "app-id",
     "LOOPWRIGHT_APP_KEY": "app-private-key",
+    "LOOPWRIGHT_SLACK_WEBHOOK": "slack-webhook",
 }
 _SECRETS = {
     "plan": _FOR_PUBLISHING,

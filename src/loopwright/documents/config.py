@@ -6,7 +6,8 @@ from pydantic import Field, model_validator
 
 from loopwright.documents.agents import Agents, Price
 from loopwright.documents.base import Document, Several, Text, Usd
-from loopwright.documents.loops import Loop, LoopName
+from loopwright.documents.loop_names import LoopName
+from loopwright.documents.loops import Loop
 from loopwright.documents.values import Duration, SecretName, Variable
 from loopwright.documents.verify import Proof, Verify
 

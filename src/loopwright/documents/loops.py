@@ -4,11 +4,10 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from loopwright.documents.base import Document, Usd
+from loopwright.documents.base import Document, Several, Text, Usd
 from loopwright.documents.values import Duration
 
 Level = Literal["L0", "L1", "L2", "L3"]
-LoopName = Literal["daily-triage", "issue-queue"]
 
 
 class LoopBudget(Document):
@@ -31,3 +30,9 @@ class Loop(Document):
     """L0 shows what it would do, L1 reports, L2 opens pull requests, L3 also merges."""
     budget: LoopBudget = LoopBudget()
     """Lower caps for this loop alone."""
+    model: bool = False
+    """Also ask the reporter: for `daily-triage`'s digest, and to confirm `issue-triage`'s proposals."""
+    branches: Several[Text] = []
+    """For `ci-sweeper`: branches to watch and mend besides the default one. `*` matches within a name."""
+    labels: Several[Text] = []
+    """For `issue-triage` at L2: the labels that it may apply."""

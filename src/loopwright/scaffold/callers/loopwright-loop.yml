@@ -6,6 +6,11 @@ name: Loopwright
 on:
   schedule:
     - cron: "17,47 * * * *"
+  issues:
+    types: [labeled, closed]
+  # No text or code of a comment is run: the loop rereads the repository, and checks who may steer.
+  issue_comment: # zizmor: ignore[dangerous-triggers]
+    types: [created]
   workflow_dispatch:
     inputs:
       loop:
@@ -27,6 +32,17 @@ permissions: {}
 jobs:
   loop:
     name: Loopwright loop
+    # An event only wakes the loop, and this spares a runner for those that cannot matter.
+    # Whatever it lets by is checked again, and cron picks up whatever it misses.
+    if: >-
+      !github.event.issue
+      || github.event.sender.type != 'Bot' && (
+        github.event.label.name == 'agent:queued'
+        || github.event.action == 'closed' && contains(github.event.issue.labels.*.name, 'agent:review')
+        || github.event.comment && github.event.comment.author_association != 'NONE'
+          && !startsWith(github.event.comment.body, '<!-- loop-agent -->')
+          && (contains(join(github.event.issue.labels.*.name), 'agent:')
+            || github.event.issue.pull_request && contains(github.event.issue.body, 'loopwright prove')))
     uses: OWNER/REPO/.github/workflows/loop.yml@REF
     # Each job takes only its share. The jobs that run agents cannot write.
     permissions:
@@ -52,3 +68,4 @@ jobs:
       publish-token: ${{ secrets.LOOPWRIGHT_PUBLISH_TOKEN }}
       app-id: ${{ secrets.LOOPWRIGHT_APP_ID }}
       app-private-key: ${{ secrets.LOOPWRIGHT_APP_KEY }}
+      slack-webhook: ${{ secrets.LOOPWRIGHT_SLACK_WEBHOOK }}
