@@ -6,7 +6,7 @@ import subprocess
 import tempfile
 import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
@@ -43,6 +43,7 @@ def prepared(
     environ: Mapping[str, str],
     stop: threading.Event,
     seconds: float = 60 * STAGE_MINUTES,
+    say: Callable[[str], None] = lambda _: None,
 ) -> Iterator[Checkout]:
     secrets = setup_secrets(config, environ)
     if missing := [name for name in config.setup_secrets if name not in secrets]:
@@ -56,7 +57,7 @@ def prepared(
         stack.callback(discard, folders.root)
         for folder in (folders.work, folders.home, folders.tmp, folders.private):
             folder.mkdir()
-        shell = Shell(folders, config, environ, seconds, stop)
+        shell = Shell(folders, config, environ, seconds, stop, say)
         checkout = Checkout(shell, source, base)
         _set_up(shell, config, secrets)
         if config.services and shell.sandbox:
@@ -83,6 +84,7 @@ def discard(root: Path) -> None:
 def _set_up(shell: Shell, config: Config, secrets: Mapping[str, str]) -> None:
     hidden = Secrets(secrets.values())
     for command in config.setup:
+        shell.say(f"setup: {cut(command, 200)}")
         done = shell.run(command, shell.seconds_left, setup=secrets)
         if not done.ok:
             said = cut(hidden.redact(done.output).strip(), _SHOWN_CHARACTERS)

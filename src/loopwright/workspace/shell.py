@@ -5,7 +5,7 @@ import shlex
 import shutil
 import threading
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from string import Template
 
@@ -37,9 +37,11 @@ class Shell:
         environ: Mapping[str, str],
         seconds: float,
         stop: threading.Event,
+        say: Callable[[str], None] = lambda _: None,
     ) -> None:
         self.folders = folders
         self.stop = stop
+        self.say = say
         self.sandbox = None if config.sandbox == "none" else Sandbox(folders, config.sandbox, environ)
         self._config = config
         self._environ = environ

@@ -1,0 +1,40 @@
+"""Prove one commit against another, in any repository."""
+
+import threading
+from collections.abc import Callable, Mapping
+
+from loopwright.documents.config import CONFIG_FILE, Config
+from loopwright.documents.evidence import Evidence
+from loopwright.documents.load import load_config
+from loopwright.errors import LoopError
+from loopwright.proof.baseline import run_baseline
+from loopwright.proof.prove import prove
+from loopwright.workspace.git import Git, GitError
+from loopwright.workspace.preparation import prepared
+
+
+def prove_branch(
+    source: Git,
+    base: str,
+    head: str,
+    environ: Mapping[str, str],
+    config: Config | None = None,
+    say: Callable[[str], None] = lambda _: None,
+    stop: threading.Event | None = None,
+) -> Evidence:
+    """Judge what `head` changed since the merge base. Without `config`, `base` supplies loop.yaml."""
+    config = config or load_config(source.read(base, CONFIG_FILE))
+    fork = _merge_base(source, base, head)
+    with prepared(source, fork, config, environ, stop or threading.Event(), say=say) as checkout:
+        baseline = run_baseline(checkout, config, None)
+        return prove(checkout, config, baseline, checkout.git.apply(fork, source.diff(fork, head)))
+
+
+def _merge_base(source: Git, base: str, head: str) -> str:
+    try:
+        return source.word("merge-base", base, head)
+    except GitError:
+        raise LoopError(
+            f"{base[:12]} and {head[:12]} share no history here.",
+            "In a shallow clone, run `git fetch --unshallow`; in a workflow, check out with `fetch-depth: 0`.",
+        ) from None
