@@ -147,6 +147,7 @@ def test_the_custom_caller_is_the_loop_spelled_out():
     custom, loop = load(template("custom")), load(template("loop"))
     assert custom["on"] == loop["on"]
     spelled, called = ({name: outline(job) for name, job in jobs_of(each).items()} for each in (custom, loop))
+    assert spelled["plan"].pop("if") == loop["jobs"]["loop"]["if"]
     assert spelled == called
 
 

@@ -26,20 +26,25 @@ class Wishes:
 def wishes_in(text: str) -> Wishes:
     found: dict[str, list[str]] = {name: [] for name in _HEADINGS}
     items: list[str] | None = None
-    fenced = continues = False
+    fence, continues = "", False
     lines = text.lstrip("\ufeff").replace("\xa0", " ").splitlines()
     for line, below in zip(lines, [*lines[1:], ""], strict=False):
-        if line.lstrip().startswith(("```", "~~~")):
-            fenced, continues = not fenced, False
-        elif fenced:
-            if items is not None and line.lstrip().startswith("$ "):
-                items.append(f"`` {line.strip()} ``" if "`" in line else f"`{line.strip()}`")
+        words = line.strip()
+        if fence:
+            fence = "" if words.startswith(fence) and not words.strip(fence[0]) else fence
+            if items is not None and words.startswith("$ "):
+                items.append(f"`` {words} ``" if "`" in words else f"`{words}`")
+        elif opening := re.match(r"`{3,}(?!.*`)|~{3,}", words):
+            fence, continues = opening[0], False
+        elif declared := re.fullmatch(r"(?i)paths?:\s*(\S.*)", line):
+            found["paths"].append(declared[1])
         elif (title := _title(line, below)) is not None:
             items = next((found[key] for key, name in _HEADINGS.items() if re.fullmatch(name, title)), None)
             continues = False
-        elif declared := re.fullmatch(r"(?i)paths?:\s*(\S.*)", line):
-            found["paths"].append(declared[1])
-        elif items is not None and not re.fullmatch(r"\s*[-=]{3,}\s*", line):
+        elif re.fullmatch(r"[-=]{3,}", words):
+            # A rule or the end of front matter ends a list, and a heading's underline does not.
+            items = None if items else items
+        elif items is not None:
             continues = _add(items, line, continues)
     paths = [path for item in found["paths"] for path in re.findall(r"(?:\{[^{}]*\}|[^\s,`'\"\[\]])+", item)]
     return Wishes(found["criteria"], found["human_checks"], paths)

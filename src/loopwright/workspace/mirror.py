@@ -38,6 +38,7 @@ class Mirror(Git):
         self.remote = remote
         self._token = token
         self._shallow = shallow
+        self._fetched: set[str] = set()
         directory.mkdir(parents=True, exist_ok=True)
         with self._lock():
             if not (directory / "objects").exists():
@@ -63,10 +64,13 @@ class Mirror(Git):
         return tip
 
     def fetch_commit(self, commit: str, ref: str = "refs/fetched") -> None:
+        if commit in self._fetched:
+            return
         with self._lock():
             if not self.has(commit):
                 depth = ["--depth=1", "--no-tags"] if self._shallow else ["--update-shallow"]
                 self._remotely("fetch", "--quiet", "--force", *depth, self.remote, f"{commit}:{ref}")
+        self._fetched.add(commit)
 
     def holds(self, branch: str, commit: str) -> bool:
         """Whether `commit` is among the latest of the remote's branch."""

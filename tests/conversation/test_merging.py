@@ -1,0 +1,72 @@
+"""L3, through the real stages."""
+
+import pytest
+
+from tests.fakes.github.actions import writes
+from tests.fakes.messages import making
+
+L3 = {"loops": {"issue-queue": {"level": "L3"}}, "required_checks": ["test"], "sandbox": {}, "verify": []}
+GATE = {"gate.yaml": "version: 1\ndenylist: []\nautoMergeAllowlist: ['docs/**']\n"}
+
+
+@pytest.fixture
+def tick(hub, model, loop):
+    model.script = lambda turn: making(f"mkdir -p docs; echo new > docs/{turn.prompt.split()[1]}.md")(turn)
+    env = {"LOOPWRIGHT_PUBLISH_TOKEN": hub.token("publisher")}
+    return lambda **options: loop(env, **options)
+
+
+def why_not(hub, task="issue-1"):
+    return "; ".join(hub.repo.record(task)["pull"]["missing"])
+
+
+def test_it_waits_for_ci_and_people_then_merges_the_checked_commit(hub, model, tick):
+    issue = hub.open_issue("one", "## Human checks\n- It *reads* well", ["agent:queued"])
+    tick(files=GATE, **L3)
+    [pull] = hub.pulls
+    tick()
+    assert "`test` has not run" in why_not(hub) and "not ticked" in hub.repo.stored("STATE.md")
+
+    hub.edit(pull, body=pull.body.replace("- [ ]", "- [x]"))
+    hub.run_checks(pull.sha, {"test": "FAILURE"})
+    hub.run_checks(pull.sha, {"test": "SUCCESS"})
+    outdated = pull.sha
+    hub.commit({"other.txt": ""})
+    model.turns.clear()
+    tick()
+    assert (pull.state, model.turns_of("maker"), bool(model.turns_of("checker"))) == ("open", [], True)
+    assert hub.repo.git("rev-parse", f"{pull.sha}^@").split() == [outdated, hub.tip("main")]
+    assert "- [x]" in pull.body
+
+    hub.run_checks(pull.sha, {"test": "SUCCESS"})
+    tick()
+    [merge] = [request for request in hub.requests if request.verb == "PUT"]
+    assert (merge.body["sha"], pull.merged_by, hub.tip("main")) == (pull.sha, "publisher", pull.merge_commit)
+    assert (issue.state, issue.labels, hub.tip(pull.head)) == ("closed", [], None)
+    assert (hub.repo.ledger()[-1]["event"], hub.repo.ledger()[-1]["auto"]) == ("merged", True)
+
+    hub.commit({"docs/one.md": None}, message=f'Revert "one"\n\nThis reverts commit {pull.merge_commit}.')
+    tick()
+    assert hub.repo.ledger()[-1]["event"] == "reverted"
+    assert "issue-queue: merges nothing" in hub.repo.stored("STATE.md")
+
+
+def test_a_waiting_pull_request_holds_up_no_other_and_a_refusal_is_quiet(hub, tick):
+    for title in ("one", "two"):
+        hub.open_issue(title, labels=["agent:queued"])
+    tick(files=GATE, **L3)
+    first, second = hub.pulls
+    hub.run_checks(first.sha, {"test": None})
+    hub.run_checks(second.sha, {"test": "SUCCESS"})
+    hub.fail("PUT pulls", 405, "Repository rule violations found")
+    tick()
+    assert "has not finished" in why_not(hub) and "rule violations" in why_not(hub, "issue-2")
+    hub.requests.clear()
+    tick()
+    assert writes(hub) == []
+
+    # A hold that comes while the merge is being recorded still stops it.
+    hub.run_checks(first.sha, {"test": "SUCCESS"})
+    hub.after.append(lambda request: request.verb == "PUSH" and hub.label(first, "do-not-merge"))
+    tick()
+    assert (first.state, why_not(hub)) == ("open", "it is on hold by the label `do-not-merge`")

@@ -1,0 +1,109 @@
+import pytest
+
+from loopwright.policy.approved_text import priority_of, visible
+from loopwright.policy.wishes import Wishes, command_of, wishes_in
+
+CLEAN = "## Acceptance criteria\n- `$ make a`\n- B holds\n\n## Human checks\n- C is fine\n\n## Notes\n- D"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN,
+        "\ufeff" + CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("## ", "#### ").replace("criteria", "CRITERIA:"),
+        CLEAN.replace("## ", "##").replace("Human", "👀 Human"),
+        CLEAN.replace("\n- ", "\n* [ ] "),
+        CLEAN.replace("\n- ", "\n  1) "),
+        CLEAN.replace("\n- ", "\n•\xa0"),
+        CLEAN.replace("\n- ", "\n\n"),
+        CLEAN.replace("B holds", "B\n  holds"),
+        CLEAN.replace("- `$ make a`", "```sh\n# a comment\n$ make a\n```"),
+        CLEAN.replace("## Acceptance criteria", "**Acceptance criteria:**").replace(
+            "## Human checks", "Human checks:"
+        ),
+        CLEAN.replace("## Human checks", "Human checks\n---"),
+    ],
+)
+def test_sections_read_the_same_however_they_are_written(text):
+    assert wishes_in(text) == Wishes(["`$ make a`", "B holds"], ["C is fine"])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "### Acceptance criteria\n\n_No response_\n\n### Human checks\n\n- [ ]\n",
+        "```\n## Acceptance criteria\n- `$ make b`\nPaths: a\n```",
+        "````\n```\n## Acceptance criteria\n- `$ make b`\n````",
+        "> ## Acceptance criteria\n> - quoted",
+    ],
+)
+def test_what_asks_for_nothing(text):
+    assert wishes_in(text) == Wishes()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Paths: src/a/**, `b.{c,h}`",
+        "## Paths\n- src/a/**\n- b.{c,h}",
+        "---\npaths: ['src/a/**', 'b.{c,h}']\n---",
+        "---\ntitle: T\npaths:\n  - src/a/**\n  - b.{c,h}\n---\nThe task.",
+    ],
+)
+def test_paths(text):
+    assert wishes_in(text).paths == ["src/a/**", "b.{c,h}"]
+
+
+@pytest.mark.parametrize(
+    ("criterion", "command"),
+    [
+        ("`$ make a` passes", "make a"),
+        ("`` $ echo `date` ``", "echo `date`"),
+        ("`$HOME` is kept", None),
+        ("Not `$ rm x`", None),
+    ],
+)
+def test_only_a_criterion_that_starts_with_a_command_is_run(criterion, command):
+    assert command_of(criterion) == command
+
+
+@pytest.mark.parametrize(
+    "hidden",
+    [
+        "<!-- SECRET -->",
+        "<!-- SECRET",
+        "\n[//]: # (SECRET)\n",
+        "![SECRET](x.png)",
+        '[a](x "SECRET")',
+        '<img alt="SECRET" src=x>',
+        "<?SECRET?>",
+        "".join(chr(0xE0000 + ord(letter)) for letter in "SECRET"),
+    ],
+)
+def test_what_a_browser_hides_is_left_out(hidden):
+    shown = visible(f"Seen. {hidden}")
+    assert shown.isascii() and shown.startswith("Seen.") and "SECRET" not in shown
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["`<!-- a -->`", "```\n<a href=x><!-- b -->\n```", "if a < b and c > d", "[1]: https://example.com"],
+)
+def test_what_a_browser_shows_is_kept(text):
+    assert visible(text) == text
+
+
+@pytest.mark.parametrize(
+    ("labels", "priority"),
+    [
+        (["P0"], 0),
+        (["urgent", "P3"], 0),
+        (["Priority: High"], 1),
+        (["P-high"], 1),
+        (["low priority"], 3),
+        (["high memory", "v1"], 2),
+    ],
+)
+def test_priority_labels(labels, priority):
+    assert priority_of(labels) == priority
