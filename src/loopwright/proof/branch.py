@@ -36,5 +36,5 @@ def _merge_base(source: Git, base: str, head: str) -> str:
     except GitError:
         raise LoopError(
             f"{base[:12]} and {head[:12]} share no history here.",
-            "In a shallow clone, run `git fetch --unshallow`; in a workflow, check out with `fetch-depth: 0`.",
+            "Run `git fetch --unshallow`, or in a workflow check out with `fetch-depth: 0`.",
         ) from None
