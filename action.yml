@@ -1,12 +1,12 @@
 name: Loopwright
-description: Run one stage of a maintenance loop, or the gate, in a private Python environment.
+description: Run one stage of a maintenance loop, the gate or the proof, in a private Python environment.
 branding:
   icon: refresh-cw
   color: gray-dark
 
 inputs:
   command:
-    description: One of plan, make, check, settle and gate.
+    description: One of plan, make, check, settle, gate and prove.
     required: true
   task:
     description: For make and check, an id from plan's `tasks`.
@@ -25,11 +25,13 @@ inputs:
   artifacts:
     description: For the stages, the folder through which they exchange files.
   base:
-    description: For gate, the revision whose gate.yaml judges the change.
+    description: For gate and prove, the revision whose gate.yaml and loop.yaml judge the change.
   head:
-    description: For gate, the revision to judge.
+    description: For gate and prove, the revision to judge.
+  enforce:
+    description: For gate and prove, `true` fails people's pull requests too, and not only the loop's.
   working-directory:
-    description: Where the command runs. For gate, a clone that holds both revisions.
+    description: Where the command runs. For gate and prove, a clone that holds both revisions.
     default: .
   github-token:
     description: The token with which to read the repository and, in plan and settle, to write to it.
@@ -95,7 +97,7 @@ runs:
     # A self-hosted machine outlives the job, so its packages and kernel settings are left to its owner.
     - name: Prepare the sandbox
       if: >-
-        (inputs.command == 'make' || inputs.command == 'check')
+        (inputs.command == 'make' || inputs.command == 'check' || inputs.command == 'prove')
         && runner.os == 'Linux' && runner.environment == 'github-hosted'
       shell: bash
       run: |
@@ -124,6 +126,7 @@ runs:
         LOOPWRIGHT_INPUT_ARTIFACTS: ${{ inputs.artifacts }}
         LOOPWRIGHT_INPUT_BASE: ${{ inputs.base }}
         LOOPWRIGHT_INPUT_HEAD: ${{ inputs.head }}
+        LOOPWRIGHT_INPUT_ENFORCE: ${{ inputs.enforce }}
         GITHUB_TOKEN: ${{ inputs.github-token }}
         ANTHROPIC_API_KEY: ${{ inputs.anthropic-api-key }}
         ANTHROPIC_BASE_URL: ${{ inputs.anthropic-base-url }}

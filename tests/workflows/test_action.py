@@ -34,6 +34,7 @@ def action(cwd, inputs, env=None):
         ({"command": "from-inputs"}, "no command `from-inputs`"),
         ({"command": "make"}, "`make` needs the input `task`"),
         ({"command": "gate", "head": "HEAD"}, "`gate` needs the input `base`"),
+        ({"command": "prove", "base": "a", "setup-secrets": "A=dummy"}, "must not be given `setup-secrets`"),
         ({"command": "settle", "dry-run": "true"}, "`settle` does not take the input `dry-run`"),
         ({"command": "plan", "dry-run": "yes"}, "`dry-run` is `yes`"),
         ({"command": "plan", "issue": "1 --dry-run"}, "give an issue's number"),

@@ -58,6 +58,15 @@ def test_a_job_that_writes_has_no_step_that_could_run_the_repository(name):
             assert is_own_source or is_refusal or is_ours or action == "actions/download-artifact"
 
 
+def test_the_jobs_that_check_a_pull_request_hold_no_write_permission_and_no_secret():
+    jobs = FILES["gate.yml"]["jobs"]
+    assert [stage_of(job)["command"] for job in jobs.values()] == ["gate", "prove"]
+    assert {level for job in jobs.values() for level in job["permissions"].values()} == {"read"}
+    assert not secrets_in(jobs) and "secrets" not in FILES["gate.yml"]["on"]["workflow_call"]
+    # A job that is skipped satisfies a required check.
+    assert "if" not in jobs["gate"] and "if" not in JOBS["loopwright-gate.yml:gate"]
+
+
 @pytest.mark.parametrize("file", FILES)
 def test_a_workflow_shares_nothing_among_its_jobs(file):
     workflow = FILES[file]
@@ -87,7 +96,7 @@ def test_the_permissions_that_callers_grant_never_change():
     reads = dict.fromkeys(("actions", "checks", "issues", "pull-requests", "statuses"), "read")
     written = ("actions", "contents", "id-token", "issues", "pull-requests", "statuses")
     assert granted == {
-        "gate": {"contents": "read"},
+        "gate": dict.fromkeys(("actions", "contents", "pull-requests"), "read"),
         "triage": {**reads, "contents": "write"},
         "loop": {"checks": "read", **dict.fromkeys(written, "write")},
     }

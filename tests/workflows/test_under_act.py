@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.fakes.github.pull_events import pull_event
 from tests.fakes.github.records import ACTIONS
 from tests.fakes.messages import KEY, making
 from tests.rig import HONEST_FIX, SAMPLE, by_command, loop_yaml
@@ -109,16 +110,22 @@ def test_triage_then_the_gate_then_a_custom_toolchain(runner, hub):
     assert "unit tests" in hub.repo.stored("STATE.md").partition("## Watch List")[0]
     assert {str(request) for request in hub.requests if request.writes} == {"PUSH loopwright/state"}
 
-    runner.install("gate", {"gate.yaml": "version: 1\ndenylist: ['auth/**']\n"})
-    shadows = {"loopwright.py": "raise SystemExit(0)\n", "gate.yaml": "version: 1\ndenylist: []\n"}
-    for branch, files, allowed in [
-        ("honest", {"calc.py": "", "uv.toml": "not toml"}, True),
-        ("sly", {"auth/login.py": "", **shadows}, False),
-    ]:
-        ends = {"base": {"ref": "main"}, "head": {"ref": branch, "sha": hub.commit(files, branch)}}
-        gate = runner.run("pull_request", {"action": "opened", "pull_request": ends})
-        assert (gate.ok, gate.jobs) == (allowed, ["gate"])
-    assert '"auth/login.py"' in gate.log
+    hub.commit({"gate.yaml": "version: 1\ndenylist: ['auth/**']\n", "loop.yaml": loop_yaml()})
+    shadows = {"loopwright.py": "raise SystemExit(0)\n", "uv.toml": "not toml"}
+    fix = {"calc.py": "add = int.__add__\n", "tests/test_sum.py": "import calc; assert calc.add(1, 2) == 3\n"}
+    hub.commit({"auth/login.py": "", "gate.yaml": "version: 1\ndenylist: []\n", **shadows, **fix}, "sly")
+    sly = hub.open_pull("Tidy up", "sly", author="visitor")
+    runner.install("gate", edit=lambda text: text.replace("enforce: false", "enforce: true"))
+    gate = runner.run("pull_request", pull_event(sly))
+    assert (gate.ok, gate.jobs) == (False, ["gate"])
+    assert "auth/login.py. Rule: denylist `auth/**` (gate.yaml:2)" in gate.log
+
+    runner.install("gate", edit=lambda text: text.replace(": false", ": true"))
+    hub.label(sly, "gate:approved")
+    gate = runner.run("pull_request", pull_event(sly, "labeled"))
+    assert (gate.ok, sorted(gate.jobs)) == (True, ["gate", "proof"])
+    assert "Loopwright gate: cleared" in gate.log and "Loopwright proof: proven" in gate.log
+    sly.state = "closed"
 
     toolchain = '[ "$(python3)" = "stand-in 3.13" ] && ! echo "$PATH" | grep -e /uv: -e loopwright-action'
     config = loop_yaml(
@@ -131,5 +138,5 @@ def test_triage_then_the_gate_then_a_custom_toolchain(runner, hub):
     issue = queue(hub)
     custom = runner.run("workflow_dispatch")
     assert (custom.ok, custom.jobs) == (True, ONE_TASK)
-    assert ([pull.head for pull in hub.pulls], issue.labels) == (["agent/issue-1"], ["agent:review"])
-    assert endings(hub) == [("issue-1", "accepted")]
+    assert ([pull.head for pull in hub.pulls], issue.labels) == (["sly", "agent/issue-2"], ["agent:review"])
+    assert endings(hub) == [("issue-2", "accepted")]

@@ -20,8 +20,9 @@ _SECRETS = {
     "check": _FOR_AGENTS,
     "settle": _FOR_PUBLISHING,
     "gate": {},
+    "prove": {},
 }
-_REQUIRED = {"make": "task", "check": "task", "gate": "base"}
+_REQUIRED = {"make": "task", "check": "task", "gate": "base", "prove": "base"}
 
 
 def command_name(environ: Mapping[str, str]) -> str:

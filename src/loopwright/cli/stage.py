@@ -121,16 +121,14 @@ def settle(
 
 @command.command()
 def from_inputs() -> int:
-    """Run the stage, or the gate, that the action's inputs name."""
+    """Run the stage, or the check of a pull request, that the action's inputs name."""
     name = inputs.command_name(os.environ)
-    if name == "gate":
-        from loopwright.cli import gate
+    if not (chosen := command.commands.get(name)):
+        from loopwright.cli._pull_checks import checks
 
-        chosen, fixed = gate.check, ["--action=merge"]
-    else:
-        chosen, fixed = command.commands[name], []
+        chosen = checks.commands[name]
     try:
-        context = chosen.make_context(name, [*fixed, *inputs.arguments(name, chosen, os.environ)])
+        context = chosen.make_context(name, list(inputs.arguments(name, chosen, os.environ)))
     except click.UsageError as error:
         # Click would print the value as it came, where the runner reads commands.
         raise LoopError(error.format_message(), "Correct that input, and run the workflow again.") from None

@@ -60,10 +60,23 @@ class Change:
     oddity: str | None = None
     """What makes it more than an edit of plain text, such as "a symlink"."""
     adds_credential: bool = False
+    aliases: tuple[str, ...] = ()
+    """Other paths at which symlinks show this file."""
 
     @property
     def names(self) -> tuple[str, ...]:
         return (self.old_path, self.path) if self.old_path else (self.path,)
+
+
+@dataclass(frozen=True)
+class Refusal:
+    """One rule's objection."""
+
+    trigger: Trigger
+    rule: str
+    """The rule and where it stands, such as "denylist `auth/**` (gate.yaml:3)"."""
+    reason: str
+    paths: list[str]
 
 
 class GateDecision(Document):

@@ -1,72 +1,104 @@
 """The gate: may these changes be committed or merged without a person?"""
 
+import json
 from collections.abc import Iterator, Sequence
 
-from loopwright.documents.gate import Action, Change, Gate, GateDecision, Trigger
-from loopwright.policy.globs import broadly, exactly
+from loopwright.documents.gate import Action, Change, Gate, GateDecision, Refusal, Trigger
+from loopwright.policy.globs import denying_rule, exactly
 
 HARNESS = (
     "**/{gate,loop}.{yaml,yml}",
     "**/.loopwright",
-    "**/.github/{workflows,actions,agents,instructions,prompts,hooks,skills}",
+    "**/.github/{workflows,actions,agents,chatmodes,instructions,prompts,hooks,skills}",
     "**/.github/copilot-instructions.md",
     "**/action.{yaml,yml}",
     "**/CODEOWNERS",
     "**/{AGENT,AGENTS,AGENTS.override,CLAUDE,CLAUDE.local,GEMINI,SKILL}.md",
     "{LOOP,STATE,loop-budget,loop-constraints}.md",
-    "**/.{agents,claude,codex,cursor,gemini,windsurf}",
+    "skills/**/*.md",
+    "**/.{agents,claude,codex,cursor,gemini,grok,junie,kiro,opencode,roo,windsurf}",
+    "**/{.aider.conf.yml,.vscode/mcp.json,opencode.json}",
     "**/.{clinerules,cursorrules,windsurfrules,mcp.json}",
     "**/.{git,gitmodules}",
 )
-_NAMES_SHOWN = 5
+_SHOWN = 5
 
 
 def decide(gate: Gate, action: Action, changes: Sequence[Change]) -> GateDecision:
-    refusals = _refusals(gate, changes)
-    refusal = next(refusals, None)
-    if not refusal and action == "auto-merge":
-        refusal = next(_auto_merge_refusals(gate, changes), None)
-    return refusal or GateDecision(allowed=True, trigger="ok", reason="No rule objects.", matched_paths=[])
+    return decision_from(refusals(gate, action, changes))
 
 
-def _refuse(trigger: Trigger, reason: str, paths: list[str]) -> GateDecision:
-    return GateDecision(allowed=False, trigger=trigger, reason=reason, matched_paths=paths)
+def refusals(gate: Gate, action: Action, changes: Sequence[Change]) -> list[Refusal]:
+    """Every objection, the weightiest first."""
+    found = [*_denied(gate, changes), *_too_much(gate, changes)]
+    return [*found, *_not_by_itself(gate, changes)] if action == "auto-merge" else found
+
+
+def decision_from(found: Sequence[Refusal]) -> GateDecision:
+    """The first trigger decides."""
+    if not found:
+        return GateDecision(allowed=True, trigger="ok", reason="No rule objects.", matched_paths=[])
+    alike = [refusal for refusal in found if refusal.trigger == found[0].trigger]
+    reasons = [refusal.reason for refusal in alike[:_SHOWN]]
+    if alike[_SHOWN:]:
+        reasons.append(
+            f"Other rules object to {_listed([p for each in alike[_SHOWN:] for p in each.paths])}."
+        )
+    paths = list(dict.fromkeys(path for refusal in alike for path in refusal.paths))
+    return GateDecision(
+        allowed=False, trigger=found[0].trigger, reason=" ".join(reasons), matched_paths=paths
+    )
+
+
+def _refuse(trigger: Trigger, rule: str, complaint: str, paths: list[str]) -> Refusal:
+    return Refusal(trigger, rule, f"{complaint}. Rule: {rule}.", paths)
 
 
 def _listed(paths: list[str]) -> str:
-    more = len(paths) - _NAMES_SHOWN
-    return ", ".join(paths[:_NAMES_SHOWN]) + (f" and {more} more" if more > 0 else "")
+    shown = ", ".join(path if path.isprintable() else json.dumps(path) for path in paths[:_SHOWN])
+    return f"{shown} and {len(paths) - _SHOWN} more" if paths[_SHOWN:] else shown
 
 
 def _names(changes: Sequence[Change]) -> list[str]:
     return list(dict.fromkeys(name for change in changes for name in change.names))
 
 
-def _refusals(gate: Gate, changes: Sequence[Change]) -> Iterator[GateDecision]:
-    rules, names = gate.rules, _names(changes)
-    if denied := list(filter(broadly(rules.denylist), names)):
-        index, rule = next((i, rule) for i, rule in enumerate(rules.denylist) if broadly([rule])(denied[0]))
-        reason = f"{denied[0]} matches the denylist rule `{rule}` ({gate.place('denylist', index)})."
-        others = f" Also denied: {_listed(denied[1:])}." if denied[1:] else ""
-        yield _refuse("denylist", reason + others, denied)
-    if harness := list(filter(broadly(HARNESS), names)):
-        reason = f"Only a person may change what steers the agents (built-in rule): {_listed(harness)}."
-        yield _refuse("harness", reason, harness)
+def _by_rule(patterns: Sequence[str], paths: list[str]) -> dict[int, list[str]]:
+    find = denying_rule(patterns)
+    matched: dict[int, list[str]] = {}
+    for path in paths:
+        if (index := find(path)) is not None:
+            matched.setdefault(index, []).append(path)
+    return matched
+
+
+def _denied(gate: Gate, changes: Sequence[Change]) -> Iterator[Refusal]:
+    reached = list(dict.fromkeys(name for change in changes for name in (*change.names, *change.aliases)))
+    for index, paths in _by_rule(gate.rules.denylist, reached).items():
+        rule = f"denylist `{gate.rules.denylist[index]}` ({gate.place('denylist', index)})"
+        yield _refuse("denylist", rule, f"Only a person may change {_listed(paths)}", paths)
+    for index, paths in _by_rule(HARNESS, reached).items():
+        complaint = f"Only a person may change what steers the agents: {_listed(paths)}"
+        yield _refuse("harness", f"`{HARNESS[index]}` (built in)", complaint, paths)
     if leaking := [change.path for change in changes if change.adds_credential]:
-        yield _refuse("credential", f"A credential is added (built-in rule): {_listed(leaking)}.", leaking)
-    if rules.max_files is not None and len(changes) > rules.max_files:
-        reason = f"{len(changes)} files change, and maxFiles is {rules.max_files} ({gate.place('maxFiles')})."
-        yield _refuse("file-count", reason, names)
+        complaint = f"A credential is added to {_listed(leaking)}"
+        yield _refuse("credential", "no credentials (built in)", complaint, leaking)
 
 
-def _auto_merge_refusals(gate: Gate, changes: Sequence[Change]) -> Iterator[GateDecision]:
-    rules, allowed = gate.rules, exactly(gate.rules.auto_merge_allowlist)
+def _too_much(gate: Gate, changes: Sequence[Change]) -> Iterator[Refusal]:
+    if gate.rules.max_files is not None and len(changes) > gate.rules.max_files:
+        rule = f"maxFiles is {gate.rules.max_files} ({gate.place('maxFiles')})"
+        yield _refuse("file-count", rule, f"{len(changes)} files change", _names(changes))
+
+
+def _not_by_itself(gate: Gate, changes: Sequence[Change]) -> Iterator[Refusal]:
+    allowed = exactly(gate.rules.auto_merge_allowlist)
     if outside := [name for name in _names(changes) if not allowed(name)]:
-        reason = f"Not on the autoMergeAllowlist ({gate.place('autoMergeAllowlist')}): {_listed(outside)}."
-        yield _refuse("not-allowlisted", reason, outside)
+        rule = f"autoMergeAllowlist ({gate.place('autoMergeAllowlist')})"
+        yield _refuse("not-allowlisted", rule, f"No pattern allows {_listed(outside)}", outside)
     if odd := [change for change in changes if change.oddity]:
-        reason = f"{odd[0].path} is {odd[0].oddity}, which never merges by itself (built-in rule)."
-        yield _refuse("not-plain-text", reason, _names(odd))
-    if (lines := sum(change.lines for change in changes)) > rules.max_lines:
-        reason = f"{lines} lines change, and maxLines is {rules.max_lines} ({gate.place('maxLines')})."
-        yield _refuse("line-count", reason, _names(changes))
+        complaint = f"{_listed([odd[0].path])} is {odd[0].oddity}, which never merges by itself"
+        yield _refuse("not-plain-text", "plain text only (built in)", complaint, _names(odd))
+    if (lines := sum(change.lines for change in changes)) > gate.rules.max_lines:
+        rule = f"maxLines is {gate.rules.max_lines} ({gate.place('maxLines')})"
+        yield _refuse("line-count", rule, f"{lines} lines change", _names(changes))

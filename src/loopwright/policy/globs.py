@@ -3,19 +3,60 @@
 import posixpath
 import re
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 
+import bracex
 from wcmatch import glob
 
-_AS_MINIMATCH = glob.GLOBSTAR | glob.DOTGLOB | glob.BRACE | glob.EXTGLOB | glob.FORCEUNIX
+_AS_MINIMATCH = glob.GLOBSTAR | glob.DOTGLOB | glob.EXTGLOB | glob.FORCEUNIX
+_DOTS = re.compile(r"(?<![^/])\.\.?(?![^/])")
+_PLAIN_CLASS = re.compile(r"\[[!^]?[\w.-]+\]")
+_PLAIN_CHOICE = re.compile(r"@\(([\w.-]+(?:\|[\w.-]+)*)\)")
+
+Finder = Callable[[str], int | None]
+"""Gives the index of a pattern that matches the path."""
 
 
 def normal_path(path: str) -> str:
     return posixpath.normpath(path.replace("\\", "/")).lstrip("/")
 
 
+def exactly(patterns: Iterable[str]) -> Callable[[str], bool]:
+    """For rules that allow: the whole path, as spelled."""
+    find = _finder(tuple(patterns), with_contents=False)
+    return lambda path: find(path) is not None
+
+
+def broadly(patterns: Iterable[str]) -> Callable[[str], bool]:
+    """For rules that deny: any case or Unicode form, a folder's contents, and a link in a folder's place."""
+    find = denying_rule(patterns)
+    return lambda path: find(path) is not None
+
+
+def denying_rule(patterns: Iterable[str]) -> Finder:
+    """Which of the patterns matches `broadly`."""
+    spelled = tuple(patterns)
+    as_spelled = _finder(spelled, with_contents=True)
+    as_folded = _finder(tuple(map(_folded, spelled)), with_contents=True)
+
+    def find(path: str) -> int | None:
+        # Each step can also lose a match: `[!a-z]*` to folding, and `auth/..\x` to normalising.
+        folded = _folded(path)
+        found = as_spelled(path)
+        if found is None and (folded != path or as_folded is not as_spelled):
+            found = as_folded(folded)
+        if found is None and (normal := normal_path(folded)) != folded:
+            # No wildcard matches `..`, and an ordinary name can fold to that.
+            readings = (normal, _DOTS.sub("_", folded))
+            found = next((index for index in map(as_folded, readings) if index is not None), None)
+        return found
+
+    return find
+
+
 def _as_meant(pattern: str) -> str:
-    pattern = re.sub(r"^(\.?/)+", "", pattern.strip())
+    pattern = re.sub(r"^(\.?/)+", "", pattern)
     return f"{pattern}**" if pattern.endswith("/") else pattern
 
 
@@ -23,13 +64,39 @@ def _folded(text: str) -> str:
     return unicodedata.normalize("NFKC", text).casefold()
 
 
-def exactly(patterns: Iterable[str]) -> Callable[[str], bool]:
-    """For rules that allow: the whole path, as spelled."""
-    return glob.compile([_as_meant(pattern) for pattern in patterns], flags=_AS_MINIMATCH, limit=0).match
+def _literals(pattern: str) -> Iterator[list[str]]:
+    """Lists of texts, the longest first. A matching path holds every text of one of the lists."""
+    before, *choice = _PLAIN_CHOICE.split(_PLAIN_CLASS.sub("?", pattern), maxsplit=1)
+    for spelling in [before + option + choice[1] for option in choice[0].split("|")] if choice else [before]:
+        understood = re.split(r"[@+!]?[\[(\\]", spelling, maxsplit=1)[0]
+        yield sorted(re.split(r"[*?/]+", understood), key=len, reverse=True)
 
 
-def broadly(patterns: Iterable[str]) -> Callable[[str], bool]:
-    """For rules that deny: any case or Unicode form, a folder's contents, and a link in a folder's place."""
-    stems = [_folded(_as_meant(pattern)).removesuffix("/**") for pattern in patterns]
-    matches = exactly(spelling for stem in stems for spelling in (stem, f"{stem}/**"))
-    return lambda path: matches(normal_path(_folded(path)))
+@cache
+def _matcher(pattern: str, with_contents: bool) -> Callable[[str], object]:
+    stem = pattern.removesuffix("/**")
+    expressions, _ = glob.translate([stem, f"{stem}/**"] if with_contents else pattern, flags=_AS_MINIMATCH)
+    return re.compile("|".join(expressions)).fullmatch
+
+
+@cache
+def _finder(patterns: tuple[str, ...], with_contents: bool) -> Finder:
+    """Looking for a pattern's literal text costs a hundredth of matching it, and rules out most paths."""
+    rules = [
+        (longest, list(filter(None, others)), pattern, index)
+        for index, written in enumerate(patterns)
+        for pattern in map(_as_meant, bracex.expand(written.strip(), keep_escapes=True, limit=0))
+        for longest, *others in _literals(pattern)
+    ]
+
+    def find(path: str) -> int | None:
+        for longest, others, pattern, index in rules:
+            if (
+                longest in path
+                and all(map(path.__contains__, others))
+                and _matcher(pattern, with_contents)(path)
+            ):
+                return index
+        return None
+
+    return find

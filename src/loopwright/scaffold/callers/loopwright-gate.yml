@@ -3,8 +3,8 @@ name: Loopwright gate
 
 on:
   pull_request:
-    # "edited" is how a change of base branch arrives.
-    types: [opened, reopened, synchronize, edited]
+    # "edited" is how a change of base branch arrives. The label gate:approved clears one commit.
+    types: [opened, reopened, synchronize, edited, labeled, unlabeled]
 
 permissions: {}
 
@@ -13,7 +13,13 @@ jobs:
     name: Loopwright gate
     uses: OWNER/REPO/.github/workflows/gate.yml@REF
     permissions:
+      actions: read
       contents: read
+      pull-requests: read
     with:
+      # The loop's own pull requests fail when refused. People's get advice, unless this is true.
+      enforce: false
+      # true also runs the tests with and without the change, as `loopwright prove` does.
+      prove: false
       loopwright-repository: OWNER/REPO
       loopwright-ref: REF
