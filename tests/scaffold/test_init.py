@@ -7,8 +7,10 @@ import pytest
 import yaml
 
 from loopwright.documents.load import default_gate_text, load_config
+from loopwright.policy.wishes import Wishes, wishes_in
 from loopwright.scaffold.caller import caller_text, installed_home
-from loopwright.scaffold.start import write_all
+from loopwright.scaffold.start import ISSUE_FORM, write_all
+from tests.fakes.github.labels import labels_of
 from tests.rig import PATH, loopwright, need
 
 LOOP, TRIAGE = (f".github/workflows/loopwright-{name}.yml" for name in ("loop", "triage"))
@@ -38,10 +40,11 @@ def installed_from(tmp_path, monkeypatch):
     ("options", "level", "caller", "called"),
     [((), "L2", LOOP, "loop.yml"), (("--level", "l1"), "L1", TRIAGE, "triage.yml")],
 )
-def test_it_writes_three_valid_files_at_the_root(repo, options, level, caller, called):
+def test_it_writes_valid_files_at_the_root(repo, options, level, caller, called):
     repo.write({"sub/Makefile": "", "Makefile": "test:\n"})
     ran = loopwright("init", *USES, *options, "--json", cwd=repo.path / "sub")
-    assert (ran.code, ran.json["written"], ran.json["kept"]) == (0, ["loop.yaml", "gate.yaml", caller], [])
+    written = ["loop.yaml", "gate.yaml", caller, ISSUE_FORM]
+    assert (ran.code, ran.json["written"], ran.json["kept"]) == (0, written, [])
     files = contents(repo)
     config = load_config(files["loop.yaml"])
     assert (config.loop("issue-queue").level, config.verify) == (level, ["make test"])
@@ -55,7 +58,14 @@ def test_it_writes_three_valid_files_at_the_root(repo, options, level, caller, c
 
 def test_it_ends_with_the_next_steps(repo):
     steps = loopwright("init", *USES, cwd=repo.path).out.partition("Next:\n")[2].splitlines()
-    expected = ("Fill in `setup`", "commit", "ANTHROPIC_API_KEY", "approve pull requests", "agent:queued")
+    expected = (
+        "Fill in `setup`",
+        "commit",
+        "ANTHROPIC_API_KEY",
+        "approve pull requests",
+        "labels",
+        "agent:queued",
+    )
     assert all(words in step for words, step in zip(expected, steps, strict=True))
 
 
@@ -68,7 +78,7 @@ def test_it_keeps_what_is_there_and_says_so(repo):
     before = contents(repo)
     assert before["loop.yaml"] == b"version: 1\n"
     again = loopwright("init", "--uses", "other/tool@v2", "--json", cwd=repo.path)
-    assert (again.code, again.json["written"], len(again.json["kept"])) == (0, [], 3)
+    assert (again.code, again.json["written"], len(again.json["kept"])) == (0, [], 4)
     assert contents(repo) == before
 
 
@@ -83,6 +93,7 @@ def test_it_keeps_what_is_there_and_says_so(repo):
         ({"pyproject.toml": "["}, (), "pyproject.toml cannot be read"),
         ({}, ("--uses", "example/tool"), "OWNER/REPO@REF"),
         ({}, ("--uses", "example/tool@v1\nrun: x"), "OWNER/REPO@REF"),
+        ({}, ("--repo", "acme"), "OWNER/NAME"),
         ({}, ("--level", "L9"), "loopwright init --help"),
     ],
 )
@@ -135,7 +146,7 @@ def test_only_a_github_address_is_a_home(installed_from, url, uses):
 
 def test_the_caller_uses_the_commit_that_was_installed(repo, installed_from):
     installed_from({"url": "https://github.com/example/tool", "vcs_info": {"commit_id": COMMIT}})
-    assert "OWNER" not in loopwright("init", cwd=repo.path).out
+    assert "OWNER/REPO" not in loopwright("init", cwd=repo.path).out
     assert f"uses: example/tool/.github/workflows/loop.yml@{COMMIT}\n".encode() in contents(repo)[LOOP]
 
 
@@ -161,3 +172,43 @@ def test_the_schedule_follows_the_origins_name_and_not_the_folders(repo):
     cron = re.compile("cron: .*")
     written, shop, app = contents(repo)[LOOP].decode(), *(caller_text("L2", None, n) for n in ("shop", "app"))
     assert cron.findall(written) == cron.findall(shop) != cron.findall(app)
+
+
+def test_the_issue_form_is_valid_queues_nothing_and_is_read_back(repo):
+    loopwright("init", cwd=repo.path)
+    schema = ("--builtin-schema", "vendor.github-issue-forms")
+    subprocess.run([need("check-jsonschema"), *schema, repo.path / ISSUE_FORM], check=True)
+    form = yaml.safe_load(contents(repo)[ISSUE_FORM])
+    assert "labels" not in form
+    fields = [field["attributes"] for field in form["body"] if field["type"] == "textarea"]
+
+    def submitted(*answers):
+        pairs = zip(fields, answers, strict=True)
+        return "\r\n\r\n".join(f"### {field['label']}\r\n\r\n{answer}" for field, answer in pairs)
+
+    filled = wishes_in(submitted("More.", "It adds\r\n`$ make docs`", "- It looks right"))
+    assert filled == Wishes(["It adds", "`$ make docs`"], ["It looks right"])
+    assert wishes_in(submitted("More.", "_No response_", "_No response_")) == Wishes()
+
+
+def test_it_creates_only_the_missing_labels(repo, hub):
+    theirs = {f"area-{n}": {"color": "ffffff"} for n in range(100)} | {"Agent:Queued": {"color": "000000"}}
+    labels_of(hub).update(theirs)
+    ran = loopwright("init", "--repo", hub.name, "--json", cwd=repo.path, env=hub.environ)
+    new = ["agent:working", "agent:review", "agent:blocked", "loop-pause-all", "gate:approved"]
+    assert (ran.code, ran.json["labels_created"], list(labels_of(hub))) == (0, new, [*theirs, *new])
+    assert all(labels_of(hub)[name]["description"] for name in new)
+    assert load_config(contents(repo)["loop.yaml"]).repo == hub.name
+    assert "labels were already there" in loopwright("init", cwd=repo.path, env=hub.environ).out
+
+
+def test_without_the_means_it_says_how_to_create_the_labels(repo, hub):
+    repo.git("remote", "add", "origin", f"{hub.url}/acme/app.git")
+    how = "loopwright init --repo acme/app\n"
+    assert how in loopwright("init", cwd=repo.path, env=hub.environ).out
+    tokenless = {**hub.environ, "GITHUB_TOKEN": ""}
+    assert how in loopwright("init", "--repo", hub.name, cwd=repo.path, env=tokenless).out
+    assert not hub.requests
+    reader = {**hub.environ, "GITHUB_TOKEN": hub.token("visitor", issues="read")}
+    refused = loopwright("init", "--repo", hub.name, cwd=repo.path, env=reader)
+    assert (refused.code, how in refused.out, "issues: write" in refused.err) == (1, True, True)

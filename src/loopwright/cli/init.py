@@ -1,11 +1,17 @@
 """loopwright init."""
 
 import json
+import os
+import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import click
 
+from loopwright.cli import complain
+from loopwright.documents.config import REPO_NAME
+from loopwright.errors import LoopError
 from loopwright.forge.clone import Clone
 from loopwright.render.console import for_log
 from loopwright.scaffold.caller import Home, installed_home
@@ -25,26 +31,61 @@ from loopwright.scaffold.start import Start, plan_start, write_all
     metavar="OWNER/REPO@REF",
     help="Where Loopwright is on GitHub. By default, where it was installed from.",
 )
+@click.option("--repo", metavar="OWNER/NAME", help="This repository on GitHub, where the labels are created.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-def command(level: str, uses: str | None, as_json: bool) -> None:
-    """Write loop.yaml, gate.yaml and a workflow. Overwrites nothing."""
+def command(level: str, uses: str | None, repo: str | None, as_json: bool) -> int:
+    """Write loop.yaml, gate.yaml, a workflow and an issue form, and create the labels. Overwrites nothing."""
     home = installed_home() if uses is None else Home.parse(uses)
+    if repo is not None and (not re.fullmatch(REPO_NAME, repo) or ".." in repo):
+        raise LoopError(f"`{repo}` does not name a repository.", "Write it as OWNER/NAME.")
     clone = Clone.around(Path.cwd())
-    start = plan_start(clone, level, home)
+    start = plan_start(clone, level, home, repo)
     write_all(clone.root, start.new)
+    labels, failure = None, None
+    try:
+        labels = _create_labels(start.repo)
+    except LoopError as error:
+        failure = error
+    if labels is None:
+        named = start.repo or clone.remotes().get("origin", "OWNER/NAME")
+        again = f"loopwright init --repo {named}{' --level L1' if level == 'L1' else ''}"
+        step = f"Create the labels: GITHUB_TOKEN=$(gh auth token) {again}"
+        start = replace(start, next_steps=[*start.next_steps[:-1], step, start.next_steps[-1]])
     data = {
         "written": list(start.new),
         "kept": start.kept,
+        "labels_created": labels,
         "ecosystems": start.ecosystems,
         "uses": home and str(home),
         "next_steps": start.next_steps,
     }
-    click.echo(json.dumps(data, indent=2) if as_json else for_log("\n".join(_lines(start))))
+    click.echo(json.dumps(data, indent=2) if as_json else for_log("\n".join(_lines(start, labels))))
+    if failure:
+        complain(failure)
+    return 1 if failure else 0
 
 
-def _lines(start: Start) -> Iterator[str]:
+def _create_labels(repo: str | None) -> list[str] | None:
+    """None without a repository and a token."""
+    if not repo:
+        return None
+    from loopwright.forge.github.access import Access
+    from loopwright.forge.github.api import Api
+    from loopwright.forge.github.labels import create_missing
+
+    access = Access(repo, os.environ)
+    try:
+        token = access.token
+    except LoopError:
+        return None
+    return create_missing(Api(access.api_url, repo, token))
+
+
+def _lines(start: Start, labels: list[str] | None) -> Iterator[str]:
     yield from (f"Wrote {name}" for name in start.new)
     yield from (f"Kept  {name}, which was already there" for name in start.kept)
+    if labels is not None:
+        yield f"Created the labels {', '.join(labels)}" if labels else "The labels were already there"
     if start.ecosystems:
         found = " and ".join(start.ecosystems)
         yield f"`setup` and `verify` are suggestions for {found}, and have not been run."

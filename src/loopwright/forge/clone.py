@@ -1,12 +1,15 @@
 """The person's own clone, whose checkout changes only when they ask for a merge."""
 
 import os
+import re
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
 from loopwright.errors import LoopError
 from loopwright.workspace.git import Git, GitError, run_git
+
+_REPOSITORY = re.compile(r"[/:]([\w.-]+/[\w.-]+?)(?:\.git)?/? \(fetch\)")
 
 
 @dataclass(frozen=True)
@@ -49,15 +52,34 @@ class Clone:
                 f"`{revision}` is not a commit in this repository.", "Check its spelling, or fetch it first."
             ) from None
 
-    def fast_forward(self, branch: str, commit: str, source: Git) -> None:
-        """Git refuses if that would lose a commit or an edit."""
-        self.git.run("fetch", "--quiet", "--no-tags", str(source.directory), commit)
-        is_here = run_git("branch", "--show-current", cwd=self.root).decode().strip() == branch
-        step = ("merge", "--ff-only", commit) if is_here else ("fetch", ".", f"{commit}:refs/heads/{branch}")
-        # With the person's own settings, which decide line endings and filters.
-        done = subprocess.run(["git", *step, "--quiet"], cwd=self.root, capture_output=True, text=True)
-        if done.returncode:
+    def remotes(self) -> dict[str, str]:
+        """The OWNER/NAME that each remote's address ends in."""
+        listed = (line.split(maxsplit=1) for line in self.git.word("remote", "--verbose").splitlines())
+        ends = ((name, _REPOSITORY.search(" ".join(rest))) for name, *rest in listed)
+        return {name: found[1] for name, found in ends if found}
+
+    def remote_for(self, repo: str) -> str | None:
+        return next((name for name, named in self.remotes().items() if named.lower() == repo.lower()), None)
+
+    def fast_forward(self, branch: str, commit: str, source: Git, remote: str | None = None) -> None:
+        """Git refuses if that would lose a commit or an edit. `remote` is where `commit` already is."""
+        tracking = f":refs/remotes/{remote}/{branch}" if remote else ""
+        self.git.run("fetch", "--quiet", "--no-tags", str(source.directory), f"{commit}{tracking}")
+        tip = self.git.word("for-each-ref", "--format=%(objectname)", f"refs/heads/{branch}")
+        if tip and not self.git.is_ancestor(tip, commit):
             raise LoopError(
-                f"{branch} cannot be brought forward: {done.stderr.strip()}",
+                f"Your {branch} is left as it is, because it has commits of its own.", "Run this again."
+            )
+        if run_git("branch", "--show-current", cwd=self.root).decode().strip() == branch:
+            step = ["merge", "--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", commit]
+        else:
+            step = ["fetch", "--quiet", ".", f"{commit}:refs/heads/{branch}"]
+        # With the person's own settings, which decide line endings and filters.
+        done = subprocess.run(["git", *step], cwd=self.root, capture_output=True, text=True, errors="replace")
+        if done.returncode:
+            files = re.findall(r"(?m)^\t(.+)", done.stderr)
+            why = f"your changes to {', '.join(files[:5])} would be lost" if files else done.stderr.strip()
+            raise LoopError(
+                f"Your {branch} is left as it is, because {why}.",
                 "Commit or stash your changes, and run this again.",
             )

@@ -9,13 +9,14 @@ from loopwright.documents.config import Budget
 from loopwright.scaffold.suggest.project import Suggestion
 
 
-def config_text(level: str, suggestions: Sequence[Suggestion]) -> str:
+def config_text(level: str, suggestions: Sequence[Suggestion], repo: str | None = None) -> str:
     setup = [command for found in suggestions for command in found.setup]
     verify = [step for found in suggestions for step in found.verify]
     env = {name: value for found in suggestions for name, value in found.env.items()}
     loops = {"daily-triage": {"level": "L1"}, "issue-queue": {"level": level}}
     sections = [
         "version: 1\n",
+        _section("repo", repo, "Commands at the terminal act on this repository on GitHub.") if repo else "",
         _section(
             "setup", setup, "Prepares a fresh checkout, with the network. Only it and $HOME are writable."
         ),

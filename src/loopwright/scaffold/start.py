@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass
+from importlib.resources import files as packaged
 from pathlib import Path
 
 from loopwright.documents.config import CONFIG_FILE, Config
@@ -12,13 +13,13 @@ from loopwright.documents.gate import GATE_FILE
 from loopwright.documents.load import default_gate_text, load_config, load_gate
 from loopwright.errors import LoopError
 from loopwright.forge.clone import Clone
-from loopwright.forge.task_files import TASKS_FOLDER
 from loopwright.scaffold.caller import PLACEHOLDER, Home, caller_name, caller_text
 from loopwright.scaffold.config_text import config_text
 from loopwright.scaffold.suggest import suggest
 from loopwright.scaffold.suggest.project import Project
 
 WORKFLOWS = ".github/workflows"
+ISSUE_FORM = ".github/ISSUE_TEMPLATE/loopwright-task.yml"
 
 
 @dataclass(frozen=True)
@@ -28,17 +29,20 @@ class Start:
     ecosystems: list[str]
     """What the new loop.yaml's commands were suggested for."""
     next_steps: list[str]
+    repo: str | None
+    """On GitHub, if it is named."""
 
 
-def plan_start(clone: Clone, level: str, home: Home | None) -> Start:
+def plan_start(clone: Clone, level: str, home: Home | None, repo: str | None = None) -> Start:
     root, caller = clone.root, f"{WORKFLOWS}/{caller_name(level)}"
-    contents = {name: _existing(root, name) for name in (CONFIG_FILE, GATE_FILE, caller)}
+    contents = {name: _existing(root, name) for name in (CONFIG_FILE, GATE_FILE, caller, ISSUE_FORM)}
     kept = {name: content for name, content in contents.items() if content is not None}
     suggestions = [] if CONFIG_FILE in kept else suggest(Project.at(root))
     fresh = {
-        CONFIG_FILE: config_text(level, suggestions).encode(),
+        CONFIG_FILE: config_text(level, suggestions, repo).encode(),
         GATE_FILE: default_gate_text(),
         caller: caller_text(level, home, _repository_name(clone)).encode(),
+        ISSUE_FORM: packaged(__package__).joinpath("issue_form.yml").read_bytes(),
     }
     final = fresh | kept
     config = load_config(final[CONFIG_FILE])
@@ -46,10 +50,11 @@ def plan_start(clone: Clone, level: str, home: Home | None) -> Start:
     new = {name: content for name, content in fresh.items() if name not in kept}
     steps = [
         *_unfinished(root, level, config, caller, final[caller]),
+        *([f"Set `repo: {repo}` in {CONFIG_FILE}, to spare `--repo`."] if repo and not config.repo else []),
         *([f"Read and commit {', '.join(new)}, and push them to the default branch."] if new else []),
         *_switching_on(level),
     ]
-    return Start(new, list(kept), [found.ecosystem for found in suggestions], steps)
+    return Start(new, list(kept), [found.ecosystem for found in suggestions], steps, repo or config.repo)
 
 
 def write_all(root: Path, files: Mapping[str, bytes]) -> None:
@@ -108,5 +113,5 @@ def _switching_on(level: str) -> list[str]:
     return [
         "Add the model's key as a secret: gh secret set ANTHROPIC_API_KEY",
         'In Settings > Actions > General, tick "Allow GitHub Actions to create and approve pull requests".',
-        f"Label an issue agent:queued. Or write {TASKS_FOLDER}/TASK-1.md and use `loopwright run` here.",
+        'Label an issue agent:queued, or have one drafted: loopwright issue "a rough idea"',
     ]

@@ -13,6 +13,7 @@
 from contextlib import contextmanager
 from pathlib import Path
 
+from tests.fakes.github import labels as labels
 from tests.fakes.github import pull_events as pull_events
 from tests.fakes.github.hub import Hub
 from tests.fakes.github.server import handler_for

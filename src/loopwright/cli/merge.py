@@ -1,0 +1,72 @@
+"""loopwright merge."""
+
+import json
+from pathlib import Path
+
+import click
+
+from loopwright.cli import complain, say
+from loopwright.cli._person import show
+from loopwright.cli._place import Place, find_place, json_option, repo_option
+from loopwright.cli._ticks import at_the_terminal
+from loopwright.errors import LoopError
+from loopwright.forge.clone import Clone
+from loopwright.forge.local import LocalForge
+from loopwright.stages.accepting import clean_up, is_merged, refusal
+from loopwright.stages.foresight import record_named
+
+
+@click.command()
+@click.argument("name", metavar="N")
+@repo_option
+@json_option
+def command(name: str, repo: str | None, as_json: bool) -> int:
+    """Merge N if its head is what was verified, clean up, and bring your own branch forward."""
+    place = find_place(repo)
+    forge = place.forge
+    with at_the_terminal(place) as context:
+        record = record_named(context.store.read().state, name)
+        task, branch = record.task, record.task.target or forge.default_branch()
+        news = forge.follow([record], context.rules().commit)[task.id]
+        was_merged = is_merged(record, news)
+        if reason := None if was_merged else refusal(record, news, branch, context.moment()):
+            say(f"{task.name} is not merged: {reason}.")
+            if as_json:
+                click.echo(json.dumps({"id": task.id, "merged": False, "reason": reason}, indent=2))
+            return 2
+        if not was_merged:
+            assert record.pull
+            forge.merge(task, record.pull)
+        (say if as_json else show)(
+            f"{task.name} {'was already' if was_merged else 'is'} merged into {branch}."
+        )
+        is_clean, errors = clean_up(context, task.id)
+    is_forward, local = _bring_forward(place, branch)
+    if as_json:
+        data = {"id": task.id, "merged": True, "cleaned_up": is_clean, "brought_forward": is_forward}
+        click.echo(json.dumps({**data, "local": local}, indent=2))
+    else:
+        show(f"{'Cleaned up.' if is_clean else 'The next run finishes cleaning up.'} {local}")
+    for error in errors:
+        complain(error)
+    return 1 if errors else 0
+
+
+def _bring_forward(place: Place, branch: str) -> tuple[bool, str]:
+    forge, done = place.forge, f"Your {branch} is up to date."
+    if isinstance(forge, LocalForge):
+        return True, done
+    try:
+        clone = place.clone or Clone.around(Path.cwd())
+    except LoopError:
+        clone = None
+    remote = clone.remote_for(forge.name) if clone else None
+    if not clone or not (remote or place.clone):
+        return False, f"This folder is not a clone of {forge.name}, so no local branch is moved."
+    try:
+        commit = forge.mirror.fetch(branch)
+        assert commit
+        clone.fast_forward(branch, commit, forge.mirror, remote)
+    except LoopError as error:
+        return False, f"{error.cause} Pull when you are ready."
+    return True, done

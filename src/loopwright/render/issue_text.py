@@ -1,0 +1,58 @@
+"""A model's draft as Markdown, in which the loop reads the very wishes that a person sees."""
+
+import re
+from collections.abc import Iterable
+
+from loopwright.documents.drafts import Criterion, IssueDraft
+from loopwright.policy.approved_text import visible
+from loopwright.policy.wishes import Wishes, wishes_in
+from loopwright.render.console import printable
+from loopwright.render.markdown import defused
+
+_CODE_OR_TAG = re.compile(r"((?<![\\`])`[^`]+`)|<(?=[A-Za-z/!?])")
+_SPELLED_MENTION = re.compile("&(?=#|commat;)")
+
+
+def issue_text(draft: IssueDraft) -> str:
+    """The first line is the title, as in a task file."""
+    parts = [f"# {_prose(draft.title)}", *filter(_is_only_prose, map(_prose, draft.paragraphs))]
+    parts += _section("Acceptance criteria", map(_criterion, draft.criteria))
+    parts += _section("Human checks", map(_prose, draft.human_checks))
+    return "\n\n".join(parts) + "\n"
+
+
+def _line(text: str) -> str:
+    """Taking hidden markup out can join its neighbours into more."""
+    while (shown := visible(re.sub(r"\s*\n\s*", " ", printable(text)))) != text:
+        text = shown
+    return text
+
+
+def _prose(text: str) -> str:
+    """It holds no marker even as code, and opens no tag or block of code that later lines would fall into."""
+    line = _line(text)
+    while (plain := _line(re.sub(r"<!--|`{3,}|~{3,}", "", line))) != line:
+        line = plain
+    line = _CODE_OR_TAG.sub(lambda found: found[1] or "&lt;", line)
+    return _SPELLED_MENTION.sub("&\u200b", defused(line))
+
+
+def _criterion(criterion: Criterion) -> str:
+    """Code at the start of a line mentions nobody, so a command stays as it is."""
+    command = printable(criterion.command).strip().removeprefix("$ ")
+    ticks = "`" * (1 + max(map(len, re.findall("`+", command)), default=0))
+    span = f"`$ {command}`" if ticks == "`" else f"{ticks} $ {command} {ticks}"
+    # A command that would have to be altered is no longer the one that was meant.
+    before_a_tags_end = f"{span} a=b>"
+    is_usable = command and _line(before_a_tags_end) == before_a_tags_end
+    return f"{span if is_usable else ''} {_prose(criterion.statement)}".strip()
+
+
+def _is_only_prose(paragraph: str) -> bool:
+    return bool(paragraph) and wishes_in(f"{paragraph}\n\n- below") == Wishes()
+
+
+def _section(heading: str, items: Iterable[str]) -> list[str]:
+    read = (item for line in items for item in wishes_in(f"## Human checks\n- {line}").human_checks)
+    listed = "\n".join(f"- {item}" for item in read)
+    return [f"## {heading}", listed] if listed else []
