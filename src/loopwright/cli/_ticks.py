@@ -43,14 +43,19 @@ def narrowing_options(command: F) -> F:
     return loop(issue(command))
 
 
-def stop_on_signals() -> threading.Event:
-    """The first signal lets the run record its spend. The second ends it at once."""
+def stop_on_signals(interrupted: threading.Event | None = None) -> threading.Event:
+    """The first signal lets the run record its spend. The second ends it at once.
+
+    Trouble in a run sets the event that is returned, too. Only a signal sets `interrupted`.
+    """
     stop = threading.Event()
 
     def handle(number: int, _frame: object) -> None:
         signal.signal(number, signal.SIG_DFL)
         say("Stopping, and recording what was spent.")
         stop.set()
+        if interrupted:
+            interrupted.set()
 
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, handle)
@@ -71,10 +76,11 @@ def run_here(
     request: Request,
     environ: Mapping[str, str],
     trial: Config | None = None,
+    interrupted: threading.Event | None = None,
 ) -> tuple[Context, Report]:
     from loopwright.stages.run import run
 
-    stop = stop_on_signals()
+    stop = stop_on_signals(interrupted)
     with forge.runs.started() as run_id:
 
         def context_of(tick: int) -> Context:
@@ -82,7 +88,7 @@ def run_here(
             return Context(forge, this, environ, forge.runs.artifacts(this), say, trial=trial, stop=stop)
 
         report = run(context_of, request)
-    if stop.is_set() and not report.errors:
+    if stop.is_set() and not report.errors and not interrupted:
         report = replace(report, errors=[LoopError("The run was interrupted.", "Run it again to carry on.")])
     return context_of(1), report
 

@@ -2,22 +2,27 @@
 
 import json
 import os
+import threading
 from collections.abc import Iterator
+from datetime import datetime
 from pathlib import Path
 
 import click
 
-from loopwright.cli import say
+from loopwright.cli import complain, say
 from loopwright.cli._place import Place, find_place, json_option, repo_option
-from loopwright.cli._ticks import conclude, narrowing_options, run_here
+from loopwright.cli._ticks import at_the_terminal, conclude, narrowing_options, run_here
 from loopwright.documents.config import CONFIG_FILE
 from loopwright.documents.gate import GATE_FILE
 from loopwright.documents.load import load_config
-from loopwright.policy import budget
+from loopwright.errors import LoopError
+from loopwright.policy import budget, scheduled
+from loopwright.policy.schedule import shown
 from loopwright.render.console import for_log
 from loopwright.render.pages import dollars
 from loopwright.stages.context import Context
 from loopwright.stages.tick import Report, Request
+from loopwright.stages.watching import Watch, next_tick
 
 _FINDINGS_SHOWN = 30
 
@@ -26,6 +31,9 @@ _FINDINGS_SHOWN = 30
 @repo_option
 @narrowing_options
 @click.option("--dry-run", is_flag=True, help="Show what would be done. Spend and write nothing.")
+@click.option(
+    "--watch", is_flag=True, help="Keep running each loop and schedule when it is due, until Ctrl-C."
+)
 @click.option(
     "--config",
     "trial_file",
@@ -38,15 +46,20 @@ def command(
     loop: str | None,
     issue: int | None,
     dry_run: bool,
+    watch: bool,
     trial_file: Path | None,
     as_json: bool,
 ) -> int:
     """Run the loops now, until nothing is left that the budget allows."""
+    if watch and (dry_run or issue or trial_file):
+        raise click.UsageError("--watch cannot go with --dry-run, --issue or --config.")
     trial = load_config(trial_file.read_bytes(), str(trial_file)) if trial_file else None
     place = find_place(repo, trial)
     forge = place.forge
     for name in _uncommitted(place):
         say(f"Note: your {name} differs from the one on {forge.default_branch()}, and only that one counts.")
+    if watch:
+        return _watch(place, Request(loop, on_schedule=True), as_json)
     context, report = run_here(forge, Request(loop, issue, dry_run), os.environ, trial)
     click.echo(
         json.dumps(_as_data(report), indent=2) if as_json else for_log("\n".join(_lines(context, report)))
@@ -54,6 +67,31 @@ def command(
     if context.artifacts.exists():
         say(f"Patches and transcripts are in {context.artifacts.parent}")
     return conclude(context, "run", report)
+
+
+def _watch(place: Place, request: Request, as_json: bool) -> int:
+    interrupted, told = threading.Event(), ""
+
+    def tick() -> bool:
+        nonlocal told
+        try:
+            context, report = run_here(place.forge, request, os.environ, interrupted=interrupted)
+        except LoopError as error:
+            complain(error)
+            return False
+        news = json.dumps(_as_data(report)) if as_json else for_log("\n".join(_lines(context, report)))
+        if news != told:
+            click.echo(told := news)
+        return conclude(context, "run", report) == 0
+
+    with at_the_terminal(place) as context:
+
+        def due_after(last: datetime) -> datetime:
+            return next_tick(request, context.rules().config, context.store.read().state, last)
+
+        request.loops(context.rules().config)
+        Watch(tick, due_after, context.clock, interrupted.wait, say).run()
+    return 0
 
 
 def _uncommitted(place: Place) -> Iterator[str]:
@@ -74,6 +112,9 @@ def _as_data(report: Report) -> dict[str, object]:
             "title": record.task.title,
             "status": record.status,
             "note": record.note,
+            "answer": answered.text
+            if (answered := scheduled.last_answer(report.state, record.task.id))
+            else None,
             "attempts": len(record.attempts),
             "usd": record.usd,
             "branch": record.task.branch if record.pull else None,
@@ -102,7 +143,11 @@ def _lines(context: Context, report: Report) -> Iterator[str]:
             yield f"         {record.note}"
         if record.status == "blocked" and record.patch_kept:
             yield f"         Its patch is kept: {context.apply_command(record.task.id)}"
-    if not findings and not records:
+    answers = [(r, a) for key, r in state.tasks.items() if (a := scheduled.last_answer(state, key))]
+    for record, answered in answers:
+        yield f"answer   {record.task.title} ({shown(answered.at)})"
+        yield from (f"         {line}" for line in answered.text.splitlines())
+    if not findings and not records and not answers:
         yield "Nothing needs attention."
     if spent := budget.booked(state, budget.day_of(context.clock())).usd:
         yield f"Spent today: {dollars(spent)} of {dollars(report.config.budget.day_usd)}."

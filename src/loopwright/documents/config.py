@@ -1,18 +1,23 @@
 """loop.yaml."""
 
-from typing import Annotated, Literal, Self
+import re
+from typing import Annotated, Literal, Self, get_args
 
-from pydantic import Field, model_validator
+from pydantic import Field, ValidationError, field_validator, model_validator
 
 from loopwright.documents.agents import Agents, Price
 from loopwright.documents.base import Document, Several, Text, Usd
 from loopwright.documents.loop_names import LoopName
 from loopwright.documents.loops import Loop
+from loopwright.documents.schedules import SCHEDULES
+from loopwright.documents.state import ALL_LOOPS
+from loopwright.documents.validation import closest
 from loopwright.documents.values import Duration, SecretName, Variable
 from loopwright.documents.verify import Proof, Verify
 
 CONFIG_FILE = "loop.yaml"
 REPO_NAME = r"^[\w.-]+/[\w.-]+$"
+BUILT_IN: tuple[str, ...] = get_args(LoopName)
 
 
 class Service(Document):
@@ -49,6 +54,19 @@ class Budget(Document):
         return self
 
 
+def _advice_on_name(name: str, loop: Loop) -> str | None:
+    if name in BUILT_IN:
+        return "give a loop with its own prompt another name" if loop.is_prompted else None
+    if not loop.is_prompted:
+        meant = closest(name, BUILT_IN)
+        known = f"did you mean `{meant}`?" if meant else f"the built-in loops are {', '.join(BUILT_IN)}."
+        return f"{known} A loop of your own needs `prompt:` or `file:`"
+    if name in (ALL_LOOPS, SCHEDULES):
+        return "choose another name: this one is taken"
+    is_plain = re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,59}", name)
+    return None if is_plain else "name it with up to 60 letters, digits, `-` and `_`"
+
+
 class Config(Document):
     """The configuration of Loopwright's loops."""
 
@@ -80,17 +98,29 @@ class Config(Document):
     """The most tasks at work at once."""
     agents: Agents = Agents()
     """Who plays each role."""
-    loops: dict[LoopName, Loop | None] = {"daily-triage": None, "issue-queue": None}
-    """The loops to run."""
+    loops: dict[str, Loop | None] = {"daily-triage": None, "issue-queue": None}
+    """The loops to run: built-in ones by their names, and your own under any other."""
     required_checks: Several[Text] = []
     """The names of the CI checks that must have passed before a loop at L3 merges."""
     state_md: Literal["state-branch", "default-branch"] = "state-branch"
     """Where STATE.md lives."""
+
+    @field_validator("loops")
+    @classmethod
+    def _names_fit(cls, loops: dict[str, Loop | None]) -> dict[str, Loop | None]:
+        for name, loop in loops.items():
+            if advice := _advice_on_name(name, loop or Loop()):
+                # A plain ValueError would point at `loops`, and not at the name's own line.
+                raise ValidationError.from_exception_data(
+                    "loops",
+                    [{"type": "value_error", "loc": (name,), "input": name, "ctx": {"error": advice}}],
+                )
+        return loops
 
     @property
     def verify_steps(self) -> list[Verify]:
         return [Verify(run=step) if isinstance(step, str) else step for step in self.verify]
 
     def loop(self, name: str) -> Loop | None:
-        """The settings of a loop that is switched on."""
-        return next((loop or Loop() for key, loop in self.loops.items() if key == name), None)
+        """The settings of a loop that is switched on. The one that runs scheduled prompts always is."""
+        return self.loops.get(name) or Loop() if name in (*self.loops, SCHEDULES) else None

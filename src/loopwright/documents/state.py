@@ -5,9 +5,10 @@ from typing import Literal
 from pydantic import AwareDatetime
 
 from loopwright.documents.base import Commit, Document, TaskId, Usd
-from loopwright.documents.findings import LoopRecord
+from loopwright.documents.findings import Dismissal, LoopRecord
 from loopwright.documents.pulls import Intent, Landed, Pull
 from loopwright.documents.replies import Answer, Design
+from loopwright.documents.schedules import Answered, Schedule
 from loopwright.documents.tasks import Remark, Task
 
 STATE_VERSION = 1
@@ -145,6 +146,11 @@ class State(Document):
     failing: dict[str, int] = {}
     """By loop: how many of its tasks in a row have been blocked by their failures."""
     landed: list[Landed] = []
+    schedules: list[Schedule] = []
+    answers: dict[TaskId, Answered] = {}
+    """By task: the answer before the one that is being worked on."""
+    dismissals: dict[str, Dismissal] = {}
+    """By the finding's key."""
 
     def with_record(self, record: TaskRecord) -> "State":
         return self.but(tasks={**self.tasks, record.task.id: record})

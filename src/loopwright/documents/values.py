@@ -1,13 +1,19 @@
 """The kinds of value that loop.yaml holds."""
 
 import re
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from typing import Annotated
+from zoneinfo import ZoneInfo, available_timezones
 
+from cronsim import CronSim, CronSimError
 from pydantic import AfterValidator
 
 from loopwright.documents.base import Text
 
+AUTO = "auto"
+LONGEST_CADENCE = timedelta(days=366)
+PROMPT_FOLDERS = (".loopwright/", ".claude/")
+"""The gate lets no patch into these."""
 _SECONDS = {
     **dict.fromkeys(("s", "sec", "second"), 1),
     **dict.fromkeys(("m", "min", "minute"), 60),
@@ -18,7 +24,7 @@ _SECONDS = {
 
 
 def duration(text: str) -> timedelta:
-    match = re.fullmatch(r"([1-9][0-9]{0,5}) *([a-z]+?)s?", text.strip().lower())
+    match = re.fullmatch(r"([1-9][0-9]{0,5}) *([a-z]{2,}?(?=s?$)|[a-z]$)s?", text.strip().lower())
     if not match or match[2] not in _SECONDS:
         raise ValueError("write a whole number and a unit, such as 90s, 30m, 2 hours or 1d")
     return timedelta(seconds=int(match[1]) * _SECONDS[match[2]])
@@ -27,6 +33,46 @@ def duration(text: str) -> timedelta:
 def _is_duration(text: str) -> str:
     duration(text)
     return text
+
+
+def checked_every(text: str) -> str:
+    if text.strip().lower() == AUTO:
+        return AUTO
+    if len(text.split()) == 5:
+        raise ValueError("write a cron expression under `cron:`")
+    if duration(text) > LONGEST_CADENCE:
+        raise ValueError(f"use {LONGEST_CADENCE.days}d or less")
+    return text
+
+
+def checked_cron(text: str) -> str:
+    """Only what GitHub's own cron takes, so that an expression means the same in both places."""
+    fields = text.upper().split()
+    if len(fields) != 5 or len(text) > 300:
+        raise ValueError('write five fields (minute, hour, day, month, weekday), such as "0 9 * * 1-5"')
+    if "#" in text or "L" in fields[2] + fields[4]:
+        raise ValueError("name the days without `L` and `#`")
+    try:
+        next(CronSim(text, datetime(2024, 1, 1, tzinfo=UTC)))
+    except (CronSimError, StopIteration) as error:
+        raise ValueError(f"correct the cron expression: {str(error).lower() or 'it never comes'}") from None
+    return " ".join(fields)
+
+
+def checked_zone(name: str) -> str:
+    try:
+        ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        typed = name.strip().lower().replace(" ", "_")
+        meant = (zone for zone in sorted(available_timezones()) if f"/{zone.lower()}".endswith(f"/{typed}"))
+        raise ValueError(f"write an IANA time zone, such as {next(meant, 'Europe/Berlin')}") from None
+    return name
+
+
+def _is_prompt_file(path: str) -> str:
+    if not (path := path.removeprefix("./")).startswith(PROMPT_FOLDERS) or not path.isprintable():
+        raise ValueError(f"keep the file in {' or '.join(PROMPT_FOLDERS)}, where no patch can change it")
+    return path
 
 
 def _is_variable(name: str) -> str:
@@ -50,4 +96,8 @@ def _is_inside(path: str) -> str:
 Duration = Annotated[str, AfterValidator(_is_duration)]
 Variable = Annotated[str, AfterValidator(_is_variable)]
 Inside = Annotated[Text, AfterValidator(_is_inside)]
+Every = Annotated[str, AfterValidator(checked_every)]
+Cron = Annotated[str, AfterValidator(checked_cron)]
+Zone = Annotated[str, AfterValidator(checked_zone)]
+PromptFile = Annotated[Inside, AfterValidator(_is_prompt_file)]
 SecretName = Annotated[Variable, AfterValidator(_is_grantable)]

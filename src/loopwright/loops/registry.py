@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import Protocol, cast
 
+from loopwright.documents.config import BUILT_IN
 from loopwright.loops.survey import Look, Survey
 
 
@@ -14,4 +15,5 @@ class LoopModule(Protocol):
 
 
 def loop_named(name: str) -> LoopModule:
-    return cast(LoopModule, import_module(f"{__package__}.{name.replace('-', '_')}"))
+    module = name.replace("-", "_") if name in BUILT_IN else "prompted"
+    return cast(LoopModule, import_module(f"{__package__}.{module}"))

@@ -33,6 +33,8 @@ class Look:
     """Whether its changes, nudges and deeds will be carried out. Otherwise they are dropped."""
     asked: Ticket | None = None
     """The issue that this run was started for."""
+    is_due: bool = True
+    """False when it is run again within a slot of its cadence."""
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,15 @@ from datetime import datetime
 
 from loopwright.documents.config import Config
 from loopwright.documents.findings import Finding, Rank
+from loopwright.documents.schedules import SCHEDULES, Answered
 from loopwright.documents.state import State, TaskRecord
-from loopwright.policy import autonomy, budget, claims
+from loopwright.documents.values import AUTO
+from loopwright.policy import autonomy, budget, claims, dismissing, schedule, scheduled
 from loopwright.render.markdown import Markdown, inline, link
 from loopwright.render.pages import dollars
 
 HIGH, WATCH, NOISE, REPORTS, SPEND = "High Priority", "Watch List", "Recent Noise", "Reports", "Spend"
+SCHEDULED, DISMISSED = "Schedules", "Dismissed"
 _SECTION_OF: dict[Rank, str] = {"high": HIGH, "watch": WATCH, "noise": NOISE}
 _MOST_LINES = 40
 
@@ -21,17 +24,21 @@ class Item:
     key: str
     text: Markdown
     lines: tuple[Markdown, ...] = ()
+    stamp: str = ""
+    """Of its dismissal."""
 
 
 def overview(
     state: State, config: Config, now: datetime, apply_command: Callable[[str], str]
 ) -> dict[str, list[Item]]:
     sections: dict[str, list[Item]] = {
-        HIGH: list(_pauses(state)),
+        HIGH: [*_pauses(state), *_schedules(state, now, ended=True)],
         WATCH: [],
         NOISE: [],
-        REPORTS: [],
+        REPORTS: list(_reports(state)),
+        SCHEDULED: [*_paces(state, config, now), *_schedules(state, now, ended=False)],
         SPEND: [],
+        DISMISSED: list(_dismissed(state)),
     }
     records = [record for record in state.tasks.values() if record.status != "done"]
     told = {record.task.id for record in records if record.task.number}
@@ -48,13 +55,6 @@ def overview(
         sections[section] = (
             [*items, *sections[section]] if section == WATCH else _merged(sections[section], items)
         )
-    for record in state.tasks.values():
-        if record.answer and not record.task.choices and record.status == "done":
-            lines = [line.strip().lstrip("-*# ") for line in record.answer.answer.splitlines()]
-            heading = (
-                f"{inline(record.task.title, 150)} ({record.since:%Y-%m-%d %H:%M} UTC, written by a model)"
-            )
-            sections[REPORTS].append(Item(f"task.{record.task.id}", Markdown(heading), _lines(lines)))
     if state.spend or records:
         sections[SPEND] = _spend(state, config, now)
     return sections
@@ -82,6 +82,41 @@ def _pauses(state: State) -> Iterator[Item]:
         what = "merges nothing" if pause.merging_only else "paused"
         text = f"**{inline(name)}: {what}** since {pause.at:%Y-%m-%d}. {inline(pause.reason)}"
         yield Item(f"pause.{name}", Markdown(f"{text} To go on: `{autonomy.resume_command(name)}`"))
+
+
+def _answer(answered: Answered) -> tuple[Markdown, ...]:
+    return _lines([line.strip().lstrip("-*# ") for line in answered.text.splitlines()])
+
+
+def _reports(state: State) -> Iterator[Item]:
+    for task_id, record in state.tasks.items():
+        if record.task.loop != SCHEDULES and (answered := scheduled.last_answer(state, task_id)):
+            when = schedule.shown(answered.at)
+            heading = Markdown(f"{inline(record.task.title, 150)} ({when}, written by a model)")
+            yield Item(f"report.{task_id}", heading, _answer(answered))
+
+
+def _schedules(state: State, now: datetime, ended: bool) -> Iterator[Item]:
+    """One that has ended waits among the urgent things, until a person has seen its last word."""
+    for each in state.schedules:
+        if bool(scheduled.end_of(state, each, now)) == ended:
+            text = f"`{each.id}` — {inline(each.title, 150)}: {inline(scheduled.standing(state, each, now))}."
+            if answered := scheduled.last_answer(state, each.task_id):
+                text += f" A model's answer of {schedule.shown(answered.at)}:"
+            yield Item(each.key, Markdown(text), _answer(answered) if answered else ())
+
+
+def _paces(state: State, config: Config, now: datetime) -> Iterator[Item]:
+    for name, loop in config.loops.items():
+        if loop and loop.every == AUTO and (record := state.loops.get(name)):
+            yield Item(f"pace.{name}", inline(f"{name} {schedule.reason_for_pace(record, now)}."))
+
+
+def _dismissed(state: State) -> Iterator[Item]:
+    for key, dismissal in sorted(state.dismissals.items(), key=lambda pair: pair[1].at, reverse=True):
+        until = dismissal.until
+        how = f"snoozed until {schedule.shown(until)}" if until else f"dismissed on {dismissal.at:%Y-%m-%d}"
+        yield Item(key, inline(f"{dismissal.subject}: {how}."), stamp=dismissing.stamp_of(dismissal))
 
 
 def _finding(finding: Finding) -> Item:

@@ -1,7 +1,8 @@
 """Write the loop's items into STATE.md, and keep all that people wrote there.
 
 Each line of ours ends in a hidden mark with the item's key and a digest of its text. Any other line is a
-person's, and so is a marked line that no longer fits its digest.
+person's, and so is a marked line that no longer fits its digest. The mark of a dismissed finding also holds
+a stamp of the dismissal, so that a tick or a note is acted on once.
 """
 
 import re
@@ -9,15 +10,22 @@ import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from itertools import pairwise
 
+from loopwright.policy.dismissing import Marked, is_meant_for_the_loop, once_heeded
 from loopwright.render.markdown import inline
-from loopwright.render.overview import HIGH, NOISE, REPORTS, SPEND, WATCH, Item
+from loopwright.render.overview import DISMISSED, HIGH, NOISE, WATCH, Item
 
 MOST_ITEMS = 50
 _RESOLVED = "Notes on resolved items"
-_HEADINGS = {HIGH: f"{HIGH} (loop is acting or waiting on human)", NOISE: f"{NOISE} (ignored this run)"}
-_MARK = re.compile(r" ?<!-- lw ([\w.-]+)~? ([0-9a-f]{4}) -->")
-_BULLET = re.compile(r"\s*(?:[-*+] +(?:\[([ xX])\] +)?)?")
+_HEADINGS = {
+    HIGH: f"{HIGH} (loop is acting or waiting on human)",
+    NOISE: f"{NOISE} (ignored this run)",
+    DISMISSED: f"{DISMISSED} (untick to undo)",
+}
+_HELP = "Tick a finding to dismiss it, or write `snooze 3d` or `snooze until YYYY-MM-DD` under it."
+_MARK = re.compile(r" ?<!-- lw (?P<key>[\w.-]+)(?:@(?P<stamp>\w+))?~? (?P<digest>[0-9a-f]{4}) -->")
+_BULLET = re.compile(r"\s*(?:[-*+]\s+(?:\[(\s*[xX✓✔]?\s*)\]\s+)?)?")
 
 
 @dataclass
@@ -27,6 +35,7 @@ class _Notes:
     text: str
     ticked: bool
     lines: list[str]
+    stamp: str = ""
 
 
 @dataclass
@@ -41,9 +50,11 @@ class _Section:
 def updated(earlier: str, name: str, now: datetime, sections: Mapping[str, Sequence[Item]]) -> str:
     theirs, notes = _read(earlier)
     for title, items in sections.items():
-        if items or title not in (REPORTS, SPEND):
+        if items or title in (HIGH, WATCH, NOISE):
             section = _section(theirs, title)
             section.lines = [*_lines(title, items, notes), "", *_trimmed(section.lines)]
+        else:
+            theirs = [each for each in theirs if each.heading != _heading(title) or _trimmed(each.lines)]
     for orphan in notes.values():
         if orphan.lines:
             section = _section(theirs, _RESOLVED)
@@ -51,9 +62,20 @@ def updated(earlier: str, name: str, now: datetime, sections: Mapping[str, Seque
     opening = [line for line in _trimmed(theirs[0].lines) if not re.match(r"Last run: *\S*$", line)]
     has_title = opening and opening[0].startswith("# ")
     theirs[0].heading = opening.pop(0) if has_title else f"# Loop State — {inline(name)}"
-    theirs[0].lines = [f"Last run: {now:%Y-%m-%dT%H:%M:%SZ}", "", *_trimmed(opening)]
+    theirs[0].lines = [
+        f"Last run: {now:%Y-%m-%dT%H:%M:%SZ}",
+        "",
+        _marked("", "help", _HELP),
+        "",
+        *_trimmed(opening),
+    ]
     blocks = ("\n".join([section.heading, "", *_trimmed(section.lines)]).rstrip("\n") for section in theirs)
     return "\n\n".join(blocks) + "\n"
+
+
+def marked(text: str) -> dict[str, Marked]:
+    """What stands on each of our items, by key."""
+    return {key: Marked(own.ticked, own.lines, own.stamp) for key, own in _read(text)[1].items()}
 
 
 def without_marks(text: str) -> str:
@@ -72,12 +94,15 @@ def _lines(title: str, items: Sequence[Item], notes: dict[str, _Notes]) -> list[
     lines, hidden = [], 0
     for position, item in enumerate(items):
         own = notes.pop(item.key, None) or _Notes(item.text, False, [])
+        if own.stamp != item.stamp:
+            own = _Notes(item.text, title == DISMISSED, once_heeded(own.lines))
         if position >= MOST_ITEMS and not own.lines and not own.ticked:
             hidden += 1
             continue
-        box = f"[{'x' if own.ticked else ' '}] " if title in (HIGH, WATCH) else ""
+        box = f"[{'x' if own.ticked else ' '}] " if title in (HIGH, WATCH, DISMISSED) else ""
         details = [_marked("  - ", f"{item.key}~", line) for line in item.lines]
-        lines += [_marked(f"- {box}", item.key, item.text), *details, *own.lines]
+        key = f"{item.key}@{item.stamp}" if item.stamp else item.key
+        lines += [_marked(f"- {box}", key, item.text), *details, *own.lines]
     if hidden:
         lines.append(_marked("- ", f"more.{_digest(title)}", f"and {hidden} more, listed in state.json"))
     return lines or [_marked("", f"none.{_digest(title)}", "Nothing.")]
@@ -88,11 +113,15 @@ def _read(text: str) -> tuple[list[_Section], dict[str, _Notes]]:
     notes: dict[str, _Notes] = {}
     item: _Notes | None = None
     in_fence = False
-    for line in text.replace("\r\n", "\n").split("\n"):
-        if mark := _MARK.search(line):
+    for above, line in pairwise(["", *text.replace("\r\n", "\n").split("\n")]):
+        if (mark := _MARK.search(line)) and mark["key"] == "help":
+            item = None
+        elif mark:
             item, in_fence = _take_item(line, mark, notes), False
         elif item and line[:1].isspace() and line.strip():
             item.lines.append(line)
+        elif item and above.strip() and is_meant_for_the_loop(line):
+            item.lines.append(f"  {line}")
         elif line.startswith("## ") and not in_fence:
             sections.append(_Section(line))
             item = None
@@ -107,16 +136,29 @@ def _take_item(line: str, mark: re.Match[str], notes: dict[str, _Notes]) -> _Not
     bullet = _BULLET.match(line)
     assert bullet
     text, afterwards = line[bullet.end() : mark.start()], _MARK.sub("", line[mark.end() :]).strip()
-    item = notes.setdefault(mark[1], _Notes(text, bullet[1] in ("x", "X"), []))
-    edited = text if _digest(text) != mark[2] else ""
-    item.lines += [f"  - {words}" for words in (edited, afterwards) if words]
+    item = notes.setdefault(
+        mark["key"], _Notes(text, bool((bullet[1] or "").strip()), [], mark["stamp"] or "")
+    )
+    item.lines += [f"  - {words}" for words in (_typed_into(text, mark["digest"]), afterwards) if words]
     return item
+
+
+def _typed_into(text: str, digest: str) -> str:
+    """The whole of a changed line, unless a word to the loop was only added at its end."""
+    if _digest(text) == digest:
+        return ""
+    starts = (word.start() for word in re.finditer(r"(?i)\(?(?:dismiss|snooze)", text[:5000]))
+    return next((text[start:] for start in starts if _digest(text[:start]) == digest), text)
+
+
+def _heading(title: str) -> str:
+    return f"## {_HEADINGS.get(title, title)}"
 
 
 def _section(sections: list[_Section], title: str) -> _Section:
     found = next((section for section in sections if section.is_named(title)), None)
     if not found:
-        sections.append(found := _Section(f"## {_HEADINGS.get(title, title)}"))
+        sections.append(found := _Section(_heading(title)))
     return found
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from loopwright.documents.config import Config
+from loopwright.documents.config import BUILT_IN, Config
 from loopwright.documents.deeds import Deed
 from loopwright.documents.ledger import LedgerEntry
 from loopwright.documents.state import State
@@ -29,12 +29,14 @@ class Request:
         return self.loop or ("issue-queue" if self.issue else None)
 
     def loops(self, config: Config) -> list[str]:
-        if self.only_loop and self.only_loop not in config.loops:
+        if self.only_loop and not config.loop(self.only_loop):
             raise LoopError(
                 f"The loop `{self.only_loop}` is not switched on.",
                 f"Add it under `loops:` in loop.yaml, or name one of: {', '.join(config.loops)}.",
             )
-        return [name for name in config.loops if self.only_loop in (None, name)]
+        names = (name for name in config.loops if self.only_loop in (None, name))
+        # Prompted loops go last, because they read what the others found.
+        return sorted(names, key=lambda name: name not in BUILT_IN)
 
     @property
     def scope(self) -> Scope:

@@ -1,0 +1,146 @@
+"""loopwright schedule."""
+
+import json
+import os
+import time
+from datetime import datetime, timedelta
+from pathlib import Path
+
+import click
+
+from loopwright.cli import say
+from loopwright.cli._place import find_place, json_option, repo_option
+from loopwright.cli._ticks import at_the_terminal
+from loopwright.documents.loops import MAX_PROMPT_CHARACTERS
+from loopwright.documents.schedules import DEFAULT_PROMPT_FILE, SCHEDULES, Schedule
+from loopwright.documents.state import State
+from loopwright.documents.values import checked_zone
+from loopwright.errors import LoopError
+from loopwright.loops.prompted import read_prompt
+from loopwright.policy import autonomy, scheduled
+from loopwright.policy.schedule import shown
+from loopwright.policy.when import span, understood
+from loopwright.render.console import for_log, printable
+from loopwright.stages import scheduling
+from loopwright.stages.context import Context
+
+
+@click.group()
+def command() -> None:
+    """Recurring prompts and one-off reminders."""
+
+
+def _lifetime(_context: click.Context, _option: click.Parameter, typed: str) -> timedelta | None:
+    try:
+        return None if typed.lower() == "never" else span(typed)
+    except ValueError as error:
+        raise click.BadParameter(f"{error}, or write `never`") from None
+
+
+def _zone(chosen: str | None) -> str:
+    """The machine's own, unless one is chosen."""
+    setting = os.environ.get("TZ", "").removeprefix(":") or "/etc/localtime"
+    name = str(Path(setting).resolve()).rpartition("zoneinfo/")[2] if setting[0] == "/" else setting
+    is_nameless_utc = name[0] == "/" and time.timezone == time.altzone == 0
+    try:
+        return checked_zone(chosen or ("UTC" if is_nameless_utc else name))
+    except ValueError as error:
+        raise LoopError(f"`{chosen or name}` names no time zone.", f"With `--timezone`, {error}.") from None
+
+
+@command.command()
+@click.argument("when")
+@click.argument("prompt", required=False)
+@click.option(
+    "--expires",
+    "lifetime",
+    metavar="DURATION",
+    default=scheduled.LIFETIME,
+    show_default=True,
+    callback=_lifetime,
+    help="How long it lives, or `never`.",
+)
+@click.option("--timezone", metavar="NAME", help="For times of day. The default is this machine's.")
+@repo_option
+@json_option
+def add(
+    when: str,
+    prompt: str | None,
+    lifetime: timedelta | None,
+    timezone: str | None,
+    repo: str | None,
+    as_json: bool,
+) -> None:
+    """Ask PROMPT at WHEN: "every 20m", "every weekday at 9:00", "in 45 minutes" or "at 15:00".
+
+    With no prompt, .claude/loop.md is used, or else a built-in maintenance prompt.
+    """
+    if prompt is not None and not 0 < len(prompt := printable(prompt).strip()) <= MAX_PROMPT_CHARACTERS:
+        raise LoopError(
+            f"The prompt has {len(prompt):,} characters.",
+            f"Give it 1 to {MAX_PROMPT_CHARACTERS:,}, or leave it out for the maintenance prompt.",
+        )
+    with at_the_terminal(find_place(repo)) as context:
+        timing, due = understood(when, context.clock(), lambda: _zone(timezone))
+        if not prompt and not read_prompt(context.forge.mirror, context.rules().commit, DEFAULT_PROMPT_FILE):
+            say(f"Note: the default branch has no {DEFAULT_PROMPT_FILE}, so the built-in prompt is used.")
+        added = scheduling.add(context, prompt, timing, due, lifetime)
+        state, now = context.store.read().state, context.clock()
+        click.echo(
+            json.dumps(_as_data(state, added, now), indent=2) if as_json else _as_text(state, added, now)
+        )
+        if obstacle := autonomy.pause_on(state, SCHEDULES) or _lack_of_ticks(context, added, due):
+            say(f"Note: {obstacle}.")
+
+
+def _lack_of_ticks(context: Context, added: Schedule, due: datetime) -> str | None:
+    caller = scheduling.read_caller(context.forge.mirror, context.rules().commit)
+    if not caller:
+        why: str | None = "no workflow calls Loopwright on a cron"
+    else:
+        why = caller.shortfall(added.timing) if added.timing else caller.lateness(due)
+    return why and f"{why}. `loopwright run --watch` keeps the time on this machine"
+
+
+@command.command("list")
+@repo_option
+@json_option
+def list_(repo: str | None, as_json: bool) -> None:
+    """Show each schedule, with its last answer."""
+    with at_the_terminal(find_place(repo)) as context:
+        state, now = context.store.read().state, context.clock()
+    if as_json:
+        click.echo(json.dumps([_as_data(state, each, now) for each in state.schedules], indent=2))
+    else:
+        click.echo(
+            "\n".join(_as_text(state, each, now) for each in state.schedules) or "Nothing is scheduled."
+        )
+
+
+@command.command()
+@click.argument("schedule_id", metavar="ID")
+@repo_option
+def cancel(schedule_id: str, repo: str | None) -> None:
+    """End a schedule, and forget its answer."""
+    with at_the_terminal(find_place(repo)) as context:
+        scheduling.cancel(context, schedule_id.strip("` ").lower().removeprefix("schedule-"))
+    say("Cancelled.")
+
+
+def _as_data(state: State, schedule: Schedule, now: datetime) -> dict[str, object]:
+    answered, ended = scheduled.last_answer(state, schedule.task_id), scheduled.end_of(state, schedule, now)
+    return {
+        **(schedule.but(due=None) if ended else schedule).model_dump(mode="json"),
+        "ended": bool(ended),
+        "standing": scheduled.standing(state, schedule, now),
+        "answer": answered and answered.model_dump(mode="json"),
+    }
+
+
+def _as_text(state: State, schedule: Schedule, now: datetime) -> str:
+    lines = [f"{schedule.id}  {schedule.title}", scheduled.standing(state, schedule, now)]
+    if schedule.timing and schedule.due and not scheduled.end_of(state, schedule, now):
+        lines[-1] += f"; next at {shown(schedule.due) if schedule.due > now else 'the next tick'}"
+    if answered := scheduled.last_answer(state, schedule.task_id):
+        lines += [f"Answered at {shown(answered.at)}:", *answered.text.splitlines()]
+    return for_log("\n      ".join(lines))

@@ -1,0 +1,56 @@
+"""The facts that plan has gathered, as text for a prompt."""
+
+from collections.abc import Iterable, Sequence
+
+from loopwright.documents.config import BUILT_IN
+from loopwright.documents.facts import Check, Item, PullRequest
+from loopwright.documents.state import State
+from loopwright.forge.facts import Facts
+from loopwright.render.console import printable
+
+MOST_ROWS = 40
+LONGEST_ROW = 300
+
+
+def briefing(facts: Facts, state: State) -> str:
+    """Strangers wrote much of it. Each row is one line of our making in a fence, so none can be a heading."""
+    found = [(name, each) for name, loop in state.loops.items() if name in BUILT_IN for each in loop.findings]
+    findings = (
+        f"{name}, {each.rank}: {each.name} {each.title[:100]}: {each.why} {' '.join(each.lines[:3])}"
+        for name, each in sorted(found, key=lambda pair: pair[1].rank != "high")
+        if each.rank != "noise"
+    )
+    branch = facts.branch_checks()
+    pulls, issues = (
+        sorted(items, key=lambda item: (item.updated, item.number), reverse=True)
+        for items in (facts.open_pulls(), facts.open_issues())
+    )
+    lists = {
+        "Findings of the other loops": findings,
+        "Branch checks": [f"{branch.branch} at {branch.commit[:7]}: {_ci(branch.checks)}"] if branch else [],
+        "Open pull requests, last changed first": map(_item, pulls),
+        "Open issues, last changed first": map(_item, issues),
+    }
+    return "\n".join(
+        ["```text", *(row for title, rows in lists.items() for row in _rows(title, rows)), "```"]
+    )
+
+
+def _rows(title: str, rows: Iterable[str]) -> list[str]:
+    every = list(rows)
+    shown = [f"- {' '.join(printable(row).split())[:LONGEST_ROW]}" for row in every[:MOST_ROWS]]
+    return [f"{title} ({len(every)}{f', {MOST_ROWS} shown' if every[MOST_ROWS:] else ''})", *shown]
+
+
+def _ci(checks: Sequence[Check]) -> str:
+    failed = sorted({check.name for check in checks if check.state == "failed"})
+    states = ", ".join(sorted({check.state for check in checks})) or "none"
+    return f"checks failed: {', '.join(failed)}" if failed else f"checks {states}"
+
+
+def _item(item: Item) -> str:
+    about = [f"by {item.author}", f"changed {item.updated:%Y-%m-%d}"]
+    if isinstance(item, PullRequest):
+        flags = (item.draft and "draft", item.conflicted and "conflicted", item.review)
+        about += [*(flag for flag in flags if flag), _ci(item.checks)]
+    return f"#{item.number} {item.title[:100]} ({'; '.join(about)})"

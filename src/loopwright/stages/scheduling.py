@@ -1,0 +1,130 @@
+"""Scheduled prompts: add them, cancel them, and start those that are due."""
+
+import secrets
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from functools import cache
+
+from loopwright.documents.findings import Finding
+from loopwright.documents.loops import Timing
+from loopwright.documents.schedules import DEFAULT_PROMPT_FILE, SCHEDULES, Schedule
+from loopwright.documents.state import State
+from loopwright.documents.tasks import Task
+from loopwright.errors import LoopError
+from loopwright.loops.briefing import briefing
+from loopwright.loops.prompted import must_wait, read_prompt, task_text
+from loopwright.policy import lifecycle, scheduled
+from loopwright.policy.callers import WORKFLOWS, Caller, caller_in, shortfalls
+from loopwright.policy.schedule import described, next_slot
+from loopwright.stages.context import Context, Rules
+from loopwright.stages.recording import record as record_state
+from loopwright.stages.tick import Draft
+from loopwright.state.store import Stored, Update
+from loopwright.workspace.git import Git
+
+_ID_LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"
+_RECURS = "This is asked {}. Set `finished` only when there is no reason to ask it ever again."
+_ONCE = "A maintainer set this as a reminder. If it asks nothing of you, answer with the reminder itself."
+
+
+def add(
+    context: Context, prompt: str | None, timing: Timing | None, due: datetime, lifetime: timedelta | None
+) -> Schedule:
+    """A one-off's lifetime counts from when it is due."""
+    now = context.clock()
+    expires = (now if timing else due) + lifetime if lifetime else None
+
+    def decide(stored: Stored) -> Update:
+        taken = {each.id for each in stored.state.schedules}
+        ids = iter(lambda: "".join(secrets.choice(_ID_LETTERS) for _ in range(4)), None)
+        new_id = next(each for each in ids if each not in taken)
+        new = Schedule(id=new_id, prompt=prompt, timing=timing, due=due, expires=expires)
+        return Update(scheduled.added(stored.state, new, now), f"Schedule {new.id}", now)
+
+    return record_state(context, context.rules().config, decide).schedules[-1]
+
+
+def cancel(context: Context, schedule_id: str) -> None:
+    def decide(stored: Stored) -> Update:
+        state = stored.state
+        if not (ended := next((each for each in state.schedules if each.id == schedule_id), None)):
+            raise LoopError(f"There is no schedule `{schedule_id}`.", "See `loopwright schedule list`.")
+        state = _without_leftovers(state.but(schedules=[e for e in state.schedules if e != ended]), context)
+        return Update(scheduled.keeping_answers(state, state), f"Cancel {schedule_id}", context.clock())
+
+    record_state(context, context.rules().config, decide)
+
+
+def _without_leftovers(state: State, context: Context) -> State:
+    """A run that is at work is left to finish. Of a schedule that has ended, only the answer stays."""
+    known = {each.task_id for each in state.schedules}
+    live = {each.task_id for each in scheduled.live(state, context.clock())}
+    for task_id, record in state.tasks.items():
+        is_wanted = task_id in (known if record.answer else live)
+        if record.task.loop == SCHEDULES and not is_wanted and lifecycle.is_free(record, context.run):
+            state = state.without(task_id)
+    return state
+
+
+def start_due(context: Context, rules: Rules, draft: Draft) -> None:
+    """They keep their own time, even in a run that ignores the loops' cadences."""
+    moment = context.moment()
+    draft.state = _without_leftovers(draft.state, context)
+    facts = cache(lambda: briefing(context.forge.facts, draft.state))
+    for schedule in scheduled.live(draft.state, moment.now):
+        if (
+            not schedule.due
+            or schedule.due > moment.now
+            or must_wait(draft.state, SCHEDULES, schedule.task_id)
+        ):
+            continue
+        try:
+            prompt = schedule.prompt or _default_prompt(context.forge.mirror, rules.commit)
+            task = _task(schedule, prompt, facts(), moment.now)
+        except LoopError as error:
+            draft.errors.append(error)
+            continue
+        started = schedule.but(due=next_slot(schedule.timing, moment.now) if schedule.timing else None)
+        schedules = [started if each == schedule else each for each in draft.state.schedules]
+        draft.state = lifecycle.take_in(draft.state.but(schedules=schedules), [task], moment)
+
+
+def _task(schedule: Schedule, prompt: str, facts: str, now: datetime) -> Task:
+    occasion = _RECURS.format(described(schedule.timing)) if schedule.timing else _ONCE
+    return Task(
+        id=schedule.task_id,
+        loop=SCHEDULES,
+        title=schedule.title,
+        body=task_text(f"{occasion}\n\n{prompt}", facts, now),
+        kind="report",
+        approved_by="loopwright schedule",
+        approval=now.isoformat(),
+    )
+
+
+def _default_prompt(git: Git, commit: str) -> str:
+    from loopwright.agents.harness import Harness
+
+    return read_prompt(git, commit, DEFAULT_PROMPT_FILE) or Harness(git, commit).render("maintenance")
+
+
+def read_caller(git: Git, commit: str) -> Caller | None:
+    """The cron that serves the loops, as the commit has it."""
+    paths = (path for path in git.names(commit, WORKFLOWS) if path.endswith((".yml", ".yaml")))
+    contents = ((path, git.read(commit, path) or b"") for path in paths if path.count("/") == 2)
+    return caller_in((path, content) for path, content in contents if b"loopwright" in content.lower())
+
+
+def unkept_times(caller: Caller, rules: Rules, state: State, now: datetime) -> Iterator[Finding]:
+    """Each loop and schedule that asks for more than the caller's cron can give."""
+    asking = [(name, rules.config.loops[name], why) for name, why in shortfalls(rules.config, caller).items()]
+    recurring = ((each.task_id, each.timing) for each in scheduled.live(state, now))
+    for name, timing, why in (*asking, *((n, t, caller.shortfall(t)) for n, t in recurring if t)):
+        if timing and why:
+            yield Finding(
+                key=f"cadence.{name}",
+                rank="watch",
+                name=name,
+                title=f"asks to run {described(timing)}",
+                why=f"{why}. Change one of the two.",
+            )

@@ -1,0 +1,79 @@
+import os
+import signal
+import subprocess
+import sys
+from datetime import UTC, datetime, timedelta
+
+from loopwright.documents.config import Config
+from loopwright.documents.loops import Loop
+from loopwright.documents.schedules import Schedule
+from loopwright.documents.state import State
+from loopwright.errors import LoopError
+from loopwright.stages.tick import Request
+from loopwright.stages.watching import Watch, next_tick
+from tests.rig import PATH, ROOT
+from tests.stages.timekeeping import answering
+
+CONFIG = Config(version=1, loops={"daily-triage": Loop(every="2h")})
+
+
+def today(time):
+    return datetime.fromisoformat(f"2027-01-11 {time}").replace(tzinfo=UTC)
+
+
+def watched(until, outage=("00:00", "00:00"), lid=("00:00", "00:00"), reminder=("23:59", "23:59")):
+    """The times of the ticks. `reminder` is when one is added, and when it is due."""
+    now, ticks = today("08:05"), []
+
+    def is_down():
+        return today(outage[0]) <= now < today(outage[1])
+
+    def tick():
+        ticks.append(now)
+        return not is_down()
+
+    def due_after(last):
+        if is_down():
+            raise LoopError("No network.", "Wait.")
+        is_waiting = today(reminder[0]) <= now and ticks[-1] < today(reminder[1])
+        schedules = [Schedule(id="a", due=today(reminder[1]))] if is_waiting else []
+        return next_tick(Request(), CONFIG, State(schedules=schedules), last)
+
+    def sleep(seconds):
+        nonlocal now
+        now += timedelta(seconds=seconds)
+        now = today(lid[1]) if today(lid[0]) <= now < today(lid[1]) else now
+        return now > today(until)
+
+    Watch(tick, due_after, lambda: now, sleep, lambda _: None).run()
+    return " ".join(f"{each:%H:%M}" for each in ticks)
+
+
+def test_it_sleeps_until_the_next_thing_even_one_that_is_added_meanwhile():
+    assert watched("12:30", reminder=("08:20", "09:07")) == "08:05 09:07 10:00 12:00"
+
+
+def test_a_closed_lid_causes_one_tick():
+    assert watched("18:30", lid=("08:30", "17:10")) == "08:05 17:10 18:00"
+
+
+def test_it_tries_again_less_and_less_often_in_an_outage():
+    assert watched("12:30", outage=("09:50", "10:10")) == "08:05 10:00 10:01 10:03 10:07 10:15 12:00"
+
+
+def test_the_command_runs_what_is_due_and_ends_cleanly_on_ctrl_c(repo):
+    repo.commit({"loop.yaml": answering("echo All is well.", loops={"mine": {"prompt": "Look."}})})
+    with subprocess.Popen(
+        [sys.executable, "-m", "loopwright", "run", "--watch"],
+        cwd=repo.path,
+        env={"PATH": PATH, "HOME": os.fspath(repo.path.parent), "PYTHONPATH": os.fspath(ROOT / "src")},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+    ) as watch:
+        said = ""
+        for line in watch.stdout:
+            said += line
+            if line.startswith("Next tick at"):
+                watch.send_signal(signal.SIGINT)
+    assert watch.returncode == 0 and "All is well." in said, said
