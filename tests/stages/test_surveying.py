@@ -64,7 +64,7 @@ def test_a_snooze_on_the_state_branch_ends_by_itself_and_a_bad_note_is_answered(
     assert "Nothing." in keeper.section("High") and "Nothing." in keeper.section("Watch")
     assert "snoozed until 2027-01-11 10:37 UTC" in keeper.section("Dismissed")
     keeper.tick(hours=1)
-    assert keeper.section("Watch").strip() == line
+    assert keeper.section("Watch").split("\n")[2:] == [line, ""]
 
 
 def test_a_tick_on_the_default_branch_holds_back_the_task_of_the_same_id_until_it_is_undone(hub):

@@ -52,7 +52,8 @@ def stop_on_signals(interrupted: threading.Event | None = None) -> threading.Eve
 
     def handle(number: int, _frame: object) -> None:
         signal.signal(number, signal.SIG_DFL)
-        say("Stopping, and recording what was spent.")
+        # A signal can come in the middle of a buffered write, which cannot be entered again.
+        os.write(2, b"Stopping, and recording what was spent.\n")
         stop.set()
         if interrupted:
             interrupted.set()
