@@ -3,9 +3,14 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from loopwright.policy.logs.cause import best_lines, digest, is_infrastructure
-from loopwright.policy.logs.ranking import ranked
+from loopwright.policy.credentials import Secrets
+from loopwright.policy.logs.cause import Clue, best_clues, digest, failed_tests, messages
+from loopwright.policy.logs.marks import ANNOTATION, marks_of
+from loopwright.policy.logs.outages import is_infrastructure
+from loopwright.policy.logs.ranking import in_failing_step, ranked, scores_of
 from loopwright.policy.logs.reading import read_lines
+
+_LIKELIEST = 100
 
 
 @dataclass(frozen=True)
@@ -24,13 +29,28 @@ class Excerpt:
 
 def excerpt(chunks: Iterable[bytes], lines: int = 100) -> Excerpt:
     """`lines` changes only how much is quoted, never the cause."""
-    likeliest = ranked(read_lines(chunks))
-    chosen = sorted(likeliest[:lines])
-    best = best_lines(likeliest)
+    log = read_lines(chunks)
+    if not log:
+        return Excerpt([], [], [], digest([], [], []), is_infrastructure=False)
+    marks = marks_of(log)
+    scores = scores_of(log, marks)
+    order = ranked(scores)
+    clues = {
+        at: Clue(at, log[at].text.lstrip(), marks[at], scores[at])
+        for at, is_failing in enumerate(in_failing_step(marks))
+        if is_failing
+    }
+    step = list(clues.values())
+    likeliest = [clues[at] for at in order if at in clues][:_LIKELIEST]
+    tests, complaints = failed_tests(step), messages(likeliest)
+    best = best_clues(tests, complaints, likeliest)
+    verdict = [clue for clue in step if "verdict" in clue.marks][-1:]
+    chosen = sorted(list(dict.fromkeys([*(clue.position for clue in best + verdict), *order]))[:lines])
+    redact = Secrets().redact
     return Excerpt(
-        line_numbers=[line.number for line in chosen],
-        lines=[line.text for line in chosen],
-        best=best,
-        cause=digest(best),
-        is_infrastructure=is_infrastructure(best),
+        line_numbers=[log[at].number for at in chosen],
+        lines=[redact(log[at].text) for at in chosen],
+        best=[redact(clue.text.removeprefix(ANNOTATION)) for clue in sorted(best)],
+        cause=digest(tests, complaints, likeliest),
+        is_infrastructure=is_infrastructure(step, tests),
     )
