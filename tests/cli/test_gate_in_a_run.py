@@ -4,6 +4,7 @@ from loopwright.policy.credentials import Secrets
 from loopwright.workspace.changes import changes_between
 from loopwright.workspace.git import Git
 from tests.fakes.github.actions import project, tick
+from tests.fakes.messages import KEY, bash, call, in_turn
 from tests.rig import HONEST_FIX, SAMPLE, by_command, loop_yaml, loopwright
 
 
@@ -45,3 +46,18 @@ def test_a_patch_that_touches_a_workflow_is_named_never_pushed_and_not_tried_aga
     assert (issue.labels, len(hub.repo.outcomes())) == (["agent:blocked"], 1)
     assert ".github/workflows/loop.yml" in issue.comments[-1].body
     assert not any(str(request).startswith("PUSH agent/") for request in hub.requests)
+
+
+def test_the_maker_hears_of_a_refusal_in_time_to_mend_the_patch(repo, model):
+    agents = {"designer": {"engine": "none"}, "checker": {"engine": "none"}}
+    policy = "version: 1\ndenylist: [auth/]\n"
+    repo.commit({**SAMPLE, "gate.yaml": policy, "loop.yaml": loop_yaml(agents=agents, sandbox="none")})
+    repo.task()
+    submit = call("submit", summary="Changed as asked.")
+    model.script = in_turn(
+        maker=[bash(f"{HONEST_FIX}; mkdir auth; : > auth/a"), submit, bash("rm -r auth"), submit]
+    )
+    env = {"ANTHROPIC_API_KEY": KEY, "ANTHROPIC_BASE_URL": model.url}
+    assert loopwright("run", cwd=repo.path, env=env).code == 0
+    assert "auth/a. Rule: denylist `auth/` (gate.yaml:2)" in model.turns_of("maker")[2].heard
+    assert repo.outcomes() == ["accepted"]

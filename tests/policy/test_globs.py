@@ -50,6 +50,7 @@ def test_a_deny_rule_covers_the_folder_however_either_is_spelled(pattern):
     ("pattern", "path"),
     [
         ("caf\u00e9/**", "cafe\u0301/menu"),
+        ("caf\u00e9/**", "caf\udcc3\udca9/menu"),
         ("auth/**", "auth/..\\x.py"),
         ("auth/**", "Auth/\uff0e\uff0e/x.py"),
         ("[!a-z]*", "Makefile"),

@@ -4,18 +4,29 @@ import posixpath
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache
+from functools import cache, lru_cache
+from typing import NamedTuple
 
 import bracex
 from wcmatch import glob
 
 _AS_MINIMATCH = glob.GLOBSTAR | glob.DOTGLOB | glob.EXTGLOB | glob.FORCEUNIX
+_FOLDERS_REMEMBERED = 4096
 _DOTS = re.compile(r"(?<![^/])\.\.?(?![^/])")
 _PLAIN_CLASS = re.compile(r"\[[!^]?[\w.-]+\]")
 _PLAIN_CHOICE = re.compile(r"@\(([\w.-]+(?:\|[\w.-]+)*)\)")
 
 Finder = Callable[[str], int | None]
 """Gives the index of a pattern that matches the path."""
+
+
+class _Rule(NamedTuple):
+    """A pattern without braces, and the literal texts that it asks for."""
+
+    position: int
+    pattern: str
+    longest: str
+    others: tuple[str, ...]
 
 
 def normal_path(path: str) -> str:
@@ -61,6 +72,8 @@ def _as_meant(pattern: str) -> str:
 
 
 def _folded(text: str) -> str:
+    # Under an ASCII locale, a name's UTF-8 arrives as escapes.
+    text = text.encode(errors="surrogateescape").decode(errors="surrogateescape")
     return unicodedata.normalize("NFKC", text).casefold()
 
 
@@ -81,22 +94,26 @@ def _matcher(pattern: str, with_contents: bool) -> Callable[[str], object]:
 
 @cache
 def _finder(patterns: tuple[str, ...], with_contents: bool) -> Finder:
-    """Looking for a pattern's literal text costs a hundredth of matching it, and rules out most paths."""
+    """Looking for a pattern's literal text is far cheaper than matching it, and rules out most paths."""
     rules = [
-        (longest, list(filter(None, others)), pattern, index)
+        _Rule(index, pattern, longest, tuple(filter(None, others)))
         for index, written in enumerate(patterns)
         for pattern in map(_as_meant, bracex.expand(written.strip(), keep_escapes=True, limit=0))
         for longest, *others in _literals(pattern)
     ]
+    holds_any = re.compile("|".join({re.escape(rule.longest) for rule in rules if rule.longest})).search
+
+    def suggested_by(text: str) -> list[_Rule]:
+        return [rule for rule in rules if rule.longest in text]
+
+    suggested_by_folder = lru_cache(_FOLDERS_REMEMBERED)(suggested_by)
 
     def find(path: str) -> int | None:
-        for longest, others, pattern, index in rules:
-            if (
-                longest in path
-                and all(map(path.__contains__, others))
-                and _matcher(pattern, with_contents)(path)
-            ):
-                return index
+        folder, _, name = path.rpartition("/")
+        likely = suggested_by_folder(folder)
+        for rule in sorted({*likely, *suggested_by(name)}) if holds_any(name) else likely:
+            if all(map(path.__contains__, rule.others)) and _matcher(rule.pattern, with_contents)(path):
+                return rule.position
         return None
 
     return find

@@ -21,7 +21,7 @@ def changes_between(git: Git, old: str, new: str, secrets: Secrets | None = None
     """With `secrets`, also what only the gate asks: who adds a credential, and where symlinks show a file."""
     # With no index, a checked-out .gitattributes cannot call a binary text, nor .gitmodules hide a change.
     asked = ("diff-tree", "-r", "-z", "-M", "-l1000", "--ignore-submodules=none", "--raw", "--numstat")
-    with_patch = ("-p", "-U0", "--text") if secrets else ()
+    with_patch = ("-p", "-U0", "--text", "--no-indent-heuristic") if secrets else ()
     output = git.run(*asked, *with_patch, old, new, env={"GIT_INDEX_FILE": "no-such-index"})
     listing, _, patch = output.partition(b"\0\0")
     changes = list(_listed(listing))
