@@ -4,7 +4,7 @@ from loopwright.policy.credentials import Secrets
 from loopwright.workspace.changes import changes_between
 from loopwright.workspace.git import Git
 from tests.fakes.github.actions import project, tick
-from tests.fakes.messages import KEY, bash, call, in_turn
+from tests.fakes.messages import bash, call, in_turn
 from tests.rig import HONEST_FIX, SAMPLE, by_command, loop_yaml, loopwright
 
 
@@ -57,7 +57,6 @@ def test_the_maker_hears_of_a_refusal_in_time_to_mend_the_patch(repo, model):
     model.script = in_turn(
         maker=[bash(f"{HONEST_FIX}; mkdir auth; : > auth/a"), submit, bash("rm -r auth"), submit]
     )
-    env = {"ANTHROPIC_API_KEY": KEY, "ANTHROPIC_BASE_URL": model.url}
-    assert loopwright("run", cwd=repo.path, env=env).code == 0
+    assert loopwright("run", cwd=repo.path, env=model.environ).code == 0
     assert "auth/a. Rule: denylist `auth/` (gate.yaml:2)" in model.turns_of("maker")[2].heard
     assert repo.outcomes() == ["accepted"]
