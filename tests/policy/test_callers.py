@@ -41,3 +41,4 @@ def test_the_shipped_callers_are_recognised_among_other_files(name, calls):
     ]
     caller = caller_in([*(("other.yml", other) for other in others), ("ours.yml", shipped)])
     assert (caller and caller.paths) == (["ours.yml"] if calls else None)
+    assert bool(caller and caller.only_reports) == (name == "triage")

@@ -82,6 +82,13 @@ def test_notes_as_people_type_them(desk, typed, until):
     assert all(words in desk.page for words in ("known flake", "the release") if words in typed)
 
 
+@pytest.mark.parametrize(("box", "line_end"), [("X", "\r\n"), ("x ", "\r"), ("✓", " \n")])
+def test_a_page_as_editors_save_it(desk, box, line_end):
+    desk.edit("b", box)
+    desk.page = desk.page.replace("\n", line_end)
+    assert desk.tick() == "a"
+
+
 def test_a_word_typed_before_the_hidden_mark_counts(desk):
     desk.page = desk.page.replace("it is. <!-- lw a", "it is. snooze 2d <!-- lw a")
     assert [desk.tick(), desk.tick(days=2)] == ["b", "ab"]

@@ -59,7 +59,7 @@ def command(
     for name in _uncommitted(place):
         say(f"Note: your {name} differs from the one on {forge.default_branch()}, and only that one counts.")
     if watch:
-        return _watch(place, Request(loop, on_schedule=True), as_json)
+        return _watch(repo, Request(loop, on_schedule=True), as_json)
     context, report = run_here(forge, Request(loop, issue, dry_run), os.environ, trial)
     click.echo(
         json.dumps(_as_data(report), indent=2) if as_json else for_log("\n".join(_lines(context, report)))
@@ -69,13 +69,14 @@ def command(
     return conclude(context, "run", report)
 
 
-def _watch(place: Place, request: Request, as_json: bool) -> int:
+def _watch(repo: str | None, request: Request, as_json: bool) -> int:
     interrupted, told = threading.Event(), ""
 
     def tick() -> bool:
         nonlocal told
         try:
-            context, report = run_here(place.forge, request, os.environ, interrupted=interrupted)
+            # A forge keeps tokens and facts that would go stale overnight, so each tick has its own.
+            context, report = run_here(find_place(repo).forge, request, os.environ, interrupted=interrupted)
         except LoopError as error:
             complain(error)
             return False
@@ -84,7 +85,7 @@ def _watch(place: Place, request: Request, as_json: bool) -> int:
             click.echo(told := news)
         return conclude(context, "run", report) == 0
 
-    with at_the_terminal(place) as context:
+    with at_the_terminal(find_place(repo)) as context:
 
         def due_after(last: datetime) -> datetime:
             return next_tick(request, context.rules().config, context.store.read().state, last)

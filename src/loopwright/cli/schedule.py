@@ -95,8 +95,8 @@ def add(
 
 def _lack_of_ticks(context: Context, added: Schedule, due: datetime) -> str | None:
     caller = scheduling.read_caller(context.forge.mirror, context.rules().commit)
-    if not caller:
-        why: str | None = "no workflow calls Loopwright on a cron"
+    if not caller or caller.only_reports:
+        why: str | None = "no workflow runs Loopwright's tasks on a cron"
     else:
         why = caller.shortfall(added.timing) if added.timing else caller.lateness(due)
     return why and f"{why}. `loopwright run --watch` keeps the time on this machine"

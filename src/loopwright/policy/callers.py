@@ -35,6 +35,8 @@ class Caller:
 
     paths: Sequence[str]
     crons: Sequence[Timing]
+    only_reports: bool = False
+    """None of them starts tasks."""
 
     def ticks_after(self, moment: datetime) -> Iterator[datetime]:
         return merge(*(slots_after(cron, moment) for cron in self.crons))
@@ -84,20 +86,26 @@ def shortfalls(config: Config, caller: Caller) -> dict[str, str]:
 def caller_in(workflows: Iterable[tuple[str, bytes]]) -> Caller | None:
     """From each workflow's path and content. One that cannot be read does not run on GitHub either."""
     crons: dict[str, list[Timing]] = {}
+    only_reports = True
     for path, content in workflows:
         with suppress(LoopError, ValueError, LookupError, TypeError, AttributeError):
             workflow: Any = parse_yaml(content, path).data
-            if any(map(_runs_plan, workflow["jobs"].values())) and (entries := workflow["on"]["schedule"]):
+            called = set(filter(None, map(_called_by, workflow["jobs"].values())))
+            if called and (entries := workflow["on"]["schedule"]):
                 crons[path] = [
                     Timing(cron=str(each["cron"]), timezone=each.get("timezone")) for each in entries
                 ]
-    return Caller(list(crons), [cron for each in crons.values() for cron in each]) if crons else None
+                only_reports &= called == {"triage"}
+    every = [cron for each in crons.values() for cron in each]
+    return Caller(list(crons), every, only_reports) if crons else None
 
 
-def _runs_plan(job: dict[str, Any]) -> bool:
-    if re.search(r"/\.github/workflows/(loop|triage)\.yml(@|$)", job.get("uses", "")):
-        return True
-    return any(step.get("with", {}).get("command") == "plan" for step in job.get("steps", []))
+def _called_by(job: dict[str, Any]) -> str | None:
+    """Our reusable workflow, or the stage `plan` in a caller that spells the jobs out."""
+    if reusable := re.search(r"/\.github/workflows/(loop|triage)\.yml(@|$)", job.get("uses", "")):
+        return reusable[1]
+    commands = (step.get("with", {}).get("command") for step in job.get("steps", []))
+    return "plan" if "plan" in commands else None
 
 
 def _spoken(gap: timedelta) -> str:

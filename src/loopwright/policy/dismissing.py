@@ -121,7 +121,9 @@ def _no_finding(key: str, notes: Sequence[str]) -> Iterator[Finding]:
 
 def _answer(key: str, subject: str, note: str, advice: str) -> Finding:
     why = f"nothing was done about “{_words(note).encode(errors='replace').decode()[:80]}”. {advice}"
-    return Finding(key=f"note.{key}", rank="high", name="Your note", title=subject, why=why)
+    # Dismissing this answer must not silence the answer to another note.
+    key = f"note.{key}.{zlib.crc32(why.encode()):08x}"
+    return Finding(key=key, rank="high", name="Your note", title=subject, why=why)
 
 
 def sorted_out(state: State) -> State:

@@ -113,7 +113,7 @@ def _read(text: str) -> tuple[list[_Section], dict[str, _Notes]]:
     notes: dict[str, _Notes] = {}
     item: _Notes | None = None
     in_fence = False
-    for above, line in pairwise(["", *text.replace("\r\n", "\n").split("\n")]):
+    for above, line in pairwise(["", *re.split(r"\r\n?|\n", text)]):
         if (mark := _MARK.search(line)) and mark["key"] == "help":
             item = None
         elif mark:
