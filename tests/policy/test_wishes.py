@@ -88,7 +88,13 @@ def test_what_a_browser_hides_is_left_out(hidden):
 
 @pytest.mark.parametrize(
     "text",
-    ["`<!-- a -->`", "```\n<a href=x><!-- b -->\n```", "if a < b and c > d", "[1]: https://example.com"],
+    [
+        "`<!-- a -->`",
+        "```\n<a href=x><!-- b -->\n```",
+        "if a < b and c > d",
+        "`` $ a `b` <c `` then x=1 > y",
+        "[1]: https://example.com",
+    ],
 )
 def test_what_a_browser_shows_is_kept(text):
     assert visible(text) == text

@@ -9,6 +9,7 @@ import jinja2
 import jinja2.sandbox
 
 from loopwright.errors import LoopError
+from loopwright.policy.lessons import PROMPTS
 from loopwright.render.console import cut, printable
 from loopwright.workspace.git import Git
 
@@ -39,8 +40,15 @@ class Harness:
         guides = (next(filter(None, map(text, choices)), "") for choices in _GUIDES)
         self._guide = "\n\n".join(cut(guide, _MAX_GUIDE_CHARACTERS) for guide in guides if guide)
         self.digest = hashlib.sha256(repr((sorted(sources.items()), self._guide)).encode()).hexdigest()[:12]
+        self._sources = sources
+        # Lessons are plain text, which a model may have drafted. They are never read as templates.
+        self._lessons = {
+            name: "\n".join(sources[path] for path in sorted(sources) if path.startswith(f"{name}.d/"))
+            for name in PROMPTS
+        }
+        taught = {f"{name}.md": f"{sources[f'{name}.md']}\n{{{{ lessons['{name}'] }}}}" for name in PROMPTS}
         self._templates = jinja2.sandbox.ImmutableSandboxedEnvironment(
-            loader=jinja2.DictLoader(sources),
+            loader=jinja2.DictLoader(sources | taught),
             undefined=jinja2.StrictUndefined,
             trim_blocks=True,
             lstrip_blocks=True,
@@ -48,9 +56,16 @@ class Harness:
         )
         self._templates.filters |= {"data": _as_data, "numbered": _numbered}
 
+    def source(self, name: str) -> str:
+        return f"{self._sources[f'{name}.md']}\n{self._lessons[name]}".strip()
+
     def render(self, name: str, **values: object) -> str:
         try:
-            return self._templates.get_template(f"{name}.md").render(guide=self._guide, **values).strip()
+            return (
+                self._templates.get_template(f"{name}.md")
+                .render(guide=self._guide, lessons=self._lessons, **values)
+                .strip()
+            )
         except jinja2.TemplateError as error:
             place = (
                 f"{error.name}:{error.lineno}"

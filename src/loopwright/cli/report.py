@@ -1,0 +1,101 @@
+"""loopwright report."""
+
+import json
+import os
+from collections.abc import Sequence
+from dataclasses import asdict
+from datetime import timedelta
+from pathlib import Path
+
+import click
+
+from loopwright.cli import say
+from loopwright.cli._place import find_place, json_option, repo_option
+from loopwright.cli._ticks import at_the_terminal
+from loopwright.documents.ledger import LedgerEntry
+from loopwright.outer import report, web_page, wording
+from loopwright.render.console import for_log
+from loopwright.render.tables import Table
+from loopwright.stages.context import Context
+
+
+@click.command()
+@click.argument("task", required=False)
+@click.option("--days", type=click.IntRange(1, 36500), help="Only tasks that began in the last N days.")
+@click.option(
+    "--html", type=click.Path(dir_okay=False, path_type=Path), help="Also write a web page to this file."
+)
+@click.option(
+    "--attempts",
+    type=click.IntRange(min=0),
+    default=20,
+    help="How many of the latest attempts the page shows in full.",
+)
+@repo_option
+@json_option
+def command(
+    task: str | None, days: int | None, html: Path | None, attempts: int, repo: str | None, as_json: bool
+) -> None:
+    """What the loops did, what it cost, and what they have earned. With TASK, that task's whole story."""
+    with at_the_terminal(find_place(repo)) as context:
+        now, store = context.clock(), context.store
+        if task:
+            entries = report.story(list(store.ledger(store.read())), task)
+            title, tables, charts = f"{entries[0].task}: {entries[-1].title}", [], []
+            data: object = {
+                "task": entries[0].task,
+                "events": [entry.model_dump(mode="json") for entry in entries],
+            }
+            text = "\n\n".join([title, *map(_paragraph, wording.happenings(entries))])
+        else:
+            told, entries = report.overall(
+                store, context.rules().config, now, now - timedelta(days) if days else None
+            )
+            title = (
+                f"Loopwright in {context.forge.name}, {f'{days} days' if days else 'up'} to {now:%Y-%m-%d}"
+            )
+            tables, charts = wording.tables_of(told), web_page.charts_of(told.days)
+            days_as_data = {
+                key: {"usd": day.usd, "attempts": dict(day.outcomes)} for key, day in told.days.items()
+            }
+            data = asdict(told) | {"days": days_as_data}
+            text = "\n\n".join(
+                [*(["No task has been attempted yet."] * (not entries)), *map(Table.as_text, tables)]
+            )
+        if html:
+            shown = (
+                entries
+                if task
+                else [entry for entry in reversed(entries) if entry.event == "attempt"][:attempts]
+            )
+            html.write_text(
+                web_page.web_page(title, tables, charts, _with_artifacts(context, shown)), encoding="utf-8"
+            )
+            say(f"Wrote {html}")
+    if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
+        rows = [(each.headline, " ".join(each.lines)) for each in wording.happenings(entries if task else [])]
+        with Path(summary).open("a", encoding="utf-8") as file:
+            file.writelines(
+                f"{table.as_markdown()}\n\n" for table in tables or [Table(title, ("When", "What"), rows)]
+            )
+    click.echo(json.dumps(data, indent=2).replace("##[", "#\\u0023[") if as_json else for_log(text))
+
+
+def _paragraph(happening: wording.Happening) -> str:
+    return "\n  ".join([happening.headline, *(" ".join(line.split())[:500] for line in happening.lines)])
+
+
+def _with_artifacts(
+    context: Context, entries: Sequence[LedgerEntry]
+) -> list[tuple[wording.Happening, web_page.Kept]]:
+    told = []
+    for number, happening in enumerate(wording.happenings(entries)):
+        entry, kept = happening.entry, web_page.Kept()
+        if entry.claim:
+            # The run that made the attempt, which is not the one that booked it if it had to be recovered.
+            run_id, attempt, _ = entry.claim.rsplit(".", 2)
+            run = entry.run.but(id=run_id, attempt=int(attempt))
+            folder = context.forge.saved_artifacts(run, entry.task, context.artifacts / str(number))
+            kept = web_page.kept_in(folder, entry.task)
+        told.append((happening, kept))
+    return told

@@ -1,0 +1,73 @@
+"""optimize: propose changes to the prompts, against the commonest causes of failure."""
+
+import re
+from collections.abc import Sequence
+from datetime import datetime
+
+from loopwright.agents.harness import Harness
+from loopwright.documents.proposals import Lesson, Proposal
+from loopwright.documents.tasks import Task
+from loopwright.policy import lessons
+from loopwright.policy.causes import CAUSES
+from loopwright.render.markdown import Markdown
+from loopwright.render.pages import page
+from loopwright.state.store import Store
+from loopwright.workspace.git import Git
+
+EVERY = "1w"
+NAME = "optimize"
+_FINDING = "optimize-proposal"
+
+
+def recent_patterns(store: Store, now: datetime) -> list[lessons.Pattern]:
+    start = now - lessons.WINDOW
+    return lessons.patterns_in(
+        [entry for entry in store.ledger(store.read(), f"{start:%Y-%m}") if entry.at >= start]
+    )
+
+
+def question(harness: Harness, pattern: lessons.Pattern) -> Task:
+    body = harness.render(
+        "optimizer",
+        meaning=CAUSES[pattern.cause],
+        failures=pattern.failures,
+        attempts=pattern.attempts,
+        limit=lessons.MAX_LESSON_CHARACTERS,
+        prompts={name: harness.source(name) for name in lessons.PROMPTS},
+    )
+    return Task(
+        id=f"{NAME}-{pattern.cause}",
+        loop=NAME,
+        kind="report",
+        title=f"Learn from failures in which {CAUSES[pattern.cause]}",
+        body=body,
+        approved_by="loop.yaml",
+        approval="",
+        priority=9,
+        choices=list(lessons.PROMPTS),
+    )
+
+
+def proposal_files(
+    git: Git, head: str, patterns: Sequence[lessons.Pattern], learned: Sequence[Lesson], now: datetime
+) -> dict[str, bytes]:
+    """For the state branch. The page comes first."""
+    shown = []
+    for lesson in learned:
+        earlier = git.read(head, lesson.path)
+        if diff := lessons.diff_of(lesson, None if earlier is None else earlier.decode(errors="replace")):
+            fence = "`" * max(3, 1 + max(map(len, re.findall("`+", diff)), default=0))
+            shown.append((lesson, CAUSES[lesson.cause], Markdown(f"{fence}diff\n{diff}{fence}")))
+    if not shown:
+        return {}
+    proposal = Proposal(at=now, attempts=patterns[0].attempts, lessons=[lesson for lesson, _, _ in shown])
+    name = f"proposals/proposal-{now:%Y-%m-%d}"
+    text = page(
+        "proposal",
+        proposal=proposal,
+        lessons=shown,
+        trial=lessons.TRIAL_ATTEMPTS,
+        replay_command=f"`loopwright replay --proposal {name}.md`",
+        apply_command=f"`loopwright optimize --apply {name}.md`",
+    )
+    return {f"{name}.md": text.encode(), f"{name}.json": proposal.model_dump_json(indent=1).encode()}

@@ -1,0 +1,1 @@
+"""What the loops are worth, and how they could do better."""

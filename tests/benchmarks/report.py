@@ -1,0 +1,54 @@
+"""Time `loopwright report` on a year's ledger: python -m tests.benchmarks.report [RECORDS]"""
+
+import random
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from collections import defaultdict
+from pathlib import Path
+
+from loopwright.documents.results import Shift
+from tests.outer.ledgers import entry
+from tests.rig import Repo
+
+SHIFTS = [
+    Shift(role=role, engine="anthropic", model="a-model", turns=9, usd=0.2) for role in ("maker", "checker")
+]
+
+
+def year_of(records):
+    rng = random.Random(0)
+    for number in range(records // 4):
+        hour, task = 8760 * (4 * number / records - 1), f"issue-{number}"
+        yield entry(
+            hour, task, rng.choice(["failed", "rejected", "stopped"]), 0.4, shifts=SHIFTS, detail="x" * 300
+        )
+        yield entry(hour, task, "accepted", 0.4, shifts=SHIFTS)
+        yield entry(hour, task, "published")
+        yield entry(hour + 3, task, rng.choice(["merged", "merged", "closed"]))
+
+
+def main(records=100_000):
+    with tempfile.TemporaryDirectory() as folder:
+        repo = Repo.create(Path(folder, "app"))
+        repo.commit({})
+        months = defaultdict(list)
+        for each in year_of(records):
+            months[f"ledger/{each.at:%Y-%m}.jsonl"].append(each.model_dump_json(exclude_none=True) + "\n")
+        repo.git("switch", "--quiet", "--orphan", "loopwright/state")
+        repo.commit(
+            {"state.json": '{"version": 1}'} | {path: "".join(lines) for path, lines in months.items()}
+        )
+        repo.git("switch", "--quiet", "main")
+        before, started = resource.getrusage(resource.RUSAGE_CHILDREN), time.monotonic()
+        subprocess.run([sys.executable, "-m", "loopwright", "report"], cwd=repo.path, check=True)
+        after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    cpu = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    wall = time.monotonic() - started
+    print(f"{records:,} records: {wall:.1f} s, {cpu:.1f} CPU s, {after.ru_maxrss // 1024} MB")
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))
