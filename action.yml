@@ -6,7 +6,7 @@ branding:
 
 inputs:
   command:
-    description: One of plan, make, check, settle, gate and prove.
+    description: One of plan, make, check, settle, gate, prove and report.
     required: true
   task:
     description: For make and check, an id from plan's `tasks`.
@@ -30,6 +30,8 @@ inputs:
     description: For gate and prove, the revision to judge.
   enforce:
     description: For gate and prove, `true` fails people's pull requests too, and not only the loop's.
+  html:
+    description: For report, a file to write the web page to.
   working-directory:
     description: Where the command runs. For gate and prove, a clone that holds both revisions.
     default: .
@@ -127,6 +129,7 @@ runs:
         LOOPWRIGHT_INPUT_BASE: ${{ inputs.base }}
         LOOPWRIGHT_INPUT_HEAD: ${{ inputs.head }}
         LOOPWRIGHT_INPUT_ENFORCE: ${{ inputs.enforce }}
+        LOOPWRIGHT_INPUT_HTML: ${{ inputs.html }}
         GITHUB_TOKEN: ${{ inputs.github-token }}
         ANTHROPIC_API_KEY: ${{ inputs.anthropic-api-key }}
         ANTHROPIC_BASE_URL: ${{ inputs.anthropic-base-url }}

@@ -21,6 +21,7 @@ _SECRETS = {
     "settle": _FOR_PUBLISHING,
     "gate": {},
     "prove": {},
+    "report": {},
 }
 _REQUIRED = {"make": "task", "check": "task", "gate": "base", "prove": "base"}
 

@@ -68,6 +68,7 @@ def command(
                 if task
                 else [entry for entry in reversed(entries) if entry.event == "attempt"][:attempts]
             )
+            html.parent.mkdir(parents=True, exist_ok=True)
             html.write_text(
                 web_page.web_page(title, tables, charts, _with_artifacts(context, shown)), encoding="utf-8"
             )

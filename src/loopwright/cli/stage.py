@@ -121,9 +121,15 @@ def settle(
 
 @command.command()
 def from_inputs() -> int:
-    """Run the stage, or the check of a pull request, that the action's inputs name."""
+    """Run the stage, the check of a pull request or the report that the action's inputs name."""
     name = inputs.command_name(os.environ)
-    if not (chosen := command.commands.get(name)):
+    if name == "report":
+        from loopwright.cli import report
+
+        chosen = report.command
+    elif name in command.commands:
+        chosen = command.commands[name]
+    else:
         from loopwright.cli._pull_checks import checks
 
         chosen = checks.commands[name]
