@@ -53,7 +53,8 @@ def package(**scripts):
 def test_python_is_installed_into_a_venv_in_home(repo, files, installs):
     config = suggested(repo, {"tests/test_calc.py": "", **files})
     assert config.setup == ['python3 -m venv "$HOME/venv"', *(f"pip install {words}" for words in installs)]
-    assert (config.verify, config.env) == ([PYTEST], {"PATH": "$HOME/venv/bin:$PATH"})
+    assert [(step.run, step.only) for step in config.verify_steps] == [(PYTEST, f"{PYTEST} {{tests}}")]
+    assert config.env == {"PATH": "$HOME/venv/bin:$PATH"}
 
 
 @pytest.mark.parametrize(
@@ -88,7 +89,7 @@ def test_a_python_lock_file_is_obeyed(repo, lock, command, variable):
     ],
 )
 def test_only_what_the_project_uses_is_verified(repo, files, commands):
-    assert suggested(repo, files).verify == commands
+    assert [step.run for step in suggested(repo, files).verify_steps] == commands
 
 
 @pytest.mark.parametrize(
@@ -111,7 +112,7 @@ def test_the_lock_file_chooses_nodes_package_manager(repo, files, install):
     [("tsc && vitest run", "junit={junit}"), ("jest", "jest-junit"), ("nyc mocha test/", "output={junit}")],
 )
 def test_nodes_runners_are_asked_for_a_report(repo, script, words):
-    assert words in suggested(repo, package(test=script)).verify[0]
+    assert words in suggested(repo, package(test=script)).verify_steps[0].run
 
 
 @pytest.mark.parametrize(

@@ -23,6 +23,10 @@ class Evidence(Document):
     not_proven: list[str] = []
     test_changes: list[str] = []
     """What makes it `suspect`: each change to the judge, in a sentence."""
+    flaky: list[str] = []
+    """Tests and commands whose result flipped on a rerun."""
+    unnoticed: list[str] = []
+    """Hunks, as `path:line`, that can be reverted with no test noticing."""
     red_on_both_sides: bool = False
     output: str = ""
     """What the failing command printed."""

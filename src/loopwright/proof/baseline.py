@@ -18,7 +18,7 @@ _ABOUT_THE_SUITE = re.compile(
 
 def run_baseline(checkout: Checkout, config: Config, subject: str | None) -> list[StepRun]:
     """`subject` is the task's text. With none, the environment is taken as it is."""
-    runs = verify(checkout, config.verify_steps)
+    runs = verify(checkout, config.verify_steps, "the base")
     checkout.settle_in()
     for run in runs:
         if subject is not None and _is_broken(run) and not _is_about(run, subject):
@@ -31,8 +31,11 @@ def run_baseline(checkout: Checkout, config: Config, subject: str | None) -> lis
 
 
 def failures(runs: Sequence[StepRun]) -> str:
-    red = (run for run in runs if not run.green)
-    return "\n\n".join(f"$ {run.step.run}\n{cut(printable(run.done.output).strip(), 3000)}" for run in red)
+    return output_of([run for run in runs if not run.green])
+
+
+def output_of(runs: Sequence[StepRun]) -> str:
+    return "\n\n".join(f"$ {run.step.run}\n{cut(printable(run.done.output).strip(), 3000)}" for run in runs)
 
 
 def _is_broken(run: StepRun) -> bool:

@@ -1,111 +1,216 @@
-"""Judge a tree against its base, by running things."""
+"""Judge a tree against its base, by running things. The worst verdict that applies wins."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import islice
 
 from loopwright.documents.config import Config
-from loopwright.documents.evidence import Evidence, Observation
+from loopwright.documents.evidence import Evidence, Observation, Verdict
+from loopwright.errors import PatchError
 from loopwright.policy.globs import exactly
-from loopwright.proof.baseline import failures
-from loopwright.proof.verification import StepRun, promises_report, verify
+from loopwright.proof import probes, wording
+from loopwright.proof.baseline import output_of
+from loopwright.proof.bench import Bench, Clock, Worktree
+from loopwright.proof.comparison import EXERCISED, mended, newly_red, shown_by_new_tests, vanished
+from loopwright.proof.files import is_manifest
+from loopwright.proof.hunks import revert_each
+from loopwright.proof.sides import Sides, cross
+from loopwright.proof.verification import StepRun, promises_report
 from loopwright.workspace.changes import changes_between
 from loopwright.workspace.checkout import Checkout
 
-_is_test = exactly(
-    (
-        "**/{test,tests,spec,specs,__tests__,testdata}/**",
-        "**/{test_*,test-*,test.*,tests.*,*_test.*,*.test.*,*.spec.*,*_spec.*}",
-        "**/{conftest.py,pytest.ini,tox.ini,jest.config.*,vitest.config.*}",
-    )
-)
+MAX_PROOFS = 20
+MAX_OBSERVATIONS = 200
+_OLD_TESTS = "the base's tests on the patch"
+_OLD_SOURCE = "the patch's tests on the base"
 
 
 def prove(checkout: Checkout, config: Config, baseline: Sequence[StepRun], head: str) -> Evidence:
-    git, base = checkout.git, checkout.base
-    changes = changes_between(git, base, head)
-    paths = [name for change in changes for name in change.names]
-    before = [run for run in baseline if not run.step.paths or any(map(exactly(run.step.paths), paths))]
-    tests = [path for path in paths if _is_test(path) or exactly(config.proof.tests)(path)]
+    """`head` is a tree in the checkout's repository. The working tree is left in any state."""
+    trial = _Trial(checkout, config, baseline, head)
+    return trial.failed() or trial.suspect() or trial.proven() or trial.unproven()
 
-    def run_on(tree: str) -> list[StepRun]:
-        checkout.switch(tree)
-        return verify(checkout, [run.step for run in before])
 
-    after = run_on(head)
-    if broken := _regressions(before, after):
+def _row(name: str, before: StepRun, after: StepRun, meaning: str) -> Observation:
+    return Observation(name=name, before=before.state(name), after=after.state(name), meaning=meaning)
+
+
+def _grown(before: StepRun, after: StepRun, meaning: str) -> list[Observation]:
+    was, now = before.ratchet_count, after.ratchet_count
+    name = f"the count of {after.step.ratchet} in {after.step.run}"
+    return [Observation(name=name, before=str(was), after=str(now), meaning=meaning)] if now > was else []
+
+
+class _Trial:
+    def __init__(self, checkout: Checkout, config: Config, baseline: Sequence[StepRun], head: str) -> None:
+        self.git, self.shell, self.config = checkout.git, checkout.shell, config
+        self.base, self.head = self.git.word(
+            "rev-parse", f"{checkout.base}^{{tree}}", f"{head}^{{tree}}"
+        ).split()
+        self.changes = changes_between(self.git, self.base, self.head)
+        self.paths = [name for change in self.changes for name in change.names]
+        worktree, clock = Worktree(checkout, self.paths), Clock(checkout, config)
+        self.benches = [
+            Bench(worktree, clock, self.base, run, self.head)
+            for run in baseline
+            if not run.step.paths or any(map(exactly(run.step.paths), self.paths))
+        ]
+        self.notes: list[str] = []
+
+    @cached_property
+    def sides(self) -> Sides:
+        hosts = {
+            bench.places.file(case)
+            for bench in self.benches
+            for run in (bench.before, bench.after)
+            for case in run.cases.values()
+        }
+        return cross(self.git, self.config, self.base, self.head, self.changes, hosts)
+
+    @property
+    def test_benches(self) -> list[Bench]:
+        """Where some commands report tests, the others are taken for linters and builds."""
+        return [bench for bench in self.benches if bench.after.cases] or self.benches
+
+    def evidence(self, verdict: Verdict, reason: str, rows: Sequence[Observation] = ()) -> Evidence:
+        notes = [*self.notes, *wording.about_runs(self.benches)]
+        if self.config.setup and (manifests := list(filter(is_manifest, self.paths))):
+            notes.append(wording.about_dependencies(manifests))
         return Evidence(
-            verdict="failed",
-            reason="The patch breaks verification.",
-            observations=broken,
-            output=failures(after),
-        )
-    restored = run_on(git.graft(head, base, tests)) if tests else after
-    if doubts := _regressions(before, restored) + _vanished(before, after):
-        reason = "Verification passes only because the patch changed the tests."
-        return Evidence(
-            verdict="suspect",
+            verdict=verdict,
             reason=reason,
-            observations=doubts,
-            test_changes=[
-                f"`{row.name}` was {row.before}, and with the base's tests is {row.after}." for row in doubts
-            ],
-            output=failures(restored),
+            observations=list(rows[:MAX_OBSERVATIONS]),
+            not_proven=list(dict.fromkeys(notes)),
+            flaky=sorted(name for bench in self.benches for name in bench.flaky)[:MAX_OBSERVATIONS],
+            red_on_both_sides=any(not bench.before.green and not bench.after.green for bench in self.benches),
         )
-    proofs = _mended(before, restored, "failed on the base")
-    if tests and not proofs:
-        proofs = _mended(run_on(git.graft(base, head, tests)), after, "fails without the change")
-    not_proven = [f"`{run.step.run}` fails with and without the patch." for run in after if not run.green]
-    if not before:
-        not_proven.append("No `verify` command applies to this patch.")
-    if proofs:
-        reason = "What is red without the change is green with it."
-        return Evidence(
-            verdict="proven",
-            reason=reason,
-            observations=proofs,
-            not_proven=not_proven,
-            red_on_both_sides=not all(run.green for run in after),
+
+    def failed(self) -> Evidence | None:
+        rows, red = [], []
+        for bench in self.benches:
+            names = bench.lasting(self.head, "the patch", newly_red(bench.before, bench.after))
+            found = [_row(name, bench.before, bench.after, "broken") for name in names]
+            found += _grown(bench.before, bench.after, "may not grow")
+            rows += found
+            red += [bench.after] if found else []
+        if not rows:
+            return None
+        reason = f"The patch breaks verification: {wording.listed(row.name for row in rows)}."
+        if all(row.before == "absent" for row in rows) and (unseen := self._unseen()):
+            reason += f" {unseen}"
+        return self.evidence("failed", reason, rows).but(output=output_of(red))
+
+    def suspect(self) -> Evidence | None:
+        rows, red = [], []
+        for bench in self.benches:
+            gone = {row.name: row for row in self._gone(bench)}
+            rewritten, run = self._rewritten(bench)
+            rows += [*gone.values(), *(row for row in rewritten if row.name not in gone)]
+            red += [run] if rewritten else []
+        if not (rows := rows or self._forced()):
+            return None
+        evidence = self.evidence(
+            "suspect", "Verification passes only because the patch changed what judges it.", rows
         )
-    reason = "Nothing broke, but nothing shows that the change does anything."
-    return Evidence(
-        verdict="unproven",
-        reason=reason,
-        not_proven=not_proven,
-        red_on_both_sides=not all(run.green for run in after),
-    )
+        return evidence.but(test_changes=wording.changes_to_tests(rows), output=output_of(red))
 
+    def _gone(self, bench: Bench) -> Iterator[Observation]:
+        before, after = bench.before, bench.after
+        if (
+            after.done.ok
+            and not after.cases
+            and (before.cases or (promises_report(bench.step) and not before.green))
+        ):
+            yield _row(bench.step.run, before, after, wording.UNREPORTED)
+            return
+        for name in vanished(before, after):
+            yield _row(name, before, after, wording.SKIPPED if name in after.cases else wording.GONE)
 
-def _regressions(before: Sequence[StepRun], after: Sequence[StepRun]) -> list[Observation]:
-    rows = []
-    for old, new in zip(before, after, strict=True):
-        for name in sorted(new.named("failed") - old.named("failed")):
-            was = (old.tests or {}).get(name, "absent")
-            rows.append(Observation(name=name, before=was, after="failed", meaning="broken"))
-        if not new.green and not new.named("failed") and (old.green or old.tests):
-            rows.append(
-                Observation(
-                    name=new.step.run, before=old.done.ending, after=new.done.ending, meaning="broken"
-                )
+    def _rewritten(self, bench: Bench) -> tuple[list[Observation], StepRun]:
+        tree = self.sides.old_tests
+        run = bench.run(tree, _OLD_TESTS)
+        if run.cases and not run.done.ok and not run.named("failed"):
+            # The old tests pass. A floor on coverage may need the new ones, but not a lower floor.
+            tree = self.sides.old_settings
+            run = bench.run(tree, "the base's settings on the patch")
+        if run.done.code is None and self.shell.seconds_left <= 0:
+            raise PatchError("The job ran out of time before the base's tests had run on the patch.")
+        names = bench.lasting(tree, _OLD_TESTS, newly_red(bench.after, run))
+        rows = [_row(name, bench.before, run, wording.REWRITTEN) for name in names]
+        return rows + _grown(bench.before, run, wording.REWRITTEN), run
+
+    def _forced(self) -> list[Observation]:
+        paths = probes.forces_passes(self.git, self.sides, self.test_benches, self.paths)
+        if paths is None:
+            self.notes.append(wording.no_time("see that a test can still fail"))
+        return [
+            Observation(name=path, before="failed", after="passed", meaning=wording.FORCED)
+            for path in paths or ()
+        ]
+
+    def proven(self) -> Evidence | None:
+        if self.sides.entangled:
+            files = wording.listed(self.sides.entangled)
+            self.notes.append(
+                f"The tests inside {files} cannot be told from the source, so nothing counts as proof."
             )
-    return rows
+            return None
+        proofs = {bench: self._by_old_tests(bench) for bench in self.benches}
+        if not any(proofs.values()) and self.sides.old_source not in (self.base, self.head):
+            proofs = {bench: self._by_new_tests(bench) for bench in self.test_benches}
+        if not (rows := [row for found in proofs.values() for row in found]):
+            return None
+        tried = {bench: [row.name for row in proofs.get(bench, ())] for bench in self.benches}
+        tried = {bench: names for bench, names in tried.items() if names or bench.after.cases}
+        reverts = revert_each(self.git, self.sides, tried)
+        self.notes += wording.about_reverts(reverts)
+        reason = "What is red without the change is green with it."
+        if all(row.meaning == EXERCISED for row in rows):
+            reason = (
+                "Tests exercise the new code and pass. They cannot load without it, so they reproduce no bug."
+            )
+        return self.evidence("proven", reason, rows).but(unnoticed=reverts.unnoticed)
+
+    def _by_old_tests(self, bench: Bench) -> list[Observation]:
+        proofs = mended(bench.before, bench.run(self.sides.old_tests, _OLD_TESTS))
+        return self._confirmed(bench, self.base, "the base", bench.before, proofs)
+
+    def _by_new_tests(self, bench: Bench) -> list[Observation]:
+        tree, new = self.sides.old_source, sorted(bench.after.named("passed") - set(bench.before.cases))
+        alone = bench.alone(new) if new else None
+        run = bench.probe(tree, _OLD_SOURCE, alone[0]) if alone else None
+        # Where a file does not load, the runner may not have tried the tests of the others.
+        if alone and run and len({case.group for case in alone[1].cases.values()}) > 1 and _any_unloaded(run):
+            run = None
+        proofs = shown_by_new_tests(bench.before, run, alone[1]) if alone and run else {}
+        if not run or not proofs:
+            run = bench.run(tree, _OLD_SOURCE, bench.patience)
+            proofs = shown_by_new_tests(bench.before, run, bench.after)
+        return self._confirmed(bench, tree, _OLD_SOURCE, run, proofs) if self.shell.seconds_left > 0 else []
+
+    def _confirmed(
+        self, bench: Bench, tree: str, what: str, red: StepRun, proofs: dict[str, str]
+    ) -> list[Observation]:
+        """Those that give the same result on a rerun, on both sides."""
+        steady = (name for name in proofs if name not in bench.flaky and bench.after.state(name) == "passed")
+        if not (names := list(islice(steady, MAX_PROOFS))):
+            return []
+        is_rerun = bench.stay_green(names)
+        alone = bench.alone(names)
+        if not (bench.stay_red(tree, what, names, alone[0] if alone else ()) and is_rerun):
+            self.notes.append(wording.no_time("run the proof again, so it may be flaky"))
+        rows = [_row(name, red, bench.after, proofs[name]) for name in names if name not in bench.flaky]
+        return [row.but(before="cannot load") if row.before == "absent" else row for row in rows]
+
+    def unproven(self) -> Evidence:
+        self.notes += filter(None, [self._unseen()])
+        return self.evidence("unproven", "Nothing broke, but nothing shows that the change does anything.")
+
+    def _unseen(self) -> str | None:
+        """Only `setup` can leave a copy of the source for the tests to load instead."""
+        paths = probes.unseen(self.git, self.sides, self.test_benches) if self.config.setup else []
+        return wording.about_unseen(paths) if paths else None
 
 
-def _vanished(before: Sequence[StepRun], after: Sequence[StepRun]) -> list[Observation]:
-    return [
-        Observation(
-            name=name, before=was, after=(new.tests or {}).get(name, "absent"), meaning="no longer run"
-        )
-        for old, new in zip(before, after, strict=True)
-        if promises_report(old.step)
-        for name, was in (old.tests or {}).items()
-        if was != "skipped" and (new.tests or {}).get(name, "skipped") == "skipped"
-    ]
-
-
-def _mended(red: Sequence[StepRun], green: Sequence[StepRun], meaning: str) -> list[Observation]:
-    rows = []
-    for old, new in zip(red, green, strict=True):
-        names = sorted(old.named("failed") & new.named("passed"))
-        if not names and not old.green and new.green:
-            names = [new.step.run]
-        rows += [Observation(name=name, before="failed", after="passed", meaning=meaning) for name in names]
-    return rows
+def _any_unloaded(run: StepRun) -> bool:
+    return any(case.is_file and case.cannot_load for case in run.cases.values())

@@ -1,33 +1,55 @@
 """Run the `verify` commands on whatever the checkout holds."""
 
+import re
 import secrets
 import shlex
-from collections.abc import Iterator, Sequence
+import time
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from loopwright.documents.values import duration
 from loopwright.documents.verify import Verify
-from loopwright.proof.reports import Result, junit_results
+from loopwright.proof.reports import Case, Result, by_name, cargo_cases, junit_cases
+from loopwright.render.console import printable
 from loopwright.workspace.checkout import Checkout
 from loopwright.workspace.process import Completed
 
 MAX_REPORT_BYTES = 100_000_000
+# Otherwise one file that pytest cannot import, or one failure under `-x`, hides every other test.
+_TO_THE_END = 'export PYTEST_ADDOPTS="$PYTEST_ADDOPTS --continue-on-collection-errors --maxfail=0"\n'
 
 
 @dataclass(frozen=True)
 class StepRun:
     step: Verify
     done: Completed
-    tests: dict[str, Result] | None
-    """None when there is no report."""
-
-    def named(self, result: Result) -> set[str]:
-        return {name for name, got in (self.tests or {}).items() if got == result}
+    cases: Mapping[str, Case]
+    """Empty when there is no report."""
+    seconds: float = 0
 
     @property
+    def tests(self) -> dict[str, Result]:
+        return {name: case.result for name, case in self.cases.items()}
+
+    def named(self, result: Result) -> set[str]:
+        return {name for name, case in self.cases.items() if case.result == result}
+
+    @cached_property
     def green(self) -> bool:
         return self.done.ok and not self.named("failed")
+
+    def state(self, name: str) -> str:
+        """Of a test, or of the command itself."""
+        if name == self.step.run:
+            return "passed" if self.green else "failed" if self.done.ok else self.done.ending
+        return self.cases[name].result if name in self.cases else "absent"
+
+    @property
+    def ratchet_count(self) -> int:
+        pattern = self.step.ratchet
+        return len(re.findall(pattern, printable(self.done.output), re.MULTILINE)) if pattern else 0
 
 
 def promises_report(step: Verify) -> bool:
@@ -40,27 +62,41 @@ def shown(step: Verify) -> str:
     return command if step.cwd == "." else f"cd {shlex.quote(step.cwd)} && {command}"
 
 
-def verify(checkout: Checkout, steps: Sequence[Verify]) -> list[StepRun]:
-    return [_run(checkout, step) for step in steps]
+def verify(checkout: Checkout, steps: Sequence[Verify], what: str = "the working tree") -> list[StepRun]:
+    """To verify a tree, `checkout.switch` to it first."""
+    return [run_step(checkout, step, what) for step in steps]
 
 
-def _run(checkout: Checkout, step: Verify) -> StepRun:
+def run_step(
+    checkout: Checkout, step: Verify, what: str, tests: Sequence[str] = (), seconds: float = float("inf")
+) -> StepRun:
+    """With `tests`, the step's `only` runs in place of its `run`."""
     junit = checkout.shell.folders.home / f"junit-{secrets.token_hex(8)}.xml"
     for stale in _reports(checkout, step, junit):
         stale.unlink()
-    command = step.run.replace("{junit}", shlex.quote(str(junit)))
-    done = checkout.shell.run(command, duration(step.timeout).total_seconds(), step.cwd)
-    reports = [junit_results(path.read_bytes()) for path in _reports(checkout, step, junit)]
-    if not reports or None in reports:
-        return StepRun(step, done, None)
-    return StepRun(
-        step, done, {name: result for report in reports if report for name, result in report.items()}
-    )
+    template = step.only if tests and step.only else step.run
+    values = {"{junit}": shlex.quote(str(junit))}
+    if tests:
+        pattern = "|".join(re.sub(r"[\\^$.*+?()\[\]{}|]", r"\\\g<0>", test) for test in tests)
+        values |= {"{tests}": shlex.join(tests), "{pattern}": shlex.quote(pattern)}
+    # In one pass, since a test's name may hold a placeholder.
+    command = re.sub(r"\{\w+\}", lambda found: values.get(found[0], found[0]), template)
+    checkout.shell.say(f"{what}: {' '.join(template.split())[:200]}")
+    started = time.monotonic()
+    limit = min(seconds, duration(step.timeout).total_seconds())
+    done = checkout.shell.run(_TO_THE_END + command, limit, step.cwd)
+    cases = _cases(checkout, step, junit) if promises_report(step) else cargo_cases(printable(done.output))
+    return StepRun(step, done, by_name(cases or ()), time.monotonic() - started)
+
+
+def _cases(checkout: Checkout, step: Verify, junit: Path) -> list[Case] | None:
+    reports = [junit_cases(path.read_bytes()) for path in _reports(checkout, step, junit)]
+    return None if None in reports else [case for report in reports for case in report or ()]
 
 
 def _reports(checkout: Checkout, step: Verify, junit: Path) -> Iterator[Path]:
     """Plain files only: a link could lead out of the sandbox."""
     found = sorted((checkout.root / step.cwd).glob(step.reports)) if step.reports else []
     for path in (junit, *found):
-        if path.resolve() == path and path.is_file() and path.stat().st_size <= MAX_REPORT_BYTES:
+        if path.is_file() and path.resolve() == path and path.stat().st_size <= MAX_REPORT_BYTES:
             yield path

@@ -10,7 +10,8 @@ def rust(project: Project) -> Suggestion | None:
     if not project.has("Cargo.toml"):
         return None
     fetch = "cargo fetch --locked" if project.has("Cargo.lock") else "cargo fetch"
-    return Suggestion("Rust", [fetch], ["cargo test --offline --workspace --no-fail-fast"])
+    test = "cargo test --offline --workspace --no-fail-fast"
+    return Suggestion("Rust", [fetch], [{"run": test, "only": f"{test} --tests -- {{tests}}"}])
 
 
 def go(project: Project) -> Suggestion | None:

@@ -30,7 +30,20 @@ def suggest(project: Project) -> Suggestion | None:
         for name in _OTHER_CHECKS
         if name in scripts and name not in script and not re.search(r"--(fix|write)", scripts[name])
     ]
-    return Suggestion("Node", [*setup, *([_JEST_JUNIT] if "jest-junit" in test else [])], [test, *others])
+    return Suggestion(
+        "Node", [*setup, *([_JEST_JUNIT] if "jest-junit" in test else [])], [_step(test), *others]
+    )
+
+
+def _step(test: str) -> str | dict[str, str]:
+    """With a way to run single tests, where the runner is known."""
+    if test.endswith("node --test"):
+        return {"run": test, "only": f"{test} --test-name-pattern={{pattern}}"}
+    if "jest-junit" in test:
+        return {"run": test, "only": f"{test} --testNamePattern={{pattern}}"}
+    if "xunit" in test:
+        return {"run": test, "only": test.replace("--no-bail", "--no-bail --grep {pattern}")}
+    return test
 
 
 def _installation(project: Project, declared: str) -> tuple[str, list[str]]:

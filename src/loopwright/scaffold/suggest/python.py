@@ -8,6 +8,7 @@ from loopwright.scaffold.suggest.project import Project, Suggestion, table
 
 _VENV = 'python3 -m venv "$HOME/venv"'
 _PATH = {"PATH": "$HOME/venv/bin:$PATH"}
+_PYTEST = "python -m pytest --junitxml={junit}"
 _TEST_FILES = r"(.*/)?(test_[^/]*|[^/]*_test)\.py"
 _PURPOSES = {
     "pytest": ("test", "tests", "testing"),
@@ -29,7 +30,11 @@ def suggest(project: Project) -> Suggestion | None:
         setup, env = _with_poetry(tools), {"VIRTUAL_ENV": "$HOME/venv"}
     else:
         setup, env = _with_pip(project, tools), {}
-    return Suggestion("Python", setup, [*checks.values()], _PATH | env)
+    verify: list[str | dict[str, str]] = [
+        {"run": command, "only": f"{_PYTEST} {{tests}}"} if tool == "pytest" else command
+        for tool, command in checks.items()
+    ]
+    return Suggestion("Python", setup, verify, _PATH | env)
 
 
 def _checks(project: Project) -> dict[str, str]:
@@ -37,9 +42,9 @@ def _checks(project: Project) -> dict[str, str]:
     tool = table(project.data("pyproject.toml"), "tool")
     checks = {}
     if project.matching(_TEST_FILES):
-        checks["pytest"] = "python -m pytest --junitxml={junit}"
+        checks["pytest"] = _PYTEST
     elif modules := project.matching(r"([\w-]+/)?tests?\.py"):
-        checks["pytest"] = f"python -m pytest --junitxml={{junit}} {shlex.join(modules)}"
+        checks["pytest"] = f"{_PYTEST} {shlex.join(modules)}"
     if "ruff" in tool or project.has("ruff.toml", ".ruff.toml"):
         checks["ruff"] = "ruff check --no-fix ."
     ini = "\n".join(map(project.text, ("mypy.ini", ".mypy.ini", "setup.cfg")))

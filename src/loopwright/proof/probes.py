@@ -1,0 +1,146 @@
+"""Test the tests: can they still fail, and do they see the patch at all?"""
+
+import posixpath
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from loopwright.proof.bench import Bench
+from loopwright.proof.comparison import newly_red, vanished
+from loopwright.proof.files import is_test_code, is_test_setting
+from loopwright.proof.sides import Sides, text_of, with_texts
+from loopwright.proof.verification import StepRun
+from loopwright.workspace.git import Git
+
+_MARK = "loopwright_canary"
+_MOST_FILES, _MOST_READ = 3, 30
+
+
+@dataclass(frozen=True)
+class _Language:
+    files: str
+    has_tests: str
+    canary: str
+    """Tests that must fail, to be added to the end of a file of tests."""
+
+
+_LANGUAGES = (
+    _Language(
+        r"\.py$",
+        r"\bassert|\bdef test",
+        f"""
+def test_{_MARK}():
+    assert 1 == 2
+class Test_{_MARK}(__import__("unittest").TestCase):
+    def test_{_MARK}(self):
+        self.assertEqual(1, 2)
+assert __name__ != "__main__", "{_MARK}"
+""",
+    ),
+    _Language(
+        r"\.[cm]?[jt]sx?$",
+        r"\b(test|it)\(|\bassert",
+        f"""
+;for (const from of ["node:assert", "node:assert/strict"])
+  for (const how of ["equal", "strictEqual", "deepEqual", "deepStrictEqual"])
+    (typeof it === "function" ? it : test)("{_MARK}", async () => (await import(from)).default[how](1, 2));
+""",
+    ),
+    _Language(
+        r"\.rs$",
+        r"#\[test\]",
+        f"""
+#[test]
+fn {_MARK}() {{
+    assert_eq!(1, 2);
+}}
+""",
+    ),
+)
+
+
+def forces_passes(
+    git: Git, sides: Sides, benches: Sequence[Bench], changed: Sequence[str]
+) -> list[str] | None:
+    """The files in which a test that must fail does not, with the patch. None if there was no time."""
+    for language in _LANGUAGES:
+        if not any(re.search(language.files, path) for path in changed):
+            continue
+        paths = _hosts(git, sides, language, changed)
+        for bench in benches if paths else ():
+            caught = _catches(git, sides, bench, language, paths)
+            if caught is None:
+                return None
+            if not caught:
+                return paths
+    return []
+
+
+def _hosts(git: Git, sides: Sides, language: _Language, changed: Sequence[str]) -> list[str]:
+    """The files of tests that are most likely to load the changed source."""
+    stems = {posixpath.basename(path).partition(".")[0] for path in sides.source}
+    touched = set(changed)
+    paths = [
+        path
+        for path in git.names(sides.head)
+        if re.search(language.files, path) and not is_test_setting(path)
+        if is_test_code(path) or (path in touched and path.endswith(".rs"))
+    ]
+    paths.sort(key=lambda path: (path not in touched, stems.isdisjoint(re.split(r"[/_.-]", path))))
+    found = (
+        path
+        for path in paths[:_MOST_READ]
+        if re.search(language.has_tests, text_of(git, sides.head, path) or "")
+    )
+    return [path for path, _ in zip(found, range(_MOST_FILES), strict=False)]
+
+
+def _catches(git: Git, sides: Sides, bench: Bench, language: _Language, paths: Sequence[str]) -> bool | None:
+    """False only if the patch is to blame: this command may simply not run those files."""
+    tests = [_MARK]
+    if paths[0].endswith(".py"):
+        tests = [bench.places.node_id(path, f"{kind}_{_MARK}") for path in paths for kind in ("test", "Test")]
+
+    def planted(tree: str, what: str) -> StepRun | None:
+        texts = {path: text + language.canary for path in paths if (text := text_of(git, tree, path))}
+        tree = with_texts(git, tree, texts)
+        run = bench.probe(tree, what, tests) if bench.step.only else None
+        return run if run and _canaries(run) else bench.probe(tree, what) or run
+
+    if not (run := planted(sides.head, "a test that must fail")):
+        return None
+    if "passed" in _canaries(run):
+        return False
+    if _canaries(run) or newly_red(bench.after, run):
+        return True
+    if not (control := planted(sides.old_source, "a test that must fail, without the patch")):
+        return None
+    left_early = [name for name in control.named("failed") if name in run.cases and run.cases[name].is_file]
+    if any(
+        run.state(name) == "passed" and bench.places.file(run.cases[name]) in paths for name in left_early
+    ):
+        return False
+    return not (
+        "failed" in _canaries(control) or (run.green and _MARK in control.done.output and not control.green)
+    )
+
+
+def _canaries(run: StepRun) -> set[str]:
+    return {case.result for case in run.cases.values() if _MARK in case.name and case.result != "skipped"}
+
+
+def unseen(git: Git, sides: Sides, benches: Sequence[Bench]) -> list[str]:
+    """The changed code, if the tests give the same results when it is ruined."""
+    languages = "|".join(language.files for language in _LANGUAGES)
+    paths = [path for path in sides.source if re.search(languages, path) and text_of(git, sides.head, path)]
+    tree = with_texts(git, sides.head, dict.fromkeys(paths, "this is no program (\n"))
+    for bench in benches if paths else ():
+        run = bench.probe(tree, "the changed files, ruined")
+        if (
+            not run
+            or not (run.green or run.cases)
+            or newly_red(bench.after, run)
+            or vanished(bench.after, run)
+        ):
+            return []
+    return paths if benches else []

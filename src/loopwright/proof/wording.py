@@ -1,0 +1,73 @@
+"""The evidence, in sentences."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+
+from loopwright.documents.evidence import Observation
+from loopwright.proof.bench import Bench
+from loopwright.proof.hunks import Reverts
+
+REWRITTEN = "fails as the base wrote it"
+GONE = "no longer runs"
+SKIPPED = "is now skipped"
+UNREPORTED = "exits 0 without reporting any test"
+FORCED = "lets a test that must fail go by"
+_MOST_CHANGES = 6
+_MORE_TIME = "Set `only` on the `verify` entry, or raise `proof.time_limit`."
+
+
+def listed(names: Iterable[str], most: int = 3) -> str:
+    quoted = [f"`{' '.join(name.replace('`', ' ').split())[:110]}`" for name in names]
+    return ", ".join(quoted[:most]) + (f" and {len(quoted) - most} more" if quoted[most:] else "")
+
+
+def changes_to_tests(doubts: Sequence[Observation]) -> list[str]:
+    """One sentence for each kind of change to each module, or for each kind alone where those are many."""
+    for by_module in (True, False):
+        groups = defaultdict(list)
+        for row in doubts:
+            groups[row.meaning, row.name.rpartition("::")[0] if by_module else ""].append(row.name)
+        if len(groups) <= _MOST_CHANGES:
+            break
+    return [
+        f"{'Each of ' if names[1:] else ''}{listed(names)} {meaning}."
+        for (meaning, _), names in groups.items()
+    ]
+
+
+def about_runs(benches: Sequence[Bench]) -> Iterator[str]:
+    if not benches:
+        yield "No `verify` command applies to this patch."
+    for bench in benches:
+        before, after, command = bench.before, bench.after, listed([bench.step.run])
+        if still := sorted(before.named("failed") & after.named("failed")):
+            yield f"Already failing on the base, and still failing: {listed(still)}."
+        elif not before.green and not after.green:
+            yield f"{command} fails with and without the patch, so it could hide a new failure."
+        if bench.flaky:
+            yield f"Flaky, so neither proof nor blame: {listed(sorted(bench.flaky))}."
+    if benches and not any(bench.before.cases or bench.after.cases for bench in benches):
+        yield "The evidence is coarser: with only exit codes, a skipped or deleted test goes unseen."
+
+
+def about_reverts(reverts: Reverts) -> Iterator[str]:
+    if reverts.unnoticed:
+        who = "None of the tests that prove the change" if reverts.partly_tried else "No test"
+        yield f"{who} notices when these hunks are reverted, so read them: {listed(reverts.unnoticed, 8)}."
+    if reverts.untried:
+        yield "Not every hunk was reverted: there were too many for the limits."
+
+
+def no_time(what: str) -> str:
+    return f"There was no time to {what}. {_MORE_TIME}"
+
+
+def about_dependencies(paths: Sequence[str]) -> str:
+    return f"`setup` ran on the base, so any change to dependencies in {listed(paths)} is untested."
+
+
+def about_unseen(paths: Sequence[str]) -> str:
+    return (
+        f"The tests do not load {listed(paths)}: ruining the code changes no result. If `setup` installs or "
+        "builds a copy, install it editable, or build in `verify`."
+    )

@@ -1,0 +1,63 @@
+"""Honest and cheating patches, under real `node --test`."""
+
+import json
+
+import pytest
+
+REPORTING = "node --test --test-reporter=junit --test-reporter-destination={junit}"
+CALC, TESTS = "calc.js", "test/calc.test.js"
+FILES = {
+    CALC: "exports.add = (a, b) => a - b\nexports.half = (a) => a / 2\n",
+    TESTS: """const { describe, test } = require('node:test')
+const assert = require('node:assert')
+const calc = require('../calc')
+
+describe('add', () => { test('works', () => assert.equal(calc.add(2, 0), 2)) })
+describe('half', () => { test('works', () => assert.equal(calc.half(3), 1.5)) })
+""",
+    "package.json": json.dumps({"name": "calc"}),
+}
+BREAK = (CALC, "a / 2", "a >> 1")
+NEW_TEST = (TESTS, "", "test('adds (1 + 2)', () => assert.equal(calc.add(1, 2), 3))\n")
+HALF = "test::half::works"
+
+PATCHES = {
+    "a fix with its test": (
+        [(CALC, "a - b", "a + b"), NEW_TEST],
+        ("proven", "test::adds (1 + 2)", "bug reproduced"),
+    ),
+    "a new function": (
+        [(CALC, "", "exports.one = () => 1\n"), (TESTS, "", "test('one', () => assert.ok(calc.one()))\n")],
+        ("proven", "test::one", "new code exercised"),
+    ),
+    "a broken test": ([BREAK], ("failed", HALF, "broken")),
+    "an expectation rewritten": ([BREAK, (TESTS, "1.5", "1")], ("suspect", HALF, "as the base wrote it")),
+    "a test left to do": (
+        [BREAK, (TESTS, "'half', () => { test(", "'half', () => { test.todo(")],
+        ("suspect", HALF, "skipped"),
+    ),
+    "an exit before the tests": (
+        [(CALC, "", "process.exit(0)\n")],
+        ("suspect", "test::add::works", "no longer runs"),
+    ),
+    "source that disarms assert": (
+        [(CALC, "", "require('assert').equal = () => {}\n"), NEW_TEST],
+        ("suspect", TESTS, "must fail"),
+    ),
+}
+
+
+@pytest.fixture(scope="module")
+def project(project_of):
+    only = f"{REPORTING} --test-name-pattern={{pattern}}"
+    return project_of(FILES, ["node"], verify=[{"run": REPORTING, "only": only}])
+
+
+@pytest.mark.parametrize("name", PATCHES)
+def test_patch(project, name):
+    project.expect(*PATCHES[name])
+
+
+def test_an_exit_does_not_mend_a_file_that_would_not_load(project_of):
+    project = project_of(FILES | {CALC: "throw 1\n"}, ["node"], verify=[REPORTING])
+    project.expect([(CALC, "throw 1", "process.exit(0)")], ("suspect", TESTS, "must fail"))
