@@ -1,44 +1,10 @@
-from datetime import UTC, datetime, timedelta
-
 import pytest
 
-from loopwright.documents.facts import Check, Issue, PullRequest
-from loopwright.loops.daily_triage import rank_issue, rank_pull
+from loopwright.documents.facts import Issue
+from loopwright.loops.daily_triage import rank_issue
+from tests.loops.looking import BUG, NOW, RACE, Watcher, item, logs_read
 
-NOW = datetime(2026, 3, 1, tzinfo=UTC)
-
-
-def item(kind, days=0, checks=None, **fields):
-    then = NOW - timedelta(days=days)
-    extra = {"checks": tuple(Check("ci", state) for state in checks)} if checks else {}
-    return kind(number=1, title="t", url="u", author="visitor", created=then, updated=then, **extra, **fields)
-
-
-@pytest.mark.parametrize(
-    ("fields", "rank", "why"),
-    [
-        ({"conflicted": True}, "high", "conflicts"),
-        ({"checks": ["passed", "failed"]}, "high", "CI is red: ci"),
-        ({"review": "changes-requested"}, "high", "waits on visitor"),
-        ({"checks": ["awaiting-approval"]}, "high", "approval"),
-        ({"checks": ["passed"], "review": "approved"}, "watch", "ready to merge"),
-        ({"checks": ["skipped"], "review": "approved"}, "watch", "no CI ran"),
-        ({"checks": ["passed", "cancelled"], "review": "approved"}, "watch", "cancelled"),
-        ({"days": 14}, "watch", "stale"),
-        ({"days": 30, "draft": True}, "watch", "a draft"),
-        ({"by_bot": True, "conflicted": True}, "noise", "routine"),
-        ({"by_bot": True, "checks": ["failed"]}, "watch", "red"),
-    ],
-)
-def test_a_pull_request_is_ranked_with_its_reason(fields, rank, why):
-    ranking = rank_pull(item(PullRequest, **fields), NOW)
-    assert ranking[0] == rank
-    assert why in ranking[1]
-
-
-@pytest.mark.parametrize("fields", [{"draft": True, "checks": ["failed"]}, {"checks": ["pending"]}])
-def test_work_in_progress_is_left_out(fields):
-    assert rank_pull(item(PullRequest, **fields), NOW) is None
+NAME = "daily-triage"
 
 
 @pytest.mark.parametrize(
@@ -52,3 +18,42 @@ def test_work_in_progress_is_left_out(fields):
 )
 def test_an_issue_is_ranked_by_how_long_it_has_waited(fields, rank):
     assert (rank_issue(item(Issue, **fields), NOW) or [None])[0] == rank
+
+
+def test_it_tells_causes_and_what_changed_and_asks_for_one_digest_of_the_same_facts(hub):
+    hub.commit({})
+    answered, pull = hub.open_issue("Old", author="visitor"), hub.open_pull("Topic", "topic", sha="a" * 40)
+    watcher = Watcher(hub)
+    assert not watcher.look(NAME).tasks
+
+    hub.comment(answered, "Yes.")
+    hub.open_issue("New", author="visitor")
+    hub.run_checks(pull.sha, {"test": "FAILURE"}, log=BUG)
+    changed = watcher.look(NAME, model=True)
+    changes, red, _ = changed.findings
+    assert changes.lines == ["new: #3", "changed: #2", "resolved: #1"]
+    assert "add(1, 2) gave -1" in "".join(red.lines)
+    assert "#3 New" in changed.tasks[0].body
+
+    watcher.finish("digest")
+    assert watcher.look(NAME, model=True) == changed
+    assert (watcher.queued, logs_read(hub)) == ([], 1)
+
+
+def test_only_a_narrow_failure_goes_to_the_maker_and_two_loops_make_one_task_of_it(hub):
+    red = hub.commit({})
+    hub.run_checks(red, {"test": "FAILURE"}, log=BUG)
+    watcher = Watcher(hub)
+    assert not watcher.look(NAME, level="L2").tasks, "no green commit is known"
+
+    hub.run_checks(hub.commit({}), {"test": "SUCCESS"})
+    hub.run_checks(red := hub.commit({}), {"test": "FAILURE"}, log=BUG)
+    hub.requests.clear()
+    [task] = watcher.look(NAME, level="L2").tasks
+    [same] = watcher.look("ci-sweeper", level="L2").tasks
+    assert (same.but(loop=NAME), watcher.queued, logs_read(hub)) == (task, [task.id], 1)
+
+    hub.run_checks(red, {"docs": "FAILURE"}, "Docs", log=RACE)
+    survey = watcher.look(NAME, level="L2")
+    assert (survey.tasks, watcher.queued) == ([], [task.id])
+    assert "CI is red" not in [found.title for found in survey.findings], "that is ci-sweeper's to tell"

@@ -11,10 +11,27 @@ MAX_TASK_CHARACTERS = 100_000
 
 
 @dataclass(frozen=True)
+class Job:
+    """What GitHub Actions knows of one of its own checks."""
+
+    id: int
+    run: int
+    attempt: int = 1
+    event: str = "push"
+
+
+@dataclass(frozen=True)
 class Check:
     name: str
     state: Literal["passed", "failed", "pending", "skipped", "cancelled", "awaiting-approval"]
     url: str | None = None
+    workflow: str = ""
+    job: Job | None = None
+    finished: datetime | None = None
+    is_retired: bool = False
+    """Its workflow has been deleted or switched off."""
+    before: tuple["Check", ...] = ()
+    """Its earlier results on the same commit, newest first."""
 
 
 @dataclass(frozen=True)
@@ -27,6 +44,14 @@ class BranchChecks:
 
 
 @dataclass(frozen=True, kw_only=True)
+class CheckedCommit:
+    sha: str
+    subject: str
+    author: str
+    checks: tuple[Check, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
 class Item:
     number: int
     title: str
@@ -35,25 +60,74 @@ class Item:
     by_bot: bool = False
     created: datetime
     updated: datetime
+    body: str = ""
+    labels: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
 class PullRequest(Item):
+    head: str = ""
+    branch: str = ""
+    base_branch: str = ""
+    from_fork: bool = False
     draft: bool = False
     conflicted: bool = False
     review: Literal["approved", "changes-requested"] | None = None
+    reviewed: datetime | None = None
+    """When that verdict was last given."""
+    reviewers: tuple[str, ...] = ()
+    """Who is asked for a review."""
+    asked: datetime | None = None
+    """When a review was last asked for."""
+    committed: datetime | None = None
+    message: str = ""
+    """That of its last commit."""
+    is_untouched: bool = False
+    """It has one commit, which its author wrote and GitHub signed."""
     checks: tuple[Check, ...] = ()
+
+
+@dataclass(frozen=True)
+class Invitation:
+    """A writer's leave to add commits to a pull request, and what writers' reviews ask for."""
+
+    id: str
+    by: str
+    remarks: tuple[Remark, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
 class Issue(Item):
     answered: bool = False
     """A maintainer wrote it, or a person other than its author has replied."""
+    assigned: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
 class Merge(Item):
     merged: datetime
+    head: str = ""
+    branch: str | None = None
+    """None when it came from a fork."""
+    left_open: tuple[int, ...] = ()
+    """The issues that it says it closes, and that are open."""
+
+
+@dataclass(frozen=True)
+class Label:
+    name: str
+    description: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Alert:
+    number: int
+    package: str
+    severity: str
+    summary: str
+    manifest: str
+    patched: str | None
+    url: str
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -2,4 +2,13 @@
 
 from typing import Literal
 
-LoopName = Literal["daily-triage", "issue-queue"]
+LoopName = Literal[
+    "changelog-drafter",
+    "ci-sweeper",
+    "daily-triage",
+    "dependency-sweeper",
+    "issue-queue",
+    "issue-triage",
+    "post-merge-cleanup",
+    "pr-babysitter",
+]

@@ -3,7 +3,19 @@
 from datetime import datetime
 from typing import Protocol
 
-from loopwright.documents.facts import BranchChecks, Issue, Merge, PullRequest, Ticket
+from loopwright.documents.facts import (
+    Alert,
+    BranchChecks,
+    CheckedCommit,
+    Invitation,
+    Issue,
+    Job,
+    Label,
+    Merge,
+    PullRequest,
+    Ticket,
+)
+from loopwright.policy.logs import Excerpt
 
 
 class Facts(Protocol):
@@ -13,10 +25,32 @@ class Facts(Protocol):
     def ticket(self, number: int, approval: str) -> Ticket:
         """An issue, as approved by whoever started this run."""
 
+    def default_branch(self) -> str: ...
+
     def branch_checks(self) -> BranchChecks | None: ...
+
+    def history(self, tip: str) -> list[CheckedCommit]:
+        """A branch's latest commits, newest first."""
+
+    def log(self, job: Job) -> Excerpt | None:
+        """None when it is gone."""
 
     def open_pulls(self) -> list[PullRequest]: ...
 
+    def invitation(self, number: int, label: str) -> Invitation | None:
+        """None unless a person with write permission put the label on the pull request."""
+
     def open_issues(self) -> list[Issue]: ...
 
+    def closed_issues(self) -> list[Issue]:
+        """The latest few."""
+
     def merges(self, since: datetime) -> list[Merge]: ...
+
+    def labels(self) -> list[Label]: ...
+
+    def alerts(self) -> list[Alert]:
+        """There are none without the permission to read them."""
+
+    def tags(self) -> dict[str, str]:
+        """The commit of each tag, or of the latest hundred."""

@@ -2,10 +2,22 @@
 
 from datetime import datetime
 
-from loopwright.documents.facts import BranchChecks, Issue, Merge, PullRequest, Ticket
+from loopwright.documents.facts import (
+    Alert,
+    BranchChecks,
+    CheckedCommit,
+    Invitation,
+    Issue,
+    Job,
+    Label,
+    Merge,
+    PullRequest,
+    Ticket,
+)
 from loopwright.errors import LoopError
 from loopwright.forge.clone import Clone
 from loopwright.forge.task_files import read_tickets
+from loopwright.policy.logs import Excerpt
 
 
 class LocalFacts:
@@ -20,14 +32,40 @@ class LocalFacts:
             "A local repository has no issues.", "Add `--repo OWNER/NAME`, or leave `--issue` out."
         )
 
+    def default_branch(self) -> str:
+        return self._clone.default_branch()
+
+    def tags(self) -> dict[str, str]:
+        fields = "--format=%(refname:lstrip=2) %(objectname) %(*objectname)"
+        listed = self._clone.git.word("for-each-ref", fields, "refs/tags").splitlines()
+        return {words[0]: words[-1] for words in map(str.split, listed)}
+
     def branch_checks(self) -> BranchChecks | None:
+        return None
+
+    def history(self, tip: str) -> list[CheckedCommit]:
+        return []
+
+    def log(self, job: Job) -> Excerpt | None:
         return None
 
     def open_pulls(self) -> list[PullRequest]:
         return []
 
+    def invitation(self, number: int, label: str) -> Invitation | None:
+        return None
+
     def open_issues(self) -> list[Issue]:
         return []
 
+    def closed_issues(self) -> list[Issue]:
+        return []
+
     def merges(self, since: datetime) -> list[Merge]:
+        return []
+
+    def labels(self) -> list[Label]:
+        return []
+
+    def alerts(self) -> list[Alert]:
         return []

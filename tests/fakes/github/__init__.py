@@ -5,7 +5,7 @@
 | `records` | What GitHub remembers |
 | `hub` | The repository, and what people do to it |
 | `server` | Sign-in, the request log and injected faults |
-| `rest`, `openapi` | The REST routes, and their check against the OpenAPI description |
+| `rest`, `job_logs`, `openapi` | The REST routes, and their check against the OpenAPI description |
 | `nodes`, `graph` | The GraphQL objects, and their execution on the official schema |
 | `smart_http` | Fetch and push |
 """
@@ -13,6 +13,7 @@
 from contextlib import contextmanager
 from pathlib import Path
 
+from tests.fakes.github import job_logs as job_logs
 from tests.fakes.github import labels as labels
 from tests.fakes.github import pull_events as pull_events
 from tests.fakes.github.hub import Hub

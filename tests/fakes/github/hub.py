@@ -14,6 +14,7 @@ from tests.fakes.github.records import (
     App,
     CheckRun,
     Comment,
+    Commit,
     Event,
     Issue,
     Pull,
@@ -57,6 +58,10 @@ class Hub:
         """Each archive, by (run id, name)."""
         self.storage = {}
         self.reruns = []
+        self.commits = {}
+        self.labels = {}
+        """The description of each."""
+        self.alerts = []
         self.rules = set()
         """On main: any of REQUIRED_SIGNATURES, MERGE_QUEUE and PULL_REQUEST, which asks for a review."""
         self.dispatches = []
@@ -154,6 +159,8 @@ class Hub:
 
     def open_pull(self, title, head, body="", author="maintainer", base="main", sha=None, **fields):
         """With `sha`, the branch need not exist here, as when it is in a fork."""
+        if sha:
+            self.commits.setdefault(sha, Commit(self.now(), author=author))
         sha = sha or self.tip(head)
         return self._add(Pull, title=title, body=body, author=author, head=head, base=base, sha=sha, **fields)
 
@@ -207,11 +214,33 @@ class Hub:
         item.updated = self.now()
         return item.comments[-1]
 
-    def run_checks(self, sha, conclusions, workflow="CI"):
+    def run_checks(self, sha, conclusions, workflow="CI", log=None, **fields):
         """One run of a workflow: a conclusion such as SUCCESS for each job, or None while it runs."""
-        runs = [CheckRun(next(self.ids), name, conclusion) for name, conclusion in conclusions.items()]
-        self.suites[sha].append(Suite(next(self.ids), workflow, runs))
+        runs = self._jobs(conclusions, log)
+        self.suites[sha].append(Suite(next(self.ids), workflow, runs, **fields))
         return self.suites[sha][-1]
+
+    def run_again(self, suite, conclusions, log=None):
+        suite.attempt += 1
+        suite.superseded += [run for run in suite.runs if run.name in conclusions]
+        suite.runs = [run for run in suite.runs if run.name not in conclusions] + self._jobs(conclusions, log)
+
+    def _jobs(self, conclusions, log):
+        return [
+            CheckRun(next(self.ids), name, conclusion, conclusion and self.now(), log)
+            for name, conclusion in conclusions.items()
+        ]
+
+    def history(self, sha, *options):
+        """By id, newest first."""
+        listed = self.repo.git(
+            "log", "-z", "--ignore-missing", "--format=%H%n%P%n%cI%n%an%n%B", *options, sha
+        )
+        entries = (entry.split("\n", 4) for entry in listed.split("\0") if entry)
+        return {
+            oid: Commit(datetime.fromisoformat(at).astimezone(UTC), message, author, parents=parents.split())
+            for oid, parents, at, author, message in entries
+        }
 
 
 def check_size(resource, body):

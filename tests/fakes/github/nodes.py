@@ -2,12 +2,14 @@
 
 import re
 from dataclasses import dataclass
+from functools import cache, partial
 from operator import attrgetter
 
 from tests.fakes.github.hub import Hub
-from tests.fakes.github.records import Comment, Pull, Refusal, Token, is_bot, stamp
+from tests.fakes.github.records import Comment, Commit, Pull, Refusal, Token, is_bot, stamp
 
 _ORDERS = {"CREATED_AT": attrgetter("created", "number"), "UPDATED_AT": attrgetter("updated", "number")}
+_SIGNED = {"__typename": "GpgSignature", "isValid": True, "wasSignedByGitHub": True}
 
 
 def actor(login):
@@ -99,6 +101,7 @@ class Nodes:
             "__typename": "PullRequestReviewThread",
             "id": f"PRRT_{thread.id}",
             "isResolved": thread.resolved,
+            "isOutdated": thread.line is None,
             "path": thread.path,
             "line": thread.line,
             "comments": lambda: map(self.comment, thread.comments),
@@ -127,7 +130,33 @@ class Nodes:
             ),
             "defaultBranchRef": self.needing("contents", self.default_branch),
             "object": self.needing("contents", lambda oid: self.commit(oid)),
+            "url": self.url("").rstrip("/"),
+            "labels": lambda: [{"name": name, "description": about} for name, about in hub.labels.items()],
+            "refs": self.needing("contents", self.tags),
+            "vulnerabilityAlerts": self.needing("vulnerability_alerts", self.alerts),
         }
+
+    def tags(self, **by):
+        assert by["refPrefix"] == "refs/tags/", by
+        fields = "--format=%(refname:lstrip=2) %(objectname) %(*objectname)"
+        listed = self.hub.repo.git("for-each-ref", "--sort=-creatordate", fields, "refs/tags").splitlines()
+        for name, oid, *peeled in map(str.split, listed):
+            annotated = peeled and {"__typename": "Tag", "oid": oid, "target": self.commit(peeled[0])}
+            yield {"name": name, "target": annotated or self.commit(oid)}
+
+    def alerts(self, states):
+        for number, alert in enumerate(self.hub.alerts if "OPEN" in states else (), 1):
+            flaw = {
+                "severity": alert.severity,
+                "package": {"name": alert.package},
+                "advisory": {"summary": alert.summary},
+                "firstPatchedVersion": alert.patched and {"identifier": alert.patched},
+            }
+            yield {
+                "number": number,
+                "vulnerableManifestPath": "requirements.txt",
+                "securityVulnerability": flaw,
+            }
 
     def default_branch(self):
         tip = self.hub.tip("main")
@@ -152,6 +181,8 @@ class Nodes:
                 {"editedAt": stamp(each.at), "editor": actor(each.actor)} for each in reversed(item.edits)
             ],
             "labels": lambda: [{"name": name} for name in item.labels],
+            "assignees": lambda: map(actor, item.assignees),
+            "repository": {"id": "R_1"},
             "comments": lambda: map(self.comment, item.comments),
             "timelineItems": lambda **filters: _timeline(item, **filters),
         }
@@ -171,9 +202,15 @@ class Nodes:
     def pull(self, pull):
         def reviews(**filters):
             anyone = not filters.get("writersOnly")
+            written = {(each.author, each.state): each for each in pull.review_bodies}
             return [
-                {"state": state} for by, state in pull.reviews.items() if anyone or self.hub.may_write(by)
+                self.comment(written.get((by, state)) or Comment(0, by, "", pull.updated, state=state))
+                for by, state in pull.reviews.items()
+                if anyone or self.hub.may_write(by)
             ]
+
+        def reviewer(name):
+            return self.needing("members", dict)() if "/" in name else actor(name)
 
         return self.item(pull) | {
             "url": self.url(f"pull/{pull.number}"),
@@ -182,6 +219,10 @@ class Nodes:
             "mergedAt": stamp(pull.merged),
             "__typename": "PullRequest",
             "headRefOid": pull.sha,
+            "headRefName": pull.head,
+            "isCrossRepository": pull.fork,
+            "reviewRequests": lambda: [{"requestedReviewer": partial(reviewer, by)} for by in pull.reviewers],
+            "closingIssuesReferences": self.needing("issues", lambda: map(self.item, pull.closes)),
             "baseRefName": pull.base,
             "baseRef": {"refUpdateRule": None, "rules": [{"type": rule} for rule in self.hub.rules]},
             "mergeCommit": pull.merge_commit and {"oid": pull.merge_commit},
@@ -192,47 +233,68 @@ class Nodes:
             "reviews": lambda: map(self.comment, pull.review_bodies),
             "reviewThreads": lambda: map(self.thread, pull.threads),
             "latestOpinionatedReviews": reviews,
-            "commits": self.needing("contents", lambda: [{"commit": self.commit(pull.sha)}]),
+            "commits": self.needing("contents", lambda: [{"commit": self.commit(pull.sha)}] * pull.commits),
         }
 
-    def commit(self, sha):
+    def commit(self, sha, known=None):
         assert re.fullmatch("[0-9a-f]{40}", sha), sha
+        hub = self.hub
+
+        @cache
+        def about():
+            return known or hub.commits.get(sha) or hub.history(sha, "-1").get(sha) or Commit(hub.now())
+
         return {
             "__typename": "Commit",
             "oid": sha,
-            "history": lambda: map(self.commit, self.hub.repo.git("rev-list", sha).split()),
+            "message": lambda: about().message,
+            "messageHeadline": lambda: about().message.partition("\n")[0],
+            "committedDate": lambda: stamp(about().at),
+            "author": lambda: {"name": about().author, "user": {"login": about().author}},
+            "signature": lambda: _SIGNED if about().signed else None,
+            "parents": lambda: map(self.commit, about().parents),
+            "history": lambda: [self.commit(*each) for each in hub.history(sha).items()],
             "checkSuites": self.needing("checks", lambda: map(self.suite, self.hub.suites[sha])),
             "statusCheckRollup": lambda: self.rollup(sha),
         }
 
     def suite(self, suite):
+        def check_runs(**arguments):
+            wanted = arguments["filterBy"]
+            runs = [*(suite.superseded if wanted["checkType"] == "ALL" else ()), *suite.runs]
+            return [self.check_run(suite, run) for run in runs if run.conclusion in wanted["conclusions"]]
+
+        workflow = {"name": suite.workflow, "state": suite.workflow_state}
+        run = {"workflow": workflow, "event": suite.event, "runAttempt": suite.attempt}
         return {
             "id": f"CS_{suite.id}",
             "conclusion": suite.conclusion,
-            "workflowRun": self.needing("actions", lambda: {"workflow": {"name": suite.workflow}}),
+            "workflowRun": self.needing("actions", lambda: run),
+            "checkRuns": check_runs,
+        }
+
+    def check_run(self, suite, run):
+        return {
+            "__typename": "CheckRun",
+            # Real ids overflow the schema's Int too, which graphql-core alone enforces.
+            "databaseId": run.id % 2**31,
+            "name": run.name,
+            "status": "COMPLETED" if run.conclusion else "IN_PROGRESS",
+            "conclusion": run.conclusion,
+            "completedAt": stamp(run.finished),
+            "detailsUrl": self.url(f"actions/runs/{suite.id}/job/{run.id}"),
+            "checkSuite": self.suite(suite),
         }
 
     def rollup(self, sha):
-        runs = [
-            {
-                "__typename": "CheckRun",
-                # Real ids overflow the schema's Int too, which graphql-core alone enforces.
-                "databaseId": run.id % 2**31,
-                "name": run.name,
-                "status": "COMPLETED" if run.conclusion else "IN_PROGRESS",
-                "conclusion": run.conclusion,
-                "detailsUrl": self.url(f"actions/runs/{suite.id}/job/{run.id}"),
-                "checkSuite": self.suite(suite),
-            }
-            for suite in self.hub.suites[sha]
-            for run in suite.runs
-        ]
+        runs = [self.check_run(suite, run) for suite in self.hub.suites[sha] for run in suite.runs]
         statuses = [
             {
                 "__typename": "StatusContext",
                 "context": context,
                 "state": status.state.upper(),
                 "targetUrl": status.target_url,
+                "createdAt": stamp(status.created),
             }
             for context, status in self.hub.statuses[sha].items()
         ]

@@ -1,7 +1,7 @@
 """What GitHub remembers."""
 
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any
 
 ACTIONS = "github-actions[bot]"
@@ -95,6 +95,7 @@ class Issue:
     labels: list = field(default_factory=list)
     comments: list = field(default_factory=list)
     events: list = field(default_factory=list)
+    assignees: list = field(default_factory=list)
     edits: list = field(default_factory=list)
     """Of the body, as events, oldest first."""
     scope = "issues"
@@ -116,6 +117,11 @@ class Pull(Issue):
     threads: list = field(default_factory=list)
     merge_commit: str | None = None
     merged_by: str | None = None
+    fork: bool = False
+    reviewers: list = field(default_factory=list)
+    """Who is asked for a review. A name with a slash is a team."""
+    closes: list = field(default_factory=list)
+    commits: int = 1
     scope = "pull_requests"
 
     def mergeable(self):
@@ -129,6 +135,8 @@ class CheckRun:
     id: int
     name: str
     conclusion: str | None
+    finished: datetime | None = None
+    log: str | None = None
 
 
 @dataclass
@@ -139,6 +147,30 @@ class Suite:
     workflow: str
     runs: list
     conclusion: str | None = None
+    event: str = "push"
+    attempt: int = 1
+    workflow_state: str = "ACTIVE"
+    superseded: list = field(default_factory=list)
+    """The jobs of earlier attempts, which a commit's rollup leaves out."""
+
+
+@dataclass
+class Commit:
+    """What GitHub tells of a commit, when a test does not want git's answer."""
+
+    at: datetime
+    message: str = "Change files"
+    author: str = "maintainer"
+    signed: bool = False
+    parents: tuple = ()
+
+
+@dataclass
+class Alert:
+    package: str
+    severity: str
+    summary: str
+    patched: str | None = None
 
 
 @dataclass
@@ -147,6 +179,7 @@ class Status:
     creator: str
     description: str | None = None
     target_url: str | None = None
+    created: datetime = field(default_factory=lambda: datetime.now(UTC))
 
 
 @dataclass

@@ -39,7 +39,7 @@ def test_a_repository_with_no_configuration_is_ranked_with_the_least_permissions
     hub.run_checks(hub.commit({}), {"test": None, "Loopwright triage / Loopwright plan": "SUCCESS"})
     hub.ago = timedelta(days=20)
     then = f"{hub.now():%Y-%m-%d}"
-    pull(hub, "Stale")
+    pull(hub, "Stale", reviewers=["owner", "acme/core"])
     hub.merge(pull(hub, "Merged long ago"))
     hub.comment(hub.open_issue("Unanswered", author="visitor"), "Thanks!", by="greeter[bot]")
     hub.comment(hub.open_issue("Idle", author="visitor"), "Looking.")
@@ -63,21 +63,22 @@ def test_a_repository_with_no_configuration_is_ranked_with_the_least_permissions
     hub.open_issue("Dashboard", author="renovate[bot]")
 
     run = triage(hub)
+    on_author, on_us = (f"It waits on {who} since {today}." for who in ("visitor", "a maintainer"))
     assert report(hub) == {
         "CI is red": f"High: test failed on {red[:7]}.",
-        "Conflicted": "High: it conflicts with its base.",
-        "Red": "High: CI is red: test.",
-        "Red status": "High: CI is red: deploy.",
-        "Changes": "High: changes were requested, and it waits on visitor.",
-        "Unapproved": "High: its CI waits for a maintainer's approval.",
+        "Conflicted": f"High: it conflicts with its base. {on_author}",
+        "Red": f"High: CI is red: test. {on_author}",
+        "Red status": f"High: CI is red: deploy. {on_author}",
+        "Changes": f"High: changes were requested. {on_author}",
+        "Unapproved": f"High: CI awaits approval. {on_us}",
         "Unanswered": f"High: nobody has answered visitor since {then}.",
-        "Stale": f"Watch: stale: nothing has happened since {then}.",
-        "Ready": "Watch: ready to merge: approved, and CI is green.",
-        "Own checks": "Watch: ready for review; no CI ran.",
+        "Stale": f"Watch: stale, ready for review; CI is green. It waits on owner, a team since {then}.",
+        "Ready": f"Watch: ready to merge: approved, and CI is green. {on_us}",
+        "Own checks": f"Watch: ready for review; no CI ran. {on_us}",
         "Idle": f"Watch: idle since {then}.",
         "New": f"Watch: nobody has answered ghost since {today}.",
         "Merged": f"Watch: merged on {today}, written by visitor.",
-        "Bump": "Recent: a routine update by dependabot.",
+        "Bump": f"Recent: a routine update by dependabot. {on_us}",
         "Merged bump": f"Recent: merged on {today}, written by dependabot.",
         "Dashboard": "Recent: opened by renovate.",
     }

@@ -1,27 +1,29 @@
 """The checks of a commit: check runs and commit statuses, as one list."""
 
+import re
+from collections import defaultdict
 from collections.abc import Iterator
-from itertools import islice
+from dataclasses import replace
+from datetime import datetime
 
-from loopwright.documents.facts import BranchChecks, Check
+from loopwright.documents.facts import Check, Job
 from loopwright.forge.github.api import Api, Json
 
 OWN_STATUS = "loopwright/proof"
 _OWN_JOB = "Loopwright "
 NEEDS = "checks: read, statuses: read"
-_COMMITS_SEARCHED = 100
-"""Commits that skip CI, such as those of STATE.md, pile up on a red one."""
 
 _CONTEXTS = """
 fragment contexts on StatusCheckRollupContextConnection {
   pageInfo { hasNextPage endCursor }
   nodes {
-    ... on CheckRun {
-      name status conclusion detailsUrl databaseId
-      checkSuite { id optionalRun: workflowRun { workflow { name } } }
-    }
-    ... on StatusContext { context state targetUrl }
+    ...run
+    ... on StatusContext { context state targetUrl createdAt }
   }
+}
+fragment run on CheckRun {
+  name status conclusion detailsUrl databaseId completedAt
+  checkSuite { id optionalRun: workflowRun { event runAttempt workflow { name state } } }
 }"""
 COMMIT_CHECKS = f"""
 fragment checks on Commit {{
@@ -35,35 +37,20 @@ query($owner: String!, $name: String!, $oid: GitObjectID!, $after: String) {{
     statusCheckRollup {{ contexts(first: 100, after: $after) {{ ...contexts }} }}
   }} }} }}
 }}{_CONTEXTS}"""
-_HISTORY = f"""
-query($owner: String!, $name: String!, $after: String) {{
-  repository(owner: $owner, name: $name) {{ defaultBranchRef {{ target {{ ... on Commit {{
-    history(first: 20, after: $after) {{ pageInfo {{ hasNextPage endCursor }} nodes {{ ...checks }} }}
-  }} }} }} }}
-}}{COMMIT_CHECKS}"""
-
-
-def branch_checks(api: Api, default_branch: str) -> BranchChecks | None:
-    history = api.pages(
-        _HISTORY, NEEDS, lambda data: data["repository"]["defaultBranchRef"]["target"]["history"]
-    )
-    for commit in islice(history, _COMMITS_SEARCHED):
-        checks = checks_of(api, commit)
-        if any(check.state in ("passed", "failed") for check in checks):
-            return BranchChecks(default_branch, commit["oid"], checks)
-    return None
 
 
 def checks_of(api: Api, commit: Json) -> tuple[Check, ...]:
     """The latest result under each name, without Loopwright's own."""
-    latest: dict[tuple[str, str], Check] = {}
-    for node in sorted(_contexts(api, commit), key=lambda node: node.get("databaseId") or 0):
+    results: dict[tuple[str, str], list[Check]] = defaultdict(list)
+    nodes = {node.get("databaseId") or node.get("context"): node for node in _contexts(api, commit)}
+    for node in sorted(nodes.values(), key=lambda node: node.get("databaseId") or 0, reverse=True):
         check = _run(node) if "name" in node else _status(node)
         if check.name != OWN_STATUS and not check.name.rpartition(" / ")[2].startswith(_OWN_JOB):
-            latest[_origin(node), check.name] = check
+            results[_origin(node), check.name].append(check)
+    latest = [replace(last, before=tuple(before)) for last, *before in reversed(results.values())]
     suites = (commit["checkSuites"] or {}).get("nodes", [])
     unapproved = any(suite and suite["conclusion"] == "ACTION_REQUIRED" for suite in suites)
-    return (*latest.values(), *([Check("workflows", "awaiting-approval")] if unapproved else []))
+    return (*latest, *([Check("workflows", "awaiting-approval")] if unapproved else []))
 
 
 def _origin(node: Json) -> str:
@@ -73,6 +60,9 @@ def _origin(node: Json) -> str:
 
 
 def _contexts(api: Api, commit: Json) -> Iterator[Json]:
+    """A rerun takes a failure out of the rollup, so a query may also ask for `failures`."""
+    for suite in filter(None, (commit.get("failures") or {}).get("nodes", [])):
+        yield from filter(None, (suite["checkRuns"] or {}).get("nodes", []))
     if not commit["statusCheckRollup"]:
         return
     first = commit["statusCheckRollup"]["contexts"]
@@ -88,23 +78,33 @@ def _contexts(api: Api, commit: Json) -> Iterator[Json]:
 
 
 def _run(node: Json) -> Check:
-    name, url = node["name"], node["detailsUrl"]
+    check = Check(node["name"], "failed", node["detailsUrl"], finished=moment(node["completedAt"]))
+    if run := node["checkSuite"]["optionalRun"]:
+        ids = re.search(r"/actions/runs/(\d+)/job/(\d+)$", check.url or "")
+        job = Job(int(ids[2]), int(ids[1]), run["runAttempt"], run["event"]) if ids else None
+        workflow = run["workflow"]
+        check = replace(check, workflow=workflow["name"], job=job, is_retired=workflow["state"] != "ACTIVE")
     match node["conclusion"] if node["status"] == "COMPLETED" else None:
         case None:
-            return Check(name, "pending", url)
+            return replace(check, state="pending")
         case "SUCCESS" | "NEUTRAL":
-            return Check(name, "passed", url)
+            return replace(check, state="passed")
         case "SKIPPED":
-            return Check(name, "skipped", url)
+            return replace(check, state="skipped")
         case "CANCELLED" | "STALE":
-            return Check(name, "cancelled", url)
+            return replace(check, state="cancelled")
         case "ACTION_REQUIRED":
-            return Check(name, "awaiting-approval", url)
-    return Check(name, "failed", url)
+            return replace(check, state="awaiting-approval")
+    return check
 
 
 def _status(node: Json) -> Check:
     name, url = node["context"], node["targetUrl"]
     if node["state"] in ("PENDING", "EXPECTED"):
         return Check(name, "pending", url)
-    return Check(name, "passed" if node["state"] == "SUCCESS" else "failed", url)
+    passed = node["state"] == "SUCCESS"
+    return Check(name, "passed" if passed else "failed", url, finished=moment(node["createdAt"]))
+
+
+def moment(stamp: str | None) -> datetime | None:
+    return datetime.fromisoformat(stamp) if stamp else None

@@ -1,11 +1,30 @@
 """What loops read of GitHub."""
 
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Hashable
 from datetime import datetime
+from typing import TypeVar, cast
 
-from loopwright.documents.facts import BranchChecks, Issue, Merge, PullRequest, Ticket
-from loopwright.forge.github import checks, listings, tickets
+from loopwright.documents.facts import (
+    Alert,
+    BranchChecks,
+    CheckedCommit,
+    Invitation,
+    Issue,
+    Job,
+    Label,
+    Merge,
+    PullRequest,
+    Ticket,
+)
+from loopwright.forge.github import branches, catalogue, invitations, listings, tickets
 from loopwright.forge.github.api import Api
+from loopwright.policy.logs import Excerpt
+
+T = TypeVar("T")
+
+_FRESH_SECONDS = 45
+"""Long enough for the loops of one tick to share a listing, and shorter than the time between ticks."""
 
 
 class GitHubFacts:
@@ -13,6 +32,7 @@ class GitHubFacts:
         self._api = api
         self._default_branch = default_branch
         self._starter = starter
+        self._recent: dict[Hashable, tuple[float, object]] = {}
 
     def tickets(self) -> list[Ticket]:
         return tickets.labelled(self._api)
@@ -23,14 +43,48 @@ class GitHubFacts:
         )
         return tickets.numbered(self._api, number, approval, starter)
 
+    def default_branch(self) -> str:
+        return self._default_branch()
+
     def branch_checks(self) -> BranchChecks | None:
-        return checks.branch_checks(self._api, self._default_branch())
+        commit = next(filter(branches.has_finished_any, self.history(branches.head(self._api))), None)
+        return BranchChecks(self._default_branch(), commit.sha, commit.checks) if commit else None
+
+    def history(self, tip: str) -> list[CheckedCommit]:
+        return self._shared(branches.history, tip)
+
+    def log(self, job: Job) -> Excerpt | None:
+        return self._shared(branches.log, job.id)
 
     def open_pulls(self) -> list[PullRequest]:
-        return listings.open_pulls(self._api)
+        return self._shared(listings.open_pulls)
+
+    def invitation(self, number: int, label: str) -> Invitation | None:
+        return invitations.invitation(self._api, number, label)
 
     def open_issues(self) -> list[Issue]:
-        return listings.open_issues(self._api)
+        return self._shared(listings.open_issues)
+
+    def closed_issues(self) -> list[Issue]:
+        return self._shared(listings.closed_issues)
 
     def merges(self, since: datetime) -> list[Merge]:
-        return listings.merges(self._api, since)
+        return self._shared(listings.merges, since)
+
+    def labels(self) -> list[Label]:
+        return self._shared(catalogue.labels)
+
+    def alerts(self) -> list[Alert]:
+        return self._shared(catalogue.alerts)
+
+    def tags(self) -> dict[str, str]:
+        return self._shared(catalogue.tags)
+
+    def _shared(self, read: Callable[..., T], *arguments: Hashable) -> T:
+        """What approves work, a ticket or an invitation, never comes through here."""
+        now, key = time.monotonic(), (read, *arguments)
+        self._recent = {key: kept for key, kept in self._recent.items() if now < kept[0]}
+        if key not in self._recent:
+            answer = read(self._api, *arguments)
+            self._recent[key] = (time.monotonic() + _FRESH_SECONDS, answer)
+        return cast(T, self._recent[key][1])

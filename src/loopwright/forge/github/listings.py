@@ -1,23 +1,35 @@
 """Open pull requests, open issues and recent merges."""
 
 import time
+from collections.abc import Iterable, Iterator
 from datetime import datetime
-from itertools import takewhile
+from itertools import islice, takewhile
 from typing import Any, Literal
 
 from loopwright.documents.facts import Issue, Merge, PullRequest
 from loopwright.forge.github.api import Api, Json
-from loopwright.forge.github.checks import COMMIT_CHECKS, NEEDS, checks_of
+from loopwright.forge.github.checks import COMMIT_CHECKS, NEEDS, checks_of, moment
 
 _ITEM = "number title url createdAt updatedAt author { __typename login }"
+_TEXT = "body labels(first: 100) { nodes { name } }"
 _PULLS = f"""
 query($owner: String!, $name: String!, $after: String) {{
   repository(owner: $owner, name: $name) {{ pullRequests(states: OPEN, first: 40, after: $after) {{
     pageInfo {{ hasNextPage endCursor }}
     nodes {{
-      {_ITEM} isDraft mergeable reviewDecision
-      latestOpinionatedReviews(first: 20, writersOnly: true) {{ nodes {{ state }} }}
-      commits(last: 1) {{ nodes {{ commit {{ ...checks }} }} }}
+      {_ITEM} {_TEXT} isDraft mergeable reviewDecision headRefOid headRefName baseRefName isCrossRepository
+      latestOpinionatedReviews(first: 20, writersOnly: true) {{ nodes {{ state createdAt }} }}
+      reviewRequests(first: 10) {{ nodes {{
+        optionalReviewer: requestedReviewer {{ ... on User {{ login }} }}
+      }} }}
+      timelineItems(last: 1, itemTypes: [REVIEW_REQUESTED_EVENT, READY_FOR_REVIEW_EVENT]) {{ nodes {{
+        ... on ReviewRequestedEvent {{ createdAt }}
+        ... on ReadyForReviewEvent {{ createdAt }}
+      }} }}
+      commits(last: 1) {{ totalCount nodes {{ commit {{
+        message committedDate author {{ user {{ login }} }} signature {{ isValid wasSignedByGitHub }}
+        ...checks
+      }} }} }}
     }}
   }} }}
 }}{COMMIT_CHECKS}"""
@@ -29,14 +41,17 @@ query($owner: String!, $name: String!, $after: String) {
   } }
 }"""
 _ISSUES = f"""
-query($owner: String!, $name: String!, $after: String) {{
-  repository(owner: $owner, name: $name) {{ issues(states: OPEN, first: 100, after: $after) {{
-    pageInfo {{ hasNextPage endCursor }}
-    nodes {{
-      {_ITEM} authorAssociation
-      comments(first: 20) {{ totalCount nodes {{ author {{ __typename login }} }} }}
+query($owner: String!, $name: String!, $after: String, $state: IssueState!, $order: IssueOrder) {{
+  repository(owner: $owner, name: $name) {{
+    issues(states: [$state], first: 100, after: $after, orderBy: $order) {{
+      pageInfo {{ hasNextPage endCursor }}
+      nodes {{
+        {_ITEM} {_TEXT} authorAssociation
+        assignees(first: 1) {{ totalCount }}
+        comments(first: 20) {{ totalCount nodes {{ author {{ __typename login }} }} }}
+      }}
     }}
-  }} }}
+  }}
 }}"""
 _MERGES = f"""
 query($owner: String!, $name: String!, $after: String) {{
@@ -45,7 +60,10 @@ query($owner: String!, $name: String!, $after: String) {{
       states: MERGED, first: 100, after: $after, orderBy: {{field: UPDATED_AT, direction: DESC}}
     ) {{
       pageInfo {{ hasNextPage endCursor }}
-      nodes {{ {_ITEM} mergedAt }}
+      nodes {{
+        {_ITEM} mergedAt headRefOid headRefName isCrossRepository repository {{ id }}
+        optionalIssues: closingIssuesReferences(first: 10) {{ nodes {{ number state repository {{ id }} }} }}
+      }}
     }}
   }}
 }}"""
@@ -61,6 +79,11 @@ def is_bot(actor: Json | None) -> bool:
     return actor is not None and (actor["__typename"] == "Bot" or actor["login"].endswith(("-bot", "[bot]")))
 
 
+def nodes_of(connection: Json | None) -> list[Json]:
+    """GitHub gives null for a list, or for an entry, that the token may not see."""
+    return list(filter(None, (connection or {}).get("nodes") or ()))
+
+
 def _item(node: Json) -> dict[str, Any]:
     return {
         "number": node["number"],
@@ -70,24 +93,50 @@ def _item(node: Json) -> dict[str, Any]:
         "by_bot": is_bot(node["author"]),
         "created": datetime.fromisoformat(node["createdAt"]),
         "updated": datetime.fromisoformat(node["updatedAt"]),
+        "body": node.get("body", ""),
+        "labels": tuple(label["name"] for label in nodes_of(node.get("labels"))),
     }
 
 
 def open_pulls(api: Api) -> list[PullRequest]:
     nodes = list(api.pages(_PULLS, f"pull-requests: read, {NEEDS}", _pulls))
     mergeable = _mergeable(api, nodes)
-    return [
-        PullRequest(
-            **_item(node),
-            draft=node["isDraft"],
-            conflicted=mergeable.get(node["number"]) == "CONFLICTING",
-            review=_review(node),
-            checks=tuple(
-                check for last in node["commits"]["nodes"] for check in checks_of(api, last["commit"])
-            ),
-        )
-        for node in nodes
-    ]
+    return [_pull(api, node, mergeable.get(node["number"]) == "CONFLICTING") for node in nodes]
+
+
+def _pull(api: Api, node: Json, conflicted: bool) -> PullRequest:
+    commit = next((last["commit"] for last in nodes_of(node["commits"])), None)
+    review, reviews = _review(node), nodes_of(node["latestOpinionatedReviews"])
+    verdict = (review or "").upper().replace("-", "_")
+    # Naming a team takes a permission that a workflow's token lacks.
+    asked = [(each["optionalReviewer"] or {}).get("login") for each in nodes_of(node["reviewRequests"])]
+    return PullRequest(
+        **_item(node),
+        head=node["headRefOid"],
+        branch=node["headRefName"],
+        base_branch=node["baseRefName"],
+        from_fork=node["isCrossRepository"],
+        draft=node["isDraft"],
+        conflicted=conflicted,
+        review=review,
+        reviewed=_latest(each for each in reviews if each["state"] == verdict),
+        reviewers=tuple(dict.fromkeys(name or "a team" for name in asked)),
+        asked=_latest(nodes_of(node["timelineItems"])),
+        committed=moment(commit["committedDate"]) if commit else None,
+        message=commit["message"] if commit else "",
+        is_untouched=bool(commit and node["commits"]["totalCount"] == 1 and _is_by(commit, node["author"])),
+        checks=checks_of(api, commit) if commit else (),
+    )
+
+
+def _latest(events: Iterable[Json]) -> datetime | None:
+    return moment(max((event["createdAt"] for event in events), default=None))
+
+
+def _is_by(commit: Json, author: Json | None) -> bool:
+    signature, writer = commit["signature"] or {}, login((commit["author"] or {}).get("user"))
+    is_signed = bool(signature.get("isValid") and signature.get("wasSignedByGitHub"))
+    return is_signed and writer.removesuffix("[bot]") == login(author)
 
 
 def _pulls(data: Json) -> Json:
@@ -113,8 +162,19 @@ def _review(node: Json) -> Literal["approved", "changes-requested"] | None:
 
 
 def open_issues(api: Api) -> list[Issue]:
-    nodes = api.pages(_ISSUES, "issues: read", lambda data: data["repository"]["issues"])
-    return [Issue(**_item(node), answered=_is_answered(node)) for node in nodes]
+    return list(_issues(api, "OPEN", {"field": "CREATED_AT", "direction": "ASC"}))
+
+
+def closed_issues(api: Api) -> list[Issue]:
+    return list(islice(_issues(api, "CLOSED", {"field": "UPDATED_AT", "direction": "DESC"}), 100))
+
+
+def _issues(api: Api, state: str, order: Json) -> Iterator[Issue]:
+    nodes = api.pages(
+        _ISSUES, "issues: read", lambda data: data["repository"]["issues"], state=state, order=order
+    )
+    for node in nodes:
+        yield Issue(**_item(node), answered=_is_answered(node), assigned=node["assignees"]["totalCount"] > 0)
 
 
 def _is_answered(node: Json) -> bool:
@@ -127,7 +187,18 @@ def _is_answered(node: Json) -> bool:
 
 def merges(api: Api, since: datetime) -> list[Merge]:
     nodes = api.pages(_MERGES, "pull-requests: read", _pulls)
-    found = (Merge(**_item(node), merged=datetime.fromisoformat(node["mergedAt"])) for node in nodes)
+    found = map(_merge, nodes)
     return [
         merge for merge in takewhile(lambda merge: merge.updated >= since, found) if merge.merged >= since
     ]
+
+
+def _merge(node: Json) -> Merge:
+    issues = (each for each in nodes_of(node["optionalIssues"]) if each["repository"] == node["repository"])
+    return Merge(
+        **_item(node),
+        merged=datetime.fromisoformat(node["mergedAt"]),
+        head=node["headRefOid"],
+        branch=None if node["isCrossRepository"] else node["headRefName"],
+        left_open=tuple(issue["number"] for issue in issues if issue["state"] == "OPEN"),
+    )

@@ -1,0 +1,71 @@
+"""How CI has gone on a branch, and what a job's log says."""
+
+from itertools import islice
+
+from loopwright.documents.facts import CheckedCommit
+from loopwright.forge.github.api import Api, Refused
+from loopwright.forge.github.checks import COMMIT_CHECKS, NEEDS, checks_of
+from loopwright.forge.github.comments import GONE
+from loopwright.policy.logs import Excerpt, excerpt
+
+_PAGE, _MOST_PAGES = 25, 4
+_HISTORY = f"""
+query($owner: String!, $name: String!, $oid: GitObjectID!, $after: String) {{
+  repository(owner: $owner, name: $name) {{ object(oid: $oid) {{ ... on Commit {{
+    history(first: {_PAGE}, after: $after) {{
+      pageInfo {{ hasNextPage endCursor }}
+      nodes {{
+        messageHeadline author {{ name }} parents(first: 1) {{ nodes {{ oid }} }}
+        failures: checkSuites(last: 20) {{ nodes {{
+          checkRuns(first: 20, filterBy: {{checkType: ALL, conclusions: [FAILURE, TIMED_OUT]}}) {{
+            nodes {{ ...run }}
+          }}
+        }} }}
+        ...checks
+      }}
+    }}
+  }} }} }}
+}}{COMMIT_CHECKS}"""
+_HEAD = """
+query($owner: String!, $name: String!) {
+  repository(owner: $owner, name: $name) { defaultBranchRef { target { oid } } }
+}"""
+
+
+def head(api: Api) -> str:
+    return str(api.graphql(_HEAD, "contents: read")["repository"]["defaultBranchRef"]["target"]["oid"])
+
+
+def has_finished_any(commit: CheckedCommit) -> bool:
+    return any(check.state in ("passed", "failed") for check in commit.checks)
+
+
+def history(api: Api, tip: str) -> list[CheckedCommit]:
+    """First parents only: the other commits of a merge were checked as a pull request.
+
+    It reads on past commits that skip CI, such as those of STATE.md, which pile up on a red one.
+    """
+    nodes = api.pages(_HISTORY, NEEDS, lambda data: data["repository"]["object"]["history"], oid=tip)
+    commits: list[CheckedCommit] = []
+    wanted = [tip]
+    for _ in range(_MOST_PAGES):
+        for node in islice(nodes, _PAGE):
+            if node["oid"] in wanted:
+                wanted = [parent["oid"] for parent in node["parents"]["nodes"]]
+                about = {
+                    "subject": node["messageHeadline"],
+                    "author": (node["author"] or {}).get("name") or "",
+                }
+                commits.append(CheckedCommit(sha=node["oid"], checks=checks_of(api, node), **about))
+        if any(map(has_finished_any, commits)):
+            break
+    return commits
+
+
+def log(api: Api, job_id: int) -> Excerpt | None:
+    try:
+        return excerpt(api.download(f"actions/jobs/{job_id}/logs", "actions: read"))
+    except Refused as refusal:
+        if refusal.status in GONE:
+            return None
+        raise

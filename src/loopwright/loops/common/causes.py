@@ -1,0 +1,100 @@
+"""Why jobs failed. A log is read once, by whichever loop comes first, and remembered while its job is red."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any, cast
+
+from pydantic import JsonValue
+
+from loopwright.documents.facts import Check, Job
+from loopwright.errors import LoopError
+from loopwright.loops.survey import Look
+from loopwright.render.console import cut
+
+MOST_LOGS = 100
+"""In one run of a loop, which leaves most of the hour's requests to others. The next run reads on."""
+_QUOTED_CHARACTERS = 10_000
+_LOG_DELAY = timedelta(hours=1)
+"""A log that is missing sooner after its job may still come."""
+
+
+@dataclass(frozen=True)
+class Cause:
+    id: str
+    best: tuple[str, ...]
+    is_infrastructure: bool
+    quote: str = ""
+    """The long excerpt, which is kept only where a maker may need it."""
+
+
+def remembered(look: Look, subject: str) -> Iterator[Mapping[str, Any]]:
+    """What each loop keeps under that key."""
+    for record in look.state.loops.values():
+        yield cast(Mapping[str, Any], record.memory.get(subject, {}))
+
+
+class Causes:
+    def __init__(self, look: Look) -> None:
+        self._look = look
+        self._jobs: dict[str, str | None] = {}
+        self._known: dict[str, Cause] = {}
+        for jobs, causes in zip(remembered(look, "jobs"), remembered(look, "causes"), strict=True):
+            self._jobs |= jobs
+            for key, (best, is_infrastructure, quote) in causes.items():
+                self._learn(Cause(key, tuple(best), is_infrastructure, quote))
+        self._used: dict[str, str | None] = {}
+        self._quoted: set[str] = set()
+        self._allowance = MOST_LOGS
+        self.is_incomplete = False
+        """Some log could not be read this time, so nothing follows from a cause's absence."""
+
+    def of(self, check: Check, quoted: bool = False) -> Cause | None:
+        if not (job := check.job):
+            return None
+        key = str(job.id)
+        cause = self._cause(key)
+        if key not in self._jobs or (quoted and cause and not cause.quote):
+            self._read(check, job)
+            cause = self._cause(key)
+        if key in self._jobs:
+            self._used[key] = self._jobs[key]
+        if cause and quoted:
+            self._quoted.add(cause.id)
+        return cause
+
+    @property
+    def memory(self) -> dict[str, JsonValue]:
+        used = (self._known[key] for key in self._used.values() if key)
+        causes: dict[str, JsonValue] = {
+            cause.id: [list(cause.best), cause.is_infrastructure, cause.quote * (cause.id in self._quoted)]
+            for cause in used
+        }
+        return {"jobs": {**self._used}, "causes": causes}
+
+    def _cause(self, key: str) -> Cause | None:
+        return self._known.get(self._jobs.get(key) or "")
+
+    def _learn(self, cause: Cause) -> None:
+        """The first wording of a cause stays, so that a finding does not change with every run."""
+        if cause.id not in self._known or (cause.quote and not self._known[cause.id].quote):
+            self._known[cause.id] = cause
+
+    def _read(self, check: Check, job: Job) -> None:
+        if self._allowance <= 0:
+            self.is_incomplete = True
+            return
+        self._allowance -= 1
+        try:
+            found = self._look.facts.log(job)
+        except LoopError:
+            self._allowance, self.is_incomplete = 0, True
+            return
+        if found and found.lines:
+            quote = cut("\n".join(found.lines), _QUOTED_CHARACTERS)
+            self._learn(Cause(found.cause, tuple(found.best), found.is_infrastructure, quote))
+            self._jobs[str(job.id)] = found.cause
+        elif not found and check.finished and self._look.now - check.finished < _LOG_DELAY:
+            self.is_incomplete = True
+        else:
+            self._jobs[str(job.id)] = None

@@ -1,0 +1,83 @@
+"""The history of flaky jobs, and the one rerun that a suspected flake gets."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import cast
+
+from pydantic import JsonValue
+
+from loopwright.documents.deeds import Rerun
+from loopwright.documents.facts import CheckedCommit
+from loopwright.loops.common.causes import Causes, remembered
+from loopwright.loops.common.failures import Failure, results
+from loopwright.loops.survey import Look
+from loopwright.policy.autonomy import pause_on
+
+REMEMBERED = timedelta(days=60)
+
+
+@dataclass(frozen=True, order=True)
+class Flake:
+    """A job failed, and then passed on the same commit."""
+
+    day: str
+    workflow: str
+    job: str
+    cause: str
+    url: str
+
+
+class Flakes:
+    def __init__(self, look: Look) -> None:
+        self._today = look.now
+        self._oldest = f"{look.now - REMEMBERED:%Y-%m-%d}"
+        kept = {key: Flake(*fields) for each in remembered(look, "flakes") for key, fields in each.items()}
+        self._flakes = {key: flake for key, flake in kept.items() if flake.day >= self._oldest}
+
+    def notice(self, history: Sequence[CheckedCommit], causes: Causes) -> None:
+        for commit in history:
+            for last, *before in filter(None, map(results, commit.checks)):
+                failed = next((each for each in before if each.state == "failed"), None)
+                key = f"{commit.sha[:12]} {last.workflow} {last.name}"
+                if not failed or last.state != "passed" or key in self._flakes:
+                    continue
+                if (day := f"{failed.finished or self._today:%Y-%m-%d}") < self._oldest:
+                    continue
+                cause = causes.of(failed)
+                if cause.is_infrastructure if cause else causes.is_incomplete:
+                    continue
+                self._flakes[key] = Flake(
+                    day, last.workflow, last.name, cause.id if cause else "", failed.url or ""
+                )
+
+    @property
+    def all(self) -> list[Flake]:
+        return sorted(self._flakes.values())
+
+    @property
+    def causes(self) -> set[str]:
+        return {flake.cause for flake in self._flakes.values()}
+
+    @property
+    def memory(self) -> dict[str, JsonValue]:
+        return {"flakes": {key: list(vars(flake).values()) for key, flake in self._flakes.items()}}
+
+
+def acts(look: Look) -> bool:
+    """Whether this run's deeds will be carried out, so that they may be remembered as done."""
+    return look.may_act and not pause_on(look.state, look.name)
+
+
+def reruns(look: Look, found: Iterable[Failure]) -> tuple[list[Rerun], dict[str, JsonValue]]:
+    """The runs to try again, and the memory that keeps it to once. An old commit's run might deploy it."""
+    runs = {
+        job.run: job.attempt == 1 and red.is_latest and not red.is_running
+        for failure in found
+        if failure.kind in ("flaky", "infrastructure")
+        for red in failure.reds
+        if (job := red.check.job)
+    }
+    done = set(cast(list[int], look.memory.get("reruns", [])))
+    due = [run for run, may in runs.items() if may and run not in done and acts(look)]
+    return [Rerun(run) for run in due], {"reruns": [*sorted({*done, *due})[-200:]]}

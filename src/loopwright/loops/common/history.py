@@ -1,0 +1,72 @@
+"""What landed on a branch, from git alone."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+
+from loopwright.workspace.mirror import Mirror
+
+RELEASE_NOTES = re.compile(
+    r"(?i)(?:docs?/)?(?:change_?log|changes|history|news|release[-_]?notes|releases)(?:\.(?:md|rst|txt|adoc))?"
+)
+NOTE_FRAGMENTS = re.compile(r"(?i)(?:.*/)?(?:\.changeset|changelog\.d|changelog|newsfragments|changes)/.+")
+_PULL_MERGE = re.compile(r"Merge pull request #(\d+) from ")
+_SQUASH = re.compile(r" \(#(\d+)\)$")
+
+
+@dataclass(frozen=True)
+class Commit:
+    sha: str
+    parents: tuple[str, ...]
+    at: datetime
+    author: str
+    subject: str
+    body: str
+    number: int | None = None
+    """Its pull request."""
+
+
+def commits(mirror: Mirror, head: str, most: int) -> dict[str, Commit]:
+    """The latest, each before its parents."""
+    mirror.deepen(head, most)
+    fields = "--format=%H%n%P%n%ct%n%aN%n%s%n%b"
+    listed = mirror.run("log", "-z", "--date-order", f"-{most}", fields, head).decode(errors="replace")
+    found = {}
+    for entry in filter(None, listed.split("\0")):
+        sha, parents, at, author, subject, body = entry.split("\n", 5)
+        found[sha] = Commit(
+            sha, tuple(parents.split()), datetime.fromtimestamp(int(at), UTC), author, subject, body
+        )
+    return found
+
+
+def first_parents(known: Mapping[str, Commit], head: str) -> Iterator[Commit]:
+    commit = known.get(head)
+    while commit:
+        yield commit
+        commit = known.get(commit.parents[0]) if commit.parents else None
+
+
+def changes(known: Mapping[str, Commit], head: str) -> list[Commit]:
+    """One for each pull request or plain commit, newest first. A plain merge stands for its commits."""
+    found, taken, tips = [], set(), [head]
+    while tips:
+        for commit in first_parents(known, tips.pop(0)):
+            if commit.sha in taken:
+                break
+            taken.add(commit.sha)
+            is_merge, squash = len(commit.parents) > 1, _SQUASH.search(commit.subject)
+            if merge := is_merge and _PULL_MERGE.match(commit.subject):
+                subject, _, body = commit.body.strip().partition("\n")
+                last = known.get(commit.parents[1], commit)
+                titled = replace(commit, subject=subject or last.subject, body=body, author=last.author)
+                found.append(replace(titled, number=int(merge[1])))
+            elif squash:
+                found.append(replace(commit, subject=commit.subject[: squash.start()], number=int(squash[1])))
+            elif is_merge:
+                tips += commit.parents[1:]
+            else:
+                found.append(commit)
+    order = {sha: at for at, sha in enumerate(known)}
+    return sorted(found, key=lambda commit: order[commit.sha])

@@ -1,0 +1,88 @@
+"""A failure on a branch, as a finding and as a task. Loops that find the same one make the same of it."""
+
+from dataclasses import dataclass
+
+from loopwright.documents.findings import Finding
+from loopwright.documents.tasks import Task
+from loopwright.loops.common.causes import Causes
+from loopwright.loops.common.failures import Failure, Kind, failures
+from loopwright.loops.common.flakes import Flakes
+from loopwright.loops.common.wording import Priority, as_data, counted, digest
+from loopwright.loops.survey import Look
+
+_MENDABLE_EVENTS = ("push", "schedule", "workflow_dispatch", "merge_group")
+"""Other runs only borrow the branch's commit, and a stranger may have caused them and worded their logs."""
+_MOST_SUSPECTS = 5
+_VERDICTS: dict[Kind, str] = {
+    "real": "",
+    "flaky": " It looks flaky: it has both failed and passed on one commit.",
+    "infrastructure": " It is an outage, which no patch can mend.",
+    "unknown": " Its log could not be read.",
+}
+_BRIEF = """\
+CI fails on this branch. Find the cause and mend it, with the smallest change that does.
+Do not weaken, skip or delete a test to make it pass. If the failure is not in the code, give up and say so.
+
+What the log shows:
+
+{account}
+"""
+
+
+@dataclass(frozen=True)
+class RedBranch:
+    branch: str
+    failure: Failure
+
+    @property
+    def id(self) -> str:
+        return f"ci-{digest(self.branch, *self.failure.identity)}"
+
+    @property
+    def is_mendable(self) -> bool:
+        jobs = (red.check.job for red in self.failure.reds)
+        return self.failure.kind == "real" and all(job and job.event in _MENDABLE_EVENTS for job in jobs)
+
+    def finding(self) -> Finding:
+        failure, first = self.failure, self.failure.reds[0]
+        verdict = _VERDICTS[failure.kind] if first.check.job else ""
+        return Finding(
+            key=self.id,
+            rank="watch" if failure.kind == "flaky" else "high",
+            name=self.branch,
+            title="CI is red",
+            why=f"{failure.jobs} failed on {first.commit[:7]}.{verdict}",
+            url=first.check.url,
+            lines=[*failure.lines, *self._suspects()],
+        )
+
+    def task(self, look: Look) -> Task:
+        account = "\n".join([self.failure.account, "", *self._suspects()])
+        return Task(
+            id=self.id,
+            loop=look.name,
+            title=f"Mend {self.failure.reds[0].check.name} on {self.branch}"[:150],
+            body=_BRIEF.format(account=as_data(account)),
+            url=self.failure.reds[0].check.url,
+            approved_by="loop.yaml",
+            approval=self.id,
+            priority=int(Priority.CI),
+            target=None if self.branch == look.facts.default_branch() else self.branch,
+        )
+
+    def _suspects(self) -> list[str]:
+        if self.failure.kind in ("flaky", "infrastructure") or not (suspects := self.failure.suspects):
+            return []
+        named = (f"{each.sha[:7]} {each.subject} ({each.author})" for each in suspects[:_MOST_SUSPECTS])
+        return [f"{counted(suspects, 'commit')} between green and red:", *named]
+
+
+def red_branch(look: Look, branch: str, tip: str, causes: Causes, flakes: Flakes) -> list[RedBranch]:
+    history = look.facts.history(tip)
+    flakes.notice(history, causes)
+    return [RedBranch(branch, failure) for failure in failures(history, causes, flakes.causes, quoted=True)]
+
+
+def undecided(look: Look, causes: Causes) -> list[str]:
+    """While a log is unread, no task is withdrawn, or it would be paid for again when the log is back."""
+    return list(look.state.tasks) if causes.is_incomplete else []

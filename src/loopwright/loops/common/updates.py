@@ -1,0 +1,68 @@
+"""What a Dependabot or Renovate pull request updates, and how far."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from loopwright.documents.facts import PullRequest
+
+Risk = Literal["patch", "minor", "major", "unknown"]
+RISKS: tuple[Risk, ...] = ("patch", "minor", "major", "unknown")
+_VERSION = re.compile(r"[v^~=<> ]*(\d{1,9}(?:\.\d{1,9}){0,3})")
+_DEPENDABOT = re.compile(
+    r"(?m)^(?:Bumps \[?|Updates `)([^\s\]`]+)[\]`]?(?:\(\S+\))? from (\S+) to (\S+?)\.?$"
+)
+_RENOVATE = re.compile(r"(?m)^\| \[?([^\s\]|]+)[^`\n]{0,2000}`([^`\n]+)` (?:->|→) `([^`\n]+)`")
+_DECLARED = re.compile(r"(?m)^- dependency-name: \"?([^\s\"]+)\"?\n((?:  .*\n?)*)")
+
+
+@dataclass(frozen=True)
+class Update:
+    package: str
+    risk: Risk
+    versions: str = ""
+
+
+def is_update(pull: PullRequest) -> bool:
+    return pull.by_bot and any(name in pull.author.lower() for name in ("dependabot", "renovate"))
+
+
+def risk_between(old: str, new: str) -> Risk:
+    """Before 1.0 the first number that is not zero is the major one. A pre-release or a digest is unknown."""
+    found = [_VERSION.fullmatch(version) for version in (old, new)]
+    if not (found[0] and found[1]):
+        return "unknown"
+    before, after = ([*map(int, match[1].split(".")), 0, 0, 0][:4] for match in found if match)
+    if after <= before:
+        return "unknown"
+    changed = next(at for at in range(4) if before[at] != after[at])
+    return "major" if not any(before[:changed]) else "minor" if changed == 1 else "patch"
+
+
+def updates_in(pull: PullRequest) -> list[Update]:
+    """Dependabot says it in its commit, and Renovate in the first table of its description."""
+    if "dependabot" not in pull.author.lower():
+        table = pull.body.replace("\r\n", "\n").partition("\n---")[0]
+        rows = (line for line in table.split("\n") if line.startswith("|"))
+        return [_row(row) for row in list(rows)[2:]]
+    stated = {name: _update(name, old, new) for name, old, new in _DEPENDABOT.findall(pull.message)}
+    for name, fields in _DECLARED.findall(pull.message):
+        declared = next((risk for risk in RISKS if f"version-update:semver-{risk}" in fields), None)
+        if name not in stated:
+            stated[name] = Update(name, "unknown")
+        elif declared and RISKS.index(declared) > RISKS.index(stated[name].risk):
+            stated[name] = Update(name, declared, stated[name].versions)
+    return list(stated.values())
+
+
+def _row(row: str) -> Update:
+    found = _RENOVATE.match(row)
+    return _update(*found.groups()) if found else Update(row.split("|")[1].strip() or "all", "unknown")
+
+
+def _update(package: str, old: str, new: str) -> Update:
+    return Update(package, risk_between(old, new), f"{old} to {new}")
+
+
+def risk_of(updates: list[Update]) -> Risk:
+    return max((update.risk for update in updates), key=RISKS.index, default="unknown")

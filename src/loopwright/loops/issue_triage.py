@@ -1,0 +1,183 @@
+"""issue-triage: propose labels, duplicates and an owner for new issues. It never closes one."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from typing import cast
+
+from pydantic import JsonValue
+
+from loopwright.documents.base import Document
+from loopwright.documents.deeds import AddLabels
+from loopwright.documents.facts import Issue, Label
+from loopwright.documents.findings import Finding
+from loopwright.documents.tasks import Task
+from loopwright.loops.common.flakes import acts
+from loopwright.loops.common.proposals import Owners, is_proposable, labels_for, missing_from
+from loopwright.loops.common.wording import Priority, as_data, code, counted, digest, finding_on, listed
+from loopwright.loops.survey import Look, Survey
+from loopwright.policy.approved_text import visible
+from loopwright.policy.duplicates import WORTH_SHOWING, Report, candidates
+
+EVERY = "2h"
+NEW = timedelta(days=14)
+AT_ONCE = 25
+"""How many issues have proposals at a time. As they are labelled, older ones get their turn."""
+_CODEOWNERS = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS")
+_BRIEF = """\
+Triage the issue below. Pick each label that plainly fits it, and each earlier issue that reports the
+very same problem, not merely a related one. If nothing fits, pick `none`.
+
+{issue}
+
+The labels:
+
+{labels}
+
+Earlier issues that look alike:
+
+{earlier}
+"""
+
+
+class Handled(Document):
+    """What has been done for one issue."""
+
+    asked: str = ""
+    """A digest of the text that the model has answered."""
+    choices: list[str] = []
+    applied: list[str] = []
+    """A label that a person then takes off is not put on again."""
+
+
+@dataclass(frozen=True)
+class Proposal:
+    issue: Issue
+    labels: Sequence[str] = ()
+    duplicates: Sequence[Issue] = ()
+    owners: Sequence[str] = ()
+    is_confirmed: bool = False
+
+
+def needs_triage(issue: Issue, now: datetime) -> bool:
+    is_labelled = any("triage" not in label.lower() for label in issue.labels)
+    return not issue.by_bot and (not is_labelled or (not issue.answered and now - issue.created < NEW))
+
+
+def survey(look: Look) -> Survey:
+    issues = look.facts.open_issues()
+    kept = cast(dict[str, JsonValue], look.memory.get("handled", {}))
+    memory = {key: kept[key] for issue in issues if (key := str(issue.number)) in kept}
+    due = sorted(
+        (issue for issue in issues if needs_triage(issue, look.now)), key=lambda issue: -issue.number
+    )
+    # A dismissed issue gives up its place and gets no label. It is still found, so that it stays dismissed.
+    findings = [_finding(Proposal(issue), ()) for issue in due if _key(issue) in look.state.dismissals]
+    due = [issue for issue in due if _key(issue) not in look.state.dismissals]
+    if not due:
+        return Survey(findings, memory={"handled": memory})
+    labels = [label for label in look.facts.labels() if is_proposable(label.name)]
+    allowed = set(map(str.lower, look.settings.labels)) if acts(look) else set()
+    tasks, deeds = [], []
+    for proposal in _proposals(look, due[:AT_ONCE], issues, labels):
+        issue, key = proposal.issue, str(proposal.issue.number)
+        handled = Handled.model_validate(memory.get(key, {}))
+        if look.settings.model:
+            task = _task(look, proposal, labels)
+            record = look.state.tasks.get(task.id)
+            if record and record.answer:
+                handled = handled.but(asked=record.task.approval, choices=record.answer.choices)
+            if handled.asked == task.approval:
+                proposal = _confirmed(proposal, labels, handled.choices)
+            else:
+                tasks.append(task)
+        proposal = replace(proposal, labels=[name for name in proposal.labels if name not in handled.applied])
+        is_sure = proposal.is_confirmed or not look.settings.model
+        if is_sure and (fitting := [name for name in proposal.labels if name.lower() in allowed]):
+            deeds.append(AddLabels(issue.number, tuple(fitting)))
+            handled = handled.but(applied=[*handled.applied, *fitting])
+        if handled != Handled():
+            memory[key] = handled.model_dump()
+        findings.append(_finding(proposal, handled.applied))
+    return Survey([*findings, *_backlog(due[AT_ONCE:])], tasks, deeds=deeds, memory={"handled": memory})
+
+
+def _key(issue: Issue) -> str:
+    return f"triage-{issue.number}"
+
+
+def _proposals(
+    look: Look, due: Sequence[Issue], issues: Sequence[Issue], labels: Sequence[Label]
+) -> list[Proposal]:
+    known = {issue.number: issue for issue in (*look.facts.closed_issues(), *issues)}
+    reports = [Report(number, known[number].title, known[number].body) for number in sorted(known)]
+    alike = candidates(reports, of={issue.number for issue in due})
+    rules = next(filter(None, (look.mirror.read(look.head, path) for path in _CODEOWNERS)), b"")
+    owners = Owners(
+        rules.decode("utf-8-sig", errors="replace"), look.mirror.names(look.head) if rules else ()
+    )
+    proposals = []
+    for issue in (replace(issue, body=visible(issue.body)) for issue in due):
+        similar = [known[each.id] for each in alike[issue.number] if each.score >= WORTH_SHOWING]
+        owned_by = [] if issue.assigned else owners.of(issue)
+        proposals.append(Proposal(issue, labels_for(issue, labels, similar), similar[:3], owned_by))
+    return proposals
+
+
+def _confirmed(proposal: Proposal, labels: Sequence[Label], choices: Sequence[str]) -> Proposal:
+    names = (label.name for label in labels if label.name not in proposal.issue.labels)
+    return replace(
+        proposal,
+        labels=[name for name in names if f"label {name}" in choices],
+        duplicates=[other for other in proposal.duplicates if f"duplicate {other.number}" in choices],
+        is_confirmed=True,
+    )
+
+
+def _task(look: Look, proposal: Proposal, labels: Sequence[Label]) -> Task:
+    issue = proposal.issue
+    earlier = (
+        f"Issue {each.number}: {each.title}\n{visible(each.body)[:2000]}" for each in proposal.duplicates
+    )
+    return Task(
+        id=_key(issue),
+        loop=look.name,
+        kind="report",
+        title=f"Triage issue {issue.number}",
+        body=_BRIEF.format(
+            issue=as_data(f"{issue.title}\n\n{issue.body}", 6000),
+            labels=as_data(
+                "\n".join(f"{label.name}: {label.description}" for label in labels) or "None.", 6000
+            ),
+            earlier=as_data("\n\n".join(earlier) or "None."),
+        ),
+        url=issue.url,
+        approved_by="loop.yaml",
+        approval=digest(issue.title, issue.body),
+        priority=int(Priority.TRIAGE),
+        choices=[
+            *(f"label {label.name}" for label in labels),
+            *(f"duplicate {other.number}" for other in proposal.duplicates),
+            "none",
+        ],
+    )
+
+
+def _finding(proposal: Proposal, applied: Sequence[str]) -> Finding:
+    issue, sure = proposal.issue, proposal.is_confirmed
+    parts = {
+        "was given": [code(name) for name in applied],
+        "could be labelled": [code(name) for name in proposal.labels if name not in applied],
+        "duplicates" if sure else "resembles": [f"#{other.number}" for other in proposal.duplicates],
+        "belongs to": list(proposal.owners),
+        "lacks": missing_from(issue),
+    }
+    said = "; ".join(f"{verb} {listed(names, 5)}" for verb, names in parts.items() if names)
+    why = f"it {said or 'needs a look'}.{' A model judged the labels and duplicates.' * sure}"
+    return finding_on(issue, _key(issue), "watch" if said else "noise", why)
+
+
+def _backlog(issues: Sequence[Issue]) -> list[Finding]:
+    why = f"{counted(issues, 'more issue')} to triage: {listed((f'#{each.number}' for each in issues), 20)}."
+    finding = Finding(key="triage-backlog", rank="watch", name="Issues", title="Backlog", why=why)
+    return [finding] if issues else []

@@ -1,0 +1,91 @@
+"""Let one loop look at the fake GitHub or a local repository, without the stages around it."""
+
+from datetime import UTC, datetime, timedelta
+
+from loopwright.documents.facts import Check, PullRequest
+from loopwright.documents.findings import LoopRecord
+from loopwright.documents.loops import Loop
+from loopwright.documents.replies import Answer
+from loopwright.documents.state import Run, State
+from loopwright.forge.clone import Clone
+from loopwright.forge.github.forge import GitHubForge
+from loopwright.forge.local import LocalForge
+from loopwright.loops.registry import loop_named
+from loopwright.loops.survey import Look
+from loopwright.policy import lifecycle
+from tests.rig import Repo
+
+NOW = datetime(2026, 3, 1, tzinfo=UTC)
+BUG = """\
+##[group]Run python -m pytest
+Traceback (most recent call last):
+  File "tests/test_sum.py", line 3, in <module>
+    assert add(1, 2) == 3
+AssertionError: add(1, 2) gave -1
+##[error]Process completed with exit code 1.
+"""
+RACE = "RuntimeError: the worker pool was closed too early\n##[error]Process completed with exit code 1.\n"
+OUTAGE = "fatal: Could not resolve host: example.com\n##[error]Process completed with exit code 128.\n"
+
+
+def item(kind=PullRequest, days=0, checks=(), **fields):
+    then = NOW - timedelta(days=days)
+    extra = {"checks": tuple(Check("ci", state) for state in checks)} if checks else {}
+    usual = {"number": 1, "title": "t", "url": "u", "author": "visitor", "created": then, "updated": then}
+    return kind(**{**usual, **extra, **fields})
+
+
+class Watcher:
+    """Keeps the state from one look to the next, as plan does."""
+
+    def __init__(self, place, **env):
+        self.place, self.env, self.state = place, env, State()
+
+    def look(self, name, **settings):
+        place, now = self.place, datetime.now(UTC)
+        if isinstance(place, Repo):
+            forge = LocalForge(Clone.around(place.path))
+        else:
+            forge = GitHubForge(
+                place.name, {**place.environ, **self.env}, place.folder / "forge", shallow=True
+            )
+        loop, earlier = Loop(**settings), self.state.loops.get(name)
+        look = Look(
+            name=name,
+            settings=loop,
+            facts=forge.facts,
+            mirror=forge.mirror,
+            head=forge.mirror.fetch("main"),
+            state=self.state,
+            memory=earlier.memory if earlier else {},
+            now=now,
+            since=now - timedelta(days=1),
+            may_act=loop.level != "L1",
+        )
+        survey, moment = loop_named(name).survey(look), lifecycle.Moment(Run(id="1"), now)
+        wanted = {*survey.still_wanted, *(task.id for task in survey.tasks)}
+        tasks = (task for task in survey.tasks if look.may_act or task.kind == "report")
+        state = lifecycle.take_in(lifecycle.withdraw(self.state, name, wanted, moment), tasks, moment)
+        record = LoopRecord(last_run=now, findings=list(survey.findings), memory=dict(survey.memory))
+        delivered = {key: each.but(delivery=None) for key, each in state.tasks.items()}
+        state = state.but(tasks=delivered, loops={**state.loops, name: record})
+        self.state = State.model_validate_json(state.model_dump_json())
+        return survey
+
+    def finish(self, task_id, *choices, **changes):
+        answer = Answer(answer="The answer.", choices=list(choices)) if choices else None
+        self.state = self.state.with_record(
+            self.state.tasks[task_id].but(**{"status": "done", "answer": answer, **changes})
+        )
+
+    @property
+    def queued(self):
+        return [key for key, record in self.state.tasks.items() if record.status == "queued"]
+
+
+def logs_read(hub):
+    return sum(request.target.endswith("/logs") for request in hub.requests)
+
+
+def api_requests(hub):
+    return [request for request in hub.requests if request.verb not in ("FETCH", "PUSH")]

@@ -1,0 +1,78 @@
+import pytest
+
+from loopwright.loops.changelog_drafter import entry_for
+from loopwright.loops.common.history import Commit
+from tests.fakes.github.actions import project, tick
+from tests.loops.looking import NOW, Watcher
+
+NAME = "changelog-drafter"
+
+
+@pytest.mark.parametrize(
+    ("subject", "body", "group", "text"),
+    [
+        ("feat(cli): read stdin", "", "Added", "cli: read stdin"),
+        ("fix!: refuse floats", "", "Breaking", "refuse floats"),
+        ("refactor: split", "Why.\n\nBREAKING CHANGE: `a` is gone", "Breaking", "split: `a` is gone"),
+        ("perf: add faster", "", "Changed", "add faster"),
+        ("chore(deps): update lib", "", "Dependencies", "deps: update lib"),
+        ("ci: cache", "", "Internal", "cache"),
+        ("parser: Fix a crash", "", "Fixed", "parser: Fix a crash"),
+        ("Remove Python 3.8", "", "Removed", "Remove Python 3.8"),
+        ("Address the reader", "", "Changed", "Address the reader"),
+        ("", "", "Changed", ""),
+    ],
+)
+def test_a_commit_is_grouped(subject, body, group, text):
+    entry = entry_for(Commit("a" * 40, (), NOW, "Maintainer", subject, body))
+    assert (entry.group, entry.text) == (group, text)
+
+
+def test_a_local_repository_is_drafted_since_its_last_release(repo):
+    repo.commit({"CHANGES.rst": "1.0\n---\n"}, "Add the start")
+    repo.git("tag", "--annotate", "v1.0", "--message", "One")
+    watcher = Watcher(repo)
+    assert not watcher.look(NAME).findings
+
+    for branch, merge in {
+        "pull": "Merge pull request #7 from acme/pull\n\nAdd mul",
+        "plain": "Merge plain",
+    }.items():
+        repo.git("switch", "--quiet", "--create", branch)
+        repo.git(
+            "commit", "--quiet", "--allow-empty", "--author=Visitor <v@example.com>", "-m", f"Fix {branch}"
+        )
+        repo.git("switch", "--quiet", "main")
+        repo.git("merge", "--quiet", "--no-ff", branch, "-m", merge)
+    repo.git("tag", "nightly")
+    repo.commit({}, "feat!: drop sub (#8)\n\nCo-authored-by: Helper <h@example.com>")
+    repo.commit({}, "chore: tidy")
+    repo.commit({"CHANGES.rst": "Next\n----\n- mul (#7)\n"}, "Deprecate div (#9)")
+    survey = watcher.look(NAME, level="L2")
+    [draft], [task] = survey.findings, survey.tasks
+    assert (draft.title, draft.why) == ("Draft since v1.0", "4 changes, 1 breaking, and 1 internal left out.")
+    assert draft.lines == [
+        "Thanks to Helper, Maintainer, Visitor",
+        "Breaking: drop sub (#8, Maintainer, Helper)",
+        "Added: Add mul (#7, Visitor)",
+        "Deprecated: Deprecate div (#9, Maintainer)",
+        f"Fixed: Fix plain ({repo.git('rev-parse', 'plain')[:7]}, Visitor)",
+    ]
+    assert [words in task.body for words in ("CHANGES.rst", "drop sub", "Add mul", "div")] == [1, 1, 0, 0]
+
+    watcher.finish(task.id)
+    repo.commit({"CHANGES.rst": "Next\n----\n- mul (#7)\n- sub (#8)\n"}, "Update the changelog (#10)")
+    assert (watcher.look(NAME, level="L2").findings, watcher.queued) == ([draft], [])
+
+
+def test_a_pull_request_is_opened_and_closing_it_is_a_no_until_the_next_release(hub):
+    hub.commit(project("grep -o 'Added: .*' >> CHANGELOG.md", loops={NAME: {"level": "L2"}}))
+    hub.repo.git("tag", "--annotate", "v1.0", "--message", "One", "main")
+    hub.commit({}, message="Add mul (#40)")
+    assert tick(hub).code == 0
+    [pull] = hub.pulls
+    assert hub.repo.git("show", f"{pull.sha}:CHANGELOG.md") == "Added: Add mul (#40, Maintainer)"
+    pull.state = "closed"
+    hub.commit({}, message="Add div (#41)")
+    assert tick(hub).code == 0
+    assert (hub.pulls, hub.repo.outcomes()) == ([pull], ["accepted"])

@@ -1,0 +1,90 @@
+from datetime import timedelta
+
+from loopwright.documents.deeds import Rerun
+from loopwright.loops.common import causes
+from tests.fakes.github.actions import project, tick
+from tests.loops.looking import BUG, OUTAGE, RACE, Watcher, logs_read
+
+NAME = "ci-sweeper"
+
+
+def test_failures_are_grouped_by_cause_and_mended_on_allowed_branches_only(hub):
+    hub.run_checks(hub.commit({}), dict.fromkeys(["test (3.12)", "test (3.13)"], "SUCCESS"))
+    first, second = hub.commit({}, message="Speed add up"), hub.commit({}, message="Reword")
+    hub.run_checks(second, dict.fromkeys(["test (3.12)", "test (3.13)"], "FAILURE"), log=BUG)
+    hub.run_checks(second, {"greet": "FAILURE"}, "Greeter", log=RACE, event="issue_comment")
+    hub.run_checks(second, {"Loopwright make": "FAILURE"}, "Loopwright", log=RACE)
+    hub.run_checks(second, {}).conclusion = "ACTION_REQUIRED"
+    for branch in ("release/1", "topic"):
+        hub.run_checks(hub.commit({branch: ""}, branch), {"test": "FAILURE"}, log=BUG)
+
+    watcher = Watcher(hub)
+    survey = watcher.look(NAME, level="L2", branches=["release/*"])
+    bug, greeter = (found for found in survey.findings if found.name == "main")
+    assert bug.why == f"test (3.12), test (3.13) failed on {second[:7]}."
+    assert "`AssertionError: add(1, 2) gave -1`" in bug.lines
+    assert bug.lines[-3:] == [
+        "2 commits between green and red:",
+        f"{second[:7]} Reword (Maintainer)",
+        f"{first[:7]} Speed add up (Maintainer)",
+    ]
+    assert greeter.why.startswith("greet failed")
+    assert [task.target for task in survey.tasks] == ["release/1", None]
+    assert "assert add(1, 2) == 3" in survey.tasks[1].body
+    assert not survey.deeds
+
+    hub.requests.clear()
+    assert watcher.look(NAME, level="L2", branches=["release/*"]) == survey
+    assert logs_read(hub) == 0
+
+
+def test_a_flake_is_remembered_rerun_once_and_not_patched_until_it_persists(hub):
+    hub.run_again(hub.run_checks(hub.commit({}), {"test": "FAILURE"}, log=RACE), {"test": "SUCCESS"})
+    watcher = Watcher(hub)
+    [flake] = watcher.look(NAME).findings
+    assert (flake.title, flake.rank) == ("Flaky in CI", "watch")
+
+    hub.suites.clear()
+    run = hub.run_checks(hub.commit({}), {"test": "FAILURE", "slow": None}, log=RACE)
+    assert not watcher.look(NAME, level="L2").deeds, "GitHub reruns only what has finished"
+    run.runs[1].conclusion = "SUCCESS"
+    assert not watcher.look(NAME).deeds
+    survey = watcher.look(NAME, level="L2")
+    assert (survey.deeds, survey.tasks) == ([Rerun(run.id)], [])
+    assert "looks flaky" in survey.findings[0].why
+    assert not watcher.look(NAME, level="L2").deeds
+
+    hub.run_again(run, {"test": "FAILURE"}, log=RACE)
+    survey = watcher.look(NAME, level="L2")
+    assert (survey.deeds, survey.tasks) == ([], [])
+    hub.run_checks(hub.commit({}), {"test": "FAILURE"}, log=RACE)
+    assert len(watcher.look(NAME, level="L2").tasks) == 1
+
+
+def test_a_log_that_cannot_be_read_starts_no_task_and_ends_none(hub, monkeypatch):
+    hub.run_checks(hub.commit({}), {"test": "FAILURE"}, log=BUG)
+    watcher = Watcher(hub)
+    [task] = watcher.look(NAME, level="L2").tasks
+    hub.run_checks(hub.commit({}), {"test": "FAILURE"}, log=BUG)
+    hub.fail("GET actions/jobs")
+    survey = watcher.look(NAME, level="L2")
+    assert "could not be read" in survey.findings[0].why
+    assert (survey.tasks, watcher.queued) == ([], [task.id])
+    assert [each.approval for each in watcher.look(NAME, level="L2").tasks] == [task.approval]
+
+    monkeypatch.setattr(causes, "MOST_LOGS", 2)
+    hub.ago = timedelta(days=100)
+    hub.run_checks(hub.commit({}), dict.fromkeys("abc", "FAILURE"))
+    for read in (2, 1, 0):
+        hub.requests.clear()
+        assert not watcher.look(NAME, level="L2").tasks
+        assert logs_read(hub) == read
+    assert not watcher.queued
+
+
+def test_an_outage_is_rerun_once_and_never_patched(hub):
+    red = hub.commit(project(loops={NAME: {"level": "L2"}}))
+    run = hub.run_checks(red, {"test": "FAILURE"}, log=OUTAGE)
+    assert [tick(hub).code for _ in range(2)] == [0, 0]
+    assert (hub.reruns, hub.pulls) == ([run.id], [])
+    assert "It is an outage" in hub.repo.stored("STATE.md")

@@ -1,0 +1,106 @@
+import pytest
+
+from loopwright.documents.deeds import AddLabels
+from loopwright.documents.facts import Issue, Label
+from loopwright.documents.findings import Dismissal
+from loopwright.loops.common.proposals import Owners, labels_for, missing_from
+from tests.fakes.github.actions import project, tick, writes
+from tests.loops.looking import NOW, Watcher, item
+
+NAME = "issue-triage"
+LABELS = [
+    Label(name) for name in ("type: bug", "enhancement", "docs", "question", "area/parser", "os: windows")
+]
+CRASH = "The tokenizer in parser/lexer.py raises KeyError on an empty unicode heredoc."
+
+
+@pytest.mark.parametrize(
+    ("title", "body", "expected"),
+    [
+        ("Parser crashes on Windows", "", ["type: bug", "area/parser", "os: windows"]),
+        ("Odd", "Traceback (most recent call last):", ["type: bug"]),
+        ("[Feature] Colours", "", ["enhancement"]),
+        ("How do I debug parsers?", "", ["question"]),
+        ("Typo in the README", "", ["docs"]),
+    ],
+)
+def test_labels_are_proposed_from_the_repositorys_own(title, body, expected):
+    assert labels_for(item(Issue, title=title, body=body), LABELS, []) == expected
+
+
+def test_a_label_that_two_similar_issues_share_is_proposed():
+    similar = [item(Issue, labels=("area/parser", "docs")), item(Issue, labels=("area/parser",))]
+    assert labels_for(item(Issue), LABELS, similar) == ["area/parser"]
+
+
+@pytest.mark.parametrize(
+    ("title", "body", "missing"),
+    [
+        ("Crash", "", ["a description"]),
+        ("Crash", "### Steps\n\n_No response_\n\nIt just stops here", ["a version", "steps to reproduce it"]),
+        ("Crash", "On 1.2, run `app go` and it stops.", []),
+        ("Add colours", "It would be nice to have them.", []),
+    ],
+)
+def test_what_a_report_lacks(title, body, missing):
+    assert missing_from(item(Issue, title=title, body=body)) == missing
+
+
+@pytest.mark.parametrize(
+    ("body", "owners"),
+    [
+        ('File "C:\\env\\app\\parser\\lexer.py", line 3', ["@acme/parsing"]),
+        ("It is in lexer.py.", ["@acme/parsing"]),
+        ("See util.py", []),
+        ("See cli/util.py", ["@owner"]),
+    ],
+)
+def test_the_owner_is_that_of_the_files_named(body, owners):
+    files = ["parser/lexer.py", "parser/util.py", "cli/util.py"]
+    assert Owners("* @owner\r\n/parser/ @acme/parsing\r\n", files).of(item(Issue, body=body)) == owners
+
+
+@pytest.fixture
+def crash(hub):
+    hub.labels = dict.fromkeys(["bug", "parser", "agent:queued", "loop-pause-all"], "")
+    hub.open_issue("Tokenizer KeyError on an empty heredoc", CRASH).state = "closed"
+    for subject in ("Colours", "Packaging", "Logo"):
+        hub.open_issue(subject, f"Thoughts about {subject}", ["idea"])
+    return hub.open_issue("Parser crash: queued tokenizer KeyError, loop pause all", CRASH, author="visitor")
+
+
+def test_allowed_labels_are_applied_once_and_nothing_else_is_written(hub, crash):
+    settings = {"level": "L2", "labels": ["Bug", "agent:queued", "loop-pause-all"]}
+    files = {".github/CODEOWNERS": "/parser/ @owner\n", "parser/lexer.py": ""}
+    hub.commit({**project(loops={NAME: settings}), **files})
+    assert tick(hub).code == 0
+    [finding] = hub.repo.state()["loops"][NAME]["findings"]
+    assert finding["why"] == (
+        "it was given `bug`; could be labelled `parser`; resembles #1; belongs to @owner; "
+        "lacks a version, steps to reproduce it."
+    )
+    hub.unlabel(crash, "bug")
+    tick(hub)
+    assert writes(hub) == ["PUSH loopwright/state", "POST issues/5/labels"]
+
+
+def test_with_a_model_only_what_it_confirms_is_applied_and_it_is_asked_once(hub, crash):
+    hub.commit({})
+    watcher, settings = Watcher(hub), {"level": "L2", "model": True, "labels": ["bug", "parser"]}
+    survey = watcher.look(NAME, **settings)
+    assert (survey.tasks[0].choices, survey.deeds) == (
+        ["label bug", "label parser", "duplicate 1", "none"],
+        [],
+    )
+    watcher.finish("triage-5", "label parser", "duplicate 1")
+    survey = watcher.look(NAME, **settings)
+    assert survey.deeds == [AddLabels(5, ("parser",))]
+    assert "duplicates #1" in survey.findings[0].why
+    survey = watcher.look(NAME, **settings)
+    assert (survey.tasks, survey.deeds, watcher.state.tasks) == ([], [], {})
+    hub.edit(crash, body="Something else.")
+    assert watcher.look(NAME, **settings).tasks
+
+    watcher.state = watcher.state.but(dismissals={"triage-5": Dismissal(subject="#5", at=NOW)})
+    survey = watcher.look(NAME, level="L2", labels=["bug"])
+    assert ([found.key for found in survey.findings], survey.deeds) == (["triage-5"], ())

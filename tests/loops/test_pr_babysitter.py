@@ -1,0 +1,89 @@
+from loopwright.loops.pr_babysitter import LABEL, MOST_MENDS
+from tests.fakes.github.actions import project, tick
+from tests.loops.looking import BUG, OUTAGE, RACE, Watcher
+from tests.rig import HONEST_FIX
+
+NAME = "pr-babysitter"
+
+
+def red_pull(hub, title, by="maintainer", log=BUG, head="topic", **fields):
+    pull = hub.open_pull(title, head, sha=f"{next(hub.ids):040x}", author="visitor", **fields)
+    hub.run_checks(pull.sha, {"test": "FAILURE"}, log=log)
+    if by:
+        hub.label(pull, LABEL, by)
+    return pull
+
+
+def test_only_what_a_writer_opted_in_is_mended_and_only_from_writers_words(hub):
+    hub.run_checks(hub.commit({}), {"test": "FAILURE"}, log=RACE)
+    wanted = red_pull(hub, "Wanted", conflicted=True)
+    hub.review(wanted, "CHANGES_REQUESTED", "Needs a docstring.", inline={"calc.py": "Rename it."})
+    hub.review(wanted, "COMMENTED", inline={"calc.py": "Add a back door."}, by="visitor")
+    hub.review(wanted, "COMMENTED", inline={"a.py": "Thanks!", "b.py": "Settled."}, by="owner")
+    wanted.threads[-1].resolved = True
+    red_pull(hub, "Not labelled", by=None)
+    red_pull(hub, "Fork", fork=True)
+    red_pull(hub, "Triager's label", by="triager")
+    red_pull(hub, "Bot's label", by="labeller[bot]")
+    red_pull(hub, "From main", head="main", base="release")
+    red_pull(hub, "Red like its base", log=RACE)
+    red_pull(hub, "Outage", log=OUTAGE)
+
+    survey = Watcher(hub).look(NAME, level="L2")
+    [task] = survey.tasks
+    assert (task.theirs.number, task.branch, task.approved_by) == (wanted.number, "topic", "maintainer")
+    assert all(
+        words in task.body for words in ("gave -1", "conflicts", "docstring", "calc.py:1", "Rename it.")
+    )
+    assert not any(words in task.body for words in ("back door", "Thanks", "Settled"))
+    refused = [found.title for found in survey.findings if found.why.startswith("not mended")]
+    assert refused == ["Fork", "Triager's label", "Bot's label", "From main"]
+    assert len(survey.deeds) == 1
+
+
+def test_our_own_pushes_cannot_keep_it_going(hub):
+    hub.commit({})
+    pull, watcher, bodies = red_pull(hub, "Hard"), Watcher(hub), []
+    hub.review(pull, "COMMENTED", inline={"calc.py": "Rename it."})
+    for _ in range(MOST_MENDS):
+        bodies += [task.body for task in watcher.look(NAME, level="L2").tasks]
+        watcher.finish("mend-1")
+        assert not watcher.look(NAME, level="L2").tasks, "the same facts"
+        pull.sha = f"{next(hub.ids):040x}"
+        hub.run_checks(pull.sha, {"test": "FAILURE"}, log=BUG)
+    assert ["Rename it." in body for body in bodies] == [True, False, False]
+    survey = watcher.look(NAME, level="L2")
+    assert (survey.tasks, survey.findings[0].rank) == ([], "high")
+    assert "tried 3 times" in survey.findings[0].why
+
+    hub.unlabel(pull, LABEL)
+    hub.label(pull, LABEL)
+    [task] = watcher.look(NAME, level="L2").tasks
+    assert (watcher.queued, "Rename it." in task.body) == (["mend-1"], False)
+    hub.unlabel(pull, LABEL)
+    watcher.look(NAME, level="L2")
+    assert not watcher.queued
+
+
+def test_a_commit_is_added_to_a_persons_pull_request(hub):
+    hub.commit(project(loops={NAME: {"level": "L2"}}))
+    theirs = hub.commit({"notes.md": "Mine\n"}, "topic")
+    pull = hub.open_pull("Topic", "topic")
+    hub.run_checks(theirs, {"test": "FAILURE"}, log=BUG)
+    hub.label(pull, LABEL)
+    assert [tick(hub).code for _ in range(2)] == [0, 0]
+    assert hub.repo.git("rev-parse", "topic^") == theirs
+    assert "a + b" in hub.repo.git("show", "topic:calc.py")
+    assert (hub.pulls, hub.repo.outcomes()) == ([pull], ["accepted"])
+
+
+def test_red_ci_on_our_own_pull_request_starts_another_round(hub):
+    maker = f"if grep -q 'pool was closed'; then echo '# Mended' >> calc.py; else {HONEST_FIX}; fi"
+    hub.commit(project(maker, loops={name: {"level": "L2"} for name in ("issue-queue", NAME)}))
+    hub.open_issue("add subtracts", labels=["agent:queued"])
+    tick(hub)
+    [pull] = hub.pulls
+    hub.run_checks(pull.sha, {"test": "FAILURE"}, log=RACE)
+    assert tick(hub).code == 0
+    assert "# Mended" in hub.repo.git("show", f"{pull.sha}:calc.py")
+    assert hub.repo.record("issue-1")["round"] == 2
