@@ -140,7 +140,7 @@ def _as_data(state: State, schedule: Schedule, now: datetime) -> dict[str, objec
 def _as_text(state: State, schedule: Schedule, now: datetime) -> str:
     lines = [f"{schedule.id}  {schedule.title}", scheduled.standing(state, schedule, now)]
     if schedule.timing and schedule.due and not scheduled.end_of(state, schedule, now):
-        lines[-1] += f"; next at {shown(schedule.due) if schedule.due > now else 'the next tick'}"
+        lines[-1] += f"; next at {shown(schedule.due)}" if schedule.due > now else "; due now"
     if answered := scheduled.last_answer(state, schedule.task_id):
         lines += [f"Answered at {shown(answered.at)}:", *answered.text.splitlines()]
     return for_log("\n      ".join(lines))
