@@ -140,3 +140,6 @@ def test_triage_then_the_gate_then_a_custom_toolchain(runner, hub):
     assert (custom.ok, custom.jobs) == (True, ONE_TASK)
     assert ([pull.head for pull in hub.pulls], issue.labels) == (["sly", "agent/issue-2"], ["agent:review"])
     assert endings(hub) == [("issue-2", "accepted")]
+
+    runner.install("report")
+    assert "add subtracts" in runner.run("schedule").artifacts["loopwright-report/report.html"]

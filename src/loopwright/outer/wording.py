@@ -92,4 +92,5 @@ def _particulars(entry: LedgerEntry) -> Iterator[str]:
     }
     yield ", ".join(f"{name} {value}" for name, value in facts.items() if value)
     for shift in entry.shifts:
-        yield f"{shift.role}: {shift.model or shift.engine}, {shift.turns} turns, {dollars(shift.usd)}"
+        turns = f"{shift.turns} turn{'s' * (shift.turns != 1)}"
+        yield f"{shift.role}: {shift.model or shift.engine}, {turns}, {dollars(shift.usd)}"

@@ -9,6 +9,7 @@ from loopwright.documents.state import TaskRecord
 from loopwright.policy.wishes import command_of, wishes_in
 
 _SHORTEST_QUOTE = 12
+_FENCED = re.compile(r"(?ms)^(`{3,}|~{3,})[^`\n]*\n.*?(?:^\1$|\Z)")
 
 
 @dataclass(frozen=True)
@@ -25,9 +26,11 @@ def criteria_of(record: TaskRecord, design: Design | None) -> Criteria:
 
 
 def approved_words(record: TaskRecord) -> str:
-    """All that people have asked of the task."""
+    """All that people have asked of the task. What a loop has fenced is logs and strangers' text."""
+    task = record.task
+    body = task.body if task.loop == "issue-queue" else _FENCED.sub("", task.body)
     remarks = (remark.text for remark in record.remarks if not remark.by_loop)
-    return "\n".join([record.task.title, record.task.body, *remarks])
+    return "\n".join([task.title, body, *remarks])
 
 
 def _plain(text: str) -> str:
