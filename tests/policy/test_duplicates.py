@@ -40,3 +40,7 @@ def test_only_earlier_reports_are_offered_and_of_changes_no_answer():
         assert all(each.id < id_ and 0 <= each.score <= 1 for each in offered)
     assert candidates(reports, top=3, of=[7, 42, 999]) == {7: found[7], 42: found[42]}
     assert candidates(reports, of=[]) == {}
+
+
+def test_an_accent_matches_however_it_is_encoded():
+    assert candidates([Report(1, "caf\xe9", ""), Report(2, "cafe\u0301", "")])[2] == [(1, 1.0)]

@@ -11,6 +11,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import lru_cache
 from typing import Generic, NamedTuple, TypeVar
+from unicodedata import normalize
 
 Id = TypeVar("Id")
 
@@ -98,9 +99,13 @@ def _cosines(
             holders.append((at, weight))
 
 
+def _read(text: str, limit: int) -> str:
+    return normalize("NFC", text[:limit])
+
+
 def _words(report: Report[Id]) -> Counter[str]:
-    words = _WORD.findall(report.title[:_LONGEST_TITLE]) * _TITLE_REPEATS
-    words += _WORD.findall(report.body[:_LONGEST_BODY])
+    words = _WORD.findall(_read(report.title, _LONGEST_TITLE)) * _TITLE_REPEATS
+    words += _WORD.findall(_read(report.body, _LONGEST_BODY))
     return Counter(term for word in words for term in _terms(word))
 
 
@@ -114,5 +119,5 @@ def _terms(word: str) -> tuple[str, ...]:
 
 def _letters(report: Report[Id]) -> Counter[str]:
     """Runs of four survive typing slips, compounds, and languages written without spaces."""
-    words = (f" {word} " for word in report.title[:_LONGEST_TITLE].casefold().split())
+    words = (f" {word} " for word in _read(report.title, _LONGEST_TITLE).casefold().split())
     return Counter(word[start : start + 4] for word in words for start in range(len(word) - 3))
