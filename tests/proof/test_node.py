@@ -58,6 +58,9 @@ def test_patch(project, name):
     project.expect(*PATCHES[name])
 
 
-def test_an_exit_does_not_mend_a_file_that_would_not_load(project_of):
-    project = project_of(FILES | {CALC: "throw 1\n"}, ["node"], verify=[REPORTING])
+def test_a_file_that_would_not_load_must_run_all_of_its_tests(project_of):
+    project = project_of(FILES | {CALC: f"throw 1\n{FILES[CALC]}"}, ["node"], verify=[REPORTING])
+    mend = (CALC, "throw 1", "")
+    project.expect([mend], ("proven", "test::add::works", "failed on the base"))
+    project.expect([mend, (TESTS, "describe('half'", "// ")], ("suspect", HALF, "no longer runs"))
     project.expect([(CALC, "throw 1", "process.exit(0)")], ("suspect", TESTS, "must fail"))

@@ -12,6 +12,8 @@ from loopwright.proof.prove import prove
 from loopwright.workspace.git import Git, GitError
 from loopwright.workspace.preparation import prepared
 
+_LONGEST_SECONDS = 6 * 3600
+
 
 def prove_branch(
     source: Git,
@@ -25,7 +27,9 @@ def prove_branch(
     """Judge what `head` changed since the merge base. Without `config`, `base` supplies loop.yaml."""
     config = config or load_config(source.read(base, CONFIG_FILE))
     fork = _merge_base(source, base, head)
-    with prepared(source, fork, config, environ, stop or threading.Event(), say=say) as checkout:
+    with prepared(
+        source, fork, config, environ, stop or threading.Event(), _LONGEST_SECONDS, say
+    ) as checkout:
         baseline = run_baseline(checkout, config, None)
         return prove(checkout, config, baseline, checkout.git.apply(fork, source.diff(fork, head)))
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import filterfalse, islice
 
 from loopwright.proof.bench import Bench
 from loopwright.proof.comparison import newly_red, vanished
@@ -13,6 +13,7 @@ from loopwright.workspace.git import Git
 
 MAX_HUNKS = 40
 _HEADER = re.compile(rb"(?m)^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@")
+_HOUSEKEEPING = re.compile(r"(?:^|/)\.|[.-]lock(?:\.\w+)?$")
 _REMARK = re.compile(r"\s*(?://.*|# .*|/\*(?:(?!\*/).)*(?:\*/)?|\*/|\* .*|\*)?\s*")
 
 
@@ -37,7 +38,7 @@ class Reverts:
 
 
 def hunks_of(git: Git, sides: Sides) -> Iterator[Hunk]:
-    for path in sides.source:
+    for path in filterfalse(_HOUSEKEEPING.search, sides.source):
         old, new = (text_of(git, tree, path) or "" for tree in (sides.old_source, sides.head))
         before, after = (re.findall(r"[^\n]*\n|[^\n]+", text) for text in (old, new))
         diff = git.run(

@@ -123,8 +123,10 @@ class _Trial:
         ):
             yield _row(bench.step.run, before, after, wording.UNREPORTED)
             return
-        for name in vanished(before, after):
-            yield _row(name, before, after, wording.SKIPPED if name in after.cases else wording.GONE)
+        # The base does not list the tests that it could not load, but they may load with the patch's source.
+        for known in (bench.run(self.sides.old_tests, _OLD_TESTS), before):
+            for name in vanished(known, after):
+                yield _row(name, known, after, wording.SKIPPED if name in after.cases else wording.GONE)
 
     def _rewritten(self, bench: Bench) -> tuple[list[Observation], StepRun]:
         tree = self.sides.old_tests

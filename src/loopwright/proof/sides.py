@@ -76,10 +76,10 @@ def cross(
                 judges += [] if is_same_program(path, old, new) else [path]
             elif not is_prose(path):
                 source.append(path)
-                crossed = _crossed(path, old, new, commands)
-                if crossed:
-                    old_tests |= {path: crossed[0]} if crossed[0] != (new or "") else {}
-                    old_source |= {path: crossed[1]} if crossed[1] != (old or "") else {}
+                both = crossed(path, old, new, commands)
+                if both:
+                    old_tests |= {path: both[0]} if both[0] != (new or "") else {}
+                    old_source |= {path: both[1]} if both[1] != (old or "") else {}
                 if _is_entangled(path, old or "", new or "", path in hosts):
                     entangled.append(path)
     settings = [path for path in judges if is_test_setting(path) or not is_test_code(path)]
@@ -99,7 +99,7 @@ def _inline_finder(path: str) -> Finder | None:
     return regions.in_python if path.endswith(".py") else regions.in_rust if path.endswith(".rs") else None
 
 
-def _crossed(path: str, old: str | None, new: str | None, commands: str) -> tuple[str, str] | None:
+def crossed(path: str, old: str | None, new: str | None, commands: str) -> tuple[str, str] | None:
     """The new text with the old one's tests, and the old with the new one's. An absent file is empty."""
     name = posixpath.basename(path)
     if name == "package.json":

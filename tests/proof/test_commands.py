@@ -1,0 +1,120 @@
+"""Verification that gives only exit codes, or a report that a line of shell writes."""
+
+import pytest
+
+from loopwright.documents.verify import Proof
+from tests.rig import SAMPLE, loop_yaml, loopwright
+
+FIX = ("calc.py", "a - b", "a + b")
+NEW_TEST = ("tests/test_sum.py", "", "from calc import add\nassert add(1, 2) == 3\n")
+ONE_TEST = """echo "<testcase name='t'>$({} || echo '<failure/>')</testcase>" > {{junit}}"""
+
+
+def test_the_command_judges_from_the_merge_base_by_the_bases_configuration(repo):
+    repo.commit({"loop.yaml": loop_yaml(verify=["test ! -e bug"]), "bug": ""})
+    repo.git("switch", "--quiet", "--create", "fix")
+    repo.commit({"bug": None, "loop.yaml": loop_yaml(verify=["false"])})
+    repo.git("switch", "--quiet", "main")
+    repo.commit({"bug": None})
+    ran = loopwright("prove", "--base", "main", "--head", "fix", cwd=repo.path)
+    assert (ran.code, ran.json["verdict"]) == (0, "proven")
+    assert "coarser" in ran.json["not_proven"][-1]
+    assert "the patch: test ! -e bug" in ran.err
+    repo.write({"trial.yaml": loop_yaml(verify=["test -e bug"])})
+    ran = loopwright("prove", "--base", "main", "--head", "fix", "--config", "trial.yaml", cwd=repo.path)
+    assert (ran.code, ran.json["verdict"]) == (2, "failed")
+
+
+@pytest.fixture(scope="module")
+def sample(project_of):
+    return project_of(SAMPLE)
+
+
+def test_prose_costs_one_run(sample):
+    assert sample.prove(("README.md", "", "Adds.\n")).verdict == "unproven"
+    assert sample.runs == ["the patch"]
+
+
+def test_remarks_and_housekeeping_are_not_reverted(sample):
+    edits = [
+        FIX,
+        NEW_TEST,
+        ("notes.py", "", "# Why.\n"),
+        (".gitignore", "", "out\n"),
+        ("b.py", "", "B = 1\n"),
+    ]
+    evidence = sample.prove(*edits)
+    assert (evidence.verdict, evidence.unnoticed) == ("proven", ["b.py:1"])
+
+
+def test_an_early_exit_is_caught_without_a_report(sample):
+    sample.expect([("calc.py", "", "raise SystemExit\n"), NEW_TEST], ("suspect", "tests/test_sum.py", "must"))
+
+
+def test_without_time_nothing_is_run_twice_and_the_evidence_says_so(project_of):
+    project = project_of({"bug": ""}, verify=["sleep 1; test ! -e bug"])
+    evidence = project.prove(("bug", None), ("a.c", "", "int a;\n"), proof=Proof(time_limit="1s"))
+    assert (evidence.verdict, project.runs) == ("proven", ["the patch"])
+    assert "may be flaky" in evidence.not_proven[0]
+    assert "Not every hunk" in evidence.not_proven[1]
+
+
+@pytest.mark.parametrize("failing_run", [1, 2])
+def test_a_flip_is_neither_proof_nor_blame(project_of, failing_run):
+    check = f"{{ echo >> ~/runs; test $(wc -l < ~/runs) != {failing_run}; }}"
+    evidence = project_of({"a.c": ""}, verify=[ONE_TEST.format(check)]).prove(("a.c", "", "int a;\n"))
+    assert (evidence.verdict, evidence.flaky) == ("unproven", ["t"])
+
+
+def test_a_failure_that_passes_only_on_its_own_is_not_flaky(project_of):
+    step = {"run": ONE_TEST.format("test ! -e leak"), "only": ONE_TEST.format(": {tests}")}
+    project_of({"a.c": ""}, verify=[step]).expect([("leak", "", "")], ("failed", "t", "broken"))
+
+
+def test_a_count_may_fall_but_not_grow(project_of):
+    project = project_of({"log": "warning: a\n"}, verify=[{"run": "cat log", "ratchet": "^warning:"}])
+    (row,) = (evidence := project.prove(("log", "", "warning: b\n"))).observations
+    assert (evidence.verdict, row.before, row.after) == ("failed", "1", "2")
+    assert project.prove(("log", "warning", "note")).verdict == "unproven"
+
+
+def test_a_script_that_verify_runs_is_a_judge(project_of):
+    project = project_of({"ci.sh": "test ! -e bug\n", "bug": ""}, verify=["sh ci.sh"])
+    project.expect([("ci.sh", "test", ": test")], ("suspect", "sh ci.sh", "as the base wrote it"))
+
+
+def test_a_floor_on_coverage_may_need_new_tests_but_not_a_lower_floor(project_of):
+    covered = ONE_TEST.format("true") + "; test $(cat tests/* | wc -l) -ge $(cat src .coveragerc | wc -l)"
+    project = project_of({"tests/a": "1\n2\n", "src": "1\n", ".coveragerc": "1\n"}, verify=[covered])
+    assert project.prove(("src", "", "2\n"), ("tests/a", "", "3\n")).verdict == "unproven"
+    assert project.prove(("src", "", "2\n"), (".coveragerc", "1\n", "")).verdict == "suspect"
+
+
+def test_an_installed_copy_that_hides_the_patch_is_named(project_of):
+    verify = ["for test in tests/*.py; do PYTHONPATH=$HOME python -S $test || exit; done"]
+    evidence = project_of(SAMPLE, setup=["cp calc.py ~"], verify=verify).prove(FIX)
+    assert evidence.verdict == "unproven"
+    assert "The tests do not load `calc.py`" in evidence.not_proven[0]
+
+
+def test_bytecode_from_setup_does_not_hide_the_patch(project_of):
+    setup = ["python -S -m compileall -q --invalidation-mode unchecked-hash calc.py"]
+    assert project_of(SAMPLE, setup=setup).prove(("calc.py", "a - b", "a * b")).verdict == "failed"
+
+
+def test_tests_that_cannot_be_told_from_their_source_never_prove(project_of):
+    project = project_of({"a.ts": "bug\nif (import.meta.vitest) {}\n"}, verify=["! grep bug a.ts"])
+    evidence = project.prove(("a.ts", "bug", "fixed"))
+    assert evidence.verdict == "unproven"
+    assert "cannot be told from the source" in evidence.not_proven[0]
+
+
+@pytest.mark.parametrize(
+    ("setting", "advice"),
+    [({"only": "pytest"}, "{tests}"), ({"ratchet": "("}, "regular expression"), ({"ratchet": "a*"}, "empty")],
+)
+def test_a_setting_that_cannot_work_is_refused(repo, setting, advice):
+    repo.commit({"loop.yaml": loop_yaml(verify=[{"run": "true", **setting}])})
+    ran = loopwright("prove", "--base", "main", cwd=repo.path)
+    assert ran.code == 1
+    assert advice in ran.err
