@@ -83,7 +83,8 @@ class Model:
             except _Passing as passing:
                 failure = passing
                 continue
-            self._counted_tokens, self._counted_bytes = tokens.prompt + tokens.output, size
+            if tokens.prompt:
+                self._counted_tokens, self._counted_bytes = tokens.prompt + tokens.output, size
             return message
         if failure:
             raise LoopError(f"The model API keeps failing: {failure}", _TRY_LATER)
@@ -110,12 +111,14 @@ class Model:
             raise _Passing(f"no answer from {self._client.base_url.host} ({type(error).__name__})") from None
         usage = message.usage
         tokens = Tokens(
-            input=usage.input_tokens,
-            output=usage.output_tokens,
+            input=usage.input_tokens or 0,
+            output=usage.output_tokens or 0,
             cache_write=usage.cache_creation_input_tokens or 0,
             cache_read=usage.cache_read_input_tokens or 0,
         )
-        self.usd = before + self._tariff.cost(tokens)
+        # A gateway that reports no usage has not made the call free.
+        if tokens.prompt:
+            self.usd = before + self._tariff.cost(tokens)
         self.tokens += tokens
         self.turns += 1
         return message, tokens

@@ -2,8 +2,9 @@
 
 import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
+from functools import cached_property
 from pathlib import Path
 
 from loopwright.documents.state import Run
@@ -20,16 +21,33 @@ class LaptopRuns:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
 
+    @cached_property
+    def _mark(self) -> str:
+        """Ends the id of each run that starts here, so that it is known as ours when its folder is gone."""
+        self.folder.mkdir(parents=True, exist_ok=True)
+        path = self.folder.with_name("runs-mark")
+        with holding(path.with_suffix(".lock")):
+            if not path.exists() or not path.read_text():
+                path.write_text(secrets.token_hex(4))
+            return f"-{path.read_text()}"
+
     @contextmanager
     def started(self) -> Iterator[str]:
-        run_id = f"{_PREFIX}{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
-        (self.folder / run_id).mkdir(parents=True)
-        with holding(self.folder / run_id / "lock"):
-            yield run_id
+        run_id = f"{_PREFIX}{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(3)}{self._mark}"
+        (folder := self.folder / run_id).mkdir(parents=True)
+        with holding(folder / "lock"):
+            try:
+                yield run_id
+            finally:
+                (folder / "lock").unlink(missing_ok=True)
+                # Only a run that saved something leaves its folder.
+                with suppress(OSError):
+                    folder.rmdir()
 
     def artifacts(self, run: Run) -> Path:
         return self.folder / run.id / f"tick-{run.attempt}"
 
     def is_running(self, run: Run) -> bool:
         """A run of another machine counts as running until its lease ends."""
-        return is_held(self.folder / run.id / "lock")
+        lock = self.folder / run.id / "lock"
+        return is_held(lock) if lock.exists() else not run.id.endswith(self._mark)

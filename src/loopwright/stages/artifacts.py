@@ -13,6 +13,7 @@ from loopwright.policy.credentials import Secrets
 S = TypeVar("S", bound=StageResult)
 
 MAX_RESULT_BYTES = 2_000_000
+_ABSURD_USD = 1_000_000
 _STAGE: dict[type[StageResult], str] = {Made: "make", Checked: "check"}
 
 
@@ -53,7 +54,8 @@ class Artifacts:
             result = kind.model_validate_json(self._read(kind, "result.json", MAX_RESULT_BYTES))
         except ValueError:
             return None
-        return result if (result.claim, result.base) == (claim.id, claim.base) else None
+        is_ours = (result.claim, result.base) == (claim.id, claim.base)
+        return result if is_ours and result.usd < _ABSURD_USD else None
 
     def patch(self, made: Made) -> bytes | None:
         patch = self._read(Made, "change.patch", MAX_PATCH_BYTES)

@@ -26,8 +26,10 @@ def close(
     artifacts: Path,
     cancelled: bool = False,
 ) -> Judgement:
-    task, files, then = record.task, Artifacts(artifacts, record.task.id), context.rules(claim.rules)
+    task, files = record.task, Artifacts(artifacts, record.task.id)
     made, checked = files.result(Made, claim), files.result(Checked, claim)
+    # A claim with no results can be closed even when the commits that it names are gone.
+    then = context.rules(claim.rules) if made else today
     if checked and (not made or checked.patch_sha256 != made.patch_sha256):
         checked = None
     findings, tree = Findings(made, checked), None

@@ -37,6 +37,14 @@ def deliver(context: Context, rules: Rules, state: State) -> tuple[State, list[L
         except LoopError as error:
             errors.append(error)
         state = state.with_record(step.after)
+    try:
+        return _record(context, rules, state, progress), errors
+    except LoopError as error:
+        return state, [*errors, error]
+
+
+def _record(context: Context, rules: Rules, shown: State, progress: list[_Progress]) -> State:
+    """`shown` is the state that the forge has been brought up to."""
     recorded: list[_Progress] = []
 
     def decide(stored: Stored) -> Update | None:
@@ -47,17 +55,21 @@ def deliver(context: Context, rules: Rules, state: State) -> tuple[State, list[L
         if not recorded:
             return None
         after = {step.after.task.id: step.after for step in recorded}
+        state = stored.state.but(tasks=tasks | after)
+        for key, record in after.items():
+            # Another run has published meanwhile, so a note is still owed.
+            if _overlaps(state, key).keys() - _overlaps(shown, key).keys():
+                state = state.with_record(record.but(delivery=context.moment().lease))
         entries = [entry for step in recorded for entry in step.entries]
-        return Update(
-            stored.state.but(tasks=tasks | after), f"Deliver {', '.join(after)}", context.clock(), entries
-        )
+        return Update(state, f"Deliver {', '.join(after)}", context.clock(), entries)
 
-    if any(step.after != step.before for step in progress):
-        state = record_state(context, rules.config, decide)
+    if all(step.after == step.before for step in progress):
+        return shown
+    state = record_state(context, rules.config, decide)
     for step in recorded:
         if step.after.told != step.before.told:
             notify(context, step.after)
-    return state, errors
+    return state
 
 
 def _deliver(context: Context, rules: Rules, state: State, step: _Progress) -> None:
@@ -125,19 +137,16 @@ def _rebuilt(context: Context, task_id: str, intent: Intent) -> str:
     return intent.commit
 
 
+def _overlaps(state: State, task_id: str) -> dict[str, list[str]]:
+    """The files that a task's open pull request shares with each other one."""
+    files = {key: pull.account.files for key, record in state.tasks.items() if (pull := record.open_pull)}
+    own = set(files.pop(task_id, ()))
+    return {key: shared for key, theirs in files.items() if (shared := sorted(own.intersection(theirs)))}
+
+
 def _note_overlaps(context: Context, state: State, published: TaskRecord) -> None:
-    pulls = {key: pull for key, record in state.tasks.items() if (pull := record.open_pull)}
-
-    def shared_with(task_id: str) -> dict[str, list[str]]:
-        files = set(pulls[task_id].account.files)
-        shared = {
-            key: sorted(files.intersection(pull.account.files))
-            for key, pull in pulls.items()
-            if key != task_id
-        }
-        return {key: paths for key, paths in shared.items() if paths}
-
-    others = shared_with(published.task.id)
+    others = _overlaps(state, published.task.id)
     for task_id in [published.task.id, *others] if others else ():
-        overlaps = [(state.tasks[key], paths) for key, paths in shared_with(task_id).items()]
-        context.forge.note_on_pull(pulls[task_id], "overlap", page("overlap", overlaps=overlaps))
+        overlaps = [(state.tasks[key], paths) for key, paths in _overlaps(state, task_id).items()]
+        if pull := state.tasks[task_id].open_pull:
+            context.forge.note_on_pull(pull, "overlap", page("overlap", overlaps=overlaps))

@@ -13,7 +13,8 @@ from loopwright.documents.config import Config
 from loopwright.documents.results import Shift, StageResult, Stop
 from loopwright.documents.state import Claim, TaskRecord
 from loopwright.errors import Cancelled, LoopError, PatchError
-from loopwright.policy.budget import STAGE_MINUTES
+from loopwright.policy import autonomy
+from loopwright.policy.budget import STAGE_MINUTES, can_spend
 from loopwright.policy.claims import live_claim
 from loopwright.policy.reviewing import approved_words
 from loopwright.proof.baseline import run_baseline
@@ -74,6 +75,13 @@ class Job:
     def has(self, role: Role) -> bool:
         return self.rules.config.agents.playing(role).engine != "none"
 
+    def heed_the_switch(self) -> None:
+        if self.context.stop.is_set():
+            raise Cancelled
+        paused = autonomy.pause_on(self.stored.state, self.record.task.loop)
+        if paused or autonomy.is_disabled(self.context.environ):
+            raise Stopped(Stop(outcome="cancelled", reason="The loop was paused."))
+
     @contextmanager
     def noting_the_stop(self) -> Iterator[None]:
         try:
@@ -93,8 +101,7 @@ class Job:
     ) -> Iterator[tuple[Checkout, list[StepRun]]]:
         """The base, set up and verified. With `strict`, a broken environment is the loop's trouble."""
         context, config = self.context, config or self.rules.config
-        if context.stop.is_set():
-            raise Cancelled
+        self.heed_the_switch()
         # A job is billed by the minute begun.
         seconds = 60 * (min(minutes, STAGE_MINUTES) - 1) - (time.monotonic() - self._started)
         if config.setup or config.verify:
@@ -150,7 +157,13 @@ class Job:
             lambda event: self.artifacts.record(self._kind, event, self.secrets),
         )
         self.say(f"the {role} starts")
-        worked = work(assignment, place)
+        try:
+            worked = work(assignment, place)
+        except Cancelled:
+            # An engine that is cut off before it has reported may have spent all that it was given.
+            unknown = usd if can_spend(assignment.agent, config) else 0.0
+            self.shifts.append(Shift(role=role, engine=assignment.agent.engine, usd=unknown))
+            raise
         self.shifts.append(worked.shift)
         self.ran = list(worked.ran)
         if isinstance(worked.result, Stop):

@@ -2,14 +2,13 @@
 
 from loopwright.agents.engines import require_engines
 from loopwright.documents.replies import MAX_PROSE, Answer
-from loopwright.documents.results import Made, Stop
+from loopwright.documents.results import Made
 from loopwright.errors import LoopError
-from loopwright.policy import autonomy
 from loopwright.proof.baseline import failures
 from loopwright.render.console import cut
 from loopwright.stages.changing import change
 from loopwright.stages.context import Context
-from loopwright.stages.job import Job, Stopped
+from loopwright.stages.job import Job
 from loopwright.workspace.sandbox import require_sandbox
 
 
@@ -19,8 +18,7 @@ def make(context: Context, task_id: str) -> None:
     task, config = job.record.task, job.rules.config
     made = Made(claim=job.claim.id, base=job.claim.base)
     with job.noting_the_stop():
-        if autonomy.is_disabled(context.environ) or autonomy.pause_on(job.stored.state, task.loop):
-            raise Stopped(Stop(outcome="cancelled", reason="The loop was paused."))
+        job.heed_the_switch()
         require_engines(config, context.environ, task.roles)
         made = made.but(harness=job.harness.digest)
         if task.kind == "change":

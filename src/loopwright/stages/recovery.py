@@ -1,15 +1,21 @@
 """Take over what runs that have ended left unfinished."""
 
+from datetime import timedelta
 from functools import cache
 
-from loopwright.documents.state import Lease, Run, TaskRecord
+from loopwright.documents.state import Claim, Lease, Run, TaskRecord
+from loopwright.errors import LoopError
 from loopwright.policy import autonomy
 from loopwright.stages.closing import close
 from loopwright.stages.context import Context, Rules
 from loopwright.stages.tick import Draft
 
+_SALVAGE_TIME = timedelta(days=1)
+"""How long after its lease a claim is held for the sake of results that cannot be fetched."""
+
 
 def recover(context: Context, rules: Rules, draft: Draft) -> None:
+    """A task that cannot be recovered now keeps its reservation, and stops no other."""
     moment = context.moment()
 
     @cache
@@ -24,12 +30,27 @@ def recover(context: Context, rules: Rules, draft: Draft) -> None:
     def is_held(record: TaskRecord) -> bool:
         return bool(record.intent and autonomy.hold_on(draft.state, rules.config, record.task))
 
-    for task_id, record in draft.state.tasks.items():
-        if record.claim and is_dead(record.claim.lease):
-            saved = context.forge.saved_artifacts(
-                record.claim.lease.run, task_id, context.artifacts / "recovered"
-            )
-            outcome = close(context, rules, draft, record, record.claim, saved).outcome
-            draft.events.append(f"{record.task.name}: recovered from a run that ended early: {outcome}.")
-        elif record.delivery and not record.claim and not is_held(record) and is_dead(record.delivery):
-            draft.state = draft.state.with_record(record.but(delivery=moment.lease))
+    for record in draft.state.tasks.values():
+        try:
+            if claim := record.claim:
+                # A configuration that is only being tried out must not judge real work.
+                if (claim.trial or not context.trial) and is_dead(claim.lease):
+                    outcome = _salvage(context, rules, draft, record, claim)
+                    draft.events.append(
+                        f"{record.task.name}: recovered from a run that ended early: {outcome}."
+                    )
+            elif record.delivery and not is_held(record) and is_dead(record.delivery):
+                draft.state = draft.state.with_record(record.but(delivery=moment.lease))
+        except LoopError as error:
+            draft.errors.append(error)
+
+
+def _salvage(context: Context, rules: Rules, draft: Draft, record: TaskRecord, claim: Claim) -> str:
+    try:
+        scratch = context.artifacts / "recovered"
+        saved = context.forge.saved_artifacts(claim.lease.run, record.task.id, scratch)
+        return close(context, rules, draft, record, claim, saved).outcome
+    except LoopError:
+        if context.clock() < claim.lease.deadline + _SALVAGE_TIME:
+            raise
+        return close(context, rules, draft, record, claim, context.artifacts / "nothing").outcome

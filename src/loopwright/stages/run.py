@@ -20,12 +20,14 @@ from loopwright.workspace.sandbox import require_sandbox
 
 def run(context_of_tick: Callable[[int], Context], request: Request) -> Report:
     events: list[str] = []
+    errors: list[LoopError] = []
     for tick in count():
         report = _tick(context_of_tick(tick + 1), replace(request, chain=tick))
         events += report.events
+        errors += report.errors
         if not report.more:
             break
-    return replace(report, events=events)
+    return replace(report, events=events, errors=errors)
 
 
 def _tick(context: Context, request: Request) -> Report:
@@ -53,6 +55,6 @@ def _tick(context: Context, request: Request) -> Report:
     settled = settle(context, request, cancelled=context.stop.is_set() and not troubles)
     for finished in legs:
         finished.result()
-    errors = settled.errors or troubles[:1]
+    errors = planned.errors + (settled.errors or troubles[:1])
     more = settled.more and not context.stop.is_set()
     return replace(settled, events=planned.events + settled.events, errors=errors, more=more)

@@ -24,7 +24,11 @@ def settle(context: Context, request: Request, cancelled: bool = False) -> Repor
         for record in stored.state.tasks.values():
             # A settle job that is run again books what its earlier attempt left.
             if (claim := record.claim) and claim.lease.run.id == context.run.id:
-                judgement = close(context, rules, draft, record, claim, context.artifacts, cancelled)
+                try:
+                    judgement = close(context, rules, draft, record, claim, context.artifacts, cancelled)
+                except LoopError as error:
+                    draft.errors.append(error)
+                    continue
                 reason = "" if judgement.outcome == "trouble" else f" {judgement.reason}"
                 cost = dollars(draft.entries[-1].usd)
                 draft.events.append(f"{record.task.name}: {judgement.outcome}, for {cost}.{reason}".strip())

@@ -107,7 +107,8 @@ class Store:
         files |= {path: edit(self.file(stored, path)) for path, edit in update.edits.items()}
         for entry in update.entries:
             path = f"ledger/{entry.at:%Y-%m}.jsonl"
-            files[path] = (files.get(path) or self.file(stored, path) or b"") + _as_json(entry)
+            earlier = (files.get(path) or self.file(stored, path) or b"").removesuffix(b"\n")
+            files[path] = (earlier and earlier + b"\n") + _as_json(entry)
         had, has = ({key for key, r in s.tasks.items() if r.patch_kept} for s in (stored.state, update.state))
         files |= {patch_path(task_id): None for task_id in had - has}
         return files | {patch_path(key): patch for key, patch in update.patches.items() if key in has}
@@ -133,7 +134,8 @@ class Store:
                 detail = f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
             raise LoopError(
                 f"{STATE_FILE} on the branch {STATE_BRANCH} cannot be read ({detail}), so nothing is spent.",
-                f"Revert the commit that broke it: see `git log {STATE_BRANCH} -- {STATE_FILE}`.",
+                "Upgrade Loopwright if a newer release wrote it. "
+                f"Otherwise revert the commit that broke it: see `git log {STATE_BRANCH} -- {STATE_FILE}`.",
             ) from None
 
 

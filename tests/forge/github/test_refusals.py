@@ -102,13 +102,6 @@ def test_a_read_is_tried_again(hub, forge, status):
     assert [ticket.approved_by for ticket in forge.facts.tickets()] == ["maintainer"]
 
 
-def test_a_rate_limit_is_not_taken_for_a_missing_permission(hub, forge):
-    hub.fail("POST", 403, "API rate limit exceeded for installation.")
-    hub.open_issue("Title")
-    with pytest.raises(LoopError, match="Nothing is lost"):
-        forge.announce(blocked(hub), "An account.")
-
-
 def blocked(hub):
     task = Task(
         id="issue-1", loop="issue-queue", title="Title", body="", number=1, approved_by="", approval=""

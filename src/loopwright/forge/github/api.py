@@ -1,20 +1,26 @@
 """GitHub's REST and GraphQL APIs, with each refusal turned into its cause and fix."""
 
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
 import requests
-from github import Auth, Github, GithubException, GithubRetry
-from github.Requester import Requester
+from github import Auth, Github, GithubException
 
 from loopwright.errors import LoopError
 from loopwright.workspace.mirror import Token
 
 Json = dict[str, Any]
 
-_LONGEST_WAIT_SECONDS = 90
+T = TypeVar("T")
+
+_RETRIES = 3
+_PATIENCE_SECONDS = 180
+"""For all of a job's requests together, so that it ends well before its timeout."""
+_UNSTATED_WAIT_SECONDS = 60
+_RATE_LIMITED = 429
 
 
 class Refused(LoopError):
@@ -30,24 +36,35 @@ class Api:
         self.repo = repo
         self._url = url
         self._token = token
-        # Only reads are retried: a repeated write can make a second comment or pull request.
-        self._reader, self._writer = (_requester(url, scheme(token.secret), retries) for retries in (3, 0))
+        self._patience: float = _PATIENCE_SECONDS
+        self._requester = Github(
+            auth=scheme(token.secret),
+            base_url=url,
+            timeout=30,
+            api_version="2022-11-28",
+            retry=None,
+            seconds_between_requests=None,
+            seconds_between_writes=None,
+        ).requester
 
     def rest(self, verb: str, path: str, needs: str, body: Json | None = None, **query: str | int) -> Any:
         """A relative `path` is below the repository. `needs` is the permission to name if GitHub refuses."""
-        requester = self._reader if verb == "GET" else self._writer
         whole = path if path.startswith("/") else f"/repos/{self.repo}/{path}"
         with self._explained(f"{verb} {path}", needs):
-            return requester.requestJsonAndCheck(verb, whole, query, input=body)[1]
+            return self._patiently(
+                lambda: self._requester.requestJsonAndCheck(verb, whole, query, input=body)[1], verb == "GET"
+            )
 
     def graphql(self, query: str, needs: str, **variables: object) -> Json:
         """A field aliased `optional…` is null when forbidden, and one aliased `maybe…` when gone."""
         owner, name = self.repo.split("/")
         named = {"owner": owner, "name": name} if "$owner" in query else {}
-        requester = self._reader if query.lstrip().startswith("query") else self._writer
+        reads = query.lstrip().startswith("query")
         with self._explained("a query", needs):
             try:
-                answer = requester.graphql_query(query, {**named, **variables})[1]
+                answer = self._patiently(
+                    lambda: self._requester.graphql_query(query, named | variables)[1], reads
+                )
             except GithubException as error:
                 answer = _answer(error)
                 if not answer.get("data") or not all(map(_is_optional, answer.get("errors", [{}]))):
@@ -71,13 +88,31 @@ class Api:
             f"{self._url}/repos/{self.repo}/{path}",
             {"Authorization": f"Bearer {self._token.secret}"},
         )
-        with (
-            self._explained(f"GET {path}", needs),
-            requests.get(address, headers=headers, stream=True, timeout=30) as answer,
-        ):
-            if not answer.ok:
-                raise GithubException(answer.status_code, {"message": answer.reason})
+
+        def opened() -> requests.Response:
+            answer = requests.get(address, headers=headers, stream=True, timeout=30)
+            if answer.ok:
+                return answer
+            answer.close()
+            raise GithubException(answer.status_code, {"message": answer.reason}, dict(answer.headers))
+
+        with self._explained(f"GET {path}", needs), self._patiently(opened, reads=True) as answer:
             yield from answer.iter_content(1 << 16)
+
+    def _patiently(self, request: Callable[[], T], reads: bool) -> T:
+        """A write is repeated only after a rate limit. After any other failure it may have taken effect."""
+        for retries in range(_RETRIES):
+            try:
+                return request()
+            except (GithubException, requests.RequestException) as error:
+                wait = _rate_limit_wait(error) if isinstance(error, GithubException) else None
+                if wait is None and reads and (not isinstance(error, GithubException) or error.status >= 500):
+                    wait = 0.25 * (2**retries - 1)
+                if wait is None or wait > self._patience:
+                    raise
+                self._patience -= wait
+                time.sleep(wait)
+        return request()
 
     @contextmanager
     def _explained(self, what: str, needs: str) -> Iterator[None]:
@@ -89,8 +124,10 @@ class Api:
                 each.get("message") if isinstance(each, dict) else each for each in data.get("errors", [])
             ]
             said = "; ".join(dict.fromkeys(str(part) for part in (data.get("message"), *details) if part))
-            fix = self._fix(error.status, said, needs)
-            raise Refused(error.status, f"GitHub refused {what}: {said or error.status}", fix) from None
+            # As a 403, a rate limit would be taken for a missing permission.
+            status = error.status if _rate_limit_wait(error) is None else _RATE_LIMITED
+            fix = self._fix(status, said, needs)
+            raise Refused(status, f"GitHub refused {what}: {said or error.status}", fix) from None
         except requests.RequestException as error:
             raise LoopError(
                 f"{urlsplit(self._url).netloc} did not answer {what} ({type(error).__name__}).",
@@ -105,7 +142,7 @@ class Api:
             )
         if status == 401:
             return self._token.renewal
-        if status == 429 or status >= 500 or "rate limit" in said.lower():
+        if status == _RATE_LIMITED or status >= 500:
             return "Nothing is lost. The next run tries again."
         if status == 403 or "not accessible" in said:
             return self._token.grant(needs)
@@ -114,19 +151,19 @@ class Api:
         return "Mend what GitHub names. The next run tries again."
 
 
-def _requester(url: str, auth: Auth.Auth, retries: int) -> Requester:
-    retry = GithubRetry(
-        total=retries, backoff_factor=0.25, raise_on_status=False, max_rate_limit_wait=_LONGEST_WAIT_SECONDS
-    )
-    return Github(
-        auth=auth,
-        base_url=url,
-        timeout=30,
-        api_version="2022-11-28",
-        retry=retry if retries else None,
-        seconds_between_requests=None,
-        seconds_between_writes=None,
-    ).requester
+def _rate_limit_wait(error: GithubException) -> float | None:
+    """How long GitHub asks to be left alone, if this is a rate limit. GraphQL's arrives as a 400."""
+    headers = {name.lower(): str(value) for name, value in (error.headers or {}).items()}
+    stated, reset = headers.get("retry-after", ""), headers.get("x-ratelimit-reset", "")
+    is_used_up = headers.get("x-ratelimit-remaining") == "0"
+    says_so = error.status in (400, 403) and "rate limit" in str(error.data).lower()
+    if not (error.status == _RATE_LIMITED or says_so or (error.status == 403 and (stated or is_used_up))):
+        return None
+    if stated.isdecimal():
+        return float(stated)
+    if is_used_up and reset.isdecimal():
+        return max(float(reset) - time.time(), 0) + 1
+    return _UNSTATED_WAIT_SECONDS
 
 
 def _answer(error: GithubException) -> Json:

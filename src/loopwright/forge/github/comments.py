@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 
 from loopwright.forge.github.api import Api, Json, Refused
+from loopwright.render.console import cut
 
 MARKER = "<!-- loop-agent -->"
 GONE = (404, 410)
+_MAX_CHARACTERS = 65_000
 _FIELDS = """
     state
     labels(first: 100) { nodes { name } }
@@ -59,7 +61,7 @@ def page_of(api: Api, number: int, subject: str) -> Page | None:
 
 
 def write(api: Api, page: Page, markdown: str, may_create: bool = True) -> None:
-    body = (page.opening + markdown).strip()
+    body = (page.opening + cut(markdown, _MAX_CHARACTERS)).strip()
     try:
         if page.ours and page.ours["body"].strip() != body:
             api.rest("PATCH", f"issues/comments/{page.ours['fullDatabaseId']}", page.needs, {"body": body})

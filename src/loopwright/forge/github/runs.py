@@ -48,9 +48,9 @@ def _unpack(content: bytes, folder: Path) -> None:
         suppress(zipfile.BadZipFile, zlib.error, RuntimeError, EOFError),
         zipfile.ZipFile(io.BytesIO(content)) as archive,
     ):
-        for member in archive.infolist():
-            if (name := PurePosixPath(member.filename).name) in _WANTED:
-                (folder / name).write_bytes(archive.open(member).read(MAX_PATCH_BYTES + 1))
+        members = {PurePosixPath(member.filename).name: member for member in archive.infolist()}
+        for name in members.keys() & _WANTED:
+            (folder / name).write_bytes(archive.open(members[name]).read(MAX_PATCH_BYTES + 1))
 
 
 def dispatch(api: Api, workflow_ref: str, branch: str, inputs: Mapping[str, str]) -> None:
