@@ -1,0 +1,59 @@
+"""The quick set, and proof that the simulation notices a missing guard."""
+
+from dataclasses import replace
+
+import pytest
+
+from loopwright.documents.state import Spent
+from loopwright.forge.github import comments
+from loopwright.policy import booking, budget
+from loopwright.stages import job
+from tests.simulation.promises import Violation, require_promises
+from tests.simulation.stories import BUDGET, calm, endless, recover_and_judge, set_up, storm
+from tests.simulation.world import Point, new_world
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_storm_breaks_no_promise(seed):
+    storm(seed)
+
+
+def test_a_tick_that_dies_after_opening_its_pull_request_is_finished_without_paying_again():
+    world = calm(Point("settle", "POST pulls", "after"))
+    assert (len(world.hub.pulls), len(world.bills)) == (1, 1)
+
+
+def test_without_reservations_overlapping_ticks_pass_the_cap(monkeypatch):
+    monkeypatch.setattr(budget, "reserved", lambda *_: Spent())
+    with new_world() as world:
+        set_up(world, tasks=4, checker=False)
+        world.model.script = endless
+        world.finish(world.start())
+        with pytest.raises(Violation, match="day_usd is passed"):
+            require_promises(world, BUDGET)
+
+
+def test_without_the_claims_attempt_a_re_run_job_spends_off_the_books(monkeypatch):
+    monkeypatch.setattr(job, "live_claim", lambda record, *_: record.claim)
+    with new_world() as world:
+        set_up(world, tasks=1, checker=False)
+        world.play(run := world.start())
+        world.play(run)
+        world.end(run)
+        world.rerun(run, from_the_start=False)
+        with pytest.raises(Violation, match="the ledger misses spend"):
+            recover_and_judge(world)
+
+
+def test_without_charging_a_lost_job_the_ledger_misses_its_bill(monkeypatch):
+    charge = booking.charge
+    monkeypatch.setattr(booking, "charge", lambda claim, found: charge(claim.but(usd=0.0), found))
+    with pytest.raises(Violation, match="the ledger misses spend"):
+        calm(Point("make", "model call", "after"))
+
+
+def test_without_looking_for_its_comment_a_tick_posts_a_second(monkeypatch):
+    page_of = comments.page_of
+    monkeypatch.setattr(comments, "page_of", lambda *asked: replace(page_of(*asked), ours=None))
+    with pytest.raises(Violation, match="2 comments"):
+        calm(Point("settle", "POST comments", "after"))
