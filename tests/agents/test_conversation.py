@@ -129,3 +129,10 @@ def test_long_output_is_cut_in_the_middle(maker, model):
     assert len(heard) < 13_000
     assert heard.startswith("1\n2\n")
     assert heard.endswith("200000\n[exited 3]")
+
+
+def test_a_gateway_that_reports_no_usage_is_charged_as_reserved(maker, model):
+    charge = model._charge
+    model._charge = lambda *call: ((billed := charge(*call))[0], dict.fromkeys(billed[1], 0))
+    worked = maker(*(Reply([bash(f"echo {n}")], output_tokens=10**6) for n in range(9)), usd=0.4)
+    assert model.bill <= worked.shift.usd <= 0.4

@@ -1,15 +1,21 @@
+import json
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
+from pathlib import Path
 
 import pytest
 
-from loopwright.documents.state import Spent
+from loopwright.documents.ledger import LedgerEntry
+from loopwright.documents.state import Run, Spent
 from loopwright.errors import LoopError
 from loopwright.policy import budget
 from loopwright.state.store import Store, Update
 from loopwright.workspace.mirror import Mirror
+from tests.rig import loopwright
 
 NOW = datetime(2026, 3, 1, tzinfo=UTC)
+VERSION_1 = Path(__file__).with_name("version-1")
+"""A state branch that the stages wrote. It is frozen: every later release must open it as it is."""
 
 
 @pytest.fixture
@@ -38,6 +44,8 @@ def test_simultaneous_writers_lose_no_update(store):
         ("{}", "no version"),
         ("[]", "cannot be read"),
         ('{"version": 1, "spend": {"2026-03-01": {"loop": {"usd": -5}}}}', "spend.2026-03-01.loop"),
+        ('{"version": 1, "added_later": 1}', "Upgrade Loopwright if"),
+        pytest.param("[" * 100_000, "cannot be read", id="nested"),
         ('{"version": 2}', "Upgrade Loopwright"),
     ],
 )
@@ -46,3 +54,45 @@ def test_unreadable_state_never_reads_as_empty(repo, store, content, message):
     repo.commit({"other.txt": ""} if content is None else {"state.json": content})
     with pytest.raises(LoopError, match=message):
         store().read()
+
+
+def on_state_branch(repo, files):
+    repo.git("switch", "--quiet", "--orphan", "loopwright/state")
+    repo.commit(files)
+    repo.git("switch", "--quiet", "main")
+
+
+def sample():
+    paths = (path for path in VERSION_1.rglob("*") if path.is_file())
+    return {str(path.relative_to(VERSION_1)): path.read_bytes() for path in paths}
+
+
+def test_the_frozen_sample_of_version_1_opens_whole(repo, store):
+    on_state_branch(repo, files := sample())
+    stored = store().read()
+    ledger = b"".join(files[name] for name in sorted(files) if name.startswith("ledger/"))
+    documents = [stored.state, *store().ledger(stored)]
+    for document, written in zip(documents, [files["state.json"], *ledger.splitlines()], strict=True):
+        assert document.model_dump(mode="json", exclude_unset=True) == json.loads(written)
+
+
+def test_edits_to_state_md_change_nothing_of_the_machines_and_are_kept(repo, store):
+    files = sample()
+    edited = files["STATE.md"].replace(b"$", b"$9").replace(b"blocked", b"done") + b"\nA note. \xff\n"
+    on_state_branch(repo, files | {"STATE.md": edited})
+    before = store().read().state
+    assert loopwright("pause", cwd=repo.path).code == 0
+    assert store().read().state.but(pauses=before.pauses) == before
+    assert "A note." in repo.stored("STATE.md")
+
+
+def test_an_update_reads_no_earlier_month_and_appends_on_a_line_of_its_own(repo, store, monkeypatch):
+    entry = LedgerEntry(at=NOW, event="merged", task="one", loop="loop", title="", run=Run(id="1"))
+    months = ("2026-01", "2026-02", "2026-03")
+    ledger = {f"ledger/{month}.jsonl": entry.model_dump_json() for month in months}
+    on_state_branch(repo, {"state.json": '{"version": 1}', **ledger})
+    read, paths = Store.file, []
+    monkeypatch.setattr(Store, "file", lambda *asked: paths.append(asked[2]) or read(*asked))
+    store().update(lambda stored: Update(stored.state, "Append", NOW, [entry]))
+    assert paths == ["ledger/2026-03.jsonl"]
+    assert list(store().ledger(store().read())) == [entry] * 4
