@@ -23,10 +23,14 @@ _CRITERION_SECONDS = 1800
 def check(context: Context, task_id: str) -> None:
     if not (job := Job.claimed(context, task_id, Checked)):
         return
-    claim, mirror = job.claim, context.forge.mirror
-    made = job.artifacts.result(Made, claim)
-    if not made or made.stop or not (patch := job.artifacts.patch(made)):
-        return
+    made = job.artifacts.result(Made, job.claim)
+    if made and not made.stop and (patch := job.artifacts.patch(made)):
+        job.finish(examine(job, made, patch))
+
+
+def examine(job: Job, made: Made, patch: bytes) -> Checked:
+    """What was found out before any stop, which `job.stop` then holds."""
+    context, claim, mirror = job.context, job.claim, job.context.forge.mirror
     checked = Checked(claim=claim.id, base=claim.base, patch_sha256=made.patch_sha256)
     with job.noting_the_stop():
         changes = authored_changes(
@@ -51,7 +55,7 @@ def check(context: Context, task_id: str) -> None:
                     checked = checked.but(
                         review=_review(job, checkout, made, patch, evidence, criteria.by_checker)
                     )
-    job.finish(checked)
+    return checked
 
 
 def _with_criteria(
