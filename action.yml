@@ -42,6 +42,12 @@ inputs:
     description: For make and check, the model key.
   anthropic-base-url:
     description: For make and check, another address for the Messages API.
+  claude-code:
+    description: For make and check, `true` installs Claude Code and puts it on PATH.
+  claude-code-oauth-token:
+    description: For make and check, a token for Claude Code in place of the model key.
+  agent-secrets:
+    description: For make and check, NAME=value lines for OIDC, a cloud, or a command's `secrets`.
   setup-secrets:
     description: For make and check, NAME=value lines for the `setup_secrets` of loop.yaml.
   publish-token:
@@ -111,6 +117,16 @@ runs:
         [ "$(sysctl -n "$restriction" 2> /dev/null)" != 1 ] || sudo -n sysctl -w "$restriction=0" ||
           echo "::warning::AppArmor's restriction on user namespaces could not be lifted."
 
+    # The version is exact, as are those of its only dependencies, the binaries. No input names the folder.
+    - name: Install Claude Code
+      if: inputs.claude-code == 'true'
+      shell: bash
+      run: | # zizmor: ignore[github-env,adhoc-packages]
+        cd "$(mktemp -d "$RUNNER_TEMP/loopwright-claude.XXXXXX")"
+        npm install --silent --no-save --ignore-scripts --prefix . @anthropic-ai/claude-code@2.1.358
+        programs=("$PWD"/node_modules/@anthropic-ai/claude-code-*/claude)
+        dirname "${programs[0]}" >> "$GITHUB_PATH"
+
     - name: Run Loopwright
       id: run
       shell: bash
@@ -133,6 +149,8 @@ runs:
         GITHUB_TOKEN: ${{ inputs.github-token }}
         ANTHROPIC_API_KEY: ${{ inputs.anthropic-api-key }}
         ANTHROPIC_BASE_URL: ${{ inputs.anthropic-base-url }}
+        CLAUDE_CODE_OAUTH_TOKEN: ${{ inputs.claude-code-oauth-token }}
+        LOOPWRIGHT_AGENT_SECRETS: ${{ inputs.agent-secrets }}
         LOOPWRIGHT_SETUP_SECRETS: ${{ inputs.setup-secrets }}
         LOOPWRIGHT_PUBLISH_TOKEN: ${{ inputs.publish-token }}
         LOOPWRIGHT_APP_ID: ${{ inputs.app-id }}

@@ -15,6 +15,7 @@ DESCRIPTIONS = [
     "@octokit/graphql-schema@16.0.0",
     "@octokit/webhooks-examples@7.6.1",
 ]
+CLAUDE_CODE = "@anthropic-ai/claude-code@2.1.358"
 
 
 async def install_programs(prefix):
@@ -39,11 +40,12 @@ def main(folder):
     warm_action_cache(folder / "action-cache")
     programs = folder / "programs"
     asyncio.run(install_programs(programs))
-    subprocess.run(
-        ["npm", "install", "--silent", "--no-save", "--ignore-scripts", "--prefix", folder, *DESCRIPTIONS],
-        env={**os.environ, "PATH": f"{programs / 'bin'}{os.pathsep}{os.environ['PATH']}"},
-        check=True,
-    )
+    for prefix, packages in ((folder, DESCRIPTIONS), (folder / "claude-code", [CLAUDE_CODE])):
+        subprocess.run(
+            ["npm", "install", "--silent", "--no-save", "--ignore-scripts", "--prefix", prefix, *packages],
+            env={**os.environ, "PATH": f"{programs / 'bin'}{os.pathsep}{os.environ['PATH']}"},
+            check=True,
+        )
 
 
 if __name__ == "__main__":

@@ -1,5 +1,5 @@
 # The loop, spelled out, for a project whose toolchain needs steps of its own.
-# Add steps to make and check alone, and give those two jobs no write permission.
+# Add steps to make and check alone, and give those two jobs no write permission but `id-token`.
 name: Loopwright
 
 on:
@@ -82,6 +82,7 @@ jobs:
     timeout-minutes: 120
     permissions:
       contents: read
+      id-token: write # To sign in to the model API with no stored key. Commands cannot use it.
     strategy:
       fail-fast: false
       matrix:
@@ -99,6 +100,9 @@ jobs:
           artifacts: ${{ runner.temp }}/loopwright
           anthropic-base-url: ${{ vars.ANTHROPIC_BASE_URL }}
           anthropic-api-key: ${{ secrets.ANTHROPIC_API_KEY }}
+          claude-code: false
+          claude-code-oauth-token: ${{ secrets.CLAUDE_CODE_OAUTH_TOKEN }}
+          agent-secrets: ${{ secrets.LOOPWRIGHT_AGENT_SECRETS }}
           setup-secrets: ${{ secrets.LOOPWRIGHT_SETUP_SECRETS }}
       - name: Keep the results
         if: ${{ always() }}
@@ -117,6 +121,7 @@ jobs:
     timeout-minutes: 120
     permissions:
       contents: read
+      id-token: write # To sign in to the model API with no stored key. Commands cannot use it.
     strategy:
       fail-fast: false
       matrix:
@@ -140,6 +145,9 @@ jobs:
           artifacts: ${{ runner.temp }}/loopwright
           anthropic-base-url: ${{ vars.ANTHROPIC_BASE_URL }}
           anthropic-api-key: ${{ secrets.ANTHROPIC_API_KEY }}
+          claude-code: false
+          claude-code-oauth-token: ${{ secrets.CLAUDE_CODE_OAUTH_TOKEN }}
+          agent-secrets: ${{ secrets.LOOPWRIGHT_AGENT_SECRETS }}
           setup-secrets: ${{ secrets.LOOPWRIGHT_SETUP_SECRETS }}
       - name: Keep the results
         if: ${{ always() }}

@@ -29,6 +29,10 @@ on:
       anthropic-base-url:
         description: Another address for the Messages API.
         type: string
+      claude-code:
+        description: "Install Claude Code for make and check, for `engine: claude-code`."
+        type: boolean
+        default: false
       loopwright-repository:
         description: Where Loopwright lives, for runners that do not tell a job its own workflow.
         type: string
@@ -38,6 +42,10 @@ on:
     secrets:
       anthropic-api-key:
         description: The model key.
+      claude-code-oauth-token:
+        description: "For `engine: claude-code`, a token in place of that key."
+      agent-secrets:
+        description: NAME=value lines for signing in by OIDC or through a cloud, and for a command's `secrets`.
       setup-secrets:
         description: NAME=value lines for the `setup_secrets` of loop.yaml.
       publish-token:
@@ -107,6 +115,7 @@ jobs:
     timeout-minutes: 120
     permissions:
       contents: read
+      id-token: write # To sign in to the model API with no stored key. Commands cannot use it.
     strategy:
       fail-fast: false
       matrix:
@@ -127,6 +136,9 @@ jobs:
           artifacts: ${{ runner.temp }}/loopwright
           anthropic-base-url: ${{ inputs.anthropic-base-url }}
           anthropic-api-key: ${{ secrets.anthropic-api-key }}
+          claude-code: ${{ inputs.claude-code }}
+          claude-code-oauth-token: ${{ secrets.claude-code-oauth-token }}
+          agent-secrets: ${{ secrets.agent-secrets }}
           setup-secrets: ${{ secrets.setup-secrets }}
       - name: Keep the results
         if: ${{ always() }}
@@ -145,6 +157,7 @@ jobs:
     timeout-minutes: 120
     permissions:
       contents: read
+      id-token: write # To sign in to the model API with no stored key. Commands cannot use it.
     strategy:
       fail-fast: false
       matrix:
@@ -171,6 +184,9 @@ jobs:
           artifacts: ${{ runner.temp }}/loopwright
           anthropic-base-url: ${{ inputs.anthropic-base-url }}
           anthropic-api-key: ${{ secrets.anthropic-api-key }}
+          claude-code: ${{ inputs.claude-code }}
+          claude-code-oauth-token: ${{ secrets.claude-code-oauth-token }}
+          agent-secrets: ${{ secrets.agent-secrets }}
           setup-secrets: ${{ secrets.setup-secrets }}
       - name: Keep the results
         if: ${{ always() }}

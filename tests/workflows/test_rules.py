@@ -18,7 +18,16 @@ CALLING = {name: job for name, job in JOBS.items() if "uses" in job}
 STEPS = [step for job in (*RUNNING.values(), ACTION["runs"]) for step in job["steps"]]
 OUR_ACTION = ("./.loopwright-action", HOME)
 LEVELS = ["none", "read", "write"]
-FOR_AGENTS = {"anthropic-api-key", "setup-secrets", "ANTHROPIC_API_KEY", "LOOPWRIGHT_SETUP_SECRETS"}
+FOR_AGENTS = {
+    "anthropic-api-key",
+    "setup-secrets",
+    "ANTHROPIC_API_KEY",
+    "LOOPWRIGHT_SETUP_SECRETS",
+    "claude-code-oauth-token",
+    "agent-secrets",
+    "CLAUDE_CODE_OAUTH_TOKEN",
+    "LOOPWRIGHT_AGENT_SECRETS",
+}
 
 
 def writes(job):
@@ -41,10 +50,10 @@ def test_no_job_has_both_a_write_permission_and_the_model_key(name):
     secrets = secrets_in(job)
     assert "" not in secrets
     if stage_of(job).get("command") in ("make", "check"):
-        assert len(secrets) == 2 and secrets <= FOR_AGENTS
-        assert job["permissions"] == {"contents": "read"}
+        assert len(secrets) == 4 and secrets <= FOR_AGENTS
+        assert job["permissions"] == {"contents": "read", "id-token": "write"}
     else:
-        assert not secrets & FOR_AGENTS
+        assert not secrets & FOR_AGENTS and "id-token" not in job["permissions"]
 
 
 @pytest.mark.parametrize("name", RUNNING)

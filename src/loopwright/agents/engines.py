@@ -3,13 +3,16 @@
 from collections.abc import Iterable, Mapping
 
 from loopwright.agents.assignment import Assignment, R, Worked, Workplace
+from loopwright.agents.headless import find_claude
+from loopwright.agents.keys import granted, require_sign_in
 from loopwright.documents.agents import Role
 from loopwright.documents.config import Config
 from loopwright.documents.replies import MAX_PROSE
 from loopwright.documents.results import Shift, Stop
 from loopwright.documents.values import duration
-from loopwright.errors import LoopError
+from loopwright.errors import Cancelled, LoopError
 from loopwright.policy.budget import can_spend
+from loopwright.policy.credentials import Secrets
 from loopwright.policy.prices import tariff_of
 from loopwright.render.console import cut, printable
 
@@ -20,14 +23,19 @@ def require_engines(config: Config, environ: Mapping[str, str], roles: Iterable[
     """Fail before any work if a role could not be played."""
     for role in roles:
         agent = config.agents.playing(role)
-        if agent.engine != "anthropic":
+        granted(config, role, environ)
+        if not agent.uses_a_model:
             continue
-        tariff_of(agent.model or "", config.prices)
-        if not environ.get("ANTHROPIC_API_KEY", "").strip():
+        if agent.provider != "anthropic" and agent.model not in config.prices:
             raise LoopError(
-                f"The {role} needs a model, and ANTHROPIC_API_KEY is not set.",
-                "Export it, or in Actions add it as a repository secret and pass it as `anthropic-api-key`.",
+                f"The {role} uses {agent.provider}, whose prices are its own, so its spend cannot be capped.",
+                f'Add `prices: {{"{agent.model}": {{input: N, output: N, cache_write: N, cache_read: N}}}}` '
+                "to loop.yaml, in dollars a million tokens.",
             )
+        tariff_of(agent.model or "", config.prices)
+        require_sign_in(role, agent, environ)
+        if agent.engine == "claude-code":
+            find_claude(environ)
 
 
 def work(assignment: Assignment[R], place: Workplace) -> Worked[R]:
@@ -35,20 +43,28 @@ def work(assignment: Assignment[R], place: Workplace) -> Worked[R]:
     if assignment.agent.engine == "command":
         return _run_command(assignment, place)
     # The SDK takes seconds to load.
+    from loopwright.agents.claude_code import converse_through_claude_code
     from loopwright.agents.conversation import converse
 
+    if assignment.agent.engine == "claude-code":
+        return converse_through_claude_code(assignment, place)
     return converse(assignment, place)
 
 
 def _run_command(assignment: Assignment[R], place: Workplace) -> Worked[R]:
     role, agent = assignment.role, assignment.agent
     prompt = f"{assignment.instructions}\n\n{assignment.prompt}".encode(errors="replace")
-    done = place.checkout.shell.run(
-        agent.command or "", duration(agent.timeout).total_seconds(), stdin=prompt
-    )
-    output = cut(printable(done.output).strip(), MAX_PROSE)
-    place.record({"role": role, "command": agent.command, "ending": done.ending, "output": output})
+    secrets, seconds = granted(place.config, role, place.environ), duration(agent.timeout).total_seconds()
     shift = Shift(role=role, engine="command", usd=assignment.usd if can_spend(agent, place.config) else 0.0)
+    try:
+        done = place.checkout.shell.run(
+            agent.command or "", seconds, stdin=prompt, setup=secrets if agent.network else None
+        )
+    except Cancelled:
+        return Worked(shift, Stop(outcome="cancelled", reason="The run was cancelled."))
+    # A secret that is cut in two can no longer be found.
+    output = cut(Secrets(secrets.values()).redact(printable(done.output)).strip(), MAX_PROSE)
+    place.record({"role": role, "command": agent.command, "ending": done.ending, "output": output})
     account = f"The {role}'s command `{agent.command}` {done.ending}."
     if done.code in _COULD_NOT_START:
         fix = f"Install it in `setup`, or correct `agents.{role}.command`."

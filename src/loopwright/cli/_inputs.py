@@ -7,7 +7,12 @@ import click
 from loopwright.errors import LoopError
 
 _PREFIX = "LOOPWRIGHT_INPUT_"
-_FOR_AGENTS = {"ANTHROPIC_API_KEY": "anthropic-api-key", "LOOPWRIGHT_SETUP_SECRETS": "setup-secrets"}
+_FOR_AGENTS = {
+    "ANTHROPIC_API_KEY": "anthropic-api-key",
+    "LOOPWRIGHT_SETUP_SECRETS": "setup-secrets",
+    "CLAUDE_CODE_OAUTH_TOKEN": "claude-code-oauth-token",
+    "LOOPWRIGHT_AGENT_SECRETS": "agent-secrets",
+}
 _FOR_PUBLISHING = {
     "LOOPWRIGHT_PUBLISH_TOKEN": "publish-token",
     "LOOPWRIGHT_APP_ID": "app-id",

@@ -4,10 +4,11 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from loopwright.documents.base import Document, Text, Usd
-from loopwright.documents.values import Duration
+from loopwright.documents.base import Document, Several, Text, Usd
+from loopwright.documents.values import Duration, SecretName
 
 Role = Literal["designer", "maker", "checker", "reporter"]
+Provider = Literal["anthropic", "bedrock", "vertex", "foundry"]
 
 
 class Price(Document):
@@ -24,8 +25,10 @@ class Price(Document):
 
 
 class Agent(Document):
-    engine: Literal["anthropic", "command", "none"] = "anthropic"
+    engine: Literal["anthropic", "claude-code", "command", "none"] = "anthropic"
     """What plays the role."""
+    provider: Provider = "anthropic"
+    """Who serves the model, for the `anthropic` engine. A cloud needs `model` and its `prices`."""
     model: Text | None = None
     """The model's id. Unless set, `claude-opus-5-6` checks and `claude-sonnet-5-6` does the rest."""
     effort: Literal["low", "medium", "high", "xhigh", "max"] | None = None
@@ -34,6 +37,10 @@ class Agent(Document):
     """The most model calls in one attempt."""
     command: Text | None = None
     """The program, for the `command` engine. It gets the prompt on standard input."""
+    network: bool = False
+    """Whether `command` gets the network. It is then charged all that is reserved for it."""
+    secrets: Several[SecretName] = []
+    """Names of secrets that `command` gets as variables, with `network`."""
     timeout: Duration = "30m"
     """How long the role may work on one attempt."""
 
@@ -41,7 +48,17 @@ class Agent(Document):
     def _fits_its_engine(self) -> Self:
         if (self.engine == "command") != (self.command is not None):
             raise ValueError("`engine: command` and `command` go together; set both or neither")
+        if (self.network or self.secrets) and self.engine != "command":
+            raise ValueError("`network` and `secrets` are granted to `engine: command` alone; remove them")
+        if self.secrets and not self.network:
+            raise ValueError("`secrets` are for reaching a service; add `network: true`, or remove them")
+        if self.provider != "anthropic" and not (self.engine == "anthropic" and self.model):
+            raise ValueError("`provider` needs `engine: anthropic`, and `model` as that cloud spells it")
         return self
+
+    @property
+    def uses_a_model(self) -> bool:
+        return self.engine in ("anthropic", "claude-code")
 
 
 class Agents(Document):
@@ -64,6 +81,6 @@ class Agents(Document):
 
     def playing(self, role: Role) -> Agent:
         agent: Agent = getattr(self, role)
-        if agent.engine != "anthropic" or agent.model:
+        if not agent.uses_a_model or agent.model:
             return agent
         return agent.but(model="claude-opus-5-6" if role == "checker" else "claude-sonnet-5-6")

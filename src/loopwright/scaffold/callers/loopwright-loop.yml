@@ -64,6 +64,8 @@ jobs:
     secrets:
       anthropic-api-key: ${{ secrets.ANTHROPIC_API_KEY }}
       # The rest are optional, and may be left unset.
+      claude-code-oauth-token: ${{ secrets.CLAUDE_CODE_OAUTH_TOKEN }}
+      agent-secrets: ${{ secrets.LOOPWRIGHT_AGENT_SECRETS }}
       setup-secrets: ${{ secrets.LOOPWRIGHT_SETUP_SECRETS }}
       publish-token: ${{ secrets.LOOPWRIGHT_PUBLISH_TOKEN }}
       app-id: ${{ secrets.LOOPWRIGHT_APP_ID }}
