@@ -13,8 +13,10 @@ from loopwright.cli import complain
 from loopwright.documents.config import REPO_NAME
 from loopwright.errors import LoopError
 from loopwright.forge.clone import Clone
+from loopwright.hooks.files import write_whole
 from loopwright.render.console import for_log
 from loopwright.scaffold.caller import Home, installed_home
+from loopwright.scaffold.claude_code import with_claude_code
 from loopwright.scaffold.start import Start, plan_start, write_all
 
 
@@ -32,15 +34,19 @@ from loopwright.scaffold.start import Start, plan_start, write_all
     help="Where Loopwright is on GitHub. By default, where it was installed from.",
 )
 @click.option("--repo", metavar="OWNER/NAME", help="This repository on GitHub, where the labels are created.")
+@click.option("--claude-code", is_flag=True, help="Also add the loop's subagents and hooks to .claude/.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-def command(level: str, uses: str | None, repo: str | None, as_json: bool) -> int:
+def command(level: str, uses: str | None, repo: str | None, claude_code: bool, as_json: bool) -> int:
     """Write loop.yaml, gate.yaml, a workflow and an issue form, and create the labels. Overwrites nothing."""
     home = installed_home() if uses is None else Home.parse(uses)
     if repo is not None and (not re.fullmatch(REPO_NAME, repo) or ".." in repo):
         raise LoopError(f"`{repo}` does not name a repository.", "Write it as OWNER/NAME.")
     clone = Clone.around(Path.cwd())
     start = plan_start(clone, level, home, repo)
+    start, merged = with_claude_code(clone.root, start) if claude_code else (start, {})
     write_all(clone.root, start.new)
+    for name, content in merged.items():
+        write_whole((clone.root / name).resolve(), content)
     labels, failure = None, None
     try:
         labels = _create_labels(start.repo)
@@ -53,13 +59,16 @@ def command(level: str, uses: str | None, repo: str | None, as_json: bool) -> in
         start = replace(start, next_steps=[*start.next_steps[:-1], step, start.next_steps[-1]])
     data = {
         "written": list(start.new),
+        "merged": list(merged),
         "kept": start.kept,
         "labels_created": labels,
         "ecosystems": start.ecosystems,
         "uses": home and str(home),
         "next_steps": start.next_steps,
     }
-    click.echo(json.dumps(data, indent=2) if as_json else for_log("\n".join(_lines(start, labels))))
+    click.echo(
+        json.dumps(data, indent=2) if as_json else for_log("\n".join(_lines(start, list(merged), labels)))
+    )
     if failure:
         complain(failure)
     return 1 if failure else 0
@@ -81,8 +90,9 @@ def _create_labels(repo: str | None) -> list[str] | None:
     return create_missing(Api(access.api_url, repo, token))
 
 
-def _lines(start: Start, labels: list[str] | None) -> Iterator[str]:
+def _lines(start: Start, merged: list[str], labels: list[str] | None) -> Iterator[str]:
     yield from (f"Wrote {name}" for name in start.new)
+    yield from (f"Added the hooks to {name}" for name in merged)
     yield from (f"Kept  {name}, which was already there" for name in start.kept)
     if labels is not None:
         yield f"Created the labels {', '.join(labels)}" if labels else "The labels were already there"

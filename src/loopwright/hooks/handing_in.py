@@ -1,0 +1,117 @@
+"""When a subagent stops: book its spend, and take a maker's patch or a checker's verdict."""
+
+import os
+import re
+import shutil
+import tempfile
+from pathlib import Path
+from typing import Literal
+
+from pydantic import ValidationError
+
+from loopwright.documents.replies import MAX_PROSE, Review
+from loopwright.documents.results import MAX_PATCH_BYTES, Stop
+from loopwright.documents.state import State, TaskRecord
+from loopwright.forge.clone import Clone
+from loopwright.hooks import queue, spending
+from loopwright.hooks.session import Answer, Event, Project, Refused
+from loopwright.hooks.subagents import commands_run, role_of, task_of
+from loopwright.policy import reviewing
+from loopwright.policy.credentials import Secrets
+from loopwright.policy.gate import decide
+from loopwright.render.console import cut
+from loopwright.stages.context import utc_now
+from loopwright.workspace.changes import changes_between
+from loopwright.workspace.checkout import _CACHES
+from loopwright.workspace.git import run_git
+
+_GIVE_UP = "GIVE UP:"
+
+
+def subagent_stop(project: Project, event: Event) -> Answer:
+    transcript, config = Path(event.agent_transcript_path or ""), project.rules.config
+    bill = spending.bill_of(transcript, config.prices)
+    state, task_id = spending.book(project, event, [bill]), task_of(transcript)
+    has_money = spending.money_left(state, config, utc_now())[0] > 0 and bill.usd < config.budget.task_usd
+    may_object = has_money and not event.stop_hook_active
+    # The work is paid for, so a budget that has run out meanwhile does not lose it.
+    for record in queue.startable(project, State(), task_id)[0] if task_id else ():
+        if role_of(transcript) == "maker":
+            _take_patch(project, event, record, bill.usd, may_object)
+        elif work := queue.held(project, record):
+            review = _review(event, record, may_object)
+            queue.hand_in(project, record, work.usd + bill.usd, work, review)
+    return {}
+
+
+def end_attempt(project: Project, event: Event, bill: spending.Bill, reason: str) -> None:
+    """A subagent that is halted never stops, so its task would be tried again without end."""
+    ended = f"loopwright-ended-{bill.agent_id}.json"
+    if event.recall(ended) or not (task_id := task_of(bill.path)):
+        return
+    event.remember(ended, True)
+    spending.book(project, event, [bill])
+    for record in queue.startable(project, State(), task_id)[0]:
+        work = queue.held(project, record)
+        queue.hand_in(
+            project, record, bill.usd + (work.usd if work else 0), Stop(outcome="stopped", reason=reason)
+        )
+
+
+def _take_patch(project: Project, event: Event, record: TaskRecord, usd: float, may_object: bool) -> None:
+    def end(outcome: Literal["gave-up", "stopped"], reason: str) -> None:
+        queue.hand_in(project, record, usd, Stop(outcome=outcome, reason=reason))
+
+    said = cut((event.last_assistant_message or "").strip(), MAX_PROSE)
+    if said.startswith(_GIVE_UP):
+        return end("gave-up", f"The maker gave up: {said.removeprefix(_GIVE_UP).strip()}")
+    git, worktree = project.clone.git, Clone.around(Path(event.cwd))
+    if worktree.root == project.clone.root or worktree.git.directory != git.directory:
+        return end("stopped", "The maker had no worktree of its own.")
+    start = git.word("merge-base", worktree.commit_of("HEAD"), project.clone.commit_of("HEAD"))
+    tree = _snapshot(worktree.root)
+    patch = git.diff(start, tree)
+    decision = decide(project.rules.gate, "commit", changes_between(git, start, tree, Secrets()))
+    unfit = None if 0 < len(patch) <= MAX_PATCH_BYTES else "The patch is empty, or too large."
+    if may_object and (unfit or not decision.allowed):
+        raise Refused(f"{unfit or decision.reason} Mend that, or end with `{_GIVE_UP}` and the reason.")
+    if unfit or decision.trigger == "credential":
+        return end("stopped", unfit or decision.reason)
+    work = queue.Held(
+        attempt=queue.attempt_of(record),
+        worktree=str(worktree.root),
+        summary=said,
+        patch_hex=patch.hex(),
+        usd=usd,
+    )
+    return (
+        queue.hold(project, record, work) if decision.allowed else queue.hand_in(project, record, usd, work)
+    )
+
+
+def _snapshot(worktree: Path) -> str:
+    """The worktree's files as a tree, committed or not. Its own index is left alone."""
+    with tempfile.TemporaryDirectory(prefix="loopwright-index-") as folder:
+        index = {"GIT_INDEX_FILE": f"{folder}/index"}
+        own = run_git("rev-parse", "--path-format=absolute", "--git-path", "index", cwd=worktree)
+        shutil.copy2(os.fsdecode(own).strip(), index["GIT_INDEX_FILE"])
+        unwanted = (f"--exclude={pattern}" for pattern in (*_CACHES, "/.claude/settings.local.json"))
+        new = run_git("ls-files", "-z", "--others", "--exclude-standard", *unwanted, cwd=worktree)
+        run_git("add", "--update", cwd=worktree, env=index)
+        run_git("update-index", "-z", "--add", "--stdin", stdin=new, cwd=worktree, env=index)
+        return run_git("write-tree", cwd=worktree, env=index).decode().strip()
+
+
+def _review(event: Event, record: TaskRecord, may_object: bool) -> Review:
+    criteria = reviewing.criteria_of(record, None).by_checker
+    ran = commands_run(Path(event.agent_transcript_path or ""))
+    found = re.search(r"(?ms)^\s*\{.*\}", event.last_assistant_message or "")
+    try:
+        review = Review.model_validate_json(found[0] if found else "")
+        objection = reviewing.objection(review, ran, criteria, [])
+    except ValidationError as error:
+        objection = f"End with the verdict as one JSON object, as your instructions show: {error}"
+        review = Review(approve=False, reasons="The checker gave no verdict that could be read.")
+    if objection and may_object:
+        raise Refused(objection)
+    return reviewing.grounded(review, ran, criteria)

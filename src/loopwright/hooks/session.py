@@ -1,0 +1,93 @@
+"""What a hook is told, what it answers, and the repository that it acts on."""
+
+import json
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from pydantic import ConfigDict
+
+from loopwright.documents.base import Document
+from loopwright.documents.config import CONFIG_FILE
+from loopwright.documents.gate import GATE_FILE
+from loopwright.documents.load import load_config, load_gate
+from loopwright.documents.state import Run
+from loopwright.forge.clone import Clone
+from loopwright.forge.local import LocalForge
+from loopwright.hooks.files import write_whole
+from loopwright.hooks.transcripts import folder_of
+from loopwright.stages.context import Context, Rules
+
+Answer = dict[str, Any]
+"""What the hook prints for Claude Code."""
+
+
+class Refused(Exception):
+    """The hook blocks, and the model hears why."""
+
+
+class Event(Document):
+    model_config = ConfigDict(extra="ignore")
+
+    session_id: str
+    transcript_path: str
+    cwd: str
+    agent_id: str | None = None
+    agent_type: str | None = None
+    agent_transcript_path: str | None = None
+    tool_name: str = ""
+    tool_input: dict[str, Any] = {}
+    stop_hook_active: bool = False
+    last_assistant_message: str | None = None
+    background_tasks: list[Any] = []
+
+    def recall(self, name: str) -> Any:
+        path = folder_of(self.transcript_path) / name
+        return json.loads(path.read_bytes()) if path.exists() else None
+
+    def remember(self, name: str, value: object) -> None:
+        write_whole(folder_of(self.transcript_path) / name, json.dumps(value).encode())
+
+
+@dataclass(frozen=True)
+class _Ruled(Context):
+    ruling: Rules | None = None
+
+    def rules(self, commit: str | None = None) -> Rules:
+        assert self.ruling
+        return self.ruling
+
+
+@dataclass(frozen=True)
+class Project:
+    clone: Clone
+    forge: LocalForge
+    rules: Rules
+    environ: Mapping[str, str]
+    say: Callable[[str], None]
+
+    @classmethod
+    def around(cls, folder: str, environ: Mapping[str, str], say: Callable[[str], None]) -> "Project":
+        """A subagent's folder is its worktree. A file that is not yet committed counts as it stands."""
+        clone = Clone.around(Path(environ.get("CLAUDE_PROJECT_DIR") or folder))
+        has_commit = clone.git.word("for-each-ref", "--count=1", "refs/heads")
+        commit = clone.commit_of(f"refs/heads/{clone.default_branch()}") if has_commit else ""
+
+        def text(name: str) -> bytes | None:
+            committed, here = clone.git.read(commit, name) if commit else None, clone.root / name
+            return here.read_bytes() if committed is None and here.is_file() else committed
+
+        rules = Rules(commit, load_config(text(CONFIG_FILE)), load_gate(text(GATE_FILE)))
+        return cls(clone, LocalForge(clone), rules, environ, say)
+
+    def context(self, run: Run, **changes: object) -> Context:
+        """`changes` are to the configuration."""
+        rules = replace(self.rules, config=self.rules.config.but(**changes))
+        return _Ruled(self.forge, run, self.environ, self.forge.runs.artifacts(run), self.say, ruling=rules)
+
+    @contextmanager
+    def running(self) -> Iterator[Run]:
+        with self.forge.runs.started() as run_id:
+            yield Run(id=run_id)

@@ -1,0 +1,151 @@
+"""Price a session's transcripts, and book them. The ledger says what is booked, so none counts twice."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from loopwright.documents.agents import Price, Role
+from loopwright.documents.config import Config
+from loopwright.documents.ledger import LedgerEntry
+from loopwright.documents.results import Shift, Tokens
+from loopwright.documents.state import Run, Spent, State
+from loopwright.hooks.session import Event, Project
+from loopwright.hooks.subagents import kind_of, role_of, task_of
+from loopwright.hooks.transcripts import HOUR_CACHE_WRITE, calls_in, lines_of, transcripts_of
+from loopwright.policy import budget
+from loopwright.policy.prices import PACKAGED, Tariff, tariff_of
+from loopwright.stages.context import utc_now
+from loopwright.state.store import Store, Stored, Update
+
+LOOP = "claude-code"
+_BOOKED = "loopwright-booked-since.json"
+
+
+@dataclass(frozen=True)
+class Bill:
+    """What one transcript has cost."""
+
+    path: Path
+    size: int
+    shifts: list[Shift]
+
+    @property
+    def usd(self) -> float:
+        return sum(shift.usd for shift in self.shifts)
+
+    @property
+    def agent_id(self) -> str:
+        return self.path.stem.removeprefix("agent-")
+
+
+def _hour_surcharge(price: Price) -> float:
+    """Writing to the one-hour cache costs twice the input price."""
+    return max(2 * price.input - price.cache_write, 0) / 1e6
+
+
+def dearest(config: Config, bills: list[Bill]) -> dict[str, dict[str, float]]:
+    """By model: the most that a token of each kind can cost."""
+    models = {*PACKAGED, *config.prices, *(shift.model or "" for bill in bills for shift in bill.shifts)}
+    tariffs = {model: tariff_of(model, config.prices) for model in models}
+    prices = {model: tariff.long_prompt or tariff.usual for model, tariff in tariffs.items()}
+    return {
+        model: {kind: usd / 1e6 for kind, usd in price} | {HOUR_CACHE_WRITE: _hour_surcharge(price)}
+        for model, price in prices.items()
+    }
+
+
+def _cost(tariff: Tariff, tokens: Tokens, for_an_hour: int) -> float:
+    """The surcharge is in step with the input price, whichever of a model's tiers applies."""
+    usual = Tariff(tariff.usual).cost(tokens)
+    cost = tariff.cost(tokens)
+    return cost + for_an_hour * _hour_surcharge(tariff.usual) * (cost / usual if usual else 0)
+
+
+def bill_of(path: Path, prices: Mapping[str, Price]) -> Bill:
+    lines, shifts = list(lines_of(path)), dict[str, Shift]()
+    role: Role = role_of(path) or "reporter"
+    for model, counts in calls_in(iter(lines)):
+        for_an_hour = counts.pop(HOUR_CACHE_WRITE)
+        tokens, shift = Tokens(**counts), shifts.get(model, Shift(role=role, engine=LOOP, model=model))
+        usd = shift.usd + _cost(tariff_of(model, prices), tokens, for_an_hour)
+        shifts[model] = shift.but(turns=shift.turns + 1, tokens=shift.tokens + tokens, usd=usd)
+    return Bill(path, sum(map(len, lines)), list(shifts.values()))
+
+
+def bills_of(event: Event, config: Config) -> list[Bill]:
+    return [bill_of(path, config.prices) for path in transcripts_of(event.transcript_path)]
+
+
+def _less(shift: Shift, earlier: list[Shift]) -> Shift:
+    tokens = Counter(dict(shift.tokens))
+    for booked in earlier:
+        tokens.subtract(dict(booked.tokens))
+    return shift.but(
+        turns=max(shift.turns - sum(booked.turns for booked in earlier), 0),
+        tokens=Tokens(**+tokens),
+        usd=budget.rounded(max(shift.usd - sum(booked.usd for booked in earlier), 0)),
+    )
+
+
+def unbooked(store: Store, stored: Stored, event: Event, bills: list[Bill]) -> Iterator[LedgerEntry]:
+    now = utc_now()
+    if not (since := event.recall(_BOOKED)):
+        event.remember(_BOOKED, since := f"{now:%Y-%m}")
+    ours = [entry for entry in store.ledger(stored, since) if entry.run.id == event.session_id]
+    for bill in bills:
+        earlier = [shift for entry in ours if entry.claim == bill.agent_id for shift in entry.shifts]
+        rests = (_less(shift, [s for s in earlier if s.model == shift.model]) for shift in bill.shifts)
+        if shifts := [rest for rest in rests if any(count for _, count in rest.tokens)]:
+            is_main = bill.path == Path(event.transcript_path)
+            yield LedgerEntry(
+                at=now,
+                event="attempt",
+                task=task_of(bill.path) or LOOP,
+                loop=LOOP,
+                title=f"Claude Code: {'the session' if is_main else kind_of(bill.path)}",
+                run=Run(id=event.session_id),
+                claim=bill.agent_id,
+                outcome="tried",
+                usd=budget.rounded(sum(shift.usd for shift in shifts)),
+                day=budget.day_of(now),
+                shifts=shifts,
+            )
+
+
+def with_booked(state: State, entries: list[LedgerEntry]) -> State:
+    for entry in entries:
+        state = budget.book(state, LOOP, entry.at, Spent(usd=entry.usd))
+    return state
+
+
+def book(project: Project, event: Event, bills: list[Bill]) -> State:
+    store = Store(project.forge.mirror)
+
+    def decide(stored: Stored) -> Update | None:
+        entries = list(unbooked(store, stored, event, bills))
+        state = with_booked(stored.state, entries)
+        return Update(state, "Book what Claude Code spent", utc_now(), entries) if entries else None
+
+    return store.update(decide)
+
+
+def as_it_stands(project: Project, event: Event, bills: list[Bill]) -> State:
+    """The state as it would be if the session were booked now."""
+    store = Store(project.forge.mirror)
+    stored = store.read()
+    return with_booked(stored.state, list(unbooked(store, stored, event, bills)))
+
+
+def money_left(state: State, config: Config, now: datetime) -> tuple[float, str]:
+    """Under the tighter of the two caps, and that cap's name."""
+    today, caps = budget.day_of(now), config.budget
+    periods = (("day_usd", caps.day_usd, today), ("month_usd", caps.month_usd, today[:7]))
+    return min(
+        (
+            cap - (budget.booked(state, period) + budget.reserved(state, period)).usd,
+            f"budget.{key} (${cap:g})",
+        )
+        for key, cap, period in periods
+    )

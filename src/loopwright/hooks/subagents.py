@@ -1,0 +1,51 @@
+"""What a subagent's transcript says of it: its kind, its task and the commands that it ran."""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, Literal, cast
+
+from loopwright.hooks.glance import WORKERS
+from loopwright.hooks.transcripts import lines_of
+
+Worker = Literal["maker", "checker"]
+
+
+def task_named(prompt: str) -> str | None:
+    found = re.match(r"\s*Task: *([A-Za-z0-9][A-Za-z0-9_-]{0,99})(?![\w-])", prompt)
+    return found and found[1]
+
+
+def kind_of(transcript: Path) -> str:
+    about = transcript.with_suffix(".meta.json")
+    return str(json.loads(about.read_bytes()).get("agentType", "")) if about.is_file() else "a subagent"
+
+
+def role_of(transcript: Path) -> Worker | None:
+    return cast(Worker, kind) if (kind := kind_of(transcript)) in WORKERS else None
+
+
+def _blocks(transcript: Path) -> Iterator[dict[str, Any]]:
+    for entry in map(json.loads, lines_of(transcript)):
+        if entry.get("type") in ("user", "assistant"):
+            content = entry["message"]["content"]
+            yield from [{"type": "text", "text": content}] if isinstance(content, str) else content
+
+
+def task_of(transcript: Path) -> str | None:
+    first = next(_blocks(transcript), {}) if role_of(transcript) else {}
+    return task_named(first.get("text", ""))
+
+
+def commands_run(transcript: Path) -> list[str]:
+    """Those that ended, well or badly. One that was denied did not run."""
+    blocks = list(_blocks(transcript))
+    results = (block for block in blocks if block["type"] == "tool_result")
+    ended = {
+        result["tool_use_id"]
+        for result in results
+        if not result.get("is_error") or str(result.get("content")).startswith("Exit code")
+    }
+    calls = (block for block in blocks if block["type"] == "tool_use" and block["name"] == "Bash")
+    return [call["input"]["command"] for call in calls if call["id"] in ended]

@@ -1,0 +1,59 @@
+import io
+import json
+import sys
+from unittest import mock
+
+import pytest
+
+from loopwright.hooks.glance import is_plainly_allowed
+from tests.rig import SAMPLE, loop_yaml, loopwright
+
+
+class Session:
+    """Events and transcripts in the shapes that test_inside_claude_code.py gets from the real program."""
+
+    def __init__(self, repo, folder):
+        self.repo = repo
+        self.transcript = folder / "session-1.jsonl"
+        self._replies = 0
+
+    def event(self, **fields):
+        about = {"session_id": "session-1", "transcript_path": str(self.transcript)}
+        return json.dumps({**about, "cwd": str(self.repo.path), **fields})
+
+    def hook(self, name, **fields):
+        with mock.patch.object(sys, "stdin", io.StringIO(self.event(**fields))):
+            env = {"CLAUDE_PROJECT_DIR": str(self.repo.path)}
+            return loopwright("hook", name, cwd=self.repo.path, env=env)
+
+    def tool(self, name, agent_id=None, **arguments):
+        return self.hook("pre-tool-use", tool_name=name, tool_input=arguments, agent_id=agent_id)
+
+    def at_a_glance(self, name, agent_id=None, **arguments):
+        return is_plainly_allowed(
+            self.event(tool_name=name, tool_input=arguments, agent_id=agent_id).encode()
+        )
+
+    def add(self, path, kind, **message):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("a") as file:
+            file.write(json.dumps({"type": kind, "message": message}) + "\n")
+
+    def spend(self, usd, path=None, model="claude-sonnet-5-6", content=(), **usage):
+        """A reply has a line for each block, and only the last counts its output."""
+        self._replies += 1
+        for output in (1, round(usd * 100_000)):
+            reply = {"id": f"msg_{self._replies}", "model": model, "content": list(content)}
+            self.add(path or self.transcript, "assistant", **reply, usage={"output_tokens": output, **usage})
+
+    def subagent(self, kind, name, prompt):
+        path = self.transcript.with_suffix("") / "subagents" / f"agent-{name}.jsonl"
+        self.add(path, "user", content=prompt)
+        path.with_suffix(".meta.json").write_text(json.dumps({"agentType": kind}))
+        return path
+
+
+@pytest.fixture
+def session(repo, tmp_path):
+    repo.commit({**SAMPLE, "loop.yaml": loop_yaml(budget={"task_usd": 1, "day_usd": 3})})
+    return Session(repo, tmp_path / "transcripts")
