@@ -41,7 +41,9 @@ def test_failures_are_grouped_by_cause_and_mended_on_allowed_branches_only(hub):
 def test_a_flake_is_remembered_rerun_once_and_not_patched_until_it_persists(hub):
     hub.run_again(hub.run_checks(hub.commit({}), {"test": "FAILURE"}, log=RACE), {"test": "SUCCESS"})
     watcher = Watcher(hub)
-    [flake] = watcher.look(NAME).findings
+    survey = watcher.look(NAME)
+    [flake] = survey.findings
+    assert watcher.look(NAME) == survey
     assert (flake.title, flake.rank) == ("Flaky in CI", "watch")
 
     hub.suites.clear()

@@ -57,7 +57,9 @@ def test_what_a_report_lacks(title, body, missing):
 )
 def test_the_owner_is_that_of_the_files_named(body, owners):
     files = ["parser/lexer.py", "parser/util.py", "cli/util.py"]
-    assert Owners("* @owner\r\n/parser/ @acme/parsing\r\n", files).of(item(Issue, body=body)) == owners
+    assert (
+        Owners("* @owner\r\n/parser/ @acme/parsing\r\n/[a @x\r\n", files).of(item(Issue, body=body)) == owners
+    )
 
 
 @pytest.fixture

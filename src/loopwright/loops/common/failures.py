@@ -126,13 +126,16 @@ def failures(
     history: Sequence[CheckedCommit], causes: Causes, flaky: Collection[str], quoted: bool = False
 ) -> list[Failure]:
     """`flaky` are the causes that have come and gone on one commit before."""
-    grouped: dict[tuple[str, Cause | str], list[Red]] = defaultdict(list)
+    grouped: dict[tuple[str, str], list[Red]] = defaultdict(list)
+    by_id: dict[str, Cause] = {}
     for red in reds(history):
-        grouped[red.check.workflow, causes.of(red.check, quoted) or ""].append(red)
-    found = []
-    for (_, key), members in grouped.items():
-        cause = key if isinstance(key, Cause) else None
-        found.append(Failure(tuple(members), cause, _kind(members, cause, flaky)))
+        if cause := causes.of(red.check, quoted):
+            by_id[cause.id] = cause
+        grouped[red.check.workflow, cause.id if cause else ""].append(red)
+    found = (
+        Failure(tuple(members), by_id.get(key), _kind(members, by_id.get(key), flaky))
+        for (_, key), members in grouped.items()
+    )
     return sorted(found, key=lambda failure: failure.identity)
 
 

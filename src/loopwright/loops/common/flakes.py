@@ -40,12 +40,12 @@ class Flakes:
             for last, *before in filter(None, map(results, commit.checks)):
                 failed = next((each for each in before if each.state == "failed"), None)
                 key = f"{commit.sha[:12]} {last.workflow} {last.name}"
-                if not failed or last.state != "passed" or key in self._flakes:
+                if not failed or last.state != "passed":
                     continue
                 if (day := f"{failed.finished or self._today:%Y-%m-%d}") < self._oldest:
                     continue
                 cause = causes.of(failed)
-                if cause.is_infrastructure if cause else causes.is_incomplete:
+                if key in self._flakes or (cause.is_infrastructure if cause else causes.is_incomplete):
                     continue
                 self._flakes[key] = Flake(
                     day, last.workflow, last.name, cause.id if cause else "", failed.url or ""

@@ -10,7 +10,9 @@ from loopwright.workspace.mirror import Mirror
 RELEASE_NOTES = re.compile(
     r"(?i)(?:docs?/)?(?:change_?log|changes|history|news|release[-_]?notes|releases)(?:\.(?:md|rst|txt|adoc))?"
 )
-NOTE_FRAGMENTS = re.compile(r"(?i)(?:.*/)?(?:\.changeset|changelog\.d|changelog|newsfragments|changes)/.+")
+NOTE_FRAGMENTS = re.compile(
+    r"(?i)(?:.*/)?(?:\.changeset|changelog\.d|changelog|newsfragments|changes)/(?:.+\.(?:md|rst|txt)|\d+\.\w+)"
+)
 _PULL_MERGE = re.compile(r"Merge pull request #(\d+) from ")
 _SQUASH = re.compile(r" \(#(\d+)\)$")
 

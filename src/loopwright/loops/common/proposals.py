@@ -21,7 +21,7 @@ _KINDS = {
     "question": r"^\W*(how|why|question|is there|is it possible|can i)\b|\?\s*$",
 }
 _BUG = next(iter(_KINDS))
-_TRACE = re.compile(r"Traceback \(most recent|^\s+at \S+ ?\(.*:\d+|^panic:|panicked at", re.MULTILINE)
+_TRACE = re.compile(r"Traceback \(most recent|^[ \t]+at [^\s(]+ ?\(.*:\d|^panic:|panicked at", re.MULTILINE)
 _VOTES = 2
 
 
@@ -64,14 +64,15 @@ def missing_from(issue: Issue) -> list[str]:
     said = re.sub(r"(?m)^(#+ .*|\*\*.*\*\*|_No response_)\s*$", "", body)
     wanted = {
         "a version": r"\b\d+\.\d+|\bv\d+\b|\b[0-9a-f]{7,40}\b",
-        "steps to reproduce it": r"(?im)`|^(\t| {4})\S|^\s*(1[.)]|\$) |\b(repro\w*|steps)\b",
+        "steps to reproduce it": r"(?im)`|^(\t| {4})\S|^ *(1[.)]|\$) |\b(repro\w*|steps)\b",
     }
     return [what for what, signs in wanted.items() if not re.search(signs, said)]
 
 
 class Owners:
     def __init__(self, codeowners: str, files: Iterable[str]) -> None:
-        self._rules = CodeOwners(codeowners)
+        # GitHub has no character ranges, and the library raises on one that is not closed.
+        self._rules = CodeOwners(re.sub(r"(?m)^[^#\n]*\[.*", "", codeowners))
         self._by_name = defaultdict(list)
         for path in files:
             self._by_name[posixpath.basename(path)].append(path)

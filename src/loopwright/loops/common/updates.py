@@ -12,7 +12,7 @@ _VERSION = re.compile(r"[v^~=<> ]*(\d{1,9}(?:\.\d{1,9}){0,3})")
 _DEPENDABOT = re.compile(
     r"(?m)^(?:Bumps \[?|Updates `)([^\s\]`]+)[\]`]?(?:\(\S+\))? from (\S+) to (\S+?)\.?$"
 )
-_RENOVATE = re.compile(r"(?m)^\| \[?([^\s\]|]+)[^`\n]{0,2000}`([^`\n]+)` (?:->|→) `([^`\n]+)`")
+_RENOVATE = re.compile(r"(?m)^\| \[?([^\s\]|]++)[^`\n]{0,2000}`([^`\n]+)` (?:->|→) `([^`\n]+)`")
 _DECLARED = re.compile(r"(?m)^- dependency-name: \"?([^\s\"]+)\"?\n((?:  .*\n?)*)")
 
 
