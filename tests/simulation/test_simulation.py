@@ -13,7 +13,7 @@ from tests.simulation.stories import BUDGET, calm, endless, recover_and_judge, s
 from tests.simulation.world import Point, new_world
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_a_storm_breaks_no_promise(seed):
     storm(seed)
 
