@@ -20,7 +20,10 @@ CARGO = "cargo test --offline --no-fail-fast"
 
 def python(options=""):
     return {
-        "setup": ["uv venv -q $HOME/venv", "uv pip install -q -p $HOME/venv --compile -e . pytest freezegun"],
+        "setup": [
+            "uv venv -q $HOME/venv",
+            "uv pip install -qp $HOME/venv --compile -e . pytest freezegun coverage",
+        ],
         "verify": [{"run": f"{PYTEST} tests {options}", "only": f"{PYTEST} {{tests}}"}],
         "env": {"PATH": "$HOME/venv/bin:$PATH"},
     }

@@ -71,6 +71,13 @@ def test_a_failure_that_passes_only_on_its_own_is_not_flaky(project_of):
     project_of({"a.c": ""}, verify=[step]).expect([("leak", "", "")], ("failed", "t", "broken"))
 
 
+def test_verification_that_cannot_start_is_not_called_unbroken(project_of):
+    evidence = project_of(SAMPLE, verify=["echo no plugin; false"]).prove(FIX)
+    assert (evidence.verdict, evidence.red_on_both_sides) == ("unproven", True)
+    assert "fails with and without" in evidence.reason
+    assert evidence.output.endswith("\nno plugin")
+
+
 def test_a_count_may_fall_but_not_grow(project_of):
     project = project_of({"log": "warning: a\n"}, verify=[{"run": "cat log", "ratchet": "^warning:"}])
     (row,) = (evidence := project.prove(("log", "", "warning: b\n"))).observations

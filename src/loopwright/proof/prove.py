@@ -142,7 +142,8 @@ class _Trial:
         return rows + _grown(bench.before, run, wording.REWRITTEN), run
 
     def _forced(self) -> list[Observation]:
-        paths = probes.forces_passes(self.git, self.sides, self.test_benches, self.paths)
+        passing = [bench for bench in self.test_benches if bench.after.green or bench.after.cases]
+        paths = probes.forces_passes(self.git, self.sides, passing, self.paths)
         if paths is None:
             self.notes.append(wording.no_time("see that a test can still fail"))
         return [
@@ -206,7 +207,11 @@ class _Trial:
 
     def unproven(self) -> Evidence:
         self.notes += filter(None, [self._unseen()])
-        return self.evidence("unproven", "Nothing broke, but nothing shows that the change does anything.")
+        reason = "Nothing broke, but nothing shows that the change does anything."
+        red = [bench.after for bench in self.benches if not bench.before.green and not bench.after.green]
+        if unusable := [run.step.run for run in red if not run.named("passed")]:
+            reason = f"Nothing is shown: {wording.listed(unusable)} fails with and without the change."
+        return self.evidence("unproven", reason).but(output=output_of(red))
 
     def _unseen(self) -> str | None:
         """Only `setup` can leave a copy of the source for the tests to load instead."""
