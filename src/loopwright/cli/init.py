@@ -63,6 +63,8 @@ def command(level: str, uses: str | None, repo: str | None, claude_code: bool, a
         "kept": start.kept,
         "labels_created": labels,
         "ecosystems": start.ecosystems,
+        "carried_over": start.adoption.carried,
+        "not_carried_over": start.adoption.unread,
         "uses": home and str(home),
         "next_steps": start.next_steps,
     }
@@ -99,5 +101,10 @@ def _lines(start: Start, merged: list[str], labels: list[str] | None) -> Iterato
     if start.ecosystems:
         found = " and ".join(start.ecosystems)
         yield f"`setup` and `verify` are suggestions for {found}, and have not been run."
+    for title, told in (
+        ("Carried over", start.adoption.carried),
+        ("Not carried over", start.adoption.unread),
+    ):
+        yield from ["\n  ".join([f"\n{title}:", *told])] if told else ()
     yield "\nNext:"
     yield from (f"  {number}. {step}" for number, step in enumerate(start.next_steps, 1))

@@ -5,15 +5,14 @@ from collections.abc import Sequence
 
 import yaml
 
-from loopwright.documents.config import Budget
+from loopwright.scaffold.adopt import Adoption
 from loopwright.scaffold.suggest.project import Suggestion
 
 
-def config_text(level: str, suggestions: Sequence[Suggestion], repo: str | None = None) -> str:
+def config_text(adoption: Adoption, suggestions: Sequence[Suggestion], repo: str | None = None) -> str:
     setup = [command for found in suggestions for command in found.setup]
     verify = [step for found in suggestions for step in found.verify]
     env = {name: value for found in suggestions for name, value in found.env.items()}
-    loops = {"daily-triage": {"level": "L1"}, "issue-queue": {"level": level}}
     sections = [
         "version: 1\n",
         _section("repo", repo, "Commands at the terminal act on this repository on GitHub.") if repo else "",
@@ -22,8 +21,13 @@ def config_text(level: str, suggestions: Sequence[Suggestion], repo: str | None 
         ),
         _section("verify", verify, "Must pass, with no network. {junit} is a file for per-test results."),
         _section("env", env, "For every command. $PATH, $HOME and $PWD are expanded.") if env else "",
-        _section("budget", Budget().model_dump(), "Caps for the whole repository, in US dollars."),
-        _section("loops", loops, "L1 reports. L2 also opens pull requests, and needs loopwright-loop.yml."),
+        _section("budget", adoption.budget.model_dump(), "Caps for the whole repository, in US dollars."),
+        f"# The token limits of loop-budget.md are given in dollars, at\n# {adoption.price}.\n"
+        if adoption.price
+        else "",
+        _section(
+            "loops", adoption.loops, "L1 reports. L2 also opens pull requests, and needs loopwright-loop.yml."
+        ),
     ]
     return "\n".join(filter(None, sections))
 

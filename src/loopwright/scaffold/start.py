@@ -13,6 +13,7 @@ from loopwright.documents.gate import GATE_FILE
 from loopwright.documents.load import default_gate_text, load_config, load_gate
 from loopwright.errors import LoopError
 from loopwright.forge.clone import Clone
+from loopwright.scaffold.adopt import Adoption, adopt
 from loopwright.scaffold.caller import PLACEHOLDER, Home, caller_name, caller_text
 from loopwright.scaffold.config_text import config_text
 from loopwright.scaffold.suggest import suggest
@@ -20,6 +21,7 @@ from loopwright.scaffold.suggest.project import Project
 
 WORKFLOWS = ".github/workflows"
 ISSUE_FORM = ".github/ISSUE_TEMPLATE/loopwright-task.yml"
+_STOP_THEIRS = "Stop the workflows and `/loop` commands that ran these loops, or the work is done twice."
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,7 @@ class Start:
     next_steps: list[str]
     repo: str | None
     """On GitHub, if it is named."""
+    adoption: Adoption
 
 
 def plan_start(clone: Clone, level: str, home: Home | None, repo: str | None = None) -> Start:
@@ -38,8 +41,9 @@ def plan_start(clone: Clone, level: str, home: Home | None, repo: str | None = N
     contents = {name: _existing(root, name) for name in (CONFIG_FILE, GATE_FILE, caller, ISSUE_FORM)}
     kept = {name: content for name, content in contents.items() if content is not None}
     suggestions = [] if CONFIG_FILE in kept else suggest(Project.at(root))
+    adoption = Adoption({}) if CONFIG_FILE in kept else adopt(root, level)
     fresh = {
-        CONFIG_FILE: config_text(level, suggestions, repo).encode(),
+        CONFIG_FILE: config_text(adoption, suggestions, repo).encode(),
         GATE_FILE: default_gate_text(),
         caller: caller_text(level, home, _repository_name(clone)).encode(),
         ISSUE_FORM: packaged(__package__).joinpath("issue_form.yml").read_bytes(),
@@ -50,11 +54,13 @@ def plan_start(clone: Clone, level: str, home: Home | None, repo: str | None = N
     new = {name: content for name, content in fresh.items() if name not in kept}
     steps = [
         *_unfinished(root, level, config, caller, final[caller]),
+        *([_STOP_THEIRS] if adoption.carried else []),
         *([f"Set `repo: {repo}` in {CONFIG_FILE}, to spare `--repo`."] if repo and not config.repo else []),
         *([f"Read and commit {', '.join(new)}, and push them to the default branch."] if new else []),
         *_switching_on(level),
     ]
-    return Start(new, list(kept), [found.ecosystem for found in suggestions], steps, repo or config.repo)
+    ecosystems = [found.ecosystem for found in suggestions]
+    return Start(new, list(kept), ecosystems, steps, repo or config.repo, adoption)
 
 
 def write_all(root: Path, files: Mapping[str, bytes]) -> None:
