@@ -68,3 +68,11 @@ def test_a_long_list_is_cut_and_says_so():
     written = page("", [f"k{n}" for n in range(500)])
     assert written.count("about k") == MOST_ITEMS
     assert f"and {500 - MOST_ITEMS} more" in written
+
+
+def test_their_headings_and_items_are_taken_as_they_are():
+    theirs = "Last run: 2025-01-01 08:00 UTC\n\n## 🔴 High priority\n\n- Renew the certificate\n"
+    text = without_marks(page(theirs))
+    assert "## 🔴 High priority\n\n- Renew the certificate\n\n## Watch List\n\nNothing.\n" in text
+    assert (text.count("Last run"), text.lower().count("high priority")) == (1, 1)
+    assert "Last run: 2025-01-01 (shipped 2.0)" in page("Last run: 2025-01-01 (shipped 2.0)\n")

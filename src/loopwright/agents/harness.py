@@ -3,11 +3,13 @@
 import hashlib
 import re
 from collections.abc import Iterable
+from functools import partial
 from importlib.resources import files
 
 import jinja2
 import jinja2.sandbox
 
+from loopwright.agents.skills import skills_in
 from loopwright.errors import LoopError
 from loopwright.policy.lessons import PROMPTS
 from loopwright.render.console import cut, printable
@@ -39,7 +41,10 @@ class Harness:
             sources[path.removeprefix(f"{HARNESS_FOLDER}/")] = text(path)
         guides = (next(filter(None, map(text, choices)), "") for choices in _GUIDES)
         self._guide = "\n\n".join(cut(guide, _MAX_GUIDE_CHARACTERS) for guide in guides if guide)
-        self.digest = hashlib.sha256(repr((sorted(sources.items()), self._guide)).encode()).hexdigest()[:12]
+        skills = skills_in(partial(git.names, base), text)
+        self._skills = "\n".join(skill.line for skill in skills)
+        steering = (sorted(sources.items()), self._guide, *skills)
+        self.digest = hashlib.sha256(repr(steering).encode()).hexdigest()[:12]
         self._sources = sources
         # Lessons are plain text, which a model may have drafted. They are never read as templates.
         self._lessons = {
@@ -63,7 +68,7 @@ class Harness:
         try:
             return (
                 self._templates.get_template(f"{name}.md")
-                .render(guide=self._guide, lessons=self._lessons, **values)
+                .render(guide=self._guide, skills=self._skills, lessons=self._lessons, **values)
                 .strip()
             )
         except jinja2.TemplateError as error:

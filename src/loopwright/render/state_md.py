@@ -25,6 +25,8 @@ _HEADINGS = {
 }
 _HELP = "Tick a finding to dismiss it, or write `snooze 3d` or `snooze until YYYY-MM-DD` under it."
 _MARK = re.compile(r" ?<!-- lw (?P<key>[\w.-]+)(?:@(?P<stamp>\w+))?~? (?P<digest>[0-9a-f]{4}) -->")
+_LAST_RUN = re.compile(r"Last run: *+\S*+( [\d:]+)?( UTC)? *")
+_THEIR_ITEM = re.compile(r"([-*+]|\d+\.) ")
 _BULLET = re.compile(r"\s*(?:[-*+]\s+(?:\[(\s*[xX✓✔]?\s*)\]\s+)?)?")
 
 
@@ -44,7 +46,7 @@ class _Section:
     lines: list[str] = field(default_factory=list)
 
     def is_named(self, name: str) -> bool:
-        return self.heading.lstrip("# ").casefold().startswith(name.casefold())
+        return re.sub(r"^\W+", "", self.heading).casefold().startswith(name.casefold())
 
 
 def updated(earlier: str, name: str, now: datetime, sections: Mapping[str, Sequence[Item]]) -> str:
@@ -52,14 +54,20 @@ def updated(earlier: str, name: str, now: datetime, sections: Mapping[str, Seque
     for title, items in sections.items():
         if items or title in (HIGH, WATCH, NOISE):
             section = _section(theirs, title)
-            section.lines = [*_lines(title, items, notes), "", *_trimmed(section.lines)]
+            is_empty = not items and not any(map(_THEIR_ITEM.match, section.lines))
+            ours = (
+                [_marked("", f"none.{_digest(title)}", "Nothing.")]
+                if is_empty
+                else _lines(title, items, notes)
+            )
+            section.lines = [*ours, "", *_trimmed(section.lines)]
         else:
             theirs = [each for each in theirs if each.heading != _heading(title) or _trimmed(each.lines)]
     for orphan in notes.values():
         if orphan.lines:
             section = _section(theirs, _RESOLVED)
             section.lines = [*_trimmed(section.lines), f"- {orphan.text}", *orphan.lines]
-    opening = [line for line in _trimmed(theirs[0].lines) if not re.match(r"Last run: *\S*$", line)]
+    opening = [line for line in _trimmed(theirs[0].lines) if not _LAST_RUN.fullmatch(line)]
     has_title = opening and opening[0].startswith("# ")
     theirs[0].heading = opening.pop(0) if has_title else f"# Loop State — {inline(name)}"
     theirs[0].lines = [
@@ -105,7 +113,7 @@ def _lines(title: str, items: Sequence[Item], notes: dict[str, _Notes]) -> list[
         lines += [_marked(f"- {box}", key, item.text), *details, *own.lines]
     if hidden:
         lines.append(_marked("- ", f"more.{_digest(title)}", f"and {hidden} more, listed in state.json"))
-    return lines or [_marked("", f"none.{_digest(title)}", "Nothing.")]
+    return lines
 
 
 def _read(text: str) -> tuple[list[_Section], dict[str, _Notes]]:
