@@ -9,8 +9,8 @@ from typing import Any, get_args
 
 import click
 
+from loopwright.cli._person import onlooker
 from loopwright.cli._place import find_place, json_option, repo_option
-from loopwright.cli._ticks import at_the_terminal
 from loopwright.documents.config import Config
 from loopwright.documents.ledger import LedgerEntry
 from loopwright.documents.load import load_config
@@ -24,6 +24,8 @@ from loopwright.render.console import for_log
 from loopwright.render.tables import Table
 from loopwright.stages.context import utc_now
 from loopwright.stages.scheduling import read_caller
+
+MINUTE_USD = 0.006
 
 
 @click.command()
@@ -44,7 +46,7 @@ from loopwright.stages.scheduling import read_caller
 @click.option(
     "--minute-usd",
     type=click.FloatRange(0, 100),
-    default=0.006,
+    default=MINUTE_USD,
     show_default=True,
     help="The price of a runner minute. Standard runners are free in public repositories.",
 )
@@ -64,6 +66,19 @@ def command(
     if every and not pattern:
         raise click.UsageError("--every needs --loop.")
     config = load_config(file.read_bytes(), str(file)) if file else None
+    told = forecast(repo, config, pattern, every, level, tasks, minute_usd)
+    click.echo(json.dumps(asdict(told), indent=2) if as_json else for_log("\n\n".join(_paragraphs(told))))
+
+
+def forecast(
+    repo: str | None,
+    config: Config | None,
+    pattern: str | None,
+    every: str | None,
+    level: Level,
+    tasks: float | None,
+    minute_usd: float = MINUTE_USD,
+) -> Outlook:
     now, ledger, tick = utc_now(), list[LedgerEntry](), None
     if pattern:
         config = _with_only(
@@ -71,8 +86,7 @@ def command(
         )
     else:
         config, ledger, tick = _installed(repo, config, now)
-    told = outlook(config, ledger, now, tick, minute_usd, tasks)
-    click.echo(json.dumps(asdict(told), indent=2) if as_json else for_log("\n\n".join(_paragraphs(told))))
+    return outlook(config, ledger, now, tick, minute_usd, tasks)
 
 
 def _with_only(config: Config, pattern: str, settings: dict[str, Any]) -> Config:
@@ -85,10 +99,10 @@ def _with_only(config: Config, pattern: str, settings: dict[str, Any]) -> Config
 def _installed(
     repo: str | None, config: Config | None, now: datetime
 ) -> tuple[Config, list[LedgerEntry], timedelta | None]:
-    with at_the_terminal(find_place(repo, config)) as context:
-        rules, store = context.rules(), context.store
-        ledger = list(store.ledger(store.read(), f"{now - 2 * cost.MONTH:%Y-%m}"))
-        caller = read_caller(context.forge.mirror, rules.commit)
+    context = onlooker(find_place(repo, config))
+    rules, store = context.rules(), context.store
+    ledger = list(store.ledger(store.read(), f"{now - 2 * cost.MONTH:%Y-%m}"))
+    caller = read_caller(context.forge.mirror, rules.commit)
     return (
         config or rules.config,
         ledger,
