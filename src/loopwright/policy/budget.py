@@ -31,8 +31,8 @@ def day_of(moment: datetime) -> str:
 
 
 def can_spend(agent: Agent, config: Config) -> bool:
-    """A sandboxed command has no network, so there is nothing that it could buy."""
-    return agent.engine != "none" and (agent.engine != "command" or config.sandbox == "none")
+    """A command without the network has nothing that it could buy."""
+    return agent.engine != "none" and (agent.engine != "command" or agent.network or config.sandbox == "none")
 
 
 def _own_caps(config: Config, loop: str) -> LoopBudget:

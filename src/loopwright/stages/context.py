@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
 
+from loopwright.agents.keys import agents_secrets
 from loopwright.documents.config import CONFIG_FILE, Config
 from loopwright.documents.gate import GATE_FILE, Gate
 from loopwright.documents.load import load_config, load_gate
@@ -19,7 +20,6 @@ from loopwright.state.store import Store, patch_path
 from loopwright.workspace.preparation import setup_secrets
 
 _OWN_SECRETS = (
-    "ANTHROPIC_API_KEY",
     "GITHUB_TOKEN",
     "GH_TOKEN",
     "LOOPWRIGHT_PUBLISH_TOKEN",
@@ -82,7 +82,8 @@ class Context:
 
     def secrets(self, config: Config) -> Secrets:
         own = (self.environ.get(name, "").strip() for name in _OWN_SECRETS)
-        return Secrets([*own, *setup_secrets(config, self.environ).values()])
+        for_setup = setup_secrets(config, self.environ).values()
+        return Secrets([*own, *for_setup, *agents_secrets(config, self.environ)])
 
     def apply_command(self, task_id: str) -> str:
         return f"{self.forge.show_command(patch_path(task_id))} | git apply"
