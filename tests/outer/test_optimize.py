@@ -105,3 +105,14 @@ def test_a_prediction_is_judged_only_on_enough_attempts(attempts, failures, verd
     lesson = Lesson(cause="broke-verification", path="", text="", failures=10, predicted_rate=0.25)
     since = [entry(0, "t", "failed" if number < failures else "accepted") for number in range(attempts)]
     assert verdict_on(lesson, 20, since).startswith(verdict)
+
+
+def test_the_weekly_loop_asks_once_about_the_same_failures(repo, model):
+    repo.commit({"loop.yaml": loop_yaml(loops={"optimize": None}, sandbox="none")})
+    record(repo, LEDGER[:5] * 2)
+    model.script = lambda _: call("submit", answer="Run the tests.", choices=["maker"])
+    for _ in range(3):
+        assert loopwright("run", cwd=repo.path, env=model.environ).code == 0
+    [page] = [name for name in repo.git("ls-tree", "-r", "--name-only", "loopwright/state").split() if name.endswith(".md") and "proposal" in name]
+    assert "+Run the tests." in repo.stored(page) and page in repo.stored("STATE.md")
+    assert len(model.turns) == 1

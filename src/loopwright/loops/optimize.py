@@ -1,12 +1,15 @@
 """optimize: propose changes to the prompts, against the commonest causes of failure."""
 
+import hashlib
 import re
 from collections.abc import Sequence
 from datetime import datetime
 
 from loopwright.agents.harness import Harness
+from loopwright.documents.findings import Finding
 from loopwright.documents.proposals import Lesson, Proposal
 from loopwright.documents.tasks import Task
+from loopwright.loops.survey import Look, Survey
 from loopwright.policy import lessons
 from loopwright.policy.causes import CAUSES
 from loopwright.render.markdown import Markdown
@@ -17,6 +20,37 @@ from loopwright.workspace.git import Git
 EVERY = "1w"
 NAME = "optimize"
 _FINDING = "optimize-proposal"
+
+
+def survey(look: Look) -> Survey:
+    """It asks about one set of patterns at a time, and writes the proposal when all are answered."""
+    earlier = look.state.loops.get(NAME)
+    findings = earlier.findings if earlier else []
+    asked = {key: record for key, record in look.state.tasks.items() if record.task.loop == NAME}
+    if any(record.status in ("queued", "working") for record in asked.values()):
+        return Survey(findings, still_wanted=asked.keys(), memory=look.memory)
+    if not look.is_due and not look.memory.get("awaiting"):
+        return Survey(findings, memory=look.memory)
+    patterns = recent_patterns(Store(look.mirror), look.now)
+    if look.memory.get("awaiting") and asked:
+        answers = (
+            (each, record.answer) for each in patterns if (record := asked.get(f"{NAME}-{each.cause}"))
+        )
+        learned = [
+            lesson for each, answer in answers if answer and (lesson := lessons.lesson_from(each, answer))
+        ]
+        files = proposal_files(look.mirror, look.head, patterns, learned, look.now)
+        return Survey(
+            _announcement(files, learned) or findings, memory={**look.memory, "awaiting": False}, files=files
+        )
+    facts = hashlib.sha256(
+        repr([(each.cause, each.failures[-1].at) for each in patterns]).encode()
+    ).hexdigest()[:16]
+    if not patterns or facts == look.memory.get("facts"):
+        return Survey(findings, memory=look.memory)
+    harness = Harness(look.mirror, look.head)
+    tasks = [question(harness, each).but(approval=facts) for each in patterns]
+    return Survey(findings, tasks, memory={"facts": facts, "awaiting": True})
 
 
 def recent_patterns(store: Store, now: datetime) -> list[lessons.Pattern]:
@@ -71,3 +105,16 @@ def proposal_files(
         apply_command=f"`loopwright optimize --apply {name}.md`",
     )
     return {f"{name}.md": text.encode(), f"{name}.json": proposal.model_dump_json(indent=1).encode()}
+
+
+def _announcement(files: dict[str, bytes], learned: Sequence[Lesson]) -> list[Finding]:
+    return [
+        Finding(
+            key=f"{_FINDING}-{path.removesuffix('.md')[-10:]}",
+            rank="watch",
+            name=f"`{path}`",
+            title="a proposal for the prompts, on the state branch",
+            why=f"against failures in which {'; '.join(CAUSES[lesson.cause] for lesson in learned)}.",
+        )
+        for path in list(files)[:1]
+    ]

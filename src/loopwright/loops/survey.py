@@ -49,3 +49,5 @@ class Survey:
     """By task: what is wrong with one of our own pull requests. Each remark's id is acted on once."""
     deeds: Sequence[Deed] = ()
     memory: Mapping[str, JsonValue] = field(default_factory=dict)
+    files: Mapping[str, bytes] = field(default_factory=dict)
+    """To write to the state branch, together with a change of `memory`."""

@@ -99,7 +99,8 @@ def _survey(
     assert settings
     earlier = draft.state.loops.get(name)
     is_due = schedule.next_run(settings, module.EVERY, earlier, now) == now
-    if request.on_schedule and not (request.woken and name == "issue-queue"):
+    is_woken = (request.woken and name == "issue-queue") or _has_an_unread_choice(draft.state, name)
+    if request.on_schedule and not is_woken:
         gap = cron.longest_gap if settings.every == AUTO and (cron := caller()) else _USUAL_TICK_GAP
         if not is_due or schedule.is_resting(settings, earlier, now, gap):
             return
@@ -130,8 +131,15 @@ def _survey(
         return
     if not request.report_only:
         _take_in(context, look, survey, draft)
+    draft.files |= survey.files
     record = _record(look, survey, draft.state)
     draft.state = dismissing.sorted_out(draft.state.but(loops={**draft.state.loops, name: record}))
+
+
+def _has_an_unread_choice(state: State, name: str) -> bool:
+    """A loop that asked a question reads the answer at the next tick, and not at its next slot."""
+    answered = (r for r in state.tasks.values() if r.task.loop == name and r.answer and r.task.choices)
+    return name in state.loops and any(record.since >= state.loops[name].last_run for record in answered)
 
 
 def _less_dismissed_tasks(survey: Survey, state: State) -> Survey:

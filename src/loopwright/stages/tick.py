@@ -53,6 +53,7 @@ class Draft:
     events: list[str] = field(default_factory=list)
     errors: list[LoopError] = field(default_factory=list)
     deeds: list[Deed] = field(default_factory=list)
+    files: dict[str, bytes] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
