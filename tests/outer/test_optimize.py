@@ -113,6 +113,10 @@ def test_the_weekly_loop_asks_once_about_the_same_failures(repo, model):
     model.script = lambda _: call("submit", answer="Run the tests.", choices=["maker"])
     for _ in range(3):
         assert loopwright("run", cwd=repo.path, env=model.environ).code == 0
-    [page] = [name for name in repo.git("ls-tree", "-r", "--name-only", "loopwright/state").split() if name.endswith(".md") and "proposal" in name]
+    [page] = [
+        name
+        for name in repo.git("ls-tree", "-r", "--name-only", "loopwright/state").split()
+        if name.endswith(".md") and "proposal" in name
+    ]
     assert "+Run the tests." in repo.stored(page) and page in repo.stored("STATE.md")
     assert len(model.turns) == 1

@@ -35,7 +35,7 @@ def test_no_workflow_command_mention_or_closing_keyword_gets_through(hub, model,
     run = WorkflowRun(hub, GITHUB_OUTPUT=str(tmp_path / "outputs"), **model.environ)
     run.work()
     run.stage("settle")
-    log = run.end().text + on_laptop(hub, GITHUB_ACTIONS="true").text
+    log = run.end().text + on_laptop(hub, "--json", GITHUB_ACTIONS="true").text
 
     [pull] = hub.pulls
     assert all("stop-commands" in text for text in (log, pull.body, blocked.comments[0].body))

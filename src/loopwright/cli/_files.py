@@ -1,7 +1,6 @@
 """Read a file that the user names, and answer in JSON lines."""
 
 import gzip
-import json
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,6 +9,7 @@ from typing import IO, Any, cast
 import click
 
 from loopwright.errors import LoopError
+from loopwright.render.console import as_json_text
 
 FILE = click.Path(exists=True, dir_okay=False, allow_dash=True)
 
@@ -29,4 +29,4 @@ def opened(name: str) -> Iterator[IO[Any]]:
 
 def print_json(value: object) -> None:
     """The Actions runner obeys `##[name]` anywhere in a line. Escaped, it reads back as the same text."""
-    click.echo(json.dumps(value).replace("##[", "##\\u005b"))
+    click.echo(as_json_text(value))

@@ -1,6 +1,5 @@
 """What the gate's commands share: what they judge, and how they tell of it."""
 
-import json
 import os
 import posixpath
 import re
@@ -15,7 +14,7 @@ from loopwright.documents.load import load_gate
 from loopwright.errors import LoopError
 from loopwright.forge.clone import Clone
 from loopwright.policy.credentials import Secrets
-from loopwright.render.console import annotation
+from loopwright.render.console import annotation, as_json_text
 from loopwright.workspace.changes import changes_between
 from loopwright.workspace.git import run_git
 
@@ -73,7 +72,7 @@ def branch_changes(clone: Clone, base: str, head: str) -> list[Change]:
 
 def print_json(data: object) -> None:
     """The Actions runner would obey `##[name]` in a path."""
-    click.echo(json.dumps(data).replace("##[", "#\\u0023["))
+    click.echo(as_json_text(data))
 
 
 def annotate(level: str, found: Sequence[Refusal]) -> None:

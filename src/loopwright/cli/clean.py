@@ -1,12 +1,11 @@
 """loopwright clean."""
 
-import json
 
 import click
 
 from loopwright.cli._place import find_place, json_option, repo_option
 from loopwright.cli._ticks import at_the_terminal
-from loopwright.render.console import for_log
+from loopwright.render.console import as_json_text, for_log
 from loopwright.stages.cleaning import leftovers
 
 
@@ -26,5 +25,5 @@ def command(dry_run: bool, repo: str | None, as_json: bool) -> None:
         "Nothing is left over."
     ]
     click.echo(
-        json.dumps({"leftovers": names, "removed": not dry_run}) if as_json else for_log("\n".join(lines))
+        as_json_text({"leftovers": names, "removed": not dry_run}) if as_json else for_log("\n".join(lines))
     )

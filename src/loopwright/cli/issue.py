@@ -1,6 +1,5 @@
 """loopwright issue."""
 
-import json
 import secrets
 import shlex
 from pathlib import Path
@@ -13,7 +12,7 @@ from loopwright.cli._place import Place, find_place, json_option, repo_option
 from loopwright.errors import LoopError
 from loopwright.forge.local import LocalForge
 from loopwright.policy.approved_text import without_invisibles
-from loopwright.render.console import printable
+from loopwright.render.console import as_json_text, printable
 from loopwright.render.pages import MAX_BODY_CHARACTERS
 from loopwright.stages.drafting import draft_issue
 
@@ -53,7 +52,7 @@ def command(idea: tuple[str, ...], yes: bool, draft: Path | None, repo: str | No
         path.unlink()
     if as_json:
         data = {"title": title, "body": body, "filed": filed, "draft": None if filed else str(path)}
-        click.echo(json.dumps(data, indent=2))
+        click.echo(as_json_text(data, indent=2))
     elif filed:
         show(f"Filed and queued: {filed}")
     return 0 if filed else 2

@@ -1,6 +1,5 @@
 """loopwright merge."""
 
-import json
 from pathlib import Path
 
 import click
@@ -12,6 +11,7 @@ from loopwright.cli._ticks import at_the_terminal
 from loopwright.errors import LoopError
 from loopwright.forge.clone import Clone
 from loopwright.forge.local import LocalForge
+from loopwright.render.console import as_json_text
 from loopwright.stages.accepting import clean_up, is_merged, refusal
 from loopwright.stages.foresight import record_named
 
@@ -32,7 +32,7 @@ def command(name: str, repo: str | None, as_json: bool) -> int:
         if reason := None if was_merged else refusal(record, news, branch, context.moment()):
             say(f"{task.name} is not merged: {reason}.")
             if as_json:
-                click.echo(json.dumps({"id": task.id, "merged": False, "reason": reason}, indent=2))
+                click.echo(as_json_text({"id": task.id, "merged": False, "reason": reason}, indent=2))
             return 2
         if not was_merged:
             assert record.pull
@@ -44,7 +44,7 @@ def command(name: str, repo: str | None, as_json: bool) -> int:
     is_forward, local = _bring_forward(place, branch)
     if as_json:
         data = {"id": task.id, "merged": True, "cleaned_up": is_clean, "brought_forward": is_forward}
-        click.echo(json.dumps({**data, "local": local}, indent=2))
+        click.echo(as_json_text({**data, "local": local}, indent=2))
     else:
         show(f"{'Cleaned up.' if is_clean else 'The next run finishes cleaning up.'} {local}")
     for error in errors:

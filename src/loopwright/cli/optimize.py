@@ -1,6 +1,5 @@
 """loopwright optimize."""
 
-import json
 from pathlib import Path
 
 import click
@@ -12,7 +11,7 @@ from loopwright.errors import LoopError
 from loopwright.forge.clone import Clone
 from loopwright.outer.proposals import applied_to
 from loopwright.policy.lessons import FEWEST_ATTEMPTS, FEWEST_FAILURES
-from loopwright.render.console import for_log
+from loopwright.render.console import as_json_text, for_log
 from loopwright.stages.context import Context
 from loopwright.stages.optimizing import optimize
 from loopwright.workspace.changes import changes_between
@@ -27,7 +26,7 @@ def command(file: str | None, repo: str | None, as_json: bool) -> None:
     with at_the_terminal(find_place(repo)) as context:
         if file:
             written = _apply(context, file)
-            click.echo(json.dumps({"written": written}) if as_json else "\n".join(written))
+            click.echo(as_json_text({"written": written}) if as_json else "\n".join(written))
             say("Read them, then commit them to the default branch.")
             return
         files = optimize(context)
@@ -37,7 +36,7 @@ def command(file: str | None, repo: str | None, as_json: bool) -> None:
     elif not path:
         say("No proposal: the failures share nothing that a prompt could mend.")
     text = files[path].decode() if files and path else ""
-    click.echo(json.dumps({"proposal": path, "text": text}) if as_json else for_log(text), nl=as_json)
+    click.echo(as_json_text({"proposal": path, "text": text}) if as_json else for_log(text), nl=as_json)
 
 
 def _apply(context: Context, file: str) -> list[str]:

@@ -1,6 +1,5 @@
 """loopwright prove."""
 
-import json
 import os
 from pathlib import Path
 
@@ -10,6 +9,7 @@ from loopwright.cli import say
 from loopwright.documents.load import load_config
 from loopwright.forge.clone import Clone
 from loopwright.proof.branch import prove_branch
+from loopwright.render.console import as_json_text
 
 
 @click.command()
@@ -27,5 +27,5 @@ def command(base: str, head: str, trial_file: Path | None, _as_json: bool) -> in
     clone = Clone.around(Path.cwd())
     trial = load_config(trial_file.read_bytes(), str(trial_file)) if trial_file else None
     evidence = prove_branch(clone.git, clone.commit_of(base), clone.commit_of(head), os.environ, trial, say)
-    click.echo(json.dumps(evidence.model_dump()).replace("##[", "#\\u0023["))
+    click.echo(as_json_text(evidence.model_dump()))
     return 0 if evidence.verdict == "proven" else 2

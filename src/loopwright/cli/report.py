@@ -1,6 +1,5 @@
 """loopwright report."""
 
-import json
 import os
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -14,7 +13,7 @@ from loopwright.cli._place import find_place, json_option, repo_option
 from loopwright.cli._ticks import at_the_terminal
 from loopwright.documents.ledger import LedgerEntry
 from loopwright.outer import report, web_page, wording
-from loopwright.render.console import for_log
+from loopwright.render.console import as_json_text, for_log
 from loopwright.render.tables import Table
 from loopwright.stages.context import Context
 
@@ -79,7 +78,7 @@ def command(
             file.writelines(
                 f"{table.as_markdown()}\n\n" for table in tables or [Table(title, ("When", "What"), rows)]
             )
-    click.echo(json.dumps(data, indent=2).replace("##[", "#\\u0023[") if as_json else for_log(text))
+    click.echo(as_json_text(data, indent=2) if as_json else for_log(text))
 
 
 def _paragraph(happening: wording.Happening) -> str:

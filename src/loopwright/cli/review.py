@@ -1,6 +1,5 @@
 """loopwright review."""
 
-import json
 from dataclasses import asdict
 
 import click
@@ -9,7 +8,7 @@ from loopwright.cli import complain
 from loopwright.cli._person import choose, is_attended, onlooker, repo_flag, show, spending, words
 from loopwright.cli._place import Place, find_place, json_option, repo_option
 from loopwright.errors import LoopError
-from loopwright.render.console import for_log
+from loopwright.render.console import as_json_text, for_log
 from loopwright.render.dossier import Dossier, evidence, readable_diff
 from loopwright.stages.inspecting import ask, dossier_on, give_feedback
 
@@ -40,7 +39,7 @@ def command(
         show(answer)
     outcome = _post(place, dossier, feedback, redesign) if feedback else None
     if as_json:
-        click.echo(json.dumps({**_as_data(dossier), "answer": answer, "feedback": outcome}, indent=2))
+        click.echo(as_json_text({**_as_data(dossier), "answer": answer, "feedback": outcome}, indent=2))
     elif outcome:
         show(outcome)
     elif not answer:

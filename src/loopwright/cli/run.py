@@ -1,6 +1,5 @@
 """loopwright run."""
 
-import json
 import os
 import threading
 from collections.abc import Iterator
@@ -18,7 +17,7 @@ from loopwright.documents.load import load_config
 from loopwright.errors import LoopError
 from loopwright.policy import budget, scheduled
 from loopwright.policy.schedule import shown
-from loopwright.render.console import for_log
+from loopwright.render.console import as_json_text, for_log
 from loopwright.render.pages import dollars
 from loopwright.stages.context import Context
 from loopwright.stages.tick import Report, Request
@@ -62,7 +61,7 @@ def command(
         return _watch(repo, Request(loop, on_schedule=True), as_json)
     context, report = run_here(forge, Request(loop, issue, dry_run), os.environ, trial)
     click.echo(
-        json.dumps(_as_data(report), indent=2) if as_json else for_log("\n".join(_lines(context, report)))
+        as_json_text(_as_data(report), indent=2) if as_json else for_log("\n".join(_lines(context, report)))
     )
     if context.artifacts.exists():
         say(f"Patches and transcripts are in {context.artifacts.parent}")
@@ -80,7 +79,7 @@ def _watch(repo: str | None, request: Request, as_json: bool) -> int:
         except LoopError as error:
             complain(error)
             return False
-        news = json.dumps(_as_data(report)) if as_json else for_log("\n".join(_lines(context, report)))
+        news = as_json_text(_as_data(report)) if as_json else for_log("\n".join(_lines(context, report)))
         if news != told:
             click.echo(told := news)
         return conclude(context, "run", report) == 0

@@ -1,6 +1,5 @@
 """loopwright schedule."""
 
-import json
 import os
 import time
 from datetime import datetime, timedelta
@@ -20,7 +19,7 @@ from loopwright.loops.prompted import read_prompt
 from loopwright.policy import autonomy, scheduled
 from loopwright.policy.schedule import shown
 from loopwright.policy.when import span, understood
-from loopwright.render.console import for_log, printable
+from loopwright.render.console import as_json_text, for_log, printable
 from loopwright.stages import scheduling
 from loopwright.stages.context import Context
 
@@ -87,7 +86,7 @@ def add(
         added = scheduling.add(context, prompt, timing, due, lifetime)
         state, now = context.store.read().state, context.clock()
         click.echo(
-            json.dumps(_as_data(state, added, now), indent=2) if as_json else _as_text(state, added, now)
+            as_json_text(_as_data(state, added, now), indent=2) if as_json else _as_text(state, added, now)
         )
         if obstacle := autonomy.pause_on(state, SCHEDULES) or _lack_of_ticks(context, added, due):
             say(f"Note: {obstacle}.")
@@ -110,7 +109,7 @@ def list_(repo: str | None, as_json: bool) -> None:
     with at_the_terminal(find_place(repo)) as context:
         state, now = context.store.read().state, context.clock()
     if as_json:
-        click.echo(json.dumps([_as_data(state, each, now) for each in state.schedules], indent=2))
+        click.echo(as_json_text([_as_data(state, each, now) for each in state.schedules], indent=2))
     else:
         click.echo(
             "\n".join(_as_text(state, each, now) for each in state.schedules) or "Nothing is scheduled."

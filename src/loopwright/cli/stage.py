@@ -32,13 +32,13 @@ def command() -> None:
     """Run one stage of a tick. The action calls this."""
 
 
-def _context(repo: str | None, artifacts: Path, shallow: bool) -> Context:
+def _context(repo: str | None, artifacts: Path) -> Context:
     environ = os.environ
     if not (run_id := environ.get("GITHUB_RUN_ID")):
         raise LoopError(
             "A stage runs in a workflow, and GITHUB_RUN_ID is not set.", "Use `loopwright run` here."
         )
-    forge = find_place(repo, shallow=shallow).forge
+    forge = find_place(repo, shallow=True).forge
     server = environ.get("GITHUB_SERVER_URL")
     url = f"{server}/{forge.name}/actions/runs/{run_id}" if server else None
     run = Run(id=run_id, attempt=int(environ.get("GITHUB_RUN_ATTEMPT") or 1), url=url)
@@ -64,7 +64,7 @@ def plan(
     """Triage, and claim the tasks that can start. Prints them as JSON."""
     from loopwright.stages.plan import plan
 
-    context = _context(repo, artifacts, shallow=True)
+    context = _context(repo, artifacts)
     event = os.environ.get("GITHUB_EVENT_NAME")
     by_hand, woken = event == "workflow_dispatch" and not chain, event in ("issues", "issue_comment")
     report = plan(context, Request(loop or None, issue, dry_run, report_only, not by_hand, chain, woken))
@@ -83,7 +83,7 @@ def make(repo: str | None, task: str, artifacts: Path) -> None:
     """Design and implement one task."""
     from loopwright.stages.make import make
 
-    make(_context(repo, artifacts, shallow=False), task)
+    make(_context(repo, artifacts), task)
 
 
 @command.command()
@@ -94,7 +94,7 @@ def check(repo: str | None, task: str, artifacts: Path) -> None:
     """Prove and review one task's patch."""
     from loopwright.stages.check import check
 
-    check(_context(repo, artifacts, shallow=False), task)
+    check(_context(repo, artifacts), task)
 
 
 @command.command()
@@ -109,7 +109,7 @@ def settle(
     """Gate, record and publish, then start the next tick if work remains."""
     from loopwright.stages import settle as stage
 
-    context, request = _context(repo, artifacts, shallow=True), Request(loop or None, issue, chain=chain)
+    context, request = _context(repo, artifacts), Request(loop or None, issue, chain=chain)
     report = stage.settle(context, request, cancelled)
     try:
         if report.more:

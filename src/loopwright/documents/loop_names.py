@@ -9,6 +9,7 @@ LoopName = Literal[
     "dependency-sweeper",
     "issue-queue",
     "issue-triage",
+    "optimize",
     "post-merge-cleanup",
     "pr-babysitter",
 ]

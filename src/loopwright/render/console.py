@@ -1,6 +1,8 @@
 """Text for a terminal or a job's log."""
 
+import json
 import re
+from datetime import datetime
 
 _ESCAPES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -14,6 +16,11 @@ def printable(text: str) -> str:
 def for_log(text: str) -> str:
     """The Actions runner obeys `::name::` at the start of a line, and `##[name]` anywhere."""
     return re.sub(r"(?m)^([^\S\n]*):(?=:)", r"\1: ", printable(text)).replace("##[", "## [")
+
+
+def as_json_text(value: object, indent: int | None = None) -> str:
+    """The same data as any JSON, in which the runner finds no command."""
+    return json.dumps(value, indent=indent, default=datetime.isoformat).replace("##[", "#\\u0023[")
 
 
 def annotation(level: str, message: str, path: str | None = None) -> str:

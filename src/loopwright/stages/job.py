@@ -21,7 +21,6 @@ from loopwright.proof.baseline import run_baseline
 from loopwright.proof.verification import StepRun, shown
 from loopwright.stages.artifacts import Artifacts
 from loopwright.stages.context import Context
-from loopwright.stages.starting import fetch_start
 from loopwright.state.store import Stored
 from loopwright.workspace.checkout import Checkout
 from loopwright.workspace.preparation import prepared
@@ -49,7 +48,8 @@ class Job:
         """The commands of the role that played last."""
         self.stop: Stop | None = None
         self._kind = kind
-        fetch_start(context.forge.mirror, claim)
+        for commit in filter(None, (claim.base, claim.onto)):
+            context.forge.mirror.deepen(commit)
 
     @classmethod
     def claimed(cls, context: Context, task_id: str, kind: type[StageResult]) -> "Job | None":
@@ -70,7 +70,8 @@ class Job:
         return sum(shift.usd for shift in self.shifts)
 
     def say(self, text: str) -> None:
-        self.context.say(f"{self.record.task.name}: {self.secrets.redact(text)}")
+        is_errand = self.record.status == "done"
+        self.context.say(self.secrets.redact(text if is_errand else f"{self.record.task.name}: {text}"))
 
     def has(self, role: Role) -> bool:
         return self.rules.config.agents.playing(role).engine != "none"

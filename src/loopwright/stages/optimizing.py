@@ -1,6 +1,5 @@
 """The optimize loop's work, done at once from the terminal."""
 
-from collections.abc import Mapping
 
 from loopwright.agents.harness import Harness
 from loopwright.documents.proposals import Lesson
@@ -9,14 +8,7 @@ from loopwright.loops import optimize as loop
 from loopwright.policy.lessons import lesson_from
 from loopwright.stages.context import Context
 from loopwright.stages.errand import errand, errand_task
-from loopwright.state.store import Edit, Update
-
-
-def replacing(files: Mapping[str, bytes]) -> dict[str, Edit]:
-    def by(content: bytes) -> Edit:
-        return lambda _: content
-
-    return {path: by(content) for path, content in files.items()}
+from loopwright.state.store import Update, replacing
 
 
 def optimize(context: Context) -> dict[str, bytes] | None:

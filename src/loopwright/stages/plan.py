@@ -15,7 +15,7 @@ from loopwright.stages.recording import record as record_state
 from loopwright.stages.recovery import recover
 from loopwright.stages.surveying import survey_loops
 from loopwright.stages.tick import Draft, Report, Request
-from loopwright.state.store import Stored, Update
+from loopwright.state.store import Stored, Update, replacing
 
 
 def plan(
@@ -43,7 +43,9 @@ def plan(
         if claimed:
             before_claiming(rules.config, claimed)
         message = f"Claim {', '.join(task.id for task in claimed)}" if claimed else "Triage"
-        return Update(draft.state, message, context.clock(), draft.entries, draft.patches)
+        return Update(
+            draft.state, message, context.clock(), draft.entries, draft.patches, replacing(draft.files)
+        )
 
     state = record_state(context, rules.config, decide)
     state, claimed = draft.state if request.dry_run else state, _claimed(context, draft.state)

@@ -15,7 +15,8 @@ from loopwright.state.store import Stored, Update
 def pause(context: Context, loop: str | None, reason: str) -> str:
     """Returns the name under which it is paused."""
     name = loop or ALL_LOOPS
-    if name != ALL_LOOPS and name not in (known := context.rules().config.loops):
+    if name != ALL_LOOPS and not (config := context.rules().config).loop(name):
+        known = config.loops
         raise LoopError(
             f"There is no loop `{name}` in loop.yaml.", f"Name one of {', '.join(known)}, or none."
         )

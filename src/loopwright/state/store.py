@@ -39,6 +39,13 @@ class Update:
     edits: Mapping[str, Edit] = field(default_factory=dict)
 
 
+def replacing(files: Mapping[str, bytes]) -> dict[str, Edit]:
+    def by(content: bytes) -> Edit:
+        return lambda _: content
+
+    return {path: by(content) for path, content in files.items()}
+
+
 def patch_path(task_id: str) -> str:
     return f"patches/{task_id}.patch"
 

@@ -9,7 +9,8 @@ from loopwright.errors import LoopError
 from loopwright.workspace.git import Git, GitError
 from loopwright.workspace.locks import holding
 
-_WHOLE_HISTORY = 2**31 - 1
+_WHOLE_HISTORY = 2**30
+"""Git's own greatest depth would fetch the history of every other branch too."""
 _NAME_TAKEN = ("exists; cannot create", "directory file conflict", "refname conflict")
 
 
@@ -80,12 +81,12 @@ class Mirror(Git):
         return self.has(commit) and self.is_ancestor(commit, tip)
 
     def deepen(self, commit: str, depth: int = _WHOLE_HISTORY) -> None:
-        """Fetch a commit with its history. A shallow mirror is cut at `depth`, even if it held more."""
+        """Fetch a commit's history and tags. A shallow mirror is cut at `depth`, even if it held more."""
         if not self._shallow:
             self.fetch_commit(commit)
             return
         with self._lock():
-            cut_at = (f"--depth={depth}", "--no-tags")
+            cut_at = (f"--depth={depth}", *(() if depth == _WHOLE_HISTORY else ("--no-tags",)))
             self._remotely("fetch", "--quiet", "--force", *cut_at, self.remote, f"{commit}:refs/fetched")
 
     def push(self, branch: str, commit: str | None, expected: str | None, token: Token | None = None) -> bool:

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.fakes.github.actions import WorkflowRun, complaint, on_laptop, project, tick, writes
-from tests.rig import HONEST_FIX, by_command, loop_yaml
+from tests.rig import HONEST_FIX, by_command, git, loop_yaml
 
 MARKER = "<!-- loop-agent -->"
 
@@ -125,3 +125,14 @@ def test_a_claim_is_taken_over_only_once_its_run_has_ended(hub, issue):
     first.end()
     assert WorkflowRun(hub).stage("plan").json == {"tasks": ["issue-1"]}
     assert hub.repo.outcomes() == ["lost"]
+
+
+def test_make_gets_the_bases_history_and_tags_and_none_of_the_states(hub, issue):
+    hub.repo.git("tag", "-a", "v1", "-m", "One", "main")
+    hub.commit(project("git describe | grep ^v1-1- && echo more > new.txt"))
+    run = WorkflowRun(hub)
+    run.work()
+    [mirror] = run.folder.glob("runner-1/*/mirror.git")
+    assert git(mirror, "rev-list", "--count", "loopwright/state") == "1"
+    run.stage("settle")
+    assert hub.repo.outcomes() == ["accepted"]

@@ -14,7 +14,7 @@ from loopwright.errors import LoopError
 from loopwright.forge.github.api import Api, Refused
 
 _MAX_ARCHIVE_BYTES = 100_000_000
-_WANTED = ("result.json", "change.patch")
+_WANTED = ("result.json", "change.patch", "transcript.jsonl")
 
 
 def is_running(api: Api, run: Run) -> bool:
