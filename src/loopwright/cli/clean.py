@@ -1,6 +1,5 @@
 """loopwright clean."""
 
-
 import click
 
 from loopwright.cli._place import find_place, json_option, repo_option

@@ -1,6 +1,7 @@
 """Turn loop.yaml and gate.yaml into documents, or into an error with the file, line, key and fix."""
 
 from collections.abc import Callable
+from functools import cache, lru_cache
 from importlib.resources import files
 
 from loopwright.documents.config import CONFIG_FILE, Config
@@ -12,6 +13,7 @@ from loopwright.errors import LoopError
 _NEAR_MISS = 0.8
 
 
+@lru_cache(maxsize=8)
 def load_config(content: bytes | None, source: str = CONFIG_FILE) -> Config:
     if content is None:
         return Config(version=1)
@@ -22,11 +24,16 @@ def default_gate_text() -> bytes:
     return files(__package__).joinpath("default_gate.yaml").read_bytes()
 
 
+@cache
+def _default_gate() -> Gate:
+    return Gate(load_gate(default_gate_text()).rules, "the default gate")
+
+
 def load_gate(
     content: bytes | None, source: str = GATE_FILE, warn: Callable[[str], None] = lambda _: None
 ) -> Gate:
     if content is None:
-        return Gate(load_gate(default_gate_text()).rules, "the default gate")
+        return _default_gate()
     parsed = parse_yaml(content, source)
     known = schema_of(GateFile)["properties"]
     for key in parsed.data if isinstance(parsed.data, dict) else ():

@@ -110,7 +110,13 @@ class Job:
         with ExitStack() as stack:
             try:
                 ready = prepared(
-                    context.forge.mirror, self.claim.base, config, context.environ, context.stop, seconds
+                    context.forge.mirror,
+                    self.claim.base,
+                    config,
+                    context.environ,
+                    context.stop,
+                    seconds,
+                    self.say,
                 )
                 checkout = stack.enter_context(ready)
                 baseline = run_baseline(checkout, config, approved_words(self.record) if strict else None)

@@ -1,6 +1,5 @@
 """The optimize loop's work, done at once from the terminal."""
 
-
 from loopwright.agents.harness import Harness
 from loopwright.documents.proposals import Lesson
 from loopwright.documents.replies import Answer
