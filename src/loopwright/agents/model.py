@@ -153,7 +153,9 @@ def _meaning(error: anthropic.APIStatusError, model: str) -> Exception:
     if status == 413 or "prompt is too long" in said:
         return Exhausted("filled the model's context")
     if status in (401, 403):
-        return LoopError(cause, "Set ANTHROPIC_API_KEY to a valid key that may use this model.")
+        return LoopError(
+            cause, "Set ANTHROPIC_API_KEY to a valid key that may use this model, or mend your other sign-in."
+        )
     if status == 404:
         return LoopError(cause, f"Check the model's name, `{model}`, in loop.yaml, and ANTHROPIC_BASE_URL.")
     out_of_money = isinstance(error, anthropic.EnforcedSpendLimitReachedError) or status == 402
