@@ -16,6 +16,7 @@ from pathlib import Path
 from tests.fakes.github import job_logs as job_logs
 from tests.fakes.github import labels as labels
 from tests.fakes.github import pull_events as pull_events
+from tests.fakes.github import settings as settings
 from tests.fakes.github.hub import Hub
 from tests.fakes.github.server import handler_for
 from tests.fakes.loopback import serving

@@ -1,0 +1,81 @@
+"""What a repository's settings allow. Most can be read only with an administrator's token."""
+
+import posixpath
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import count
+from typing import Any
+from urllib.parse import quote
+
+from loopwright.errors import LoopError
+from loopwright.forge.github.api import Api, Json, Refused
+
+_PAGE = 100
+_CLASSIC_PROTECTION = """
+query($owner: String!, $name: String!) {
+  repository(owner: $owner, name: $name) {
+    defaultBranchRef { refUpdateRule { requiredApprovingReviewCount requiresSignatures } }
+  }
+}"""
+
+
+class Settings:
+    def __init__(self, api: Api) -> None:
+        self.repo = api.repo
+        self._api = api
+
+    def actions_may_call_out(self) -> bool:
+        """Whether Actions are on, for more than the owner's own."""
+        policy = self._privileged("actions/permissions")
+        return bool(policy["enabled"]) and policy.get("allowed_actions") != "local_only"
+
+    def actions_may_open_pulls(self) -> bool:
+        return bool(self._privileged("actions/permissions/workflow")["can_approve_pull_request_reviews"])
+
+    @cached_property
+    def secret_names(self) -> set[str]:
+        names = set(self._secrets("actions/secrets"))
+        if self._api.rest("GET", f"/repos/{self.repo}", "metadata: read")["owner"]["type"] == "Organization":
+            names.update(self._secrets("actions/organization-secrets"))
+        return names
+
+    def workflow_state(self, path: str) -> str:
+        name = quote(posixpath.basename(path), safe="")
+        return str(self._api.rest("GET", f"actions/workflows/{name}", "actions: read")["state"])
+
+    def rules_on(self, branch: str) -> dict[str, Json]:
+        """The parameters of each kind of rule that rulesets would apply. The branch need not exist."""
+        path = f"rules/branches/{quote(branch, safe='')}"
+        rules = self._api.rest("GET", path, "metadata: read", per_page=_PAGE)
+        return {rule["type"]: rule.get("parameters") or {} for rule in rules}
+
+    def demands_before_merging(self, default_branch: str) -> list[str]:
+        """Those that the loop cannot meet alone, by rulesets and by classic branch protection."""
+        rules = self.rules_on(default_branch)
+        branch = self._api.graphql(_CLASSIC_PROTECTION, "contents: read")["repository"]["defaultBranchRef"]
+        classic = branch["refUpdateRule"] or {}
+        reviews = rules.get("pull_request", {}).get("required_approving_review_count")
+        demands = {
+            "a review": reviews or classic.get("requiredApprovingReviewCount"),
+            "a merge queue": "merge_queue" in rules,
+            "signed commits": "required_signatures" in rules or classic.get("requiresSignatures"),
+        }
+        return [what for what, is_demanded in demands.items() if is_demanded]
+
+    def _secrets(self, path: str) -> Iterator[str]:
+        for page in count(1):
+            listed = self._privileged(path, per_page=_PAGE, page=page)["secrets"]
+            yield from (secret["name"].upper() for secret in listed)
+            if len(listed) < _PAGE:
+                return
+
+    def _privileged(self, path: str, **query: int) -> Any:
+        try:
+            return self._api.rest("GET", path, "administration: read", None, **query)
+        except Refused as refusal:
+            if refusal.status not in (403, 404) or "rate limit" in refusal.cause.lower():
+                raise
+            raise LoopError(
+                "This token may not read the repository's settings.",
+                "Run the audit with an administrator's: GITHUB_TOKEN=$(gh auth token) loopwright audit",
+            ) from None

@@ -1,0 +1,1 @@
+"""Try a repository's set-up, and say what holds."""
