@@ -1,9 +1,13 @@
-"""The files that are made from the typed models. `make generate` writes them."""
+"""The files that are made from the typed models and the commands. `make generate` writes them."""
 
+import inspect
 import json
 import re
 from pathlib import Path
 
+import click
+
+from loopwright.cli import loopwright
 from loopwright.documents.config import Config
 from loopwright.documents.gate import GateFile
 from loopwright.documents.ledger import LedgerEntry
@@ -21,6 +25,8 @@ SCHEMAS = {
     "checked": Checked,
 }
 REFERENCE = "docs/configuration.md"
+COMMANDS = "docs/commands.md"
+_USAGE = "<!-- generated: usage -->\n"
 _TABLES = re.compile(r"(<!-- generated: keys of (\w+)\.yaml -->\n).*?(<!-- end -->)", re.DOTALL)
 _KINDS = {"string": "text", "integer": "whole number", "number": "number", "boolean": "`true`, `false`"}
 
@@ -35,7 +41,26 @@ def generated():
         lambda block: block[1] + key_tables(schema_of(SCHEMAS[block[2]])) + block[3],
         (ROOT / REFERENCE).read_text(encoding="utf-8"),
     )
+    files[COMMANDS] = (
+        (ROOT / COMMANDS).read_text(encoding="utf-8").partition(_USAGE)[0] + _USAGE + usage_of(loopwright)
+    )
     return files
+
+
+def usage_of(command, name="loopwright"):
+    context = click.Context(command, info_name=name)
+    if isinstance(command, click.Group):
+        children = ((command.get_command(context, child), child) for child in command.list_commands(context))
+        return "".join(usage_of(child, f"{name} {word}") for child, word in children)
+    arguments = " ".join(piece for piece in command.collect_usage_pieces(context) if piece != "[OPTIONS]")
+    records = filter(None, (option.get_help_record(context) for option in command.params))
+    rows = [
+        f"| `{flag}` | {meaning} |"
+        for flag, meaning in ([text.replace("|", "\\|") for text in each] for each in records)
+    ]
+    table = "\n".join(["", "| Option | Meaning |", "|---|---|", *rows, ""]) if rows else ""
+    about = inspect.cleandoc(command.help).replace("\b\n", "")
+    return f"\n## `{f'{name} {arguments}'.strip()}`\n\n{about}\n{table}"
 
 
 def key_tables(schema):

@@ -4,6 +4,7 @@ import re
 import textwrap
 
 import pytest
+import yaml
 
 from loopwright.documents.load import load_config, load_gate
 from tests.rig import ROOT
@@ -35,3 +36,23 @@ def test_gate_yaml_examples_load_without_a_warning():
 def test_every_whole_example_names_its_file():
     whole = [(page, block) for page, block in BLOCKS if re.search(r"(?m)^version: 1\b", block)]
     assert [page for page, block in whole if not block.startswith(("# loop.yaml", "# gate.yaml"))] == []
+
+
+def test_the_readmes_caller_is_the_template():
+    [caller] = [yaml.safe_load(block) for page, block in BLOCKS if page == "README.md" and "jobs:" in block]
+    template = yaml.safe_load((ROOT / "workflows-templates/loopwright-triage.yml").read_text())
+    del template["jobs"]["triage"]["name"]
+    assert caller == template
+
+
+def test_this_repositorys_own_files_load():
+    assert load_config((ROOT / "loop.yaml").read_bytes()).verify
+    assert load_gate((ROOT / "gate.yaml").read_bytes(), warn=pytest.fail).rules.denylist
+
+
+def test_every_link_between_pages_leads_somewhere():
+    for page in (ROOT / "README.md", *(ROOT / "docs").glob("*.md")):
+        for name, anchor in re.findall(r"\]\(([\w./-]+\.md|(?=#))(?:#([\w-]+))?\)", page.read_text()):
+            headings = re.findall(r"(?m)^#+ (.*)", (page.parent / name if name else page).read_text())
+            anchors = [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+            assert not anchor or anchor in anchors, f"{page.name}: {name}#{anchor}"

@@ -7,21 +7,19 @@ and by holding a result back, this process can keep it from making a call that c
 import json
 import time
 from collections.abc import Mapping, Sequence
-from contextlib import closing
-from typing import Any, cast
+from typing import Any
 
 from anthropic.types import Message
 
 from loopwright import __version__
 from loopwright.agents.assignment import Assignment, R, Worked, Workplace
-from loopwright.agents.conversation import _Conversation
+from loopwright.agents.conversation import converse_with
 from loopwright.agents.headless import INSTALL, SERVER, Headless
 from loopwright.agents.keys import OAUTH_TOKEN
-from loopwright.agents.model import Exhausted, Model
+from loopwright.agents.model import Exhausted
 from loopwright.documents.agents import Agent
-from loopwright.documents.results import Shift, Stop, Tokens
+from loopwright.documents.results import Tokens
 from loopwright.errors import Cancelled, LoopError
-from loopwright.policy.budget import rounded
 from loopwright.policy.prices import Tariff, tariff_of
 
 _PREFIX = f"mcp__{SERVER}__"
@@ -35,27 +33,8 @@ _FRAMING_TOKENS = 3000
 
 
 def converse_through_claude_code(assignment: Assignment[R], place: Workplace) -> Worked[R]:
-    agent, conversation = assignment.agent, _Conversation(assignment, place)
-    meter = Meter(tariff_of(agent.model or "", place.config.prices), assignment.usd)
-    result: R | Stop
-    with closing(ClaudeCode(agent, meter, place)) as claude:
-        try:
-            result = conversation.hold(cast(Model, claude))
-        except Exhausted as limit:
-            result = Stop(outcome="stopped", reason=f"The {assignment.role} {limit}.")
-        except LoopError as error:
-            result = Stop.from_error(error)
-        except Cancelled:
-            result = Stop(outcome="cancelled", reason="The run was cancelled.")
-    shift = Shift(
-        role=assignment.role,
-        engine=agent.engine,
-        model=agent.model,
-        turns=meter.turns,
-        tokens=meter.tokens,
-        usd=rounded(meter.usd),
-    )
-    return Worked(shift, result, conversation.ran)
+    meter = Meter(tariff_of(assignment.agent.model or "", place.config.prices), assignment.usd)
+    return converse_with(ClaudeCode(assignment.agent, meter, place), assignment, place)
 
 
 class Meter:
@@ -138,6 +117,14 @@ class ClaudeCode:
     @property
     def usd(self) -> float:
         return self._meter.usd
+
+    @property
+    def turns(self) -> int:
+        return self._meter.turns
+
+    @property
+    def tokens(self) -> Tokens:
+        return self._meter.tokens
 
     def close(self) -> None:
         for event in self._child.end() if self._child else ():

@@ -3,8 +3,9 @@
 import json
 import time
 from collections import Counter
+from collections.abc import Sequence
 from contextlib import closing
-from typing import Any, Generic
+from typing import Any, Generic, Protocol
 
 from anthropic.types import Message, ToolUseBlock
 
@@ -12,7 +13,7 @@ from loopwright.agents.assignment import Assignment, R, Worked, Workplace
 from loopwright.agents.model import Exhausted, Model
 from loopwright.agents.tools import TOOLS, Bash, GiveUp
 from loopwright.documents.base import Document
-from loopwright.documents.results import Shift, Stop
+from loopwright.documents.results import Shift, Stop, Tokens
 from loopwright.documents.validation import Invalid, schema_of, validate
 from loopwright.documents.values import duration
 from loopwright.errors import Cancelled, LoopError, PatchError
@@ -26,10 +27,36 @@ _NUDGE = "Nothing happens until you call a tool. Carry on, or end with `submit` 
 _CUT_SHORT = "Your reply was cut at the output limit, so nothing was run. Take a smaller step."
 
 
+class Speaker(Protocol):
+    """A model that keeps to an allowance, and counts what it has used."""
+
+    @property
+    def usd(self) -> float: ...
+
+    @property
+    def turns(self) -> int: ...
+
+    @property
+    def tokens(self) -> Tokens: ...
+
+    def reply(
+        self, system: str, tools: Sequence[Any], messages: Sequence[Any], deadline: float
+    ) -> Message: ...
+
+    def close(self) -> None: ...
+
+
 def converse(assignment: Assignment[R], place: Workplace) -> Worked[R]:
     agent = assignment.agent
     tariff = tariff_of(agent.model or "", place.config.prices)
-    with closing(Model(agent, tariff, assignment.usd, place.environ, place.checkout.shell.stop)) as model:
+    return converse_with(
+        Model(agent, tariff, assignment.usd, place.environ, place.checkout.shell.stop), assignment, place
+    )
+
+
+def converse_with(model: Speaker, assignment: Assignment[R], place: Workplace) -> Worked[R]:
+    agent = assignment.agent
+    with closing(model):
         result: R | Stop
         conversation = _Conversation(assignment, place)
         try:
@@ -86,7 +113,7 @@ class _Conversation(Generic[R]):
         self._seen: Counter[str] = Counter()
         self._result: R | Stop | None = None
 
-    def hold(self, model: Model) -> R | Stop:
+    def hold(self, model: Speaker) -> R | Stop:
         assignment = self._assignment
         offered: dict[str, type[Document]] = {**self._tools, "submit": assignment.reply, "give_up": GiveUp}
         tools = [_definition(name, document) for name, document in offered.items()]

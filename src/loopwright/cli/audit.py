@@ -1,6 +1,5 @@
 """loopwright audit."""
 
-import json
 import os
 from contextlib import suppress
 from dataclasses import asdict
@@ -20,7 +19,7 @@ from loopwright.outer.audit.checks import audit
 from loopwright.outer.audit.findings import some
 from loopwright.outer.audit.screen import screen
 from loopwright.outer.audit.subject import Subject, committed_files, differing, is_set_up, working_files
-from loopwright.render.console import for_log
+from loopwright.render.console import as_json_text, for_log
 from loopwright.stages.context import utc_now
 
 if TYPE_CHECKING:
@@ -56,7 +55,7 @@ def command(quick: bool, working_copy: bool, repo: str | None, as_json: bool) ->
     files, uncommitted = (working, differs) if is_trial else (committed, [])
     subject = Subject(forge, branch, commit, files, uncommitted, github, os.environ, utc_now(), quick, say)
     found = audit(subject, warnings)
-    text = json.dumps(asdict(found), indent=2).replace("##[", "#\\u0023[") if as_json else None
+    text = as_json_text(asdict(found), indent=2) if as_json else None
     click.echo(text or for_log("\n".join(screen(found))))
 
 

@@ -1,6 +1,5 @@
 """loopwright cost."""
 
-import json
 from collections.abc import Iterator
 from dataclasses import asdict
 from datetime import datetime, timedelta
@@ -20,7 +19,7 @@ from loopwright.errors import LoopError
 from loopwright.outer import cost
 from loopwright.outer.cadence import mean_interval
 from loopwright.outer.outlook import Outlook, outlook
-from loopwright.render.console import for_log
+from loopwright.render.console import as_json_text, for_log
 from loopwright.render.tables import Table
 from loopwright.stages.context import utc_now
 from loopwright.stages.scheduling import read_caller
@@ -67,7 +66,7 @@ def command(
         raise click.UsageError("--every needs --loop.")
     config = load_config(file.read_bytes(), str(file)) if file else None
     told = forecast(repo, config, pattern, every, level, tasks, minute_usd)
-    click.echo(json.dumps(asdict(told), indent=2) if as_json else for_log("\n\n".join(_paragraphs(told))))
+    click.echo(as_json_text(asdict(told), indent=2) if as_json else for_log("\n\n".join(_paragraphs(told))))
 
 
 def forecast(

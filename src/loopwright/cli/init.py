@@ -1,6 +1,5 @@
 """loopwright init."""
 
-import json
 import os
 import re
 from collections.abc import Iterator
@@ -14,7 +13,7 @@ from loopwright.documents.config import REPO_NAME
 from loopwright.errors import LoopError
 from loopwright.forge.clone import Clone
 from loopwright.hooks.files import write_whole
-from loopwright.render.console import for_log
+from loopwright.render.console import as_json_text, for_log
 from loopwright.scaffold.caller import Home, installed_home
 from loopwright.scaffold.claude_code import with_claude_code
 from loopwright.scaffold.start import Start, plan_start, write_all
@@ -69,7 +68,7 @@ def command(level: str, uses: str | None, repo: str | None, claude_code: bool, a
         "next_steps": start.next_steps,
     }
     click.echo(
-        json.dumps(data, indent=2) if as_json else for_log("\n".join(_lines(start, list(merged), labels)))
+        as_json_text(data, indent=2) if as_json else for_log("\n".join(_lines(start, list(merged), labels)))
     )
     if failure:
         complain(failure)

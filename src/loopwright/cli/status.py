@@ -1,8 +1,6 @@
 """loopwright status."""
 
-import json
 from dataclasses import asdict
-from datetime import datetime
 
 import click
 
@@ -10,6 +8,7 @@ from loopwright.cli import complain
 from loopwright.cli._person import onlooker, repo_flag, show
 from loopwright.cli._place import find_place, json_option, repo_option
 from loopwright.forge.local import LocalForge
+from loopwright.render.console import as_json_text
 from loopwright.render.standing import screen
 from loopwright.stages.recording import STATE_MD
 from loopwright.stages.standing import standing
@@ -23,7 +22,7 @@ def command(repo: str | None, as_json: bool) -> int:
     context = onlooker(find_place(repo))
     found, errors = standing(context, repo_flag(repo))
     if as_json:
-        click.echo(json.dumps(asdict(found), indent=2, default=datetime.isoformat))
+        click.echo(as_json_text(asdict(found), indent=2))
     else:
         is_at_hand = found.urgent_findings and context.rules().config.state_md == "default-branch"
         show("\n".join(screen(found, STATE_MD if is_at_hand else context.forge.show_command(STATE_MD))))

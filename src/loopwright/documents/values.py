@@ -82,7 +82,7 @@ def _is_variable(name: str) -> str:
 
 
 def _is_grantable(name: str) -> str:
-    if name.upper().startswith(("ANTHROPIC_", "GITHUB_", "GH_", "ACTIONS_", "LOOPWRIGHT_")):
+    if name.upper().startswith(("ANTHROPIC_", "CLAUDE_CODE_", "GITHUB_", "GH_", "ACTIONS_", "LOOPWRIGHT_")):
         raise ValueError("the loop's own credentials never enter the sandbox; use a secret of another name")
     return name
 

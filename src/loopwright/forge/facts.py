@@ -19,6 +19,9 @@ from loopwright.policy.logs import Excerpt
 
 
 class Facts(Protocol):
+    def forget(self) -> None:
+        """The loops of one tick share what has been read. This starts a new tick."""
+
     def tickets(self) -> list[Ticket]:
         """Everything that asks for work, or that the loop has a hand in."""
 

@@ -24,6 +24,9 @@ class LocalFacts:
     def __init__(self, clone: Clone) -> None:
         self._clone = clone
 
+    def forget(self) -> None:
+        """Nothing is kept."""
+
     def tickets(self) -> list[Ticket]:
         return read_tickets(self._clone.root)
 

@@ -22,7 +22,7 @@ from loopwright.policy.gate import decide
 from loopwright.render.console import cut
 from loopwright.stages.context import utc_now
 from loopwright.workspace.changes import changes_between
-from loopwright.workspace.checkout import _CACHES
+from loopwright.workspace.checkout import CACHES
 from loopwright.workspace.git import run_git
 
 _GIVE_UP = "GIVE UP:"
@@ -95,7 +95,7 @@ def _snapshot(worktree: Path) -> str:
         index = {"GIT_INDEX_FILE": f"{folder}/index"}
         own = run_git("rev-parse", "--path-format=absolute", "--git-path", "index", cwd=worktree)
         shutil.copy2(os.fsdecode(own).strip(), index["GIT_INDEX_FILE"])
-        unwanted = (f"--exclude={pattern}" for pattern in (*_CACHES, "/.claude/settings.local.json"))
+        unwanted = (f"--exclude={pattern}" for pattern in (*CACHES, "/.claude/settings.local.json"))
         new = run_git("ls-files", "-z", "--others", "--exclude-standard", *unwanted, cwd=worktree)
         run_git("add", "--update", cwd=worktree, env=index)
         run_git("update-index", "-z", "--add", "--stdin", stdin=new, cwd=worktree, env=index)

@@ -38,7 +38,7 @@ class Start:
 
 def plan_start(clone: Clone, level: str, home: Home | None, repo: str | None = None) -> Start:
     root, caller = clone.root, f"{WORKFLOWS}/{caller_name(level)}"
-    contents = {name: _existing(root, name) for name in (CONFIG_FILE, GATE_FILE, caller, ISSUE_FORM)}
+    contents = {name: existing_file(root, name) for name in (CONFIG_FILE, GATE_FILE, caller, ISSUE_FORM)}
     kept = {name: content for name, content in contents.items() if content is not None}
     suggestions = [] if CONFIG_FILE in kept else suggest(Project.at(root))
     adoption = Adoption({}) if CONFIG_FILE in kept else adopt(root, level)
@@ -77,7 +77,7 @@ def write_all(root: Path, files: Mapping[str, bytes]) -> None:
         undo.pop_all()
 
 
-def _existing(root: Path, name: str) -> bytes | None:
+def existing_file(root: Path, name: str) -> bytes | None:
     path = root / name
     for folder in (root / parent for parent in Path(name).parents[:-1]):
         if folder.is_symlink() or folder.is_file():

@@ -29,6 +29,7 @@ CallerOnDemand = Callable[[], Caller | None]
 
 def survey_loops(context: Context, request: Request, rules: Rules, draft: Draft) -> None:
     """A loop that cannot read its facts stops no other."""
+    context.forge.facts.forget()
     before, now = draft.state, context.clock()
     caller = cache(lambda: scheduling.read_caller(context.forge.mirror, rules.commit))
     draft.state = _without_removed_loops(context, rules, before)

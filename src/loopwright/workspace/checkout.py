@@ -14,7 +14,7 @@ from loopwright.workspace.git import Git, run_git
 from loopwright.workspace.process import MAX_OUTPUT_BYTES, Completed
 from loopwright.workspace.shell import Shell
 
-_CACHES = (
+CACHES = (
     "__pycache__/",
     "*.pyc",
     ".pytest_cache/",
@@ -61,7 +61,7 @@ class Checkout:
             "fetch", "-q", "--update-shallow", "--update-head-ok", str(source.directory), f"{base}:work"
         )
         shell.own_index.parent.mkdir()
-        self._note("exclude", _CACHES)
+        self._note("exclude", CACHES)
         with _as_trouble():
             self._keep_committed_line_endings()
             self._git('git read-tree --reset -u "$1"', base)

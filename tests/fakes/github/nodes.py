@@ -160,7 +160,7 @@ class Nodes:
 
     def default_branch(self):
         tip = self.hub.tip("main")
-        return tip and {"name": "main", "target": self.commit(tip)}
+        return tip and {"name": "main", "refUpdateRule": None, "target": self.commit(tip)}
 
     def item(self, item):
         edit = item.edits[-1] if item.edits else None

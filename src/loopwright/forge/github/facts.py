@@ -1,6 +1,5 @@
 """What loops read of GitHub."""
 
-import time
 from collections.abc import Callable, Hashable
 from datetime import datetime
 from typing import TypeVar, cast
@@ -23,16 +22,16 @@ from loopwright.policy.logs import Excerpt
 
 T = TypeVar("T")
 
-_FRESH_SECONDS = 45
-"""Long enough for the loops of one tick to share a listing, and shorter than the time between ticks."""
-
 
 class GitHubFacts:
     def __init__(self, api: Api, default_branch: Callable[[], str], starter: str | None) -> None:
         self._api = api
         self._default_branch = default_branch
         self._starter = starter
-        self._recent: dict[Hashable, tuple[float, object]] = {}
+        self._recent: dict[Hashable, object] = {}
+
+    def forget(self) -> None:
+        self._recent.clear()
 
     def tickets(self) -> list[Ticket]:
         return tickets.labelled(self._api)
@@ -82,9 +81,7 @@ class GitHubFacts:
 
     def _shared(self, read: Callable[..., T], *arguments: Hashable) -> T:
         """What approves work, a ticket or an invitation, never comes through here."""
-        now, key = time.monotonic(), (read, *arguments)
-        self._recent = {key: kept for key, kept in self._recent.items() if now < kept[0]}
+        key = (read, arguments)
         if key not in self._recent:
-            answer = read(self._api, *arguments)
-            self._recent[key] = (time.monotonic() + _FRESH_SECONDS, answer)
-        return cast(T, self._recent[key][1])
+            self._recent[key] = read(self._api, *arguments)
+        return cast(T, self._recent[key])

@@ -11,7 +11,7 @@ import jinja2
 from loopwright.documents.gate import GateFile
 from loopwright.hooks.glance import WORKTREES
 from loopwright.scaffold.claude_code.settings import SETTINGS, merged
-from loopwright.scaffold.start import Start, _existing
+from loopwright.scaffold.start import Start, existing_file
 
 _PLACES = {
     "agents": ".claude/agents/{}.md",
@@ -24,7 +24,7 @@ _NEXT_STEP = "Commit .claude/, keep `loopwright` on PATH, start `claude` and typ
 def with_claude_code(root: Path, start: Start) -> tuple[Start, dict[str, bytes]]:
     """The start with its files added, and the new content of those that must be merged into."""
     wanted = {**dict(rendered()), f"{WORKTREES}/.gitignore": b"*\n!.gitignore\n"}
-    theirs = {name: _existing(root, name) for name in (*wanted, SETTINGS)}
+    theirs = {name: existing_file(root, name) for name in (*wanted, SETTINGS)}
     wanted[SETTINGS] = merged(theirs[SETTINGS] or b"")
     new = {name: content for name, content in wanted.items() if theirs[name] is None}
     changed = {} if theirs[SETTINGS] in (None, wanted[SETTINGS]) else {SETTINGS: wanted[SETTINGS]}

@@ -1,0 +1,12 @@
+version: 1
+# What keeps the promises, and what users have stored, changes only by a person's hand.
+denylist:
+  - src/loopwright/policy/{budget,claims,credentials,gate,globs,merging}.py
+  - src/loopwright/workspace/{sandbox,toolchains}.py
+  - src/loopwright/agents/prompts/**
+  - tests/state/version-*/**
+  - workflows-templates/**
+  - requirements*.lock
+  - .ci/**
+maxFiles: 15
+autoMergeAllowlist: []
