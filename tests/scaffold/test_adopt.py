@@ -98,6 +98,20 @@ def test_init_carries_them_over_and_says_what_it_could_not_read(repo):
     assert (again["carried_over"], (repo.path / "loop.yaml").read_text()) == ([], text)
 
 
+def test_the_first_run_carries_their_state_page_over_once(repo):
+    page = b"# Ours\n\n## Watch List\n\n- [ ] T-1 caf\xe9\n  Human decision: wait\n## Ours too\nNo majors.\n"
+    repo.write({"LOOP.md": LOOP_MD, "STATE.md": page})
+    loopwright("init", "--level", "L1", cwd=repo.path)
+    head = repo.commit({})
+    assert loopwright("run", cwd=repo.path).code == 0
+    assert repo.git("rev-parse", "main") == head
+    repo.commit({"STATE.md": "Written later\n"})
+    assert loopwright("pause", cwd=repo.path).code == 0
+    stored = repo.stored("STATE.md").encode(errors="surrogateescape")
+    assert [stored.splitlines().count(line) for line in page.splitlines() if line] == [1] * 6
+    assert b"Last run: " in stored and b"Written later" not in stored
+
+
 @pytest.mark.parametrize(
     "saved",
     [
@@ -105,6 +119,7 @@ def test_init_carries_them_over_and_says_what_it_could_not_read(repo):
         lambda text: text.replace(" ", "\xa0"),
         lambda text: text.replace(" | ", "\t|   ").replace("\n|", "\n  |"),
         lambda text: text.replace("\n| ", "\n").replace(" |\n", "\n"),
+        lambda text: text.replace("| CI", "\x1b[1m| \x1b[0mCI"),
         str.lower,
     ],
 )

@@ -33,7 +33,10 @@ def record(context: Context, config: Config, decide: Callable[[Stored], Update |
 
 def _page(context: Context, config: Config, state: State) -> Edit:
     def edit(earlier: bytes | None) -> bytes:
-        now = context.clock()
+        now, mirror = context.clock(), context.forge.mirror
+        # The first page starts from the one that people already keep.
+        if earlier is None and (head := mirror.fetch(context.forge.default_branch())):
+            earlier = mirror.read(head, STATE_MD)
         # Bytes that are not UTF-8 are a person's too, and go back as they came.
         text = (earlier or b"").decode("utf-8-sig", errors="surrogateescape")
         sections = overview(state, config, now, context.apply_command)

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
 
+from loopwright.render.console import printable
+
 _LONGEST_TEXT = 200
 _HIDDEN = re.compile(r"(?ms)^ *<!--.*?(?:-->|\Z)|^ *(```|~~~).*?(?:^ *\1|\Z)")
 _HEADING = re.compile(r"(#{1,6}) +(.*)")
@@ -63,7 +65,7 @@ def _plain_lines(text: str) -> Iterator[str]:
     """Comments and code blocks are left blank, and emphasis goes. The stars of a cron expression stay."""
     shown = _HIDDEN.sub(lambda hidden: "\n" * hidden[0].count("\n"), re.sub(r"\r\n?", "\n", text))
     for line in shown.split("\n"):
-        yield " ".join(re.sub(r"\*\*|__|[`\u200b\ufeff]", "", line).split())
+        yield " ".join(re.sub(r"\*\*|__|[`\u200b\ufeff]", "", printable(line)).split())
 
 
 def _cells(line: str) -> list[str]:
