@@ -52,8 +52,7 @@ def test_it_waits_for_ci_and_people_then_merges_the_checked_commit(hub, model, t
 
 
 def test_a_waiting_pull_request_holds_up_no_other_and_a_refusal_is_quiet(hub, tick):
-    for title in ("one", "two"):
-        hub.open_issue(title, labels=["agent:queued"])
+    issues = [hub.open_issue(title, labels=["agent:queued"]) for title in ("one", "two")]
     tick(files=GATE, **L3)
     first, second = hub.pulls
     hub.run_checks(first.sha, {"test": None})
@@ -70,3 +69,11 @@ def test_a_waiting_pull_request_holds_up_no_other_and_a_refusal_is_quiet(hub, ti
     hub.after.append(lambda request: request.verb == "PUSH" and hub.label(first, "do-not-merge"))
     tick()
     assert (first.state, why_not(hub)) == ("open", "it is on hold by the label `do-not-merge`")
+
+    hub.after.clear()
+    hub.unlabel(first, "do-not-merge")
+    hub.review(first, "APPROVED", "Good, but don't merge before the release.")
+    issues[1].state = "closed"
+    tick()
+    assert (first.state, "maintainer holds it" in why_not(hub)) == ("open", True)
+    assert why_not(hub, "issue-2") == "its issue is closed"

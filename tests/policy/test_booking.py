@@ -4,6 +4,7 @@ from datetime import timedelta
 
 import pytest
 
+from loopwright.documents.pulls import Account, Pull
 from loopwright.documents.results import Checked, Made, Shift, Stop
 from loopwright.documents.state import State
 from loopwright.errors import LoopError
@@ -78,6 +79,14 @@ def test_when_a_task_is_blocked(endings, why):
     record = after(endings).tasks["one"]
     assert record.status == ("blocked" if why else "queued")
     assert (why or "Why.") in record.note
+
+
+def test_a_branch_that_moves_while_it_is_brought_up_to_date_does_not_go_to_the_maker():
+    pull = Pull(commit=COMMIT, base=COMMIT, url="", account=Account(verdict="proven"))
+    state = claiming(config(), [queued().but(step="reprove", pull=pull)])[0]
+    record, moved = state.tasks["one"], Judgement("conflicted", "")
+    state = close_claim(state, record, record.claim, Findings(), moved, None, config(), Moment(RUN, NOON))[0]
+    assert state.tasks["one"].step == "reprove"
 
 
 def test_an_error_is_told_by_its_values_and_not_by_its_circumstances():

@@ -27,7 +27,7 @@ def lacking(account=None, view=None, terms=None, days=0):
         {},
         {"account": {"verdict": "unproven"}},
         {"account": {"human_checks": ["Look"]}, "view": {"body": "x\r\n- [X] Look\r\n"}},
-        {"view": {"labels": ("threshold", "gate:approved")}},
+        {"view": {"labels": ("threshold", "unblocked", "automerge", "gate:approved")}},
     ],
 )
 def test_what_has_earned_it(facts):
@@ -57,7 +57,14 @@ def test_what_has_earned_it(facts):
         ({"view": {"unresolved_threads": True}}, "unresolved"),
         *(
             ({"view": {"labels": (label,)}}, "on hold")
-            for label in ("hold", "Do Not Merge", "status: on hold")
+            for label in (
+                "hold",
+                "Do Not Merge",
+                "status: on hold",
+                "⛔ do not merge",
+                "no-merge",
+                "blocked: api",
+            )
         ),
         ({"view": {"review_required": True}}, "requires a review"),
         ({"view": {"merge_queue": True}}, "merge queue"),

@@ -2,11 +2,12 @@ from datetime import UTC, datetime
 
 import pytest
 
+from loopwright.documents.facts import News, PullView
 from loopwright.documents.pulls import Account, Landed, Pull
 from loopwright.documents.state import Run, State, TaskRecord
 from loopwright.documents.tasks import Remark, Task
-from loopwright.policy.lifecycle import Moment
-from loopwright.policy.steering import asks_for_work, notice_reverts, nudge, steer
+from loopwright.policy.lifecycle import Moment, take_in
+from loopwright.policy.steering import asks_for_work, end_pull, hear, notice_reverts, nudge, steer
 
 MOMENT = Moment(Run(id="1"), datetime(2026, 3, 1, tzinfo=UTC))
 TASK = Task(id="t", loop="issue-queue", title="", body="", approved_by="maintainer", approval="1")
@@ -29,6 +30,9 @@ def said(text="Change it.", on="pull", id="1"):
         "> Change it?\n\nlooks good to me",
         "Thanks for the quick fix, merging now",
         "@owner what do you think?",
+        "Please don't merge this yet.",
+        "/hold",
+        "DO NOT MERGE",
     ],
 )
 def test_what_starts_no_work(text):
@@ -56,6 +60,44 @@ def test_what_starts_a_round(text):
 def test_where_it_is_said_decides_where_the_round_starts(places, step):
     record = steer(IN_REVIEW, [said(on=on) for on in places], MOMENT)
     assert (record.status, record.step, record.round, record.attempts) == ("queued", step, 2, [])
+
+
+@pytest.mark.parametrize(("text", "requeues"), [("OK.", True), ("Sounds good!", True), ("Thanks", False)])
+def test_a_yes_to_the_loops_question_requeues(text, requeues):
+    assert asks_for_work(said(text), is_a_reply=True) == requeues
+
+
+@pytest.mark.parametrize(
+    ("text", "holds"),
+    [
+        ("Rename it, and do not merge before Monday.", True),
+        ("This shouldn't be merged until the release", True),
+        ("Hold off for now", True),
+        ("@owner this looks wrong to me", True),
+        ("@owner thanks!", False),
+        ("Lower the threshold, as in the recent merge.", False),
+        ("> do not merge\n\nLGTM", False),
+    ],
+)
+def test_what_leaves_the_merge_to_a_person(text, holds):
+    record = hear(hear(IN_REVIEW, News(remarks=(said(text),)), MOMENT), News(), MOMENT)
+    assert bool(record.held_by) == holds
+
+
+def test_a_program_with_a_persons_token_cannot_keep_a_task_going():
+    record = IN_REVIEW
+    for number in range(12):
+        record = steer(record.but(status="review"), [said("Coverage: 91%", id=str(number))], MOMENT)
+    assert (record.status, record.round, len(record.remarks)) == ("blocked", 10, 12)
+    state = take_in(State().with_record(record.but(delivery=None)), [TASK.but(approval="2")], MOMENT)
+    assert steer(state.tasks["t"].but(status="review"), [said()], MOMENT).status == "queued"
+
+
+@pytest.mark.parametrize(("before", "after"), [("queued", "queued"), ("review", "done"), ("blocked", "done")])
+def test_closing_is_a_no_unless_a_new_approval_still_waits(before, after):
+    closed = News(pull=PullView(state="closed", head=PULL.commit, base_branch="main"))
+    state, _ = end_pull(State(), IN_REVIEW.but(status=before), PULL.but(approval="0"), closed, MOMENT)
+    assert state.tasks["t"].status == after
 
 
 def test_loops_cannot_keep_a_pull_request_going_without_a_person():

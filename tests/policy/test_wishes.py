@@ -23,6 +23,8 @@ CLEAN = "## Acceptance criteria\n- `$ make a`\n- B holds\n\n## Human checks\n- C
             "## Human checks", "Human checks:"
         ),
         CLEAN.replace("## Human checks", "Human checks\n---"),
+        CLEAN.replace("Human checks", "Human checks (look and feel)"),
+        CLEAN.replace("- C is", "### On a phone\n- C is"),
     ],
 )
 def test_sections_read_the_same_however_they_are_written(text):
@@ -78,6 +80,8 @@ def test_only_a_criterion_that_starts_with_a_command_is_run(criterion, command):
         '[a](x "SECRET")',
         '<img alt="SECRET" src=x>',
         "<?SECRET?>",
+        "\n```\n```not the end\n```\n<!-- SECRET -->",
+        "\n~~~ `a`\n~~~\n<!-- SECRET -->",
         "".join(chr(0xE0000 + ord(letter)) for letter in "SECRET"),
     ],
 )

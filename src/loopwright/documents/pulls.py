@@ -61,6 +61,8 @@ class Pull(Document):
     account: Account
     approval: str = ""
     """The task's, when this was pushed."""
+    round: int = 1
+    """The task's, when this was pushed."""
     state: PullState = "open"
     refreshes: int = 0
     """How often it was brought up to date in this round."""

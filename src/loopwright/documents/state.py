@@ -89,12 +89,16 @@ class TaskRecord(Document):
     step: Step = "design"
     """Where the next attempt starts: with the designer, the maker, or the proof of what there is."""
     round: int = 1
+    first_round: int = 1
+    """The round that its latest approval started."""
     attempts: list[Attempt] = []
     """Of this round."""
     usd: Usd = 0.0
     remarks: list[Remark] = []
     heard: list[str] = []
     """The ids of all comments that have been read, heeded or not."""
+    held_by: str | None = None
+    """Whose comment has left the merge to a person."""
     design: Design | None = None
     summary: str = ""
     """The maker's, of the patch that is kept or published."""

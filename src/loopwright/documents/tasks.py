@@ -66,5 +66,7 @@ class Remark(Document):
     """The file and line of an inline comment."""
     thread: str | None = None
     by_loop: bool = False
+    approves: bool = False
+    """It is part of an approving review."""
     round: int = 1
     """The round that deals with it."""

@@ -72,6 +72,11 @@ def _ends_of(detail: str) -> str:
     return detail if len(detail) <= 4 * quarter else f"{detail[:quarter]}\n[cut]\n{detail[-3 * quarter :]}"
 
 
+def _is_being_refreshed(record: TaskRecord) -> bool:
+    """That asks nothing of the maker, however often the branch moves meanwhile."""
+    return record.step == "reprove" and bool(record.open_pull) and not record.patch_kept
+
+
 def _next(
     record: TaskRecord,
     attempt: Attempt,
@@ -93,7 +98,7 @@ def _next(
     if outcome in ("lost", *breaker.LEAVES_NO_MARK):
         # A patch that is paid for and only lacks its check is proven again, not made again.
         record = record.but(step="reprove", patch_kept=True) if findings.gate else record
-    else:
+    elif outcome != "conflicted" or not _is_being_refreshed(record):
         step = "rework" if record.open_pull and record.step != "design" else "design"
         record = record.but(step=step, patch_kept=outcome == "escalated")
     if outcome not in breaker.LEAVES_NO_MARK and (

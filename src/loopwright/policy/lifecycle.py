@@ -71,7 +71,8 @@ def take_in(state: State, tasks: Iterable[Task], moment: Moment) -> State:
         elif earlier.task.loop != task.loop:
             continue
         elif admits(earlier, task.approval):
-            records[task.id] = next_round(earlier.but(task=task), moment).but(step="design", answer=None)
+            anew = next_round(earlier.but(task=task), moment)
+            records[task.id] = anew.but(step="design", answer=None, first_round=anew.round)
         elif earlier.status == "queued" and is_free(earlier, moment.run):
             records[task.id] = earlier.but(task=earlier.task.but(priority=task.priority))
     return state.but(tasks=records)

@@ -6,15 +6,17 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from loopwright.documents.evidence import Evidence
-from loopwright.documents.facts import Check, PullView
+from loopwright.documents.facts import Check, News, PullView
 from loopwright.documents.gate import GateDecision
 from loopwright.documents.pulls import Pull
+from loopwright.documents.state import TaskRecord
 from loopwright.policy.globs import broadly
 
 MOST_REFRESHES = 5
 PATIENCE = timedelta(days=1)
 _HOLD_LABEL = re.compile(
-    r"(?i)(?:.*[:/] ?)?(?:(?:on[- ])?hold|do[- ]?not[- ]?merge.*|don'?t[- ]merge|dnm|wip|blocked)"
+    r"(?i)(?<![a-z])(?:hold|(?:not?|don\W?t|do_?not)[\W_]*(?:auto[\W_]*)?merge|dnm|wip|blocked"
+    r"|work[\W_]in[\W_]progress)(?![a-z])"
 )
 _MANIFESTS = (
     "**/{package,package-lock,npm-shrinkwrap,composer,deno,vcpkg,packages.lock}.json",
@@ -62,6 +64,14 @@ def missing(pull: Pull, view: PullView, terms: Terms, waited: timedelta) -> list
         *_from_people(view),
         *_from_settings(view),
     ]
+
+
+def objections(record: TaskRecord, news: News) -> Iterator[str]:
+    """What people have said or done around the task, once `record` has heard the news."""
+    if news.is_withdrawn:
+        yield "its issue is closed"
+    if record.held_by:
+        yield f"a comment by {record.held_by} holds it, so a person must merge it"
 
 
 def may_try(pull: Pull, now: datetime) -> bool:
@@ -118,9 +128,7 @@ def _from_people(view: PullView) -> Iterator[str]:
         yield "changes are requested"
     if view.unresolved_threads:
         yield "a review thread is unresolved"
-    yield from (
-        f"it is on hold by the label `{label}`" for label in view.labels if _HOLD_LABEL.fullmatch(label)
-    )
+    yield from (f"it is on hold by the label `{label}`" for label in view.labels if _HOLD_LABEL.search(label))
 
 
 def _from_settings(view: PullView) -> Iterator[str]:

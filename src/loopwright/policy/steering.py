@@ -12,6 +12,8 @@ from loopwright.documents.tasks import Remark
 from loopwright.policy.lifecycle import Moment, next_round
 
 MOST_LOOP_ROUNDS = 2
+MOST_ROUNDS = 10
+"""For one approval. A program that comments on each push with a person's token looks like a person."""
 MOST_REMARKS = 40
 REVERT_WATCH = timedelta(days=30)
 _PLEASANTRIES = re.compile(
@@ -23,20 +25,44 @@ _PLEASANTRIES = re.compile(
     r"|well done|merging(?: now)?|will merge|ok|okay)\b|\+1|:[\w+]+:|@[\w-]+)"
 )
 _DISPLEASURE = re.compile("[?👎❌]|:-1:|:x:|:thumbsdown:")
+_ASSENT = re.compile(r"\b(?:ok|okay|sgtm|sounds (?:good|great|fine|right))\b")
+_TO_A_PERSON = re.compile(r"(?:cc:? |/cc )?@(?!loopwright\b|github-actions\b)[\w-]+")
+_HOLD = re.compile(
+    r"(?:please )?(?:\b(?:(?:do|should|must)(?: not|n['\u2019]?t)(?: be)?|never|before(?: you| we)?|wait to)"
+    r" (?:auto-?)?merg(?:e|ed|ing)|\bhold (?:off|this)|\bon hold|(?<!\S)/hold|^hold)\b"
+    r"(?:,? (?:this|it|yet|for now|please)\b)*"
+)
 
 
 def asks_for_work(remark: Remark, is_a_reply: bool) -> bool:
-    """A thank-you does not, nor does a word to another person. A reply to the loop's question always does."""
-    own_words = re.sub(r"(?m)^\s*>.*", "", remark.text).strip().casefold()
-    if re.match(r"(?:cc:? |/cc )?@(?!loopwright\b|github-actions\b)[\w-]+", own_words):
+    """Thanks, a hold and a word to another person do not. An "OK" to the loop's question does."""
+    words = _own_words(remark)
+    if remark.approves or _TO_A_PERSON.match(words):
         return False
-    if is_a_reply and own_words in ("ok", "okay"):
-        return True
-    return bool(re.search(r"\w", _PLEASANTRIES.sub("", own_words)) or _DISPLEASURE.search(own_words))
+    return bool(is_a_reply and _ASSENT.search(words)) or _says_something(_HOLD.sub("", words))
+
+
+def _holds(remark: Remark, has_a_pull: bool) -> bool:
+    """People who talk a pull request over between themselves have not finished with it."""
+    words = _own_words(remark)
+    return bool(_HOLD.search(words) or (has_a_pull and _TO_A_PERSON.match(words) and _says_something(words)))
+
+
+def _own_words(remark: Remark) -> str:
+    return re.sub(r"(?m)^\s*>.*", "", remark.text).strip().casefold()
+
+
+def _says_something(words: str) -> bool:
+    return bool(re.search(r"\w", _PLEASANTRIES.sub("", words)) or _DISPLEASURE.search(words))
+
+
+def is_out_of_rounds(record: TaskRecord) -> bool:
+    return record.round - record.first_round + 1 >= MOST_ROUNDS
 
 
 def hear(record: TaskRecord, news: News, moment: Moment) -> TaskRecord:
-    record = record.but(heard=[*record.heard, *news.read])
+    holders = (remark.author for remark in news.remarks if _holds(remark, bool(record.open_pull)))
+    record = record.but(heard=[*record.heard, *news.read], held_by=next(holders, record.held_by))
     asking = [remark for remark in news.remarks if asks_for_work(remark, record.status == "blocked")]
     if asking and news.body is not None:
         record = record.but(task=record.task.but(body=news.body))
@@ -59,8 +85,15 @@ def steer(record: TaskRecord, remarks: Sequence[Remark], moment: Moment) -> Task
         return record
     awaits_design = record.status == "queued" and record.step == "design"
     redesign = awaits_design or not record.open_pull or any(remark.on == "issue" for remark in remarks)
-    record = next_round(record, moment, f"Taking up what {remarks[-1].author} wrote.")
-    all_remarks = [*record.remarks, *(remark.but(round=record.round) for remark in remarks)]
+    if record.status != "queued" and is_out_of_rounds(record):
+        number = record.round + 1
+        record = moment.move(
+            record, "blocked", f"It has had {MOST_ROUNDS} rounds, so comments start no more."
+        )
+    else:
+        record = next_round(record, moment, f"Taking up what {remarks[-1].author} wrote.")
+        number = record.round
+    all_remarks = [*record.remarks, *(remark.but(round=number) for remark in remarks)]
     return record.but(step="design" if redesign else "rework", remarks=all_remarks[-MOST_REMARKS:])
 
 
@@ -71,9 +104,8 @@ def end_pull(
     view, task = news.pull, record.task
     assert view and view.state != "open"
     merged, auto = view.state == "merged", view.state == "merged" and pull.merge_due
-    reason = (
-        "" if merged or not news.remarks else f"{news.remarks[-1].author}: {news.remarks[-1].text}"[:1000]
-    )
+    said = [f"{remark.author}: {remark.text}" for remark in news.remarks if not remark.approves]
+    reason = said[-1][:1000] if said and not merged else ""
     note = (
         f"Merged{' by the loop' * auto}."
         if merged
@@ -85,7 +117,9 @@ def end_pull(
     )
     heard = [*record.heard, *news.read]
     record = record.but(pull=ended, heard=heard, intent=None, patch_kept=False)
-    is_asked_anew = not merged and task.approval != pull.approval
+    # Once work on a new approval has begun, the closing is a no to that as well.
+    is_unstarted = record.status == "queued" and not record.attempts
+    is_asked_anew = not merged and task.approval != pull.approval and is_unstarted
     state = state.with_record(record if is_asked_anew else moment.move(record, "done", note))
     if merged and view.merge_commit:
         state = state.but(landed=[*state.landed, _landed(record, pull, view, moment, auto)])

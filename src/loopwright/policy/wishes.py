@@ -26,7 +26,7 @@ class Wishes:
 def wishes_in(text: str) -> Wishes:
     found: dict[str, list[str]] = {name: [] for name in _HEADINGS}
     items: list[str] | None = None
-    fence, continues = "", False
+    fence, continues, depth = "", False, 0
     lines = text.lstrip("\ufeff").replace("\xa0", " ").splitlines()
     for line, below in zip(lines, [*lines[1:], ""], strict=False):
         words = line.strip()
@@ -39,7 +39,10 @@ def wishes_in(text: str) -> Wishes:
         elif declared := re.fullmatch(r"(?i)paths?:\s*(\S.*)", line):
             found["paths"].append(declared[1])
         elif (title := _title(line, below)) is not None:
-            items = next((found[key] for key, name in _HEADINGS.items() if re.fullmatch(name, title)), None)
+            named = next((found[key] for key, name in _HEADINGS.items() if re.fullmatch(name, title)), None)
+            level = len(words) - len(words.lstrip("#"))
+            if named is not None or items is None or not level > depth > 0:
+                items, depth = named, level
             continues = False
         elif re.fullmatch(r"[-=]{3,}", words):
             # A rule or the end of front matter ends a list, and a heading's underline does not.
@@ -59,7 +62,7 @@ def command_of(criterion: str) -> str | None:
 def _title(line: str, below: str) -> str | None:
     heading = _HEADING.fullmatch(line) if len(line) < 200 and not re.match(r"#\d", line) else None
     words = (heading[1] or heading[2]) if heading else line
-    title = " ".join(re.findall(r"[^\W_]+", words.casefold()))
+    title = " ".join(re.findall(r"[^\W_]+", re.sub(r"\([^()]*\)", "", words).casefold()))
     underlined = re.fullmatch(r"\s*(-{3,}|={3,})\s*", below) and line.strip() and not _BULLET.match(line)
     labelled = line.rstrip().endswith(":") and any(re.fullmatch(name, title) for name in _HEADINGS.values())
     return title if heading or underlined or labelled else None

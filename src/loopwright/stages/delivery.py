@@ -7,12 +7,14 @@ from loopwright.documents.ledger import LedgerEntry
 from loopwright.documents.pulls import Intent
 from loopwright.documents.state import State, TaskRecord
 from loopwright.errors import LoopError
-from loopwright.policy import autonomy, lifecycle
+from loopwright.policy import autonomy, lifecycle, steering
 from loopwright.render.pages import page
 from loopwright.stages.context import Context, Rules
 from loopwright.stages.notifying import notify, turn_of
 from loopwright.stages.recording import record as record_state
 from loopwright.state.store import Stored, Update, patch_path
+
+_CHANGES_A_WORKFLOW = "to create or update workflow"
 
 
 @dataclass
@@ -76,7 +78,8 @@ def _deliver(context: Context, rules: Rules, state: State, step: _Progress) -> N
     forge, task = context.forge, step.before.task
     if step.before.intent:
         _publish(context, rules, step.before.intent, step)
-    record = step.after
+    if not (record := step.after).delivery:
+        return
     if record.status == "review":
         _note_overlaps(context, state.with_record(record), record)
     if record.status == "done" and record.pull and not record.open_pull and not task.theirs:
@@ -84,7 +87,10 @@ def _deliver(context: Context, rules: Rules, state: State, step: _Progress) -> N
         with suppress(LoopError):
             forge.push_work(task.branch, None, record.pull.commit)
     if task.kind == "change":
-        forge.announce(record, page("turn", record=record, apply_command=context.apply_command(task.id)))
+        command, is_out_of_rounds = context.apply_command(task.id), steering.is_out_of_rounds(record)
+        forge.announce(
+            record, page("turn", record=record, apply_command=command, is_out_of_rounds=is_out_of_rounds)
+        )
     step.after = record.but(delivery=None, told=turn_of(record) or record.told)
 
 
@@ -95,7 +101,9 @@ def _publish(context: Context, rules: Rules, intent: Intent, step: _Progress) ->
     news = forge.follow([record], rules.commit)[task.id]
     if news.pull and news.pull.state != "open":
         note = f"Its pull request was {news.pull.state} meanwhile."
-        step.after = moment.move(record, "review", note, intent=None, patch_kept=False)
+        ended = moment.move(record, "review", note, intent=None, patch_kept=False)
+        # It is nobody's turn: the next tick ends the task.
+        step.after = ended.but(delivery=None)
         return
     if news.is_withdrawn and not record.open_pull and not tip:
         step.after = lifecycle.withdrawn(record, moment)
@@ -103,9 +111,16 @@ def _publish(context: Context, rules: Rules, intent: Intent, step: _Progress) ->
     is_pushed = tip == intent.commit or (
         tip not in (None, intent.onto) and forge.mirror.holds(task.branch, intent.commit)
     )
-    if not is_pushed and not (
-        tip == intent.onto and forge.push_work(task.branch, _rebuilt(context, task.id, intent), tip)
-    ):
+    try:
+        if not is_pushed and tip == intent.onto:
+            is_pushed = forge.push_work(task.branch, _rebuilt(context, task.id, intent), tip)
+    except LoopError as error:
+        if _CHANGES_A_WORKFLOW not in error.cause:
+            raise
+        step.after = _refused_for_a_workflow(context, record, intent)
+        context.say(f"{task.name}: {step.after.note}")
+        return
+    if not is_pushed:
         note = f"Someone else changed `{task.branch}` meanwhile, and their commits are left alone."
         context.say(f"{task.name}: {note}")
         step.after = moment.move(record, "blocked", note, intent=None)
@@ -115,12 +130,21 @@ def _publish(context: Context, rules: Rules, intent: Intent, step: _Progress) ->
     if task.theirs:
         step.after = moment.move(record, "done", "A commit was added.", intent=None, patch_kept=False)
     else:
-        pull = pull.but(
-            approval=task.approval, refreshes=record.open_pull.refreshes if record.open_pull else 0
-        )
+        refreshes = record.open_pull.refreshes if record.open_pull else 0
+        pull = pull.but(approval=task.approval, round=record.round, refreshes=refreshes)
         step.after = moment.move(record, "review", intent=None, pull=pull, patch_kept=False)
     about = {"commit": pull.commit, "pull": pull.url, "base": intent.base, "verdict": intent.account.verdict}
     step.entries.append(moment.entry(task, "published", round=record.round, **about))
+
+
+def _refused_for_a_workflow(context: Context, record: TaskRecord, intent: Intent) -> TaskRecord:
+    """No patch touches a workflow, but GitHub takes an older base's for a change, and always will."""
+    forge, moment = context.forge, context.moment()
+    if forge.mirror.tip(record.task.target or forge.default_branch()) != intent.base:
+        note = "A workflow changed on its base meanwhile, so the patch is proven again there."
+        return moment.move(record, "queued", note, intent=None, step="reprove")
+    note = "GitHub refused the push, because it brings along a workflow that the token may not write."
+    return moment.move(record, "blocked", note, intent=None)
 
 
 def _rebuilt(context: Context, task_id: str, intent: Intent) -> str:

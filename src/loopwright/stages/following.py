@@ -4,10 +4,8 @@ from loopwright.documents.facts import News
 from loopwright.documents.state import TaskRecord
 from loopwright.policy import autonomy, lifecycle, steering
 from loopwright.stages.context import Context, Rules
-from loopwright.stages.merging import await_merge
+from loopwright.stages.merging import await_merge, reverts
 from loopwright.stages.tick import Draft
-
-_COMMITS_SEARCHED = 200
 
 
 def follow(context: Context, rules: Rules, draft: Draft) -> None:
@@ -15,7 +13,9 @@ def follow(context: Context, rules: Rules, draft: Draft) -> None:
     free = (record for record in draft.state.tasks.values() if lifecycle.is_free(record, context.run))
     records = [record for record in free if record.status != "done" and record.task.kind == "change"]
     all_news = context.forge.follow(records, rules.commit)
-    _notice_reverts(context, rules, draft)
+    draft.state, entries = reverts(context, rules, draft.state)
+    draft.entries += entries
+    draft.events += [f"{entry.task}: its change was reverted." for entry in entries]
     for record in records:
         news = all_news.get(record.task.id, News())
         if record.open_pull and news.pull and news.pull.state != "open":
@@ -31,7 +31,7 @@ def follow(context: Context, rules: Rules, draft: Draft) -> None:
         record = _hear(context, draft, record, news)
         if record.status == "review" and (pull := record.open_pull) and news.pull:
             if autonomy.may_merge(draft.state, rules.config, record.task.loop):
-                record = await_merge(context, rules, draft.state, record, pull, news.pull)
+                record = await_merge(context, rules, draft.state, record, pull, news)
             else:
                 record = record.but(pull=pull.but(missing=[], merge_due=False))
         draft.state = draft.state.with_record(record)
@@ -46,13 +46,3 @@ def _hear(context: Context, draft: Draft, before: TaskRecord, news: News) -> Tas
             draft.entries.append(entry.but(approved_by=remark.author))
             draft.events.append(f"{record.task.name}: feedback from {remark.author}.")
     return record
-
-
-def _notice_reverts(context: Context, rules: Rules, draft: Draft) -> None:
-    if draft.state.landed:
-        mirror = context.forge.mirror
-        mirror.deepen(rules.commit, _COMMITS_SEARCHED)
-        messages = mirror.word("log", f"-{_COMMITS_SEARCHED}", "--format=%B", rules.commit)
-        draft.state, entries = steering.notice_reverts(draft.state, messages, context.moment())
-        draft.entries += entries
-        draft.events += [f"{entry.task}: its change was reverted." for entry in entries]

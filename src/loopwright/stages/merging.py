@@ -1,10 +1,12 @@
 """L3: merge a pull request that has earned it, or say what it lacks."""
 
-from loopwright.documents.facts import News, PullView
+from loopwright.documents.facts import News
+from loopwright.documents.ledger import LedgerEntry
 from loopwright.documents.pulls import Pull
 from loopwright.documents.state import State, TaskRecord
 from loopwright.errors import LoopError
 from loopwright.policy import autonomy, lifecycle, merging, steering
+from loopwright.policy.claims import Scope
 from loopwright.policy.gate import decide
 from loopwright.render.markdown import inline
 from loopwright.stages.context import Context, Rules
@@ -13,21 +15,24 @@ from loopwright.stages.recording import record as record_state
 from loopwright.state.store import Stored, Update
 from loopwright.workspace.changes import changes_between
 
+_COMMITS_SEARCHED = 200
+_BEGUN = "its merge was begun and has not finished, and is tried again a day later"
 
-def merge_one(context: Context, rules: Rules) -> list[str]:
+
+def merge_one(context: Context, rules: Rules, scope: Scope) -> list[str]:
     """At most one a tick, since each merge outdates the proofs of the rest. Returns what happened."""
     if not any(loop.level == "L3" for name in rules.config.loops if (loop := rules.config.loop(name))):
         return []
-    if not (earned := _first_that_has_earned_it(context, rules, context.store.read().state)):
+    if not (earned := _first_that_has_earned_it(context, rules, context.store.read().state, scope)):
         return []
-    state = _amend(context, rules, earned, merge_due=True, merge_tried=context.clock())
+    state = _amend(context, rules, earned, merge_due=True, merge_tried=context.clock(), missing=[_BEGUN])
     record = state.tasks.get(earned.task.id)
     # Everything is read once more, so that the merge follows its conditions at once.
     alone = state.but(tasks={record.task.id: record.but(pull=earned.pull)} if record else {})
     if not record or not record.pull or not record.pull.merge_due:
         return []
-    if not _first_that_has_earned_it(context, context.rules(), alone):
-        _amend(context, rules, record, merge_due=False, merge_tried=None)
+    if not _first_that_has_earned_it(context, context.rules(), alone, scope):
+        _amend(context, rules, record, merge_due=False, merge_tried=None, missing=[])
         return []
     try:
         context.forge.merge(record.task, record.pull)
@@ -38,12 +43,22 @@ def merge_one(context: Context, rules: Rules) -> list[str]:
     return [f"{record.task.name}: merged."]
 
 
+def reverts(context: Context, rules: Rules, state: State) -> tuple[State, list[LedgerEntry]]:
+    if not state.landed:
+        return state, []
+    mirror = context.forge.mirror
+    mirror.deepen(rules.commit, _COMMITS_SEARCHED)
+    messages = mirror.word("log", f"-{_COMMITS_SEARCHED}", "--format=%B", rules.commit)
+    return steering.notice_reverts(state, messages, context.moment())
+
+
 def await_merge(
-    context: Context, rules: Rules, state: State, record: TaskRecord, pull: Pull, view: PullView
+    context: Context, rules: Rules, state: State, record: TaskRecord, pull: Pull, news: News
 ) -> TaskRecord:
-    lacking = _lacking(context, rules, record, pull, view)
+    assert news.pull
+    lacking = _lacking(context, rules, record, pull, news)
     pull = pull.but(merge_due=False)
-    is_stuck = view.conflicted and view.head == pull.commit
+    is_stuck = news.pull.conflicted and news.pull.head == pull.commit and not news.is_withdrawn
     if (not lacking or is_stuck) and _is_outdated(context, rules, record, pull):
         if pull.refreshes >= merging.MOST_REFRESHES:
             lacking.append(f"its base has moved {pull.refreshes} times while it waited")
@@ -61,11 +76,13 @@ def await_merge(
     return record.but(pull=pull if was_refused else pull.but(missing=lacking))
 
 
-def _first_that_has_earned_it(context: Context, rules: Rules, state: State) -> TaskRecord | None:
+def _first_that_has_earned_it(
+    context: Context, rules: Rules, state: State, scope: Scope
+) -> TaskRecord | None:
     waiting = [
         record
         for record in sorted(state.tasks.values(), key=lambda record: record.since)
-        if record.status == "review" and not lifecycle.is_busy(record)
+        if record.status == "review" and not lifecycle.is_busy(record) and scope.covers(record.task)
         if record.open_pull and merging.may_try(record.open_pull, context.clock())
         if autonomy.may_merge(state, rules.config, record.task.loop)
     ]
@@ -74,16 +91,19 @@ def _first_that_has_earned_it(context: Context, rules: Rules, state: State) -> T
         pull, news = record.open_pull, all_news.get(record.task.id, News())
         if not pull or not news.pull or news.pull.state != "open":
             continue
-        if any(steering.asks_for_work(remark, is_a_reply=False) for remark in news.remarks):
+        heard = steering.hear(record, news, context.moment())
+        if heard.status != "review" or _lacking(context, rules, heard, pull, news):
             continue
-        if not _lacking(context, rules, record, pull, news.pull) and not _is_outdated(
-            context, rules, record, pull
-        ):
+        if _is_outdated(context, rules, record, pull):
+            continue
+        # A revert can put the base back as it was, and then outdates nothing.
+        if autonomy.may_merge(reverts(context, rules, state)[0], rules.config, record.task.loop):
             return None if context.forge.pause_label() else record
     return None
 
 
-def _lacking(context: Context, rules: Rules, record: TaskRecord, pull: Pull, view: PullView) -> list[str]:
+def _lacking(context: Context, rules: Rules, record: TaskRecord, pull: Pull, news: News) -> list[str]:
+    assert news.pull
     forge, config = context.forge, rules.config
     for commit in (pull.base, pull.commit):
         forge.mirror.fetch_commit(commit)
@@ -95,7 +115,8 @@ def _lacking(context: Context, rules: Rules, record: TaskRecord, pull: Pull, vie
         base_branch=record.task.target or forge.default_branch(),
         as_listed=inline,
     )
-    return merging.missing(pull, view, terms, context.clock() - record.since)
+    waited = context.clock() - record.since
+    return [*merging.objections(record, news), *merging.missing(pull, news.pull, terms, waited)]
 
 
 def _is_outdated(context: Context, rules: Rules, record: TaskRecord, pull: Pull) -> bool:

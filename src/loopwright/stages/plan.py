@@ -30,7 +30,7 @@ def plan(
     rules = context.rules()
     request.loops(rules.config)
     publishes = not (request.dry_run or request.report_only or context.trial)
-    if merges := merge_one(context, rules) if publishes else []:
+    if merges := merge_one(context, rules, request.scope) if publishes else []:
         rules = context.rules()
     draft = Draft(State())
 

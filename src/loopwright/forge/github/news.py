@@ -1,6 +1,7 @@
 """What has happened on the issues and pull requests of tasks, in one query for many."""
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import dropwhile
 from typing import Literal
 
 from loopwright.documents.facts import News, PullView
@@ -9,7 +10,7 @@ from loopwright.documents.tasks import Remark
 from loopwright.forge.github import checks
 from loopwright.forge.github.api import Api, Json
 from loopwright.forge.github.comments import MARKER
-from loopwright.forge.github.listings import is_bot, login
+from loopwright.forge.github.listings import is_bot, login, nodes_of
 from loopwright.policy.approved_text import visible
 
 _AT_ONCE = 25
@@ -18,7 +19,11 @@ _NEEDS = f"issues: read, pull-requests: read, {checks.NEEDS}"
 _SAID = "id body createdAt author { __typename login }"
 _ISSUE = f"""
 fragment issue on Issue {{
-  state body editor {{ __typename login }}
+  state body lastEditedAt editor {{ __typename login }}
+  userContentEdits(first: 100) {{ nodes {{ editedAt editor {{ __typename login }} }} }}
+  timelineItems(last: 100, itemTypes: [LABELED_EVENT]) {{
+    nodes {{ ... on LabeledEvent {{ id createdAt }} }}
+  }}
   comments(last: 100) {{ nodes {{ {_SAID} }} }}
 }}"""
 _PULL = f"""
@@ -94,18 +99,32 @@ def _news(
     remarks = tuple(
         _remark(*said) for said in unread if visible(said[0]["body"]) and may_steer(said[0]["author"])
     )
+    editors = _editors_since(issue, record.task.approval) if issue and remarks else []
     return News(
         pull=_view(api, pull) if pull else None,
         read=tuple(node["id"] for node, _, _ in unread),
         remarks=remarks,
-        body=visible(issue["body"]) if issue and remarks and may_steer(issue["editor"]) else None,
+        body=visible(issue["body"]) if issue and editors and all(map(may_steer, editors)) else None,
         is_withdrawn=bool(record.task.number) and (not issue or issue["state"] != "OPEN"),
     )
 
 
+def _editors_since(issue: Json, approval: str) -> list[Json | None]:
+    """A writer's own edit, such as ticking a box, does not vouch for someone else's before it."""
+    labellings = (event for event in nodes_of(issue["timelineItems"]) if event["id"] == approval)
+    since = next((event["createdAt"] for event in labellings), "")
+    edits = [(edit["editedAt"], edit["editor"]) for edit in nodes_of(issue["userContentEdits"])]
+    edits.append((issue["lastEditedAt"], issue["editor"]))
+    return [editor for when, editor in edits if when and when >= since]
+
+
+def _review_state(node: Json) -> str | None:
+    return (node.get("pullRequestReview") or node).get("state")
+
+
 def _all_said(issue: Json | None, pull: Json | None) -> Iterator[Said]:
-    """Without what is unsent, settled, or part of an approval."""
-    asks_nothing = ("PENDING", "APPROVED", "DISMISSED")
+    """Without what is unsent or settled."""
+    asks_nothing = ("PENDING", "DISMISSED")
     if issue:
         yield from ((node, "issue", None) for node in issue["comments"]["nodes"])
     if not pull:
@@ -115,9 +134,11 @@ def _all_said(issue: Json | None, pull: Json | None) -> Iterator[Said]:
         (node, "pull", None) for node in pull["reviews"]["nodes"] if node["state"] not in asks_nothing
     )
     for thread in pull["reviewThreads"]["nodes"]:
-        for node in () if thread["isResolved"] else thread["comments"]["nodes"]:
-            if (node["pullRequestReview"] or {}).get("state") not in asks_nothing:
-                yield node, "pull", thread
+        said = thread["comments"]["nodes"]
+        if thread["isResolved"]:
+            # A reply does not reopen a thread, so what follows our "Dealt with" is still meant for us.
+            said = list(dropwhile(lambda node: not node["body"].startswith(MARKER), said))
+        yield from ((node, "pull", thread) for node in said if _review_state(node) not in asks_nothing)
 
 
 def _remark(node: Json, on: Literal["issue", "pull"], thread: Json | None) -> Remark:
@@ -129,6 +150,7 @@ def _remark(node: Json, on: Literal["issue", "pull"], thread: Json | None) -> Re
         text=text if len(text) <= _MAX_REMARK_CHARACTERS else f"{text[:_MAX_REMARK_CHARACTERS]}\n[cut]",
         place=":".join(str(part) for part in (thread["path"], thread["line"]) if part) if thread else None,
         thread=thread["id"] if thread else None,
+        approves=_review_state(node) == "APPROVED",
     )
 
 

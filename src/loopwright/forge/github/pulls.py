@@ -65,7 +65,8 @@ def report_verdict(api: Api, intent: Intent, pull: Pull) -> None:
 def answer_threads(api: Api, record: TaskRecord, commit: str) -> None:
     """A thread that has moved on since it was read stays open, for the next round."""
     reply = f"{MARKER}\nDealt with in {commit}."
-    for thread_id in dict.fromkeys(r.thread for r in record.remarks if r.thread and r.round == record.round):
+    answered = record.pull.round if record.pull else 0
+    for thread_id in dict.fromkeys(r.thread for r in record.remarks if r.thread and r.round > answered):
         thread = api.graphql(_THREAD, _NEEDS, id=thread_id)["maybeThread"]
         if not thread or thread["isResolved"]:
             continue
