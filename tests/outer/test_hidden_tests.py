@@ -33,6 +33,7 @@ def test_only_a_commit_that_goes_from_red_to_green_is_a_case(repo):
         "today's set-up does not work on its parent",
         "has no parent in this clone",
     ]
+    assert not search.cases[0].needs_names
     assert "test -e modern" in search.skipped[2].detail
 
 
@@ -75,8 +76,8 @@ def test_a_patch_is_scored_by_the_true_fix_s_tests_whatever_it_does_to_its_own(r
 
 def test_without_reports_the_command_is_the_test(repo):
     parent = repo.commit({"calc.py": BUGGY, "tests/test_a.py": "", "loop.yaml": loop_yaml(sandbox="none")})
-    fix = repo.commit({"calc.py": FIXED_ADD, "tests/test_a.py": f"import calc\n{TEST_ADD}"})
+    fix = repo.commit({"calc.py": f"{BUGGY}ONE = 1\n", "tests/test_a.py": "from calc import ONE\n"})
     examiner = examiner_of(repo)
     (case,) = examiner.search(fix, 1, 1).cases
-    assert examiner.score(case, examiner.git.diff(parent, fix)).solved
+    assert case.needs_names and examiner.score(case, examiner.git.diff(parent, fix)).solved
     assert examiner.score(case, b"").still_red == [VERIFY]

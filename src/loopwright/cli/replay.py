@@ -103,7 +103,10 @@ def _tell(paragraphs: Iterable[str], as_json: bool) -> None:
 def _data(search: Search, most: float, done: Replay, arms: Sequence[Arm]) -> dict[str, object]:
     by_arm = {arm: [each for each in done.attempts if each.arm == arm] for arm in arms}
     return {
-        "cases": [{**asdict(case.fix), "tests": names_of(case.deciding)} for case in search.cases],
+        "cases": [
+            {**asdict(case.fix), "tests": names_of(case.deciding), "needs_names": case.needs_names}
+            for case in search.cases
+        ],
         "skipped": list(map(asdict, search.skipped)),
         "most_usd": most,
         "usd": done.usd,

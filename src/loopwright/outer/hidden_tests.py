@@ -10,7 +10,7 @@ from loopwright.errors import Cancelled, LoopError, PatchError
 from loopwright.outer.past_fixes import Fix, Skipped, as_fix, latest_commits
 from loopwright.proof.baseline import run_baseline
 from loopwright.proof.bench import Worktree
-from loopwright.proof.comparison import shown_by_new_tests
+from loopwright.proof.comparison import EXERCISED, shown_by_new_tests
 from loopwright.proof.sides import cross
 from loopwright.proof.verification import StepRun, run_step
 from loopwright.workspace.changes import changes_between
@@ -35,6 +35,8 @@ class Case:
     """Green both before and after the true fix."""
     patience: float
     """A command that takes longer than this hangs."""
+    needs_names: bool
+    """Without the fix, tests cannot even load, so a patch must hit on the same new names."""
 
 
 @dataclass(frozen=True)
@@ -71,15 +73,15 @@ def red_in(runs: Sequence[StepRun], checks: frozenset[Check]) -> frozenset[Check
 
 def deciding_checks(
     parent: Sequence[StepRun], unfixed: Sequence[StepRun], fixed: Sequence[StepRun]
-) -> frozenset[Check]:
-    """Where some commands report tests, the others are linters and builds, which make no case."""
+) -> dict[Check, str]:
+    """Each with why it is red. Where some commands report tests, the others are linters and make no case."""
     has_reports = any(run.cases for run in fixed)
-    return frozenset(
-        (position, name)
+    return {
+        (position, name): meaning
         for position, runs in enumerate(zip(parent, unfixed, fixed, strict=True))
         if runs[-1].cases or not has_reports
-        for name in shown_by_new_tests(*runs)
-    )
+        for name, meaning in shown_by_new_tests(*runs).items()
+    }
 
 
 def names_of(checks: frozenset[Check]) -> list[str]:
@@ -169,12 +171,12 @@ class Examiner:
         unfixed = self._run(checkout, tree, patience)
         if not (deciding := deciding_checks(parent, unfixed, fixed)):
             return Skipped(fix.commit, "no test goes from red to green")
-        if not (steady := red_in(self._run(checkout, tree, patience), deciding)):
+        if not (steady := red_in(self._run(checkout, tree, patience), frozenset(deciding))):
             return Skipped(fix.commit, "its red tests are flaky")
         self._scores[fix.commit, tree] = Score(names_of(steady), [])
         # A test that comes only with the fix's own source or prose is one that no other patch could pass.
         kept = green_in(fixed) & (green_in(parent) | green_in(unfixed))
-        return Case(fix, steady, kept - deciding, patience)
+        return Case(fix, steady, kept.difference(deciding), patience, EXERCISED in deciding.values())
 
     def _under_its_tests(self, fix: Fix, patch: bytes) -> str:
         """The patched parent, with every test and test setting as the true fix has it."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from loopwright.documents.config import Config
 from loopwright.documents.gate import Change
+from loopwright.policy.globs import exactly
 from loopwright.proof.files import is_manifest, is_prose, is_test_setting, judge_files
 from loopwright.render.console import cut, printable
 from loopwright.workspace.changes import changes_between
@@ -13,6 +14,8 @@ from loopwright.workspace.git import EMAIL, Git
 MAX_SOURCE_LINES = 500
 _MAX_DESCRIPTION_CHARACTERS = 8000
 _MAX_TITLE_CHARACTERS = 200
+_is_upkeep = exactly((".*", ".*/**", "**/requirements/*.{in,txt}"))
+"""Neither source nor test, even under a name such as tests.yml."""
 
 
 @dataclass(frozen=True)
@@ -42,7 +45,6 @@ def as_fix(git: Git, config: Config, commit: str) -> Fix | Skipped:
         return Skipped(commit, "has no parent in this clone")
     if reason := unfit(changes_between(git, parents[0], commit), judge_files(config)):
         return Skipped(commit, reason)
-    # A merge's subject names a branch. What was done is in its body, and in the commits that it brings.
     brought = git.fields(
         "log", "-z", "--reverse", "--no-merges", "--format=%ae%n%B", f"{parents[0]}..{commit}"
     )
@@ -53,7 +55,9 @@ def as_fix(git: Git, config: Config, commit: str) -> Fix | Skipped:
     if authors == {EMAIL}:
         return Skipped(commit, "is the loop's own work")
     if parents[1:]:
-        messages.insert(0, git.word("log", "-1", "--format=%b", commit))
+        own = git.word("log", "-1", "--format=%B", commit)
+        # A merge's stock subject only names a branch.
+        messages.insert(0, _after_line(own) if own.startswith("Merge ") else own)
     text = "\n\n".join(dict.fromkeys(filter(None, (printable(message).strip() for message in messages))))
     if not text:
         return Skipped(commit, "has no description")
@@ -62,8 +66,7 @@ def as_fix(git: Git, config: Config, commit: str) -> Fix | Skipped:
 
 
 def unfit(changes: Sequence[Change], is_judge: Callable[[str], bool]) -> str | None:
-    # A workflow called test.yml is no test, and a linter's dot file is no source.
-    code = [each for each in changes if not (each.path.startswith(".") or is_manifest(each.path))]
+    code = [each for each in changes if not (_is_upkeep(each.path) or is_manifest(each.path))]
     tests = [each for each in code if is_judge(each.path) and not is_test_setting(each.path)]
     source = [each for each in code if not (is_judge(each.path) or is_prose(each.path))]
     if not source or all(each.status == "D" for each in tests):

@@ -17,8 +17,17 @@ def about_search(search: Search) -> Iterator[str]:
     for skipped in search.skipped:
         by_reason.setdefault(skipped.reason, []).append(skipped)
     if search.cases:
-        rows = [(case.fix.commit[:8], str(len(case.deciding)), case.fix.title) for case in search.cases]
-        yield Table("Cases", ("Commit", "Red to green", "Description"), rows).as_text()
+        rows = [
+            (
+                case.fix.commit[:8],
+                str(len(case.deciding)),
+                "yes" if case.needs_names else "no",
+                case.fix.title,
+            )
+            for case in search.cases
+        ]
+        yield Table("Cases", ("Commit", "Red to green", "New names", "Description"), rows).as_text()
+        yield "The agents get the commit's message. One that tells the fix or its tests flatters the result."
     if by_reason:
         counts = [(str(len(each)), each[0].commit[:8], reason) for reason, each in by_reason.items()]
         yield Table("Skipped", ("Commits", "Newest", "Why"), counts).as_text()
