@@ -7,7 +7,9 @@ from loopwright.documents.evidence import Evidence
 from loopwright.documents.facts import Check, PullView
 from loopwright.documents.gate import GateDecision
 from loopwright.documents.pulls import Account, Pull
-from loopwright.policy.merging import Terms, cautions, missing
+from loopwright.documents.tasks import Remark
+from loopwright.policy.merging import Terms, cautions, lasting_cautions, missing
+from tests.policy.builders import queued
 
 HEAD, GREEN = "a" * 40, Check("test", "passed")
 ACCOUNT = Account(verdict="proven", approved=True)
@@ -98,3 +100,11 @@ def test_what_leaves_the_merge_to_a_person(changes, count):
         "limit": 3,
     }
     assert len(cautions(**{**usual, "sandboxed": True, **changes})) == count
+
+
+@pytest.mark.parametrize("by_loop", [True, False])
+def test_only_a_persons_round_makes_up_for_a_success_on_the_last_attempt(by_loop):
+    late = cautions(Evidence(verdict="proven", reason=""), [], attempt=3, limit=3, sandboxed=True)
+    pull = Pull(commit=HEAD, base=HEAD, url="", approval="1", account=ACCOUNT.but(cautions=late))
+    remark = Remark(id="1", on="pull", author="", text="", by_loop=by_loop, round=2)
+    assert lasting_cautions(queued().but(pull=pull, remarks=[remark])) == (late if by_loop else [])

@@ -14,6 +14,7 @@ from loopwright.policy.globs import broadly
 
 MOST_REFRESHES = 5
 PATIENCE = timedelta(days=1)
+_ON_THE_LAST_ATTEMPT = "it succeeded only on the last of its attempts"
 _HOLD_LABEL = re.compile(
     r"(?i)(?<![a-z])(?:hold|(?:not?|don\W?t|do_?not)[\W_]*(?:auto[\W_]*)?merge|dnm|wip|blocked"
     r"|work[\W_]in[\W_]progress)(?![a-z])"
@@ -37,11 +38,20 @@ def cautions(
     manifests = list(filter(broadly(_MANIFESTS), files))
     reasons = {
         f"it changes dependencies ({', '.join(manifests[:3])})": bool(manifests),
-        "it succeeded only on the last of its attempts": attempt >= limit > 1,
+        _ON_THE_LAST_ATTEMPT: attempt >= limit > 1,
         "verification is red with and without it": evidence.red_on_both_sides,
         "it was checked without a sandbox": not sandboxed,
     }
     return [reason for reason, applies in reasons.items() if applies]
+
+
+def lasting_cautions(record: TaskRecord) -> list[str]:
+    """A round that a loop starts has fresh attempts, but is no second opinion on the earlier ones."""
+    pull = record.open_pull
+    if not pull or pull.approval != record.task.approval:
+        return []
+    is_steered = any(remark.round > pull.round and not remark.by_loop for remark in record.remarks)
+    return [each for each in pull.account.cautions if each == _ON_THE_LAST_ATTEMPT and not is_steered]
 
 
 @dataclass(frozen=True)

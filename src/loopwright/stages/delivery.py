@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from loopwright.documents.ledger import LedgerEntry
 from loopwright.documents.pulls import Intent
 from loopwright.documents.state import State, TaskRecord
-from loopwright.errors import LoopError
+from loopwright.errors import LoopError, PatchError
 from loopwright.policy import autonomy, lifecycle, steering
 from loopwright.render.pages import page
 from loopwright.stages.context import Context, Rules
@@ -153,8 +153,10 @@ def _rebuilt(context: Context, task_id: str, intent: Intent) -> str:
     if not mirror.has(intent.commit):
         for commit in (intent.base, *intent.parents):
             mirror.fetch_commit(commit)
-        tree = mirror.apply(intent.base, context.store.file(context.store.read(), path) or b"")
-        if mirror.commit(tree, intent.parents, intent.message, intent.at) != intent.commit:
+        tree = None
+        with suppress(PatchError):
+            tree = mirror.apply(intent.base, context.store.file(context.store.read(), path) or b"")
+        if not tree or mirror.commit(tree, intent.parents, intent.message, intent.at) != intent.commit:
             raise LoopError(
                 f"{path} is not the patch that was checked.", "Revert the commit that changed it."
             )

@@ -58,7 +58,7 @@ def follow(api: Api, records: Sequence[TaskRecord], may_write: Callable[[str], b
         batch = records[first : first + _AT_ONCE]
         found = _ask(api, batch)
         for index, record in enumerate(batch):
-            issue, pull = found.get(f"maybeIssue{index}"), found.get(f"pull{index}")
+            issue, pull = found.get(f"maybeIssue{index}"), found.get(f"maybePull{index}")
             news[record.task.id] = _news(api, record, issue, pull, may_write)
     return news
 
@@ -70,7 +70,7 @@ def _ask(api: Api, records: Sequence[TaskRecord]) -> Json:
         if record.task.number
     ]
     pulls = [
-        f"pull{index}: pullRequest(number: {record.open_pull.number:d}) {{ ...pull }}"
+        f"maybePull{index}: pullRequest(number: {record.open_pull.number:d}) {{ ...pull }}"
         for index, record in enumerate(records)
         if record.open_pull and record.open_pull.number
     ]
@@ -101,7 +101,7 @@ def _news(
     )
     editors = _editors_since(issue, record.task.approval) if issue and remarks else []
     return News(
-        pull=_view(api, pull) if pull else None,
+        pull=_view(api, pull) if pull else _gone(record),
         read=tuple(node["id"] for node, _, _ in unread),
         remarks=remarks,
         body=visible(issue["body"]) if issue and editors and all(map(may_steer, editors)) else None,
@@ -152,6 +152,12 @@ def _remark(node: Json, on: Literal["issue", "pull"], thread: Json | None) -> Re
         thread=thread["id"] if thread else None,
         approves=_review_state(node) == "APPROVED",
     )
+
+
+def _gone(record: TaskRecord) -> PullView | None:
+    """GitHub removes a pull request on request, or with its author's account."""
+    pull = record.open_pull
+    return PullView(state="closed", head=pull.commit, base_branch="") if pull and pull.number else None
 
 
 def _view(api: Api, pull: Json) -> PullView:
