@@ -1,8 +1,18 @@
+import os
+from unittest import mock
+
 import pytest
 
 from tests.fakes.github import fake_github
 from tests.fakes.messages import fake_model
-from tests.rig import Repo
+from tests.rig import NO_AUTHORITIES, Repo, compiling_templates_once
+
+
+@pytest.fixture(scope="session", autouse=True)
+def quick_clients():
+    with compiling_templates_once(), mock.patch.dict(os.environ, NO_AUTHORITIES):
+        os.environ.pop("SSL_CERT_FILE", None)
+        yield
 
 
 @pytest.fixture

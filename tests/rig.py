@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from unittest import mock
 
+import jinja2
 import pytest
 import yaml
 
@@ -21,6 +22,10 @@ ROOT = Path(__file__).parent.parent
 TOOLS = ROOT / ".tools"
 PROGRAMS = TOOLS / "programs" / "bin"
 PATH = os.pathsep.join([str(Path(sys.executable).parent), str(PROGRAMS), "/usr/bin", "/bin"])
+
+NO_AUTHORITIES = {"SSL_CERT_DIR": "/nonexistent"}
+"""The fakes speak plain HTTP, and each new client would spend a tenth of a second loading certificates."""
+_COMPILED = {}
 
 SAMPLE = {
     "calc.py": "def add(a, b):\n    return a - b\n",
@@ -38,6 +43,18 @@ def need(program):
     if not found:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is missing: run `make test`")
     return Path(found)
+
+
+def compiling_templates_once():
+    """Each job would compile the same templates again, which is a fifth of a story's time."""
+    real = jinja2.Environment.compile
+
+    def compiled(environment, source, *about, **options):
+        if (source, about) not in _COMPILED:
+            _COMPILED[source, about] = real(environment, source, *about, **options)
+        return _COMPILED[source, about]
+
+    return mock.patch.object(jinja2.Environment, "compile", compiled)
 
 
 def loop_yaml(**settings):
@@ -140,7 +157,9 @@ def loopwright(*args, cwd, env=None):
     handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
     home = Path(cwd).parent / "home"
     with (
-        mock.patch.dict(os.environ, {"PATH": PATH, "HOME": str(home), **(env or {})}, clear=True),
+        mock.patch.dict(
+            os.environ, {"PATH": PATH, "HOME": str(home), **NO_AUTHORITIES, **(env or {})}, clear=True
+        ),
         mock.patch.object(sys, "argv", ["loopwright", *map(str, args)]),
         contextlib.chdir(cwd),
         contextlib.redirect_stdout(out),

@@ -68,8 +68,9 @@ def test_a_log_that_cannot_be_read_starts_no_task_and_ends_none(hub, monkeypatch
     watcher = Watcher(hub)
     [task] = watcher.look(NAME, level="L2").tasks
     hub.run_checks(hub.commit({}), {"test": "FAILURE"}, log=BUG)
-    hub.fail("GET actions/jobs")
+    hub.fail("GET actions/jobs", times=9)
     survey = watcher.look(NAME, level="L2")
+    hub.before.clear()
     assert "could not be read" in survey.findings[0].why
     assert (survey.tasks, watcher.queued) == ([], [task.id])
     assert [each.approval for each in watcher.look(NAME, level="L2").tasks] == [task.approval]

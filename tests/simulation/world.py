@@ -15,8 +15,6 @@ from datetime import UTC, datetime
 from pathlib import Path
 from unittest import mock
 
-import jinja2
-
 from loopwright.agents.model import Model
 from loopwright.documents.state import Run
 from loopwright.errors import LoopError
@@ -33,11 +31,10 @@ from loopwright.workspace.git import GitError
 from loopwright.workspace.mirror import Mirror
 from tests.fakes.github import fake_github
 from tests.fakes.messages import fake_model
-from tests.rig import PATH
+from tests.rig import PATH, compiling_templates_once
 
 START = datetime(2026, 1, 30, 23, 0, tzinfo=UTC)
 """An hour before one midnight, and a day more before a new month."""
-_COMPILED = {}
 
 
 class Killed(BaseException):
@@ -222,13 +219,6 @@ def _request(verb, path, *_):
     return None if verb == "GET" else f"{verb} {parts[2 if parts[0] == 'issues' and verb != 'PATCH' else 0]}"
 
 
-def _compile_once(environment, source, *about, real=jinja2.Environment.compile, **options):
-    """Each job would compile the same templates again, which is a fifth of a story's time."""
-    if (source, about) not in _COMPILED:
-        _COMPILED[source, about] = real(environment, source, *about, **options)
-    return _COMPILED[source, about]
-
-
 @contextmanager
 def new_world(seed=0):
     with ExitStack() as stack:
@@ -244,5 +234,5 @@ def new_world(seed=0):
             (Artifacts, "save", lambda *_: "result"),
         ):
             stack.enter_context(world.intercepting(owner, method, name_of))
-        stack.enter_context(mock.patch.object(jinja2.Environment, "compile", _compile_once))
+        stack.enter_context(compiling_templates_once())
         yield world

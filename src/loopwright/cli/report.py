@@ -1,7 +1,9 @@
 """loopwright report."""
 
+import gc
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict
 from datetime import timedelta
 from pathlib import Path
@@ -36,7 +38,7 @@ def command(
     task: str | None, days: int | None, html: Path | None, attempts: int, repo: str | None, as_json: bool
 ) -> None:
     """What the loops did, what it cost, and what they have earned. With TASK, that task's whole story."""
-    with at_the_terminal(find_place(repo)) as context:
+    with at_the_terminal(find_place(repo)) as context, _without_collecting():
         now, store = context.clock(), context.store
         if task:
             entries = report.story(list(store.ledger(store.read())), task)
@@ -79,6 +81,16 @@ def command(
                 f"{table.as_markdown()}\n\n" for table in tables or [Table(title, ("When", "What"), rows)]
             )
     click.echo(as_json_text(data, indent=2) if as_json else for_log(text))
+
+
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """A long ledger is many objects and no cycles, which the collector would search again and again."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
 
 
 def _paragraph(happening: wording.Happening) -> str:

@@ -100,4 +100,6 @@ def withdraw(state: State, loop: str, still_wanted: Collection[str], moment: Mom
 
 
 def withdrawn(record: TaskRecord, moment: Moment) -> TaskRecord:
-    return moment.move(record, "done", "Withdrawn.", intent=None, patch_kept=False)
+    """Should the same problem or task file come back, it is asked for anew."""
+    task = record.task if record.task.number else record.task.but(approval="")
+    return moment.move(record, "done", "Withdrawn.", task=task, intent=None, patch_kept=False)

@@ -1,5 +1,6 @@
 """What the state says, as the sections of STATE.md and of a job summary."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
@@ -16,6 +17,7 @@ from loopwright.render.pages import dollars
 HIGH, WATCH, NOISE, REPORTS, SPEND = "High Priority", "Watch List", "Recent Noise", "Reports", "Spend"
 SCHEDULED, DISMISSED = "Schedules", "Dismissed"
 _SECTION_OF: dict[Rank, str] = {"high": HIGH, "watch": WATCH, "noise": NOISE}
+_AT_A_TIME = 5
 _MOST_LINES = 40
 
 
@@ -43,7 +45,7 @@ def overview(
     records = [record for record in state.tasks.values() if record.status != "done"]
     told = {record.task.id for record in records if record.task.number}
     told |= {f"pull-{record.pull.number}" for record in records if record.pull}
-    for finding in (finding for loop in state.loops.values() for finding in loop.findings):
+    for finding in _in_turn(state):
         if finding.key not in told:
             told.add(finding.key)
             sections[_SECTION_OF[finding.rank]].append(_finding(finding))
@@ -58,6 +60,17 @@ def overview(
     if state.spend or records:
         sections[SPEND] = _spend(state, config, now)
     return sections
+
+
+def _in_turn(state: State) -> Iterator[Finding]:
+    """A few from each loop at a time, so that no loop fills a section that is cut."""
+    placed = []
+    for loop in state.loops.values():
+        seen = Counter[Rank]()
+        for finding in loop.findings:
+            placed.append((seen[finding.rank] // _AT_A_TIME, finding))
+            seen[finding.rank] += 1
+    return (finding for _, finding in sorted(placed, key=lambda each: each[0]))
 
 
 def _merged(found: list[Item], tasks: list[Item]) -> list[Item]:

@@ -90,6 +90,8 @@ def give_feedback(context: Context, record: TaskRecord, on: Literal["issue", "pu
         return "Posted. It is read when the work in flight ends."
     news = forge.follow([record], context.rules().commit)[task_id]
     after = steering.hear(record, news, context.moment())
+    if after.status == "blocked" and after.note != record.note:
+        return f"Posted. {after.note}"
     if after.remarks == record.remarks:
         return "Posted. It starts no work: it asks for nothing, or the token is not a writer's own."
     step = "goes back to the designer" if after.step == "design" else "carries on from the present branch"

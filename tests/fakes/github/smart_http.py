@@ -1,5 +1,6 @@
-"""Fetch and push, through git's own HTTP backend."""
+"""Fetch and push, over HTTP, served by git's own upload-pack and receive-pack."""
 
+import gzip
 import os
 import re
 import subprocess
@@ -7,6 +8,7 @@ import subprocess
 from tests.fakes.github.records import Refusal
 from tests.rig import PATH
 
+_GREETINGS = {}
 _RULES = """#!/bin/sh
 while read -r old new ref; do
   for branch in $PROTECTED; do
@@ -40,21 +42,26 @@ def respond(hub, request, url, headers, content):
         "PATH": PATH,
         "GIT_CONFIG_GLOBAL": os.devnull,
         "GIT_CONFIG_NOSYSTEM": "1",
-        "GIT_HTTP_EXPORT_ALL": "1",
-        "GIT_PROJECT_ROOT": str(hub.folder.resolve()),
         "GIT_PROTOCOL": headers.get("Git-Protocol", ""),
-        "HTTP_CONTENT_ENCODING": headers.get("Content-Encoding", ""),
-        "CONTENT_TYPE": headers.get("Content-Type", ""),
-        "PATH_INFO": f"/{hub.name}.git/{service}",
-        "QUERY_STRING": url.query,
-        "REQUEST_METHOD": "GET" if service == "info/refs" else "POST",
-        "REMOTE_USER": "token",
         "PROTECTED": " ".join(hub.protected),
     }
-    command = ["git", *(word for setting in settings for word in ("-c", setting)), "http-backend"]
-    output = subprocess.run(command, input=content, env=env, capture_output=True).stdout
-    head, _, body = output.partition(b"\r\n\r\n")
-    answer = dict(line.split(": ", 1) for line in head.decode().splitlines())
-    for branch in request.target.split():
-        hub.pushed(branch)
-    return int(answer.pop("Status", "200")[:3]), body, answer
+    program = "receive-pack" if "git-receive-pack" in url.geturl() else "upload-pack"
+    command = ["git", *(word for setting in settings for word in ("-c", setting)), program, "--stateless-rpc"]
+
+    def served(*options, content=b""):
+        return subprocess.run(
+            [*command, *options, hub.repo.path], input=content, env=env, capture_output=True
+        ).stdout
+
+    if service != "info/refs":
+        body = served(content=gzip.decompress(content) if headers.get("Content-Encoding") else content)
+        for branch in request.target.split():
+            hub.pushed(branch)
+        return 200, body, {"Content-Type": f"application/x-git-{program}-result"}
+    if program == "upload-pack" and env["GIT_PROTOCOL"] == "version=2":
+        # In this version the greeting lists no branch, and so never changes.
+        body = _GREETINGS.get(program) or _GREETINGS.setdefault(program, served("--advertise-refs"))
+    else:
+        heading = f"# service=git-{program}\n"
+        body = f"{len(heading) + 4:04x}{heading}0000".encode() + served("--advertise-refs")
+    return 200, body, {"Content-Type": f"application/x-git-{program}-advertisement"}
