@@ -3,12 +3,15 @@ export PATH := $(CURDIR)/.venv/bin:$(CURDIR)/.tools/programs/bin:$(PATH)
 export UV_CACHE_DIR := $(CURDIR)/.tools/uv-cache
 LOCK := uv pip compile --quiet pyproject.toml --universal --python-version 3.11 --generate-hashes --no-header --no-annotate
 
-.PHONY: demo test lint generate lock
+.PHONY: demo test test-all lint generate lock
 
 demo: .venv/installed
 	.venv/bin/loopwright demo
 
 test: .tools/installed
+	.venv/bin/pytest -q -n auto --dist worksteal -m "not extended"
+
+test-all: .tools/installed
 	.venv/bin/pytest -q -n auto --dist worksteal
 
 lint: .tools/installed

@@ -8,6 +8,11 @@ from tests.fakes.messages import fake_model
 from tests.rig import NO_AUTHORITIES, Repo, compiling_templates_once
 
 
+def pytest_collection_modifyitems(items):
+    """The longest go first, so that no worker is left alone with one at the end."""
+    items.sort(key=lambda item: not item.nodeid.startswith("tests/workflows/"))
+
+
 @pytest.fixture(scope="session", autouse=True)
 def quick_clients():
     with compiling_templates_once(), mock.patch.dict(os.environ, NO_AUTHORITIES):

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -19,7 +20,9 @@ CLAUDE_CODE = "@anthropic-ai/claude-code@2.1.358"
 
 
 async def install_programs(prefix):
-    records = await solve(["conda-forge"], PROGRAMS, virtual_packages=VirtualPackage.detect())
+    # Rust is large, so a machine's own is used.
+    wanted = PROGRAMS + ([] if shutil.which("cargo") else ["rust", "gcc"])
+    records = await solve(["conda-forge"], wanted, virtual_packages=VirtualPackage.detect())
     await install(records, target_prefix=prefix, show_progress=False)
 
 

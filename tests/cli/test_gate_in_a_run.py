@@ -1,5 +1,7 @@
 """The gate between an agent's patch and its branch."""
 
+import pytest
+
 from loopwright.policy.credentials import Secrets
 from loopwright.workspace.changes import changes_between
 from loopwright.workspace.git import Git
@@ -39,6 +41,7 @@ def test_one_rename_does_not_make_other_edits_renames(repo):
         assert changes_between(Git(repo.path / ".git"), base, base, secrets) == []
 
 
+@pytest.mark.extended
 def test_a_patch_that_touches_a_workflow_is_named_never_pushed_and_not_tried_again(hub):
     hub.commit(project(f"{HONEST_FIX}\necho >> .github/workflows/loop.yml"))
     issue = hub.open_issue("add subtracts", labels=["agent:queued"])

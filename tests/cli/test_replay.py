@@ -50,6 +50,7 @@ def test_the_agents_see_only_the_past_and_a_wrong_approval_is_counted(repo, mode
     assert repo.branches() == ["loopwright/state", "main"]
 
 
+@pytest.mark.extended
 def test_a_proposal_is_played_on_the_same_cases_until_the_budget_ends(repo, tmp_path):
     maker = "grep -q 'Mind the operators' && sed -i 's|\\* 2|/ 2|' calc.py; true"
     # With no sandbox, a command is charged its whole reservation.

@@ -1,9 +1,12 @@
+import pytest
+
 from loopwright.render.dossier import readable_diff
 from tests.cli.person import published_locally, published_on_github
 from tests.fakes.messages import bash, call
 from tests.rig import HONEST_FIX
 
 
+@pytest.mark.extended
 def test_on_github_evidence_a_question_and_feedback(hub, model):
     person = published_on_github(hub)
     (issue,), (pull,) = hub.issues, hub.pulls

@@ -3,6 +3,8 @@
 import json
 from contextlib import contextmanager
 
+import pytest
+
 from tests.fakes.github.actions import WorkflowRun, project, writes
 from tests.fakes.github.records import Comment
 from tests.fakes.loopback import QuietHandler, serving
@@ -101,6 +103,7 @@ def test_a_review_carries_the_branch_on_and_keeps_a_persons_commit(hub, model, l
     assert hub.repo.ledger()[-1]["edited"] is True
 
 
+@pytest.mark.extended
 def test_a_conflict_goes_to_the_maker_with_its_markers(hub, model, loop, issue):
     loop()
     [pull] = hub.pulls
@@ -133,6 +136,7 @@ def test_thanks_approvals_strangers_bots_and_our_own_words_start_nothing(hub, mo
     assert (model.turns, issue.labels, writes(hub)) == ([], ["agent:review"], [])
 
 
+@pytest.mark.extended
 def test_a_vague_issue_gets_one_question_and_a_reply_requeues_it(hub, model, loop, issue):
     model.script = in_turn(designer=[call("give_up", reason="Which function is meant?")])
     with slack(status=500) as (env, heard):
@@ -151,6 +155,7 @@ def test_a_vague_issue_gets_one_question_and_a_reply_requeues_it(hub, model, loo
     assert (issue.labels, hub.repo.record("issue-1")["round"]) == (["agent:review"], 2)
 
 
+@pytest.mark.extended
 def test_priority_labels_order_the_queue_and_a_closed_issue_is_dropped(hub):
     hub.commit(project(parallel=1))
     issues = [

@@ -1,3 +1,5 @@
+import pytest
+
 from tests.fakes.github.actions import project, tick
 from tests.loops.looking import Watcher
 
@@ -36,6 +38,7 @@ def test_a_local_repository_shows_what_merges_left(repo):
     assert not watcher.look(NAME, level="L2").tasks, "no longer small"
 
 
+@pytest.mark.extended
 def test_on_github_it_also_sees_squashed_branches_and_open_issues_and_opens_a_pull_request(hub):
     maker = "sed -i 's/setup.md/install.md/' README.md"
     hub.commit(

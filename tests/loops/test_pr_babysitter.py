@@ -1,3 +1,5 @@
+import pytest
+
 from loopwright.loops.pr_babysitter import LABEL, MOST_MENDS
 from tests.fakes.github.actions import project, tick
 from tests.loops.looking import BUG, OUTAGE, RACE, Watcher
@@ -65,6 +67,7 @@ def test_our_own_pushes_cannot_keep_it_going(hub):
     assert not watcher.queued
 
 
+@pytest.mark.extended
 def test_a_commit_is_added_to_a_persons_pull_request(hub):
     hub.commit(project(loops={NAME: {"level": "L2"}}))
     theirs = hub.commit({"notes.md": "Mine\n"}, "topic")
@@ -77,6 +80,7 @@ def test_a_commit_is_added_to_a_persons_pull_request(hub):
     assert (hub.pulls, hub.repo.outcomes()) == ([pull], ["accepted"])
 
 
+@pytest.mark.extended
 def test_red_ci_on_our_own_pull_request_starts_another_round(hub):
     maker = f"if grep -q 'pool was closed'; then echo '# Mended' >> calc.py; else {HONEST_FIX}; fi"
     hub.commit(project(maker, loops={name: {"level": "L2"} for name in ("issue-queue", NAME)}))

@@ -4,6 +4,7 @@ from tests.fakes.github.actions import WorkflowRun, project
 from tests.stages.timekeeping import Timekeeper, answering
 
 
+@pytest.mark.extended
 def test_a_loop_of_ones_own_runs_once_a_slot_and_its_answer_stays_until_the_next(repo):
     loops = {"docs": {"every": "auto", "file": ".loopwright/docs.md", "budget": {"day_runs": 2}}}
     config = answering("grep -o 'Question .'", loops=loops)

@@ -4,6 +4,8 @@ import subprocess
 import sys
 from datetime import UTC, datetime, timedelta
 
+import pytest
+
 from loopwright.documents.config import Config
 from loopwright.documents.loops import Loop
 from loopwright.documents.schedules import Schedule
@@ -61,6 +63,7 @@ def test_it_tries_again_less_and_less_often_in_an_outage():
     assert watched("12:30", outage=("09:50", "10:10")) == "08:05 10:00 10:01 10:03 10:07 10:15 12:00"
 
 
+@pytest.mark.extended
 def test_the_command_runs_what_is_due_and_ends_cleanly_on_ctrl_c(repo):
     repo.commit({"loop.yaml": answering("echo All is well.", loops={"mine": {"prompt": "Look."}})})
     with subprocess.Popen(

@@ -77,6 +77,7 @@ def lay_out(root, files):
 
 
 @pytest.mark.parametrize(("entry", "files"), LAYOUTS.values(), ids=LAYOUTS)
+@pytest.mark.extended
 def test_a_toolchain_at_home_runs_and_shows_no_login(checkout_of, home, entry, files):
     lay_out(home, {**files, ".netrc": PRIVATE})
     shell = checkout_of(environ={"PATH": f"{home / entry}:{PATH}"}).shell

@@ -73,6 +73,7 @@ def test_a_write_whose_answer_is_lost_is_not_made_twice(hub, issue):
     assert [entry["event"] for entry in hub.repo.ledger()] == ["attempt", "published"]
 
 
+@pytest.mark.extended
 def test_a_refused_dispatch_leaves_the_rest_queued(hub, issue):
     hub.commit(project(parallel=1))
     second = hub.open_issue("add is wrong", labels=["agent:queued"])
