@@ -104,3 +104,19 @@ def test_on_github_a_prompt_reads_the_facts_and_too_fine_a_cadence_is_told(hub, 
     assert ran.code == 0 and "daily-triage: asks to run every 10m" in ran.err, ran.text
     page = hub.repo.stored("STATE.md")
     assert all(text in page for text in ("  - failed: unit", "  - Slow start", "asks to run every 20m"))
+
+
+def test_a_prompt_learns_of_the_branch_that_it_names_and_the_digest_is_written(hub, tmp_path):
+    reporter = "grep -o -e 'release/2.* checks failed: unit' -e 'other.* checks' -e 'nobody has answered'"
+    config = answering(reporter, loops={"daily-triage": {"model": True}})
+    hub.commit({**project(), "loop.yaml": config})
+    hub.open_issue("Slow start", author="visitor")
+    for branch in ("release/2.0", "other"):
+        hub.run_checks(hub.commit({branch: ""}, branch), {"unit": "FAILURE"})
+    (folder := tmp_path / "laptop").mkdir()
+    asking = ("schedule", "add", "every 20m", "see whether the release branch is green", "--repo", hub.name)
+    loopwright(*asking, cwd=folder, env=hub.environ)
+    assert tick(hub).code == 0
+    reports = hub.repo.stored("STATE.md")
+    assert "  - release/2.0 at" in reports and "  - other" not in reports
+    assert "  - nobody has answered" in reports.partition("Digest")[2]

@@ -1,18 +1,28 @@
 """The facts that plan has gathered, as text for a prompt."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
 
 from loopwright.documents.config import BUILT_IN
 from loopwright.documents.facts import Check, Item, PullRequest
 from loopwright.documents.state import State
 from loopwright.forge.facts import Facts
 from loopwright.render.console import printable
+from loopwright.workspace.mirror import Mirror
 
+MOST_BRANCHES = 5
 MOST_ROWS = 40
 LONGEST_ROW = 300
 
 
-def briefing(facts: Facts, state: State) -> str:
+def branches_named(mirror: Mirror, prompt: str) -> dict[str, str]:
+    """The tips of those whose first word the prompt uses: "the release branch" finds release/2.0."""
+    words = set(re.findall(r"[a-z0-9]+", prompt.lower())) - {"agent", "loopwright"}
+    named = [each for each in mirror.tips("").items() if re.split("[^a-z0-9]", each[0].lower())[0] in words]
+    return dict(sorted(named)[-MOST_BRANCHES:])
+
+
+def briefing(facts: Facts, state: State, branches: Mapping[str, str] | None = None) -> str:
     """Strangers wrote much of it. Each row is one line of our making in a fence, so none can be a heading."""
     found = [(name, each) for name, loop in state.loops.items() if name in BUILT_IN for each in loop.findings]
     findings = (
@@ -21,13 +31,17 @@ def briefing(facts: Facts, state: State) -> str:
         if each.rank != "noise"
     )
     branch = facts.branch_checks()
+    checks = [f"{branch.branch} at {branch.commit[:7]}: {_ci(branch.checks)}"] if branch else []
+    for name, tip in (branches or {}).items():
+        if name != facts.default_branch():
+            checks += [f"{name} at {tip[:7]}: {_ci(commit.checks)}" for commit in facts.history(tip)[:1]]
     pulls, issues = (
         sorted(items, key=lambda item: (item.updated, item.number), reverse=True)
         for items in (facts.open_pulls(), facts.open_issues())
     )
     lists = {
         "Findings of the other loops": findings,
-        "Branch checks": [f"{branch.branch} at {branch.commit[:7]}: {_ci(branch.checks)}"] if branch else [],
+        "Branch checks": checks,
         "Open pull requests, last changed first": map(_item, pulls),
         "Open issues, last changed first": map(_item, issues),
     }

@@ -7,7 +7,7 @@ from loopwright.documents.loops import MAX_PROMPT_CHARACTERS
 from loopwright.documents.state import State
 from loopwright.documents.tasks import Task
 from loopwright.errors import LoopError
-from loopwright.loops.briefing import briefing
+from loopwright.loops.briefing import branches_named, briefing
 from loopwright.loops.survey import Look, Survey
 from loopwright.policy import autonomy, lifecycle
 from loopwright.policy.schedule import shown
@@ -30,7 +30,7 @@ def survey(look: Look) -> Survey:
     is_reworded = not record or not record.task.approval.startswith(wording)
     if not (look.is_due or is_reworded) or must_wait(look.state, look.name, task_id, is_reworded):
         return Survey(still_wanted=[task_id], memory=look.memory)
-    facts = briefing(look.facts, look.state)
+    facts = briefing(look.facts, look.state, branches_named(look.mirror, prompt))
     task = Task(
         id=task_id,
         loop=look.name,

@@ -3,7 +3,6 @@
 import secrets
 from collections.abc import Iterator
 from datetime import datetime, timedelta
-from functools import cache
 
 from loopwright.documents.findings import Finding
 from loopwright.documents.loops import Timing
@@ -11,7 +10,7 @@ from loopwright.documents.schedules import DEFAULT_PROMPT_FILE, SCHEDULES, Sched
 from loopwright.documents.state import State
 from loopwright.documents.tasks import Task
 from loopwright.errors import LoopError
-from loopwright.loops.briefing import briefing
+from loopwright.loops.briefing import branches_named, briefing
 from loopwright.loops.prompted import must_wait, read_prompt, task_text
 from loopwright.policy import lifecycle, scheduled
 from loopwright.policy.callers import WORKFLOWS, Caller, caller_in, shortfalls
@@ -70,7 +69,6 @@ def start_due(context: Context, rules: Rules, draft: Draft) -> None:
     """They keep their own time, even in a run that ignores the loops' cadences."""
     moment = context.moment()
     draft.state = _without_leftovers(draft.state, context)
-    facts = cache(lambda: briefing(context.forge.facts, draft.state))
     for schedule in scheduled.live(draft.state, moment.now):
         if (
             not schedule.due
@@ -80,7 +78,8 @@ def start_due(context: Context, rules: Rules, draft: Draft) -> None:
             continue
         try:
             prompt = schedule.prompt or _default_prompt(context.forge.mirror, rules.commit)
-            task = _task(schedule, prompt, facts(), moment.now)
+            facts = briefing(context.forge.facts, draft.state, branches_named(context.forge.mirror, prompt))
+            task = _task(schedule, prompt, facts, moment.now)
         except LoopError as error:
             draft.errors.append(error)
             continue
