@@ -22,6 +22,7 @@ def with_two_fixes(repo, **settings):
     return Person(repo), older, newer
 
 
+@pytest.mark.extended
 def test_the_agents_see_only_the_past_and_a_wrong_approval_is_counted(repo, model):
     person, older, newer = with_two_fixes(repo)
     look = "git log --all --format=%s; git tag; git cat-file --batch-all-objects --batch; cat tests/*; "

@@ -121,6 +121,7 @@ def test_a_missing_key_ends_in_one_message_and_writes_nothing(repo, run):
         (Refusal(429, "Slow down", headers={"retry-after": "3600"}), "next run tries again"),
     ],
 )
+@pytest.mark.extended
 def test_the_providers_trouble_uses_no_attempt_and_no_money(repo, model, run, refusal, fix):
     model.script = lambda _: refusal
     ran = run()

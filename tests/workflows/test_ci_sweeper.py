@@ -1,5 +1,7 @@
 """ci-sweeper in the shipped workflow."""
 
+import pytest
+
 from tests.loops.looking import BUG
 from tests.rig import SAMPLE, by_command, loop_yaml
 from tests.workflows.namespace import isolated
@@ -8,6 +10,7 @@ MAKER = "grep -q 'add(1, 2) gave -1' && sed -i 's/a - b/a + b/' calc.py"
 """It mends the bug only if its prompt holds the line from the log."""
 
 
+@pytest.mark.extended
 @isolated
 def test_from_a_red_run_to_a_proven_pull_request(runner, hub):
     loops = {name: {"level": "L2"} for name in ("ci-sweeper", "daily-triage")}

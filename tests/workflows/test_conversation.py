@@ -3,6 +3,8 @@
 import json
 from functools import cache
 
+import pytest
+
 from tests.fakes.github.actions import writes
 from tests.rig import HONEST_FIX, SAMPLE, TOOLS, by_command, loop_yaml
 from tests.workflows.namespace import isolated
@@ -39,6 +41,7 @@ def comment(hub, item, body, **changes):
     return event("issue_comment", "created", item, **{"comment": {"body": body}, **changes})
 
 
+@pytest.mark.extended
 @isolated
 def test_the_whole_conversation(runner, hub):
     agents = by_command(MAKER) | {"designer": {"engine": "command", "command": "echo A plan."}}

@@ -118,6 +118,7 @@ def test_a_venv_made_by_setup(run_loop, repo):
     assert repo.git("diff", "--name-only", "main", "agent/TASK-1").split() == ["calc.py", "tests/test_sum.py"]
 
 
+@pytest.mark.extended
 def test_a_node_project(run_loop, repo):
     need("npm")
 

@@ -39,6 +39,7 @@ def test_triage_names_the_permission_that_it_lacks(hub, scope, level, needed):
     assert hub.repo.branches() == ["main"]
 
 
+@pytest.mark.extended
 def test_a_patch_outlives_every_refusal_and_is_published_once(hub, issue):
     hub.actions_may_open_pulls = False
     hub.protected = {"agent/issue-1"}
@@ -60,6 +61,7 @@ def test_a_patch_outlives_every_refusal_and_is_published_once(hub, issue):
     assert [entry["event"] for entry in hub.repo.ledger()] == ["attempt", "published"]
 
 
+@pytest.mark.extended
 def test_a_write_whose_answer_is_lost_is_not_made_twice(hub, issue):
     hub.fail("PUSH loopwright/state", None, after=True, times=2)
     hub.fail("PUSH agent/", None, after=True)
