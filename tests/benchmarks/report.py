@@ -1,5 +1,6 @@
 """Time `loopwright report` on a year's ledger: python -m tests.benchmarks.report [RECORDS]"""
 
+import os
 import random
 import resource
 import subprocess
@@ -42,12 +43,14 @@ def main(records=100_000):
             {"state.json": '{"version": 1}'} | {path: "".join(lines) for path, lines in months.items()}
         )
         repo.git("switch", "--quiet", "main")
-        before, started = resource.getrusage(resource.RUSAGE_CHILDREN), time.monotonic()
-        subprocess.run([sys.executable, "-m", "loopwright", "report"], cwd=repo.path, check=True)
-        after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    cpu = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-    wall = time.monotonic() - started
-    print(f"{records:,} records: {wall:.1f} s, {cpu:.1f} CPU s, {after.ru_maxrss // 1024} MB")
+        for run in ("first run, which fetches the ledger", "second run"):
+            before, started = sum(os.times()[2:4]), time.monotonic()
+            subprocess.run(
+                [sys.executable, "-m", "loopwright", "report"], cwd=repo.path, check=True, capture_output=True
+            )
+            wall, cpu = time.monotonic() - started, sum(os.times()[2:4]) - before
+            print(f"{records:,} records, {run}: {wall:.1f} s, {cpu:.1f} CPU s")
+    print(f"Peak memory: {resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // 1024} MB")
 
 
 if __name__ == "__main__":

@@ -78,7 +78,7 @@ class Store:
         return self.mirror.read(stored.commit, path) if stored.commit else None
 
     def ledger(self, stored: Stored, since_month: str = "") -> Iterator[LedgerEntry]:
-        """Oldest first. No tick reads it."""
+        """Oldest first. Of the loops, only `optimize` reads it."""
         for path in self.mirror.names(stored.commit, "ledger/") if stored.commit else ():
             if path.endswith(".jsonl") and path >= f"ledger/{since_month}":
                 for number, line in enumerate((self.file(stored, path) or b"").splitlines(), 1):
