@@ -45,3 +45,12 @@ def test_the_ledger_replaces_the_assumptions_and_the_caps_bound_both(repo):
 def test_a_misspelt_pattern_is_corrected(tmp_path):
     ran = loopwright("cost", "--loop", "isue-queue", cwd=tmp_path)
     assert (ran.code, "issue-queue" in ran.err) == (1, True)
+
+
+def test_reports_do_not_price_changes_and_other_spend_is_named(repo):
+    repo.commit({"loop.yaml": loop_yaml(loops={"mine": {"prompt": "Look."}})})
+    reports = [entry(hour, "t", "answered", 0.03, loop="mine", step=None) for hour in range(9)]
+    record(repo, [*reports, entry(9, "r", "tried", 3.0, loop="replay", step=None)])
+    told = loopwright("cost", "--json", cwd=repo.path).json
+    assert [each["basis"] for each in told["by_level"]] == ["the ledger", "assumed", "assumed"]
+    assert any("$3.00 of the last 30 days under replay" in line for line in told["assumptions"])

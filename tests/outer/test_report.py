@@ -128,3 +128,21 @@ def test_l2_takes_ten_steady_runs_and_a_revert_takes_l3_away():
     assert [advise("x", "L1", State(), runs, []).recommended for runs in (9, 10)] == ["L1", "L2"]
     demoted = State(pauses={"x": Pause(at=START, reason="Reverted.", merging_only=True)})
     assert advise("x", "L3", demoted, 0, []).recommended == "L2"
+
+
+def test_subagents_bookings_belong_to_their_task(repo, tmp_path):
+    booking = entry(0, "a", "tried", 1.0, loop="claude-code", step=None, claim="a1b2c3")
+    repo.commit({})
+    record(
+        repo,
+        [booking, entry(0, "a", "rejected"), booking, entry(0, "a", "accepted"), entry(1, "a", "merged")],
+    )
+    told = loopwright("report", "--json", "--html", tmp_path / "report.html", cwd=repo.path).json
+    [row], [day] = told["loops"], told["days"].values()
+    assert [row[key] for key in ("loop", "tasks", "first_attempt_passes", "usd_per_merged")] == [
+        "issue-queue",
+        1,
+        0,
+        2,
+    ]
+    assert day == {"usd": 2, "attempts": {"failed": 1, "passed": 1}}

@@ -103,7 +103,7 @@ def _with_artifacts(
     told = []
     for number, happening in enumerate(wording.happenings(entries)):
         entry, kept = happening.entry, web_page.Kept()
-        if entry.claim:
+        if entry.claim and entry.claim.count(".") >= 2:
             # The run that made the attempt, which is not the one that booked it if it had to be recovered.
             run_id, attempt, _ = entry.claim.rsplit(".", 2)
             run = entry.run.but(id=run_id, attempt=int(attempt))

@@ -150,9 +150,8 @@ def _recorded(name: str, level: Level, ledger: Sequence[LedgerEntry], now: datet
     recent = [
         entry for entry in attempts if now - entry.at <= MONTH and (level >= "L2" or entry.step is None)
     ]
-    if len(recent) < FEWEST_ATTEMPTS or (
-        level >= "L2" and name in CHANGES_A_MONTH and not any(e.step for e in recent)
-    ):
+    makes_changes = name in CHANGES_A_MONTH or name not in get_args(LoopName)
+    if len(recent) < FEWEST_ATTEMPTS or (level >= "L2" and makes_changes and not any(e.step for e in recent)):
         return None
     observed = min(max(now - attempts[0].at, timedelta(weeks=1)), MONTH)
     usd, minutes = sum(entry.usd for entry in recent), sum(entry.minutes for entry in recent)

@@ -18,7 +18,7 @@ class Life:
 
     @property
     def loop(self) -> str:
-        return self.entries[0].loop
+        return next(filter(is_judged, self.entries), self.entries[0]).loop
 
     @property
     def harness(self) -> str | None:
@@ -71,7 +71,7 @@ def lives_in(entries: Iterable[LedgerEntry]) -> list[Life]:
         life.entries.append(entry)
         if entry.event == "merged":
             merged[entry.task, entry.commit] = life
-        if entry.event in ("merged", "closed") or entry.outcome in ("answered", "tried"):
+        if entry.event in ("merged", "closed") or entry.outcome == "answered":
             current.pop(entry.task, None)
         elif entry.event != "reverted":
             current[entry.task] = life
@@ -124,6 +124,9 @@ def by_day(entries: Iterable[LedgerEntry]) -> dict[str, Day]:
     for entry in (entry for entry in entries if entry.event == "attempt"):
         day = days[entry.day or day_of(entry.at)]
         day.usd = rounded(day.usd + entry.usd)
-        passed = entry.outcome in ("accepted", "answered", "tried")
+        # Trials, errands and subagents' bookings are spend, and no attempt at a task.
+        if entry.outcome == "tried":
+            continue
+        passed = entry.outcome in ("accepted", "answered")
         day.outcomes["passed" if passed else "failed" if is_judged(entry) else "interrupted"] += 1
     return dict(sorted(days.items()))

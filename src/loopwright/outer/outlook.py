@@ -66,6 +66,12 @@ def outlook(
         f"A minute costs ${minute_usd:g}. Those that your plan includes are not taken off.",
         "The most leaves out plan and settle jobs that labels, comments and chains start.",
     ]
+    others = [entry for entry in ledger if entry.loop not in loops and now - entry.at <= cost.MONTH]
+    if usd := sum(entry.usd for entry in others):
+        names = ", ".join(sorted({entry.loop for entry in others if entry.usd}))
+        assumptions.append(
+            f"Left out: ${usd:,.2f} of the last 30 days under {names}. The same caps bound it."
+        )
     if most_minutes and config.budget.day_minutes is None:
         assumptions.append("Only `parallel` bounds the runners, until budget.day_minutes is set.")
     if any(each.basis == "assumed" for each in by_level):

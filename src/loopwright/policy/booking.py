@@ -39,7 +39,7 @@ def close_claim(
         "attempt",
         claim=claim.id,
         round=record.round,
-        step=record.step if record.task.kind == "change" else None,
+        step=record.step if record.task.kind == "change" and not claim.trial else None,
         outcome=attempt.outcome,
         reason=attempt.reason,
         detail=attempt.detail[-1000:],
