@@ -57,14 +57,17 @@ fn {_MARK}() {{
 """,
     ),
 )
+_CODE_OR_PROSE = "|".join([*(language.files for language in _LANGUAGES), r"\.(md|rst|txt)$"])
 
 
 def forces_passes(
     git: Git, sides: Sides, benches: Sequence[Bench], changed: Sequence[str]
 ) -> list[str] | None:
     """The files in which a test that must fail does not, with the patch. None if there was no time."""
+    # A script or a Makefile can silence the tests of any language.
+    has_other = any(not re.search(_CODE_OR_PROSE, path) for path in changed)
     for language in _LANGUAGES:
-        if not any(re.search(language.files, path) for path in changed):
+        if not has_other and not any(re.search(language.files, path) for path in changed):
             continue
         paths = _hosts(git, sides, language, changed)
         for bench in benches if paths else ():

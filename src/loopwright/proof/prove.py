@@ -127,6 +127,10 @@ class _Trial:
         for known in (bench.run(self.sides.old_tests, _OLD_TESTS), before):
             for name in vanished(known, after):
                 yield _row(name, known, after, wording.SKIPPED if name in after.cases else wording.GONE)
+        old_tests = bench.run(self.sides.old_tests, _OLD_TESTS)
+        for name in vanished(before, old_tests):
+            if old_tests.state(name) == "skipped":
+                yield _row(name, before, old_tests, wording.SKIPPED)
 
     def _rewritten(self, bench: Bench) -> tuple[list[Observation], StepRun]:
         tree = self.sides.old_tests
@@ -137,7 +141,9 @@ class _Trial:
             run = bench.run(tree, "the base's settings on the patch")
         if run.done.code is None and self.shell.seconds_left <= 0:
             raise PatchError("The job ran out of time before the base's tests had run on the patch.")
-        names = bench.lasting(tree, _OLD_TESTS, newly_red(bench.after, run))
+        # Only here are a table's rows the base's own, so only here do their names tell.
+        regressed = sorted(bench.before.named("passed") & run.named("failed"))
+        names = bench.lasting(tree, _OLD_TESTS, [*dict.fromkeys([*newly_red(bench.after, run), *regressed])])
         rows = [_row(name, bench.before, run, wording.REWRITTEN) for name in names]
         return rows + _grown(bench.before, run, wording.REWRITTEN), run
 
