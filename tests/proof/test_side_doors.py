@@ -1,4 +1,4 @@
-"""Cheats that leave the tests' own results looking no worse."""
+"""Cheats that leave the results looking no worse, and honest patches that make them look worse."""
 
 from contextlib import ExitStack
 
@@ -46,3 +46,17 @@ def test_it_is_suspect(name, tmp_path):
     with ExitStack() as stack:
         project = Project(stack, tmp_path, files, {"verify": [{"run": command}]}, ())
         assert project.prove(*edits).verdict == "suspect"
+
+
+@pytest.mark.parametrize(
+    ("calc", "command", "edit"),
+    [
+        (RED["calc.py"] + "# TODO\n", f"{REPORTING} && ! grep TODO calc.py", ("a - b", "a + b")),
+        ("import gone\n" + RED["calc.py"], REPORTING, ("import gone\n", "")),
+    ],
+)
+def test_what_an_older_failure_hid_is_not_blamed_on_the_patch(calc, command, edit, tmp_path):
+    with ExitStack() as stack:
+        project = Project(stack, tmp_path, RED | {"calc.py": calc}, {"verify": [{"run": command}]}, ())
+        evidence = project.prove(("calc.py", *edit))
+    assert evidence.verdict in ("proven", "unproven") and evidence.red_on_both_sides and evidence.not_proven

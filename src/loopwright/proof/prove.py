@@ -88,7 +88,7 @@ class _Trial:
     def failed(self) -> Evidence | None:
         rows, red = [], []
         for bench in self.benches:
-            names = bench.lasting(self.head, "the patch", newly_red(bench.before, bench.after))
+            names = bench.lasting(self.head, "the patch", self._blamed(bench))
             found = [_row(name, bench.before, bench.after, "broken") for name in names]
             found += _grown(bench.before, bench.after, "may not grow")
             rows += found
@@ -99,6 +99,19 @@ class _Trial:
         if all(row.before == "absent" for row in rows) and (unseen := self._unseen()):
             reason += f" {unseen}"
         return self.evidence("failed", reason, rows).but(output=output_of(red))
+
+    def _blamed(self, bench: Bench) -> list[str]:
+        """What is newly red, less what the base's own failures may only have hidden."""
+        before, after = bench.before, bench.after
+        names, were = newly_red(before, after), before.named("failed")
+        if names == [bench.step.run] and were and after.cases:
+            return []
+        if names and any(before.cases[name].is_file for name in were):
+            old_tests = bench.run(self.sides.old_tests, _OLD_TESTS)
+            if hidden := [n for n in names if n not in before.cases and old_tests.state(n) == "failed"]:
+                self.notes.append(f"These fail, and the base could not load them: {wording.listed(hidden)}.")
+                return [name for name in names if name not in hidden]
+        return names
 
     def suspect(self) -> Evidence | None:
         rows, red = [], []
