@@ -88,7 +88,11 @@ def test_a_review_carries_the_branch_on_and_keeps_a_persons_commit(hub, model, l
     [thread] = pull.threads
     assert thread.resolved and pull.sha in thread.comments[-1].body
     assert "Round 2" in pull.body and "Evidence: proven" in pull.body
-    assert ("(round 2)" in issue.comments[0].body, len(issue.comments), len(hub.pulls)) == (True, 1, 1)
+    assert ("Your turn (round 2):" in issue.comments[0].body, len(issue.comments), len(hub.pulls)) == (
+        True,
+        1,
+        1,
+    )
 
     # The comment that came in mid-run. This round is gated on the whole pull request.
     thread.comments.append(Comment(next(hub.ids), "maintainer", "Say more in it.", hub.now()))
