@@ -2,8 +2,7 @@ import random
 
 import pytest
 
-from loopwright.documents.facts import MAX_TASK_CHARACTERS
-from loopwright.forge.task_files import TASKS_FOLDER, read_tickets
+from loopwright.forge.task_files import MAX_TASK_BYTES, TASKS_FOLDER, read_tickets
 from tests.rig import git
 
 CLEAN = "# Café totals\n\nThey are wrong.\n\n    indented code\n"
@@ -75,7 +74,7 @@ def test_title_and_body(tmp_path, text, title, body):
         (CLEAN.encode("cp1252"), "Save it as UTF-8"),
         (CLEAN.encode("utf-16"), "Save it as UTF-8"),
         ("# Title".encode("utf-16-le"), "Save it as UTF-8"),
-        ("x" * (MAX_TASK_CHARACTERS + 1), "Shorten it"),
+        ("x" * (MAX_TASK_BYTES + 1), "Shorten it"),
     ],
     ids=lambda value: ascii(value[:12]),
 )

@@ -2,12 +2,20 @@ from datetime import UTC, datetime
 
 import pytest
 
-from loopwright.documents.facts import News, PullView
+from loopwright.documents.facts import News, PullView, Ticket
 from loopwright.documents.pulls import Account, Landed, Pull
 from loopwright.documents.state import Run, State, TaskRecord
 from loopwright.documents.tasks import Remark, Task
 from loopwright.policy.lifecycle import Moment, take_in
-from loopwright.policy.steering import asks_for_work, end_pull, hear, notice_reverts, nudge, steer
+from loopwright.policy.steering import (
+    asks_for_work,
+    end_pull,
+    hear,
+    is_relabelled_in_vain,
+    notice_reverts,
+    nudge,
+    steer,
+)
 
 MOMENT = Moment(Run(id="1"), datetime(2026, 3, 1, tzinfo=UTC))
 TASK = Task(id="t", loop="issue-queue", title="", body="", approved_by="maintainer", approval="1")
@@ -124,3 +132,19 @@ def test_a_revert_of_the_loops_own_merge_stops_its_merging(message, reverted):
     landed = Landed(task="t", loop="l", title="", commit="a" * 40, number=7, url="", at=MOMENT.now, auto=True)
     state, entries = notice_reverts(State(landed=[landed]), message, MOMENT)
     assert (bool(entries), "l" in state.pauses, not state.landed) == (reverted,) * 3
+
+
+@pytest.mark.parametrize(
+    ("status", "approval", "body", "in_vain"),
+    [
+        ("queued", "2", "More.", True),
+        ("queued", "2", "", False),
+        ("queued", "1", "More.", False),
+        ("queued", None, "More.", False),
+        ("blocked", "2", "More.", False),
+    ],
+)
+def test_a_label_on_new_text_is_either_taken_up_or_known_to_be_in_vain(status, approval, body, in_vain):
+    record = TaskRecord(task=TASK.but(number=1), status=status, since=MOMENT.now)
+    ticket = Ticket(id="t", number=1, title="", body=body, approval=approval)
+    assert is_relabelled_in_vain(record, ticket) == in_vain

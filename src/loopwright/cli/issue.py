@@ -9,6 +9,7 @@ import click
 from loopwright.cli import say
 from loopwright.cli._person import choose, is_attended, repo_flag, show, spending, words
 from loopwright.cli._place import Place, find_place, json_option, repo_option
+from loopwright.documents.text import text_of
 from loopwright.errors import LoopError
 from loopwright.forge.local import LocalForge
 from loopwright.policy.approved_text import without_invisibles
@@ -72,10 +73,7 @@ def _proposed(path: Path, yes: bool, as_json: bool) -> tuple[str, str, bool]:
 
 
 def _read(path: Path) -> tuple[str, str]:
-    try:
-        text = printable(path.read_text(encoding="utf-8-sig")).strip()
-    except UnicodeDecodeError:
-        raise LoopError(f"{path} is not UTF-8 text.", "Save it as UTF-8.") from None
+    text = printable(text_of(path.read_bytes(), str(path))).strip()
     first, _, body = text.partition("\n")
     title = first.removeprefix("# ").strip()
     if not title.strip("#") or len(title) > 200 or len(body) > MAX_BODY_CHARACTERS:

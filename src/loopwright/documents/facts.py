@@ -7,8 +7,6 @@ from typing import Literal
 from loopwright.documents.pulls import PullState
 from loopwright.documents.tasks import USUAL_PRIORITY, Remark
 
-MAX_TASK_CHARACTERS = 100_000
-
 
 @dataclass(frozen=True)
 class Job:

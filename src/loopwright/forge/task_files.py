@@ -5,15 +5,16 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from loopwright.documents.facts import MAX_TASK_CHARACTERS, Ticket
+from loopwright.documents.facts import Ticket
+from loopwright.documents.text import text_of
 from loopwright.documents.yaml_text import parse_yaml
 from loopwright.errors import LoopError
 from loopwright.render.console import printable
 
 TASKS_FOLDER = ".claude/tasks"
+MAX_TASK_BYTES = 100_000
 _FRONT_MATTER = re.compile(r"---\n(.*?\n)??---(\n|\Z)", re.DOTALL)
 _HEADING = re.compile(r"(?:#{1,6}(?![#\d])(?P<marked>.*)|(?P<underlined>.+)\n(?:===+|---+))(?:\n|\Z)")
-_NOT_TEXT = "The file is not UTF-8 text. Save it as UTF-8."
 _MAX_TITLE_CHARACTERS = 200
 
 
@@ -35,16 +36,13 @@ def _id(stem: str) -> str:
 def _ticket(path: Path) -> Ticket:
     unread = Ticket(id=_id(path.stem), title=_id(path.stem), body="")
     try:
-        with path.open(encoding="utf-8-sig") as file:
-            text = file.read(MAX_TASK_CHARACTERS + 1)
-    except UnicodeDecodeError:
-        return replace(unread, problem=_NOT_TEXT)
+        if path.stat().st_size > MAX_TASK_BYTES:
+            return replace(unread, problem=f"The file is larger than {MAX_TASK_BYTES:,} bytes. Shorten it.")
+        text = text_of(path.read_bytes(), "The file")
+    except LoopError as error:
+        return replace(unread, problem=f"{error.cause} {error.fix}")
     except OSError as error:
         return replace(unread, problem=f"The file cannot be read ({error.strerror}). Check its permissions.")
-    if "\0" in text:
-        return replace(unread, problem=_NOT_TEXT)
-    if len(text) > MAX_TASK_CHARACTERS:
-        return replace(unread, problem=f"The file has over {MAX_TASK_CHARACTERS:,} characters. Shorten it.")
     text = "\n".join(line.rstrip() for line in printable(text).split("\n")).strip()
     title, body = _title_and_body(text)
     title = " ".join(title.split())

@@ -4,12 +4,12 @@ import re
 from collections.abc import Sequence
 from datetime import timedelta
 
-from loopwright.documents.facts import News, PullView
+from loopwright.documents.facts import News, PullView, Ticket
 from loopwright.documents.ledger import LedgerEntry
 from loopwright.documents.pulls import Landed, Pull
 from loopwright.documents.state import Pause, State, TaskRecord
 from loopwright.documents.tasks import Remark
-from loopwright.policy.lifecycle import Moment, next_round
+from loopwright.policy.lifecycle import Moment, admits, next_round
 
 MOST_LOOP_ROUNDS = 2
 MOST_ROUNDS = 10
@@ -58,6 +58,13 @@ def _says_something(words: str) -> bool:
 
 def is_out_of_rounds(record: TaskRecord) -> bool:
     return record.round - record.first_round + 1 >= MOST_ROUNDS
+
+
+def is_relabelled_in_vain(record: TaskRecord | None, ticket: Ticket) -> bool:
+    """New text was labelled while the task waits or runs, when a label cannot be told from the loop's own."""
+    if not (record and ticket.number and ticket.approval) or admits(record, ticket.approval):
+        return False
+    return ticket.approval != record.task.approval and ticket.body != record.task.body
 
 
 def hear(record: TaskRecord, news: News, moment: Moment) -> TaskRecord:

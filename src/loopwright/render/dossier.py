@@ -9,6 +9,7 @@ from typing import Literal
 from loopwright.documents.state import TaskRecord
 from loopwright.policy.approved_text import without_invisibles
 from loopwright.render.console import cut, printable
+from loopwright.render.pull_body import without_marks
 from loopwright.render.standing import Turn, one_line
 
 _CODE_OR_ESCAPE = re.compile(r"`[^`\n]+`|\\([\\`*\[\]~$|_])|(&(?:amp|lt);)")
@@ -44,7 +45,7 @@ def _parts(dossier: Dossier) -> Iterator[str]:
         ]
         if words := "\n".join(filter(None, said)):
             yield f"Tried ({attempt.outcome}): {cut(words, 2500)}"
-    yield _plain(dossier.description)
+    yield _plain(without_marks(dossier.description))
 
 
 def _plain(markdown: str) -> str:

@@ -1,0 +1,33 @@
+"""A pull request's description: the loop's part between two marks, and what people write around it."""
+
+import re
+
+from loopwright.render.console import cut
+
+_START = "<!-- loopwright:start. Each round rewrites this part. Write above or below it. -->"
+_END = "<!-- loopwright:end -->"
+_MOST_CHARACTERS = 65_000
+"""GitHub refuses a body of 65,536."""
+
+
+def description(ours: str, earlier: str = "", keep_ticks: bool = False) -> str:
+    """Where someone has removed a mark, all of `earlier` counts as theirs."""
+    earlier = earlier.replace("\r\n", "\n")
+    for check in re.findall(r"(?m)^[-*] \[[xX]\] (.*)", earlier):
+        unticked, ticked = f"\n- [ ] {check.strip()}\n", f"\n- [x] {check.strip()}\n"
+        if keep_ticks:
+            ours = ours.replace(unticked, ticked)
+        elif unticked in ours:
+            # The merge reads the whole description, and a tick was for the earlier commit.
+            earlier = earlier.replace(f"[x] {check}", f"[ ] {check}").replace(f"[X] {check}", f"[ ] {check}")
+    head, end, below = earlier.partition(_END)
+    above, start, _ = head.rpartition(_START)
+    if not (start and end):
+        above, below = without_marks(earlier), ""
+    room = _MOST_CHARACTERS - len(above) - len(below)
+    parts = (above.strip("\n"), _START, cut(ours.strip(), room), _END, below.strip("\n"))
+    return "\n\n".join(filter(None, parts))
+
+
+def without_marks(body: str) -> str:
+    return body.replace(_START, "").replace(_END, "")
