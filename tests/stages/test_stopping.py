@@ -85,6 +85,28 @@ def test_an_expired_key_stops_the_remaining_work_and_is_no_success(repo, model, 
     assert {(r["status"], len(r["attempts"])) for r in repo.state()["tasks"].values()} == {("queued", 0)}
 
 
+def test_an_expired_key_stops_a_task_that_is_at_work(repo, model, cli, tmp_path):
+    set_up(repo, tasks=2, verify=[], setup=[f"mkdir {tmp_path}/first || sleep 600"])
+    model.script = lambda _: Refusal(401, "expired")
+    assert (cli("run").code, sorted(repo.outcomes())) == (1, ["cancelled", "trouble"])
+
+
+def test_a_base_that_cannot_be_set_up_starves_no_other_task(repo, cli, tmp_path):
+    setup = [f"mkdir {tmp_path}/first && exit 3 || sleep 0.5"]
+    set_up(repo, tasks=2, agents=by_command(HONEST_FIX), verify=[], setup=setup)
+    assert (cli("run").code, sorted(repo.outcomes())) == (1, ["accepted", "trouble"])
+
+
+def test_in_actions_every_job_stops_at_a_bad_key_and_no_tick_follows(hub, model):
+    hub.commit(project(agents={}, verify=[], parallel=2))
+    for _ in range(3):
+        hub.open_issue("add subtracts", labels=["agent:queued"])
+    model.script = lambda _: Refusal(401, "expired")
+    assert (tick(hub, **model.environ).code, len(model.turns), hub.dispatches) == (1, 2, [])
+    assert [(entry["outcome"], entry["usd"]) for entry in hub.repo.ledger()] == [("trouble", 0)] * 2
+    assert [issue.labels for issue in hub.issues] == [["agent:queued"]] * 3
+
+
 def test_a_run_is_red_for_plans_trouble_even_when_its_tasks_succeed(hub):
     hub.commit(project())
     hub.open_issue("add subtracts", labels=["agent:queued"])

@@ -31,6 +31,10 @@ class Stopped(Exception):
         self.stop = stop
 
 
+class EngineTrouble(LoopError):
+    """A bad key or an outage, which every task would meet. A base that cannot be set up is only its own."""
+
+
 class Job:
     def __init__(
         self, context: Context, stored: Stored, record: TaskRecord, claim: Claim, kind: type[StageResult]
@@ -48,6 +52,7 @@ class Job:
         """The commands of the role that played last."""
         self.stop: Stop | None = None
         self._kind = kind
+        self._trouble = LoopError
         for commit in filter(None, (claim.base, claim.onto)):
             context.forge.mirror.deepen(commit)
 
@@ -174,6 +179,7 @@ class Job:
         self.shifts.append(worked.shift)
         self.ran = list(worked.ran)
         if isinstance(worked.result, Stop):
+            self._trouble = EngineTrouble
             raise Stopped(worked.result)
         return worked.result
 
@@ -182,6 +188,6 @@ class Job:
         seconds = round(time.monotonic() - self._started, 1)
         self.artifacts.save(result.but(shifts=self.shifts, stop=self.stop, seconds=seconds), self.secrets)
         if self.stop and self.stop.outcome == "trouble":
-            raise LoopError(self.secrets.redact(self.stop.reason), self.stop.fix)
+            raise self._trouble(self.secrets.redact(self.stop.reason), self.stop.fix)
         if self.stop:
             self.say(self.stop.reason)

@@ -11,6 +11,7 @@ from loopwright.documents.tasks import Task
 from loopwright.errors import LoopError
 from loopwright.stages.check import check
 from loopwright.stages.context import Context
+from loopwright.stages.job import EngineTrouble
 from loopwright.stages.make import make
 from loopwright.stages.plan import plan
 from loopwright.stages.settle import settle
@@ -39,7 +40,6 @@ def _tick(context: Context, request: Request) -> Report:
     planned = plan(context, request, require_means)
     if not planned.tasks:
         return planned
-    # Trouble stops the other tasks too, but is no cancellation: what is finished is still published.
     troubles: list[LoopError] = []
 
     def leg(task_id: str) -> None:
@@ -48,13 +48,16 @@ def _tick(context: Context, request: Request) -> Report:
             check(context, task_id)
         except LoopError as error:
             troubles.append(error)
-            context.stop.set()
+            if isinstance(error, EngineTrouble):
+                context.stop.set()
 
     with ThreadPoolExecutor(len(planned.tasks)) as pool:
         legs = [pool.submit(leg, task_id) for task_id in planned.tasks]
-    settled = settle(context, request, cancelled=context.stop.is_set() and not troubles)
+    # Being stopped by trouble is no cancellation: what is finished is still published.
+    by_trouble = any(isinstance(error, EngineTrouble) for error in troubles)
+    settled = settle(context, request, cancelled=context.stop.is_set() and not by_trouble)
     for finished in legs:
         finished.result()
     errors = planned.errors + (settled.errors or troubles[:1])
-    more = settled.more and not context.stop.is_set()
+    more = settled.more and not context.stop.is_set() and not troubles
     return replace(settled, events=planned.events + settled.events, errors=errors, more=more)
