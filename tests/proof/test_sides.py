@@ -75,10 +75,13 @@ def test_which_files_judge():
         ".mocharc.yml",
         "golden/a",
         "qa/run.py",
+        "tests/data/package.json",
+        "constraints/test_a.py",
+        ".github/scripts/test_a.py",
     ]
-    assert (
-        list(filter(is_judge, [*judges, "app.py", "latest.py", "lib/test/client.py", "testing.py"])) == judges
-    )
+    others = ["app.py", "latest.py", "lib/test/client.py", "testing.py"]
+    others += ["requirements/tests.txt", "test-requirements.txt", ".github/workflows/test.yml"]
+    assert list(filter(is_judge, [*judges, *others])) == judges
 
 
 def test_an_edited_file_stays_executable(repo):

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from loopwright.documents.config import Config
 from loopwright.documents.gate import Change
 from loopwright.policy.globs import exactly
-from loopwright.proof.files import is_manifest, is_prose, is_test_setting, judge_files
+from loopwright.policy.manifests import is_manifest
+from loopwright.proof.files import is_prose, is_test_setting, judge_files
 from loopwright.render.console import cut, printable
 from loopwright.workspace.changes import changes_between
 from loopwright.workspace.git import EMAIL, Git
@@ -14,8 +15,7 @@ from loopwright.workspace.git import EMAIL, Git
 MAX_SOURCE_LINES = 500
 _MAX_DESCRIPTION_CHARACTERS = 8000
 _MAX_TITLE_CHARACTERS = 200
-_is_upkeep = exactly((".*", ".*/**", "**/requirements/*.{in,txt}"))
-"""Neither source nor test, even under a name such as tests.yml."""
+_is_upkeep = exactly((".*", ".*/**"))
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from loopwright.documents.facts import Check, News, PullView
 from loopwright.documents.gate import GateDecision
 from loopwright.documents.pulls import Pull
 from loopwright.documents.state import TaskRecord
-from loopwright.policy.globs import broadly
+from loopwright.policy.manifests import is_manifest
 
 MOST_REFRESHES = 5
 PATIENCE = timedelta(days=1)
@@ -19,23 +19,13 @@ _HOLD_LABEL = re.compile(
     r"(?i)(?<![a-z])(?:hold|(?:not?|don\W?t|do_?not)[\W_]*(?:auto[\W_]*)?merge|dnm|wip|blocked"
     r"|work[\W_]in[\W_]progress)(?![a-z])"
 )
-_MANIFESTS = (
-    "**/{package,package-lock,npm-shrinkwrap,composer,deno,vcpkg,packages.lock}.json",
-    "**/*.{lock,lockb,lockfile,gemspec,csproj,fsproj,gradle,gradle.kts,cabal,sbt,podspec}",
-    "**/{requirements,constraints}/**",
-    "**/*{requirements,constraints}*.{txt,in}",
-    "**/{pyproject,Cargo,pixi,pylock,libs.versions}.toml",
-    "**/{pnpm-lock,pnpm-workspace,pubspec,environment,Chart,.pre-commit-config}.{yaml,yml}",
-    "**/{setup.py,setup.cfg,Pipfile,Gemfile,Podfile,go.mod,go.sum,go.work,pom.xml,mix.exs,conanfile.*}",
-    "**/{Package.swift,Package.resolved,Directory.Packages.props,MODULE.bazel,Dockerfile*,.npmrc}",
-)
 
 
 def cautions(
     evidence: Evidence, files: Sequence[str], attempt: int, limit: int, sandboxed: bool
 ) -> list[str]:
     """What is known at publishing that leaves the merge to a person."""
-    manifests = list(filter(broadly(_MANIFESTS), files))
+    manifests = list(filter(is_manifest, files))
     reasons = {
         f"it changes dependencies ({', '.join(manifests[:3])})": bool(manifests),
         _ON_THE_LAST_ATTEMPT: attempt >= limit > 1,

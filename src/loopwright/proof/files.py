@@ -6,13 +6,17 @@ from collections.abc import Callable
 
 from loopwright.documents.config import Config
 from loopwright.policy.globs import exactly
+from loopwright.policy.manifests import is_manifest
 
-is_test_code = exactly(
+_is_among_tests = exactly(
+    ("**/{test,tests,spec,specs,__tests__,__snapshots__,__mocks__,__fixtures__,testdata,e2e}/**",)
+)
+_is_named_as_a_test = exactly(
     (
-        "**/{test,tests,spec,specs,__tests__,__snapshots__,__mocks__,__fixtures__,testdata,e2e}/**",
         "**/{test_*,test-*,test.*,tests.*,*_test.*,*_tests.*,*-test.*,*.test.*,*.test-d.*,*.spec.*,*_spec.*,*.snap}",
     )
 )
+_configures_ci = exactly((".*/**/*.{yml,yaml}",))
 is_test_setting = exactly(
     (
         "**/{conftest,noxfile,sitecustomize,usercustomize}.py",
@@ -25,12 +29,16 @@ is_test_setting = exactly(
 is_prose = exactly(
     ("**/*.{md,rst,adoc}", "**/{README,CHANGE,NEWS,HISTORY,AUTHORS,LICENSE}*", "{doc,docs}/**/*.txt")
 )
-is_manifest = exactly(
-    ("**/{pyproject.toml,Cargo.toml,package.json,go.mod,*.lock,*-lock.*,*requirements*.txt}",)
-)
 _PROGRAM = re.compile(
     r"(?:^|[;&|(\n])\s*(?:\w+=\S*\s+)*(?:(?:\S*/)?(?:python[\d.]*|node|bash|sh|ruby|perl)\s+(?:-[A-Za-z]\s+)*)?([\w./-]+)"
 )
+
+
+def is_test_code(path: str) -> bool:
+    """With the tests' data. `requirements/tests.txt` and `.github/workflows/test.yml` only serve tests."""
+    return _is_among_tests(path) or (
+        _is_named_as_a_test(path) and not is_manifest(path) and not _configures_ci(path)
+    )
 
 
 def judge_files(config: Config) -> Callable[[str], bool]:

@@ -8,11 +8,11 @@ from loopwright.documents.config import Config
 from loopwright.documents.evidence import Evidence, Observation, Verdict
 from loopwright.errors import PatchError
 from loopwright.policy.globs import exactly
+from loopwright.policy.manifests import is_manifest
 from loopwright.proof import probes, wording
 from loopwright.proof.baseline import output_of
 from loopwright.proof.bench import Bench, Clock, Worktree
 from loopwright.proof.comparison import EXERCISED, mended, newly_red, shown_by_new_tests, vanished
-from loopwright.proof.files import is_manifest
 from loopwright.proof.hunks import revert_each
 from loopwright.proof.sides import Sides, cross
 from loopwright.proof.verification import StepRun, promises_report
