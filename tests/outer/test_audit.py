@@ -52,6 +52,16 @@ def test_a_sound_project_at_the_terminal_is_ready_for_l2_and_is_left_as_it_was(r
     assert "loop.yaml:1" in said(audit(repo.path, "--working-copy", "--quick"), "config")
 
 
+def test_a_loop_that_is_lowered_to_l0_is_not_overdue(repo):
+    loops = {"daily-triage": {"level": "L1"}, "issue-queue": {"level": "L1"}}
+    repo.commit({"loop.yaml": loop_yaml(loops=loops, sandbox="none")})
+    assert loopwright("run", cwd=repo.path).code == 0
+    repo.commit({"loop.yaml": loop_yaml(loops=loops | {"issue-queue": {"level": "L0"}}, sandbox="none")})
+    with mock.patch("loopwright.cli.audit.utc_now", lambda: datetime.now(UTC) + timedelta(days=9)):
+        overdue = said(audit(repo.path, "--quick"), "state-fresh")
+    assert "daily-triage last ran" in overdue and "issue-queue" not in overdue
+
+
 @pytest.mark.parametrize(
     ("verify", "failed", "words"),
     [

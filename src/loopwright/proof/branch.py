@@ -12,8 +12,6 @@ from loopwright.proof.prove import prove
 from loopwright.workspace.git import Git, GitError
 from loopwright.workspace.preparation import prepared
 
-_LONGEST_SECONDS = 6 * 3600
-
 
 def prove_branch(
     source: Git,
@@ -22,14 +20,11 @@ def prove_branch(
     environ: Mapping[str, str],
     config: Config | None = None,
     say: Callable[[str], None] = lambda _: None,
-    stop: threading.Event | None = None,
 ) -> Evidence:
     """Judge what `head` changed since the merge base. Without `config`, `base` supplies loop.yaml."""
     config = config or load_config(source.read(base, CONFIG_FILE))
     fork = _merge_base(source, base, head)
-    with prepared(
-        source, fork, config, environ, stop or threading.Event(), _LONGEST_SECONDS, say
-    ) as checkout:
+    with prepared(source, fork, config, environ, threading.Event(), say=say) as checkout:
         baseline = run_baseline(checkout, config, None)
         return prove(checkout, config, baseline, checkout.git.apply(fork, source.diff(fork, head)))
 

@@ -13,7 +13,6 @@ from pathlib import Path
 from loopwright.documents.config import Config, Service
 from loopwright.documents.values import duration
 from loopwright.errors import LoopError
-from loopwright.policy.budget import STAGE_MINUTES
 from loopwright.policy.credentials import Secrets
 from loopwright.render.console import cut
 from loopwright.workspace.checkout import Checkout
@@ -26,6 +25,8 @@ from loopwright.workspace.shell import Shell
 SETUP_SECRETS = "LOOPWRIGHT_SETUP_SECRETS"
 _LOCK = "checkout.lock"
 _SHOWN_CHARACTERS = 1500
+_UNHURRIED_SECONDS = 6 * 3600
+"""Outside a job. An audit or a replay runs the suite four times, and would take a cut run for a red one."""
 
 
 def setup_secrets(config: Config, environ: Mapping[str, str]) -> dict[str, str]:
@@ -42,7 +43,7 @@ def prepared(
     config: Config,
     environ: Mapping[str, str],
     stop: threading.Event,
-    seconds: float = 60 * STAGE_MINUTES,
+    seconds: float = _UNHURRIED_SECONDS,
     say: Callable[[str], None] = lambda _: None,
 ) -> Iterator[Checkout]:
     secrets = setup_secrets(config, environ)
@@ -91,7 +92,7 @@ def _set_up(shell: Shell, config: Config, secrets: Mapping[str, str]) -> None:
             raise LoopError(
                 f"The `setup` command `{command}` {done.ending} on the default branch.\n{said}",
                 "Correct `setup` in loop.yaml. In the sandbox only the checkout and $HOME can be written, "
-                "so install into a virtual environment or the like.",
+                "and your own registry settings are absent: give them in `env` or `setup_secrets`.",
             )
     if secrets:
         _scrub(shell.folders, hidden)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
+from loopwright.documents.config import CONFIG_FILE
 from loopwright.documents.facts import News
 from loopwright.documents.state import State, TaskRecord
 from loopwright.errors import LoopError
@@ -41,8 +42,12 @@ def is_fresh(subject: Subject) -> Found:
         except LoopError as error:
             yield Problem(error.cause, error.fix, "L1")
             return
-    records = {name: state.loops[name] for name in config.loops if name in state.loops}
-    if not records:
+    # A loop at L0 records nothing, so what it last recorded tells nothing.
+    recording = [name for name in config.loops if (loop := config.loop(name)) and loop.level != "L0"]
+    records = {name: state.loops[name] for name in recording if name in state.loops}
+    if not recording:
+        yield Problem("No loop is above L0, so there is no state.", f"Raise one to L1 in {CONFIG_FILE}.")
+    elif not records:
         yield Problem("No loop has run yet.", _how_to_run(subject))
     slack = _HEARTBEAT + LATE + (subject.caller.longest_gap if subject.caller else timedelta())
     for name, record in records.items():
