@@ -56,10 +56,13 @@ def test_it_writes_valid_files_at_the_root(repo, options, level, caller, called)
     subprocess.run([need("actionlint"), caller], cwd=repo.path, check=True)
 
 
-def test_it_ends_with_the_next_steps(repo):
-    steps = loopwright("init", *USES, cwd=repo.path).out.partition("Next:\n")[2].splitlines()
+@pytest.mark.parametrize(("files", "first"), [({}, "Fill in `setup`"), ({"go.mod": ""}, "loopwright audit")])
+def test_it_ends_with_the_next_steps(repo, files, first):
+    repo.write(files)
+    *steps, _, aside = loopwright("init", *USES, cwd=repo.path).out.partition("Next:\n")[2].splitlines()
+    assert aside.startswith("Without GitHub") and "null" not in (repo.path / "loop.yaml").read_text()
     expected = (
-        "Fill in `setup`",
+        first,
         "commit",
         "ANTHROPIC_API_KEY",
         "approve pull requests",

@@ -3,6 +3,7 @@
 import os
 import re
 import tempfile
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -17,10 +18,27 @@ from loopwright.forge.clone import Clone
 from loopwright.forge.local import LocalForge
 
 if TYPE_CHECKING:
+    from click.decorators import FC
+
     from loopwright.forge.github.forge import GitHubForge
 
 repo_option = click.option("--repo", metavar="OWNER/NAME", help="Act on this repository on GitHub.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+def config_option(purpose: str) -> "Callable[[FC], FC]":
+    """Gives the command `trial`, a configuration to use in place of the committed one."""
+
+    def loaded(_context: click.Context, _option: click.Parameter, file: Path | None) -> Config | None:
+        return load_config(file.read_bytes(), str(file)) if file else None
+
+    file_type = click.Path(exists=True, dir_okay=False, path_type=Path)
+    return click.option("--config", "trial", type=file_type, callback=loaded, help=purpose)
+
+
+def require_repo_name(repo: str) -> None:
+    if not re.fullmatch(REPO_NAME, repo) or ".." in repo:
+        raise LoopError(f"`{repo}` does not name a repository.", "Write it as OWNER/NAME.")
 
 
 @dataclass(frozen=True)
@@ -37,8 +55,7 @@ def find_place(repo: str | None, trial: Config | None = None, shallow: bool = Fa
         committed = clone.git.read(f"refs/heads/{clone.default_branch()}", CONFIG_FILE)
         if not (repo := (trial or load_config(committed)).repo):
             return Place(LocalForge(clone), clone)
-    if not re.fullmatch(REPO_NAME, repo) or ".." in repo:
-        raise LoopError(f"`{repo}` does not name a repository.", "Write it as OWNER/NAME.")
+    require_repo_name(repo)
     from loopwright.forge.github.forge import GitHubForge
 
     return Place(GitHubForge(repo, os.environ, _own_folder(repo), shallow), clone)

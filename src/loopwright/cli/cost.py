@@ -3,16 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import asdict
 from datetime import datetime, timedelta
-from pathlib import Path
 from typing import Any, get_args
 
 import click
 
 from loopwright.cli._person import onlooker
-from loopwright.cli._place import find_place, json_option, repo_option
+from loopwright.cli._place import config_option, find_place, json_option, repo_option
 from loopwright.documents.config import Config
 from loopwright.documents.ledger import LedgerEntry
-from loopwright.documents.load import load_config
 from loopwright.documents.loops import Level
 from loopwright.documents.validation import Invalid, validate
 from loopwright.errors import LoopError
@@ -36,12 +34,7 @@ MINUTE_USD = 0.006
 @click.option(
     "--tasks", type=click.FloatRange(0, 1e6), help="Tasks a month for each loop, in place of the estimate."
 )
-@click.option(
-    "--config",
-    "file",
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="Price this loop.yaml.",
-)
+@config_option("Price this loop.yaml.")
 @click.option(
     "--minute-usd",
     type=click.FloatRange(0, 100),
@@ -56,7 +49,7 @@ def command(
     every: str | None,
     level: Level,
     tasks: float | None,
-    file: Path | None,
+    trial: Config | None,
     minute_usd: float,
     repo: str | None,
     as_json: bool,
@@ -64,8 +57,7 @@ def command(
     """Forecast a month's dollars for the model and runners: likely, and the most that the caps allow."""
     if every and not pattern:
         raise click.UsageError("--every needs --loop.")
-    config = load_config(file.read_bytes(), str(file)) if file else None
-    told = forecast(repo, config, pattern, every, level, tasks, minute_usd)
+    told = forecast(repo, trial, pattern, every, level, tasks, minute_usd)
     click.echo(as_json_text(asdict(told), indent=2) if as_json else for_log("\n\n".join(_paragraphs(told))))
 
 

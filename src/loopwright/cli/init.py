@@ -1,7 +1,6 @@
 """loopwright init."""
 
 import os
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -9,9 +8,12 @@ from pathlib import Path
 import click
 
 from loopwright.cli import complain
-from loopwright.documents.config import REPO_NAME
+from loopwright.cli._place import json_option, require_repo_name
+from loopwright.documents.config import CONFIG_FILE
+from loopwright.documents.gate import GATE_FILE
 from loopwright.errors import LoopError
 from loopwright.forge.clone import Clone
+from loopwright.forge.task_files import TASKS_FOLDER
 from loopwright.hooks.files import write_whole
 from loopwright.render.console import as_json_text, for_log
 from loopwright.scaffold.caller import Home, installed_home
@@ -34,12 +36,12 @@ from loopwright.scaffold.start import Start, plan_start, write_all
 )
 @click.option("--repo", metavar="OWNER/NAME", help="This repository on GitHub, where the labels are created.")
 @click.option("--claude-code", is_flag=True, help="Also add the loop's subagents and hooks to .claude/.")
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@json_option
 def command(level: str, uses: str | None, repo: str | None, claude_code: bool, as_json: bool) -> int:
     """Write loop.yaml, gate.yaml, a workflow and an issue form, and create the labels. Overwrites nothing."""
     home = installed_home() if uses is None else Home.parse(uses)
-    if repo is not None and (not re.fullmatch(REPO_NAME, repo) or ".." in repo):
-        raise LoopError(f"`{repo}` does not name a repository.", "Write it as OWNER/NAME.")
+    if repo is not None:
+        require_repo_name(repo)
     clone = Clone.around(Path.cwd())
     start = plan_start(clone, level, home, repo)
     start, merged = with_claude_code(clone.root, start) if claude_code else (start, {})
@@ -107,3 +109,8 @@ def _lines(start: Start, merged: list[str], labels: list[str] | None) -> Iterato
         yield from ["\n  ".join([f"\n{title}:", *told])] if told else ()
     yield "\nNext:"
     yield from (f"  {number}. {step}" for number, step in enumerate(start.next_steps, 1))
+    if not start.repo:
+        yield (
+            f"\nWithout GitHub: commit {CONFIG_FILE} and {GATE_FILE} alone, "
+            f"write a task in {TASKS_FOLDER}/TASK-1.md, and run `loopwright run`."
+        )

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, replace
-from pathlib import Path
 
 import click
 
@@ -11,8 +10,8 @@ from loopwright.agents.engines import require_engines
 from loopwright.cli import say
 from loopwright.cli._files import print_json
 from loopwright.cli._person import choose, is_attended, onlooker, show, spending
-from loopwright.cli._place import find_place, json_option, repo_option
-from loopwright.documents.load import load_config
+from loopwright.cli._place import config_option, find_place, json_option, repo_option
+from loopwright.documents.config import Config
 from loopwright.outer.hidden_tests import Examiner, Search, names_of
 from loopwright.outer.proposals import applied_to
 from loopwright.outer.replay_figures import Arm, compared, tally
@@ -36,12 +35,7 @@ from loopwright.stages.replaying import Replay, most_usd, replay, task_for
 @click.option("--list", "only_list", is_flag=True, help="Find the cases, and call no model.")
 @click.option("--proposal", metavar="FILE", help="Play each case without and with this proposal.")
 @click.option("--yes", "-y", is_flag=True, help="Spend without asking.")
-@click.option(
-    "--config",
-    "trial_file",
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="Use this configuration instead of the committed loop.yaml.",
-)
+@config_option("Use this configuration instead of the committed loop.yaml.")
 @repo_option
 @json_option
 def command(
@@ -50,12 +44,11 @@ def command(
     only_list: bool,
     proposal: str | None,
     yes: bool,
-    trial_file: Path | None,
+    trial: Config | None,
     repo: str | None,
     as_json: bool,
 ) -> int:
     """Let the loop attempt this repository's past fixes, and score it by their tests."""
-    trial = load_config(trial_file.read_bytes(), str(trial_file)) if trial_file else None
     place = find_place(repo, trial)
     looking = replace(onlooker(place), trial=trial)
     rules = looking.rules()

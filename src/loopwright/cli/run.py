@@ -4,16 +4,14 @@ import os
 import threading
 from collections.abc import Iterator
 from datetime import datetime
-from pathlib import Path
 
 import click
 
 from loopwright.cli import complain, say
-from loopwright.cli._place import Place, find_place, json_option, repo_option
+from loopwright.cli._place import Place, config_option, find_place, json_option, repo_option
 from loopwright.cli._ticks import at_the_terminal, conclude, narrowing_options, run_here
-from loopwright.documents.config import CONFIG_FILE
+from loopwright.documents.config import CONFIG_FILE, Config
 from loopwright.documents.gate import GATE_FILE
-from loopwright.documents.load import load_config
 from loopwright.errors import LoopError
 from loopwright.policy import budget, scheduled
 from loopwright.policy.schedule import shown
@@ -33,12 +31,7 @@ _FINDINGS_SHOWN = 30
 @click.option(
     "--watch", is_flag=True, help="Keep running each loop and schedule when it is due, until Ctrl-C."
 )
-@click.option(
-    "--config",
-    "trial_file",
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="Try this configuration for one tick. Spend is booked, and nothing is published.",
-)
+@config_option("Try this configuration for one tick. Spend is booked, and nothing is published.")
 @json_option
 def command(
     repo: str | None,
@@ -46,13 +39,12 @@ def command(
     issue: int | None,
     dry_run: bool,
     watch: bool,
-    trial_file: Path | None,
+    trial: Config | None,
     as_json: bool,
 ) -> int:
     """Run the loops now, until nothing is left that the budget allows."""
-    if watch and (dry_run or issue or trial_file):
+    if watch and (dry_run or issue or trial):
         raise click.UsageError("--watch cannot go with --dry-run, --issue or --config.")
-    trial = load_config(trial_file.read_bytes(), str(trial_file)) if trial_file else None
     place = find_place(repo, trial)
     forge = place.forge
     for name in _uncommitted(place):

@@ -21,7 +21,11 @@ def config_text(adoption: Adoption, suggestions: Sequence[Suggestion], repo: str
         ),
         _section("verify", verify, "Must pass, with no network. {junit} is a file for per-test results."),
         _section("env", env, "For every command. $PATH, $HOME and $PWD are expanded.") if env else "",
-        _section("budget", adoption.budget.model_dump(), "Caps for the whole repository, in US dollars."),
+        _section(
+            "budget",
+            adoption.budget.model_dump(exclude_none=True),
+            "Caps for the whole repository, in US dollars.",
+        ),
         f"# The token limits of loop-budget.md are given in dollars, at\n# {adoption.price}.\n"
         if adoption.price
         else "",

@@ -21,6 +21,7 @@ from loopwright.scaffold.suggest.project import Project
 
 WORKFLOWS = ".github/workflows"
 ISSUE_FORM = ".github/ISSUE_TEMPLATE/loopwright-task.yml"
+_TRY_THEM = "Try `setup` and `verify` in the sandbox: loopwright audit"
 _STOP_THEIRS = "Stop the workflows and `/loop` commands that ran these loops, or the work is done twice."
 
 
@@ -56,6 +57,7 @@ def plan_start(clone: Clone, level: str, home: Home | None, repo: str | None = N
         *_unfinished(root, level, config, caller, final[caller]),
         *([_STOP_THEIRS] if adoption.carried else []),
         *([f"Set `repo: {repo}` in {CONFIG_FILE}, to spare `--repo`."] if repo and not config.repo else []),
+        *([_TRY_THEM] if suggestions and level != "L1" else []),
         *([f"Read and commit {', '.join(new)}, and push them to the default branch."] if new else []),
         *_switching_on(level),
     ]
