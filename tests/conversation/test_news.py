@@ -12,7 +12,7 @@ from tests.policy.builders import COMMIT, queued
 
 def news_of(hub, record):
     api = Api(hub.url, hub.name, Token(hub.token("owner")))
-    return follow(api, [record], hub.may_write)[record.task.id]
+    return follow(api, [record])[record.task.id]
 
 
 def test_a_pull_request_that_is_gone_counts_as_closed(hub):

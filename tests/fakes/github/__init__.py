@@ -5,7 +5,7 @@
 | `records` | What GitHub remembers |
 | `hub` | The repository, and what people do to it |
 | `server` | Sign-in, the request log and injected faults |
-| `rest`, `job_logs`, `openapi` | The REST routes, and their check against the OpenAPI description |
+| `rest`, `workflow_runs`, `openapi` | The REST routes, and their check against the OpenAPI description |
 | `nodes`, `graph` | The GraphQL objects, and their execution on the official schema |
 | `smart_http` | Fetch and push |
 """
@@ -13,10 +13,10 @@
 from contextlib import contextmanager
 from pathlib import Path
 
-from tests.fakes.github import job_logs as job_logs
 from tests.fakes.github import labels as labels
 from tests.fakes.github import pull_events as pull_events
 from tests.fakes.github import settings as settings
+from tests.fakes.github import workflow_runs as workflow_runs
 from tests.fakes.github.hub import Hub
 from tests.fakes.github.server import handler_for
 from tests.fakes.loopback import serving

@@ -57,7 +57,7 @@ class WorkflowRun:
     def _upload(self, stage, task):
         with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
             for path in (self.folder / "artifacts" / stage / task).glob("*"):
-                archive.write(path, f"{stage}/{task}/{path.name}")
+                archive.write(path, f"{task}/{path.name}")
         self.hub.artifacts[self.id, f"loopwright-{stage}-{task}"] = content.getvalue()
 
     def work(self, *plan_args):

@@ -11,6 +11,7 @@ from tests.fakes.github.records import Refusal
 from tests.rig import TOOLS
 
 _PAGING = ("first", "last", "after", "before")
+_MOST_NODES = 500_000
 
 
 @cache
@@ -25,11 +26,30 @@ def _parsed(query):
     return document, graphql.validate(_schema(), document)
 
 
+def _node_count(document, variables):
+    """The most that the query could return, which GitHub limits before it runs anything."""
+    operation, *fragments = document.definitions
+    named = {fragment.name.value: fragment for fragment in fragments}
+
+    def count(node):
+        if isinstance(node, graphql.FragmentSpreadNode):
+            node = named[node.name.value]
+        below = sum(map(count, node.selection_set.selections)) if node.selection_set else 0
+        for argument in getattr(node, "arguments", None) or ():
+            if argument.name.value in ("first", "last"):
+                return graphql.value_from_ast_untyped(argument.value, variables) * (1 + below)
+        return below
+
+    return count(operation)
+
+
 def respond(hub, request):
     document, errors = _parsed(request.body["query"])
     answer = {}
     if not errors:
         root, variables = Nodes(hub, request.token).root(), request.body.get("variables")
+        if (asked := _node_count(document, variables)) > _MOST_NODES:
+            hub.violations.append(f"GraphQL: the query asks for up to {asked:,} nodes")
         result = graphql.execute_sync(
             _schema(), document, root, variable_values=variables, field_resolver=_resolve
         )

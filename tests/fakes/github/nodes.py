@@ -69,6 +69,7 @@ class Nodes:
             "viewer": {"login": self.token.login},
             "repository": self.repository,
             "node": lambda id: self.thread(self.thread_of(id)),
+            "nodes": self.needing("checks", self.suites),
             "addPullRequestReviewThreadReply": self.reply,
             "resolveReviewThread": self.resolve,
             "convertPullRequestToDraft": self.to_draft,
@@ -92,6 +93,7 @@ class Nodes:
         return {"clientMutationId": None}
 
     def to_draft(self, input):
+        self.token.require("contents", "write")
         self.token.require("pull_requests", "write")
         self.hub.items[int(input["pullRequestId"].removeprefix("PR_"))].draft = True
         return {"clientMutationId": None}
@@ -258,15 +260,21 @@ class Nodes:
             "statusCheckRollup": lambda: self.rollup(sha),
         }
 
+    def suites(self, ids):
+        known = {f"CS_{suite.id}": suite for listed in self.hub.suites.values() for suite in listed}
+        return [self.suite(known[each]) for each in ids]
+
     def suite(self, suite):
         def check_runs(**arguments):
             wanted = arguments["filterBy"]
             runs = [*(suite.superseded if wanted["checkType"] == "ALL" else ()), *suite.runs]
-            return [self.check_run(suite, run) for run in runs if run.conclusion in wanted["conclusions"]]
+            runs = [run for run in runs if run.conclusion in wanted.get("conclusions", [run.conclusion])]
+            return [self.check_run(suite, run) for run in runs]
 
         workflow = {"name": suite.workflow, "state": suite.workflow_state}
         run = {"workflow": workflow, "event": suite.event, "runAttempt": suite.attempt}
         return {
+            "__typename": "CheckSuite",
             "id": f"CS_{suite.id}",
             "conclusion": suite.conclusion,
             "workflowRun": self.needing("actions", lambda: run),
@@ -287,7 +295,10 @@ class Nodes:
         }
 
     def rollup(self, sha):
-        runs = [self.check_run(suite, run) for suite in self.hub.suites[sha] for run in suite.runs]
+        listed = (
+            each for each in self.hub.suites[sha] if each.event not in ("schedule", "workflow_dispatch")
+        )
+        runs = [self.check_run(suite, run) for suite in listed for run in suite.runs]
         statuses = [
             {
                 "__typename": "StatusContext",

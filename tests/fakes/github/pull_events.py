@@ -35,7 +35,7 @@ def record_event(hub, pull, kind):
 
 
 def record_run(hub, workflow, pull, passed):
-    _runs(hub)[workflow].append(
+    gate_runs(hub)[workflow].append(
         {
             "event": "pull_request",
             "head_sha": pull.sha,
@@ -46,7 +46,7 @@ def record_run(hub, workflow, pull, passed):
     )
 
 
-def _runs(hub):
+def gate_runs(hub):
     return _RUNS.setdefault(hub, defaultdict(list))
 
 
@@ -61,9 +61,3 @@ def list_events(call, issue_number):
         }
         for event in call.page(call.item(issue_number, "read").events)
     ]
-
-
-@route("GET", "actions/workflows/{workflow_id}/runs", actions="read")
-def list_runs(call, workflow_id):
-    runs = [run for run in _runs(call.hub)[workflow_id] if run["head_sha"] == call.query["head_sha"]]
-    return {"total_count": len(runs), "workflow_runs": call.page(runs[::-1])}

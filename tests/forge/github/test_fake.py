@@ -6,6 +6,9 @@ import requests
 from tests.fakes.github import fake_github, rest
 
 REPO = "repos/acme/app"
+DEEP = """pullRequests(first: 100) { nodes {
+  reviews(first: 100) { nodes { comments(last: 100) { totalCount } } }
+} }"""
 
 
 def send(hub, verb, path, body=None):
@@ -27,6 +30,7 @@ def query(fields):
         (("GET", f"{REPO}/nothing"), "no such route"),
         (query("issues(first: 101) { totalCount }"), "at most 100"),
         (query("issues { nodes { number } }"), "`first` or `last`"),
+        (query(DEEP), "up to 1,010,100 nodes"),
         (query("tickets"), "Cannot query field 'tickets'"),
         (query("description"), "the fake has no Repository.description"),
     ],

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import count
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
@@ -20,13 +21,20 @@ _RETRIES = 3
 _PATIENCE_SECONDS = 180
 """For all of a job's requests together, so that it ends well before its timeout."""
 _UNSTATED_WAIT_SECONDS = 60
-_RATE_LIMITED = 429
+_PAGE = 100
+_MOVED, _RATE_LIMITED, _TIMED_OUT = 307, 429, 504
+_TOO_MUCH = ("RESOURCE_LIMITS_EXCEEDED", "may be the result of a timeout")
 
 
 class Refused(LoopError):
     def __init__(self, status: int, cause: str, fix: str) -> None:
         super().__init__(cause, fix)
         self.status = status
+
+
+def nodes_of(connection: Json | None) -> list[Json]:
+    """GitHub gives null for a list, or for an entry, that the token may not see."""
+    return list(filter(None, (connection or {}).get("nodes") or ()))
 
 
 class Api:
@@ -50,37 +58,60 @@ class Api:
     def rest(self, verb: str, path: str, needs: str, body: Json | None = None, **query: str | int) -> Any:
         """A relative `path` is below the repository. `needs` is the permission to name if GitHub refuses."""
         whole = path if path.startswith("/") else f"/repos/{self.repo}/{path}"
+
+        def answered() -> Any:
+            headers, answer = self._requester.requestJsonAndCheck(verb, whole, query, input=body)
+            # PyGithub follows a read to a renamed repository, and takes a redirected write for a success.
+            if "location" in headers and "message" in (answer or {}):
+                raise GithubException(_MOVED, answer, headers)
+            return answer
+
         with self._explained(f"{verb} {path}", needs):
-            return self._patiently(
-                lambda: self._requester.requestJsonAndCheck(verb, whole, query, input=body)[1], verb == "GET"
-            )
+            return self._patiently(answered, verb == "GET")
+
+    def listed(self, path: str, needs: str, key: str | None = None) -> Iterator[Json]:
+        """Every page of a REST list. Some answers hold theirs under a `key`."""
+        for page in count(1):
+            answer = self.rest("GET", path, needs, per_page=_PAGE, page=page)
+            yield from (items := answer[key] if key else answer)
+            if len(items) < _PAGE:
+                return
 
     def graphql(self, query: str, needs: str, **variables: object) -> Json:
-        """A field aliased `optional…` is null when forbidden, and one aliased `maybe…` when gone."""
-        owner, name = self.repo.split("/")
-        named = {"owner": owner, "name": name} if "$owner" in query else {}
-        reads = query.lstrip().startswith("query")
-        with self._explained("a query", needs):
-            try:
-                answer = self._patiently(
-                    lambda: self._requester.graphql_query(query, named | variables)[1], reads
-                )
-            except GithubException as error:
-                answer = _answer(error)
-                if not answer.get("data") or not all(map(_is_optional, answer.get("errors", [{}]))):
-                    raise
-        return dict(answer["data"])
+        """A field aliased `optional…` is null where forbidden, and one aliased `maybe…` when gone."""
+        return self._ask(query, needs, variables)
 
     def pages(
         self, query: str, needs: str, pick: Callable[[Json], Json], **variables: object
     ) -> Iterator[Json]:
-        """The nodes of the connection that `pick` finds in each answer. The query takes `$after`."""
+        """The nodes of the connection that `pick` finds in each answer. The query takes `$after`.
+
+        A heavy one also takes `$size`, which shrinks when GitHub cannot answer in its ten seconds.
+        """
         while True:
-            connection = pick(self.graphql(query, needs, **variables))
-            yield from filter(None, connection["nodes"])
+            connection = pick(self._ask(query, needs, variables))
+            yield from nodes_of(connection)
             if not connection["pageInfo"]["hasNextPage"]:
                 return
             variables["after"] = connection["pageInfo"]["endCursor"]
+
+    def _ask(self, query: str, needs: str, variables: Json) -> Json:
+        owner, name = self.repo.split("/")
+        named = {"owner": owner, "name": name} if "$owner" in query else {}
+
+        def answered() -> Json:
+            try:
+                return self._requester.graphql_query(query, named | variables)[1]
+            except GithubException as error:
+                answer = _answer(error)
+                if answer.get("data") and all(map(_is_optional, answer.get("errors", [{}]))):
+                    return answer
+                if "size" in variables and _status(error) >= 500:
+                    variables["size"] = max(variables["size"] // 3, 1)
+                raise
+
+        with self._explained("a query", needs):
+            return dict(self._patiently(answered, query.lstrip().startswith("query"))["data"])
 
     def download(self, path: str, needs: str) -> Iterator[bytes]:
         """GitHub redirects to its storage, and requests does not take the token along to another host."""
@@ -106,7 +137,11 @@ class Api:
                 return request()
             except (GithubException, requests.RequestException) as error:
                 wait = _rate_limit_wait(error) if isinstance(error, GithubException) else None
-                if wait is None and reads and (not isinstance(error, GithubException) or error.status >= 500):
+                if (
+                    wait is None
+                    and reads
+                    and (not isinstance(error, GithubException) or _status(error) >= 500)
+                ):
                     wait = 0.25 * (2**retries - 1)
                 if wait is None or wait > self._patience:
                     raise
@@ -119,13 +154,8 @@ class Api:
         try:
             yield
         except GithubException as error:
-            data = _answer(error)
-            details = [
-                each.get("message") if isinstance(each, dict) else each for each in data.get("errors", [])
-            ]
-            said = "; ".join(dict.fromkeys(str(part) for part in (data.get("message"), *details) if part))
-            # As a 403, a rate limit would be taken for a missing permission.
-            status = error.status if _rate_limit_wait(error) is None else _RATE_LIMITED
+            said = _said(error)
+            status = _status(error)
             fix = self._fix(status, said, needs)
             raise Refused(status, f"GitHub refused {what}: {said or error.status}", fix) from None
         except requests.RequestException as error:
@@ -140,6 +170,8 @@ class Api:
                 'Switch on "Allow GitHub Actions to create and approve pull requests" under Settings, '
                 "Actions, General, or give the workflow an App or a `publish-token`."
             )
+        if status == _MOVED:
+            return f"{self.repo} has been renamed or transferred. Give its new name."
         if status == 401:
             return self._token.renewal
         if status == _RATE_LIMITED or status >= 500:
@@ -151,12 +183,21 @@ class Api:
         return "Mend what GitHub names. The next run tries again."
 
 
+def _status(error: GithubException) -> int:
+    """A rate limit's 403 would be taken for a missing permission, and GraphQL's timeouts have no status."""
+    if _rate_limit_wait(error) is not None:
+        return _RATE_LIMITED
+    return (
+        _TIMED_OUT if any(sign in str(_answer(error).get("errors")) for sign in _TOO_MUCH) else error.status
+    )
+
+
 def _rate_limit_wait(error: GithubException) -> float | None:
     """How long GitHub asks to be left alone, if this is a rate limit. GraphQL's arrives as a 400."""
     headers = {name.lower(): str(value) for name, value in (error.headers or {}).items()}
     stated, reset = headers.get("retry-after", ""), headers.get("x-ratelimit-reset", "")
     is_used_up = headers.get("x-ratelimit-remaining") == "0"
-    says_so = error.status in (400, 403) and "rate limit" in str(error.data).lower()
+    says_so = error.status in (400, 403) and "rate limit" in _said(error).lower()
     if not (error.status == _RATE_LIMITED or says_so or (error.status == 403 and (stated or is_used_up))):
         return None
     if stated.isdecimal():
@@ -170,6 +211,15 @@ def _answer(error: GithubException) -> Json:
     return error.data if isinstance(error.data, dict) else {}
 
 
+def _said(error: GithubException) -> str:
+    """GitHub's own words, without the partial data, which can hold anyone's."""
+    data = _answer(error)
+    details = [each.get("message") if isinstance(each, dict) else each for each in data.get("errors", [])]
+    return "; ".join(dict.fromkeys(str(part) for part in (data.get("message"), *details) if part))
+
+
 def _is_optional(error: Json) -> bool:
-    prefix = {"FORBIDDEN": "optional", "NOT_FOUND": "maybe"}.get(error.get("type", ""))
-    return prefix is not None and str(error.get("path", [""])[-1]).startswith(prefix)
+    path = list(map(str, error.get("path") or [""]))
+    if error.get("type") == "FORBIDDEN":
+        return any(step.startswith("optional") for step in path)
+    return error.get("type") == "NOT_FOUND" and path[-1].startswith("maybe")

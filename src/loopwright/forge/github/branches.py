@@ -3,20 +3,22 @@
 from itertools import islice
 
 from loopwright.documents.facts import CheckedCommit
+from loopwright.forge.github import unlisted
 from loopwright.forge.github.api import Api, Refused
 from loopwright.forge.github.checks import COMMIT_CHECKS, NEEDS, checks_of
 from loopwright.forge.github.comments import GONE
 from loopwright.policy.logs import Excerpt, excerpt
 
 _PAGE, _MOST_PAGES = 25, 4
+# The suites of a push are a commit's first. Every run of the loop adds another to the branch's head.
 _HISTORY = f"""
-query($owner: String!, $name: String!, $oid: GitObjectID!, $after: String) {{
+query($owner: String!, $name: String!, $oid: GitObjectID!, $size: Int!, $after: String) {{
   repository(owner: $owner, name: $name) {{ object(oid: $oid) {{ ... on Commit {{
-    history(first: {_PAGE}, after: $after) {{
+    history(first: $size, after: $after) {{
       pageInfo {{ hasNextPage endCursor }}
       nodes {{
         messageHeadline author {{ name }} parents(first: 1) {{ nodes {{ oid }} }}
-        failures: checkSuites(last: 20) {{ nodes {{
+        failures: checkSuites(first: 20) {{ nodes {{
           checkRuns(first: 20, filterBy: {{checkType: ALL, conclusions: [FAILURE, TIMED_OUT]}}) {{
             nodes {{ ...run }}
           }}
@@ -45,18 +47,24 @@ def history(api: Api, tip: str) -> list[CheckedCommit]:
 
     It reads on past commits that skip CI, such as those of STATE.md, which pile up on a red one.
     """
-    nodes = api.pages(_HISTORY, NEEDS, lambda data: data["repository"]["object"]["history"], oid=tip)
+    nodes = api.pages(
+        _HISTORY, NEEDS, lambda data: data["repository"]["object"]["history"], oid=tip, size=_PAGE
+    )
+    failed = unlisted.failed_runs(api)
     commits: list[CheckedCommit] = []
     wanted = [tip]
     for _ in range(_MOST_PAGES):
-        for node in islice(nodes, _PAGE):
+        page = list(islice(nodes, _PAGE))
+        jobs = unlisted.jobs(api, failed, {node["oid"] for node in page})
+        for node in page:
             if node["oid"] in wanted:
                 wanted = [parent["oid"] for parent in node["parents"]["nodes"]]
                 about = {
                     "subject": node["messageHeadline"],
                     "author": (node["author"] or {}).get("name") or "",
                 }
-                commits.append(CheckedCommit(sha=node["oid"], checks=checks_of(api, node), **about))
+                checks = checks_of(api, node, jobs.get(node["oid"], ()))
+                commits.append(CheckedCommit(sha=node["oid"], checks=checks, **about))
         if any(map(has_finished_any, commits)):
             break
     return commits

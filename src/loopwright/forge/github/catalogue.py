@@ -1,8 +1,7 @@
 """The repository's labels, tags and Dependabot alerts."""
 
 from loopwright.documents.facts import Alert, Label
-from loopwright.forge.github.api import Api, Json, Refused
-from loopwright.forge.github.listings import nodes_of
+from loopwright.forge.github.api import Api, Json, Refused, nodes_of
 
 _LABELS = """
 query($owner: String!, $name: String!, $after: String) {
@@ -56,7 +55,7 @@ def alerts(api: Api) -> list[Alert]:
     try:
         nodes = list(api.pages(_ALERTS, "vulnerability-alerts: read", listed))
     except Refused as refusal:
-        if refusal.status >= 429 or "rate limit" in refusal.cause.lower():
+        if refusal.status >= 429:
             raise
         return []
     return [

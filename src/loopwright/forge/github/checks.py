@@ -2,29 +2,30 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import datetime
 
 from loopwright.documents.facts import Check, Job
-from loopwright.forge.github.api import Api, Json
+from loopwright.forge.github.api import Api, Json, nodes_of
 
 OWN_STATUS = "loopwright/proof"
 _OWN_JOB = "Loopwright "
 NEEDS = "checks: read, statuses: read"
 
-_CONTEXTS = """
-fragment contexts on StatusCheckRollupContextConnection {
-  pageInfo { hasNextPage endCursor }
-  nodes {
-    ...run
-    ... on StatusContext { context state targetUrl createdAt }
-  }
-}
+RUN = """
 fragment run on CheckRun {
   name status conclusion detailsUrl databaseId completedAt
   checkSuite { id optionalRun: workflowRun { event runAttempt workflow { name state } } }
 }"""
+_CONTEXTS = f"""
+fragment contexts on StatusCheckRollupContextConnection {{
+  pageInfo {{ hasNextPage endCursor }}
+  nodes {{
+    ...run
+    ... on StatusContext {{ context state targetUrl createdAt }}
+  }}
+}}{RUN}"""
 COMMIT_CHECKS = f"""
 fragment checks on Commit {{
   oid
@@ -39,17 +40,18 @@ query($owner: String!, $name: String!, $oid: GitObjectID!, $after: String) {{
 }}{_CONTEXTS}"""
 
 
-def checks_of(api: Api, commit: Json) -> tuple[Check, ...]:
+def checks_of(api: Api, commit: Json, unlisted: Iterable[Json] = ()) -> tuple[Check, ...]:
     """The latest result under each name, without Loopwright's own."""
     results: dict[tuple[str, str], list[Check]] = defaultdict(list)
-    nodes = {node.get("databaseId") or node.get("context"): node for node in _contexts(api, commit)}
+    current = [*_contexts(api, commit), *unlisted]
+    every = (*_earlier_failures(commit, current), *current)
+    nodes = {node.get("databaseId") or node.get("context"): node for node in every}
     for node in sorted(nodes.values(), key=lambda node: node.get("databaseId") or 0, reverse=True):
         check = _run(node) if "name" in node else _status(node)
         if check.name != OWN_STATUS and not check.name.rpartition(" / ")[2].startswith(_OWN_JOB):
             results[_origin(node), check.name].append(check)
     latest = [replace(last, before=tuple(before)) for last, *before in reversed(results.values())]
-    suites = (commit["checkSuites"] or {}).get("nodes", [])
-    unapproved = any(suite and suite["conclusion"] == "ACTION_REQUIRED" for suite in suites)
+    unapproved = any(suite["conclusion"] == "ACTION_REQUIRED" for suite in nodes_of(commit["checkSuites"]))
     return (*latest, *([Check("workflows", "awaiting-approval")] if unapproved else []))
 
 
@@ -59,14 +61,21 @@ def _origin(node: Json) -> str:
     return str(run["workflow"]["name"] if (run := suite.get("optionalRun")) else suite.get("id", ""))
 
 
+def _earlier_failures(commit: Json, current: list[Json]) -> Iterator[Json]:
+    """A rerun takes a failure out of the rollup, so a query may also ask for `failures`.
+
+    They count only for a workflow whose passes are in sight too. Otherwise they would stay red for ever.
+    """
+    origins = set(map(_origin, current))
+    for suite in nodes_of(commit.get("failures")):
+        yield from (node for node in nodes_of(suite["checkRuns"]) if _origin(node) in origins)
+
+
 def _contexts(api: Api, commit: Json) -> Iterator[Json]:
-    """A rerun takes a failure out of the rollup, so a query may also ask for `failures`."""
-    for suite in filter(None, (commit.get("failures") or {}).get("nodes", [])):
-        yield from filter(None, (suite["checkRuns"] or {}).get("nodes", []))
     if not commit["statusCheckRollup"]:
         return
     first = commit["statusCheckRollup"]["contexts"]
-    yield from filter(None, first["nodes"])
+    yield from nodes_of(first)
     if first["pageInfo"]["hasNextPage"]:
         yield from api.pages(
             _MORE,

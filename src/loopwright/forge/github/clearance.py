@@ -1,24 +1,20 @@
 """What GitHub itself has recorded about a pull request's label and head."""
 
-from collections.abc import Iterator
 from datetime import datetime
-from itertools import count
-from urllib.parse import quote
 
 from loopwright.forge.github.api import Api, Json
-from loopwright.forge.github.tickets import has_write_permission
+from loopwright.forge.github.people import has_write_permission, login
+from loopwright.forge.github.runs import workflow_path
 from loopwright.policy.clearance import LABEL, Labelling, Timeline
 
-_PAGE = 100
 _REWRITES = ("head_ref_force_pushed", "base_ref_changed", "automatic_base_change_succeeded")
 
 
 def timeline_of(api: Api, number: int, workflow_ref: str) -> Timeline:
     pull = api.rest("GET", f"pulls/{number}", "pull-requests: read")
-    head, events = pull["head"], list(_events(api, number))
-    workflow = quote(workflow_ref.partition("@")[0].rpartition("/")[2])
+    head, events = pull["head"], list(api.listed(f"issues/{number}/events", "pull-requests: read"))
     runs = api.rest(
-        "GET", f"actions/workflows/{workflow}/runs", "actions: read", head_sha=head["sha"], per_page=_PAGE
+        "GET", f"{workflow_path(workflow_ref)}/runs", "actions: read", head_sha=head["sha"], per_page=100
     )["workflow_runs"]
     return Timeline(
         head=head["sha"],
@@ -28,21 +24,13 @@ def timeline_of(api: Api, number: int, workflow_ref: str) -> Timeline:
     )
 
 
-def _events(api: Api, number: int) -> Iterator[Json]:
-    for page in count(1):
-        events = api.rest("GET", f"issues/{number}/events", "pull-requests: read", per_page=_PAGE, page=page)
-        yield from events
-        if len(events) < _PAGE:
-            return
-
-
 def _labelling(api: Api, events: list[Json]) -> Labelling | None:
     added = [event for event in events if event["event"] == "labeled" and _is_ours(event["label"])]
     if not added:
         return None
     latest = max(reversed(added), key=_time)
-    login = (latest["actor"] or {}).get("login", "ghost")
-    return Labelling(login, has_write_permission(api, login), _time(latest))
+    labeller = login(latest["actor"])
+    return Labelling(labeller, has_write_permission(api, labeller), _time(latest))
 
 
 def _is_for(run: Json, pull: Json) -> bool:

@@ -1,19 +1,22 @@
 """Our comments. Each is recognised by its marker and its author, and edited in place."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from loopwright.forge.github.api import Api, Json, Refused
+from loopwright.forge.github.people import writers
 from loopwright.render.console import cut
 
 MARKER = "<!-- loop-agent -->"
 GONE = (404, 410)
 _MAX_CHARACTERS = 65_000
+_ACTIONS = {"__typename": "Bot", "login": "github-actions"}
 _FIELDS = """
     state
     labels(first: 100) { nodes { name } }
     comments(first: 100, after: $after) {
       pageInfo { hasNextPage endCursor }
-      nodes { fullDatabaseId body viewerDidAuthor }
+      nodes { fullDatabaseId body viewerDidAuthor author { __typename login } }
     }"""
 _PAGE = f"""
 query($owner: String!, $name: String!, $number: Int!, $after: String) {{
@@ -37,6 +40,20 @@ class Page:
     ours: Json | None
 
 
+def first_of_ours(api: Api, comments: Iterable[Json], opening: str) -> Json | None:
+    """The loop runs as Actions, and as any writer with a laptop. Each may edit what the others wrote."""
+    is_writer = writers(api)
+    marked = (each for each in comments if each["body"].startswith(opening))
+    return next(
+        (
+            each
+            for each in marked
+            if each["viewerDidAuthor"] or each["author"] == _ACTIONS or is_writer(each["author"])
+        ),
+        None,
+    )
+
+
 def page_of(api: Api, number: int, subject: str) -> Page | None:
     """None when it has been deleted or moved."""
     item: Json = {}
@@ -48,9 +65,7 @@ def page_of(api: Api, number: int, subject: str) -> Page | None:
     opening = f"{MARKER}<!-- {subject} -->\n"
     try:
         listed = api.pages(_PAGE, "issues: write", comments, number=number)
-        ours = next(
-            (each for each in listed if each["viewerDidAuthor"] and each["body"].startswith(opening)), None
-        )
+        ours = first_of_ours(api, listed, opening)
     except Refused as refusal:
         if refusal.status in GONE:
             return None

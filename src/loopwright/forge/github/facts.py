@@ -16,7 +16,7 @@ from loopwright.documents.facts import (
     PullRequest,
     Ticket,
 )
-from loopwright.forge.github import branches, catalogue, invitations, listings, tickets
+from loopwright.forge.github import branches, catalogue, invitations, listings, people, tickets
 from loopwright.forge.github.api import Api
 from loopwright.policy.logs import Excerpt
 
@@ -37,7 +37,7 @@ class GitHubFacts:
         return tickets.labelled(self._api)
 
     def ticket(self, number: int, approval: str) -> Ticket:
-        starter = self._starter or listings.login(
+        starter = self._starter or people.login(
             self._api.graphql("query { viewer { login } }", "issues: read")["viewer"]
         )
         return tickets.numbered(self._api, number, approval, starter)

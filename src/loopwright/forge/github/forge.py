@@ -1,7 +1,7 @@
 """GitHub as a forge."""
 
 from collections.abc import Mapping, Sequence
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
@@ -65,9 +65,7 @@ class GitHubForge:
         return scratch
 
     def follow(self, records: Sequence[TaskRecord], head: str) -> dict[str, News]:
-        return news.follow(
-            self.api, records, cache(lambda user: tickets.has_write_permission(self.api, user))
-        )
+        return news.follow(self.api, records)
 
     def push_work(self, branch: str, commit: str | None, expected: str | None) -> bool:
         return self.mirror.push(branch, commit, expected, self._publishing_token)

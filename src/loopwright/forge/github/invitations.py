@@ -1,14 +1,12 @@
 """Whether a writer has asked the loop to look after someone's pull request, and what its reviews ask for."""
 
 from collections.abc import Iterator
-from functools import cache
 
 from loopwright.documents.facts import Invitation
 from loopwright.documents.tasks import Remark
-from loopwright.forge.github.api import Api, Json
+from loopwright.forge.github.api import Api, Json, nodes_of
 from loopwright.forge.github.comments import MARKER
-from loopwright.forge.github.listings import is_bot, login, nodes_of
-from loopwright.forge.github.tickets import has_write_permission
+from loopwright.forge.github.people import is_bot, login, writers
 from loopwright.policy.approved_text import visible
 
 _SAID = "id body author { __typename login }"
@@ -30,10 +28,10 @@ query($owner: String!, $name: String!, $number: Int!) {{
 
 def invitation(api: Api, number: int, label: str) -> Invitation | None:
     pull = api.graphql(_PULL, "pull-requests: read", number=number)["repository"]["pullRequest"]
-    may_write = cache(lambda user: has_write_permission(api, user))
+    may_write = writers(api)
 
     def is_writer(actor: Json | None) -> bool:
-        return actor is not None and not is_bot(actor) and may_write(login(actor))
+        return not is_bot(actor) and may_write(actor)
 
     events = [event for event in nodes_of(pull["timelineItems"]) if event["label"]["name"].lower() == label]
     is_on = any(each["name"].lower() == label for each in nodes_of(pull["labels"]))

@@ -1,13 +1,10 @@
 """The labels that the loop and its people use."""
 
-from itertools import count
-
 from loopwright.forge.github.api import Api
 from loopwright.forge.github.tickets import LABELS
 from loopwright.policy.autonomy import PAUSE_LABEL
 
 _NEEDS = "issues: write"
-_PAGE = 100
 _LOOKS = {
     LABELS["queued"]: ("c5def5", "The loop's turn: waiting to start. A writer adds this to ask for work."),
     LABELS["working"]: ("1d76db", "The loop's turn: an agent is at work."),
@@ -20,12 +17,7 @@ _LOOKS = {
 
 def create_missing(api: Api) -> list[str]:
     """Returns their names. One that exists, in any letter case, is left alone."""
-    present: set[str] = set()
-    for page in count(1):
-        listed = api.rest("GET", "labels", _NEEDS, per_page=_PAGE, page=page)
-        present |= {label["name"].lower() for label in listed}
-        if len(listed) < _PAGE:
-            break
+    present = {label["name"].lower() for label in api.listed("labels", _NEEDS)}
     missing = [name for name in _LOOKS if name not in present]
     for name in missing:
         colour, description = _LOOKS[name]

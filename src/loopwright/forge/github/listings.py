@@ -7,14 +7,15 @@ from itertools import islice, takewhile
 from typing import Any, Literal
 
 from loopwright.documents.facts import Issue, Merge, PullRequest
-from loopwright.forge.github.api import Api, Json
+from loopwright.forge.github.api import Api, Json, nodes_of
 from loopwright.forge.github.checks import COMMIT_CHECKS, NEEDS, checks_of, moment
+from loopwright.forge.github.people import is_bot, login
 
 _ITEM = "number title url createdAt updatedAt author { __typename login }"
 _TEXT = "body labels(first: 100) { nodes { name } }"
 _PULLS = f"""
-query($owner: String!, $name: String!, $after: String) {{
-  repository(owner: $owner, name: $name) {{ pullRequests(states: OPEN, first: 40, after: $after) {{
+query($owner: String!, $name: String!, $size: Int!, $after: String) {{
+  repository(owner: $owner, name: $name) {{ pullRequests(states: OPEN, first: $size, after: $after) {{
     pageInfo {{ hasNextPage endCursor }}
     nodes {{
       {_ITEM} {_TEXT} isDraft mergeable reviewDecision headRefOid headRefName baseRefName isCrossRepository
@@ -41,9 +42,11 @@ query($owner: String!, $name: String!, $after: String) {
   } }
 }"""
 _ISSUES = f"""
-query($owner: String!, $name: String!, $after: String, $state: IssueState!, $order: IssueOrder) {{
+query(
+  $owner: String!, $name: String!, $size: Int!, $after: String, $state: IssueState!, $order: IssueOrder
+) {{
   repository(owner: $owner, name: $name) {{
-    issues(states: [$state], first: 100, after: $after, orderBy: $order) {{
+    issues(states: [$state], first: $size, after: $after, orderBy: $order) {{
       pageInfo {{ hasNextPage endCursor }}
       nodes {{
         {_ITEM} {_TEXT} authorAssociation
@@ -54,10 +57,10 @@ query($owner: String!, $name: String!, $after: String, $state: IssueState!, $ord
   }}
 }}"""
 _MERGES = f"""
-query($owner: String!, $name: String!, $after: String) {{
+query($owner: String!, $name: String!, $size: Int!, $after: String) {{
   repository(owner: $owner, name: $name) {{
     pullRequests(
-      states: MERGED, first: 100, after: $after, orderBy: {{field: UPDATED_AT, direction: DESC}}
+      states: MERGED, first: $size, after: $after, orderBy: {{field: UPDATED_AT, direction: DESC}}
     ) {{
       pageInfo {{ hasNextPage endCursor }}
       nodes {{
@@ -69,19 +72,6 @@ query($owner: String!, $name: String!, $after: String) {{
 }}"""
 _PAUSES_SECONDS = (1, 3, 6)
 _MAINTAINERS = ("OWNER", "MEMBER", "COLLABORATOR")
-
-
-def login(actor: Json | None) -> str:
-    return str(actor["login"]) if actor else "ghost"
-
-
-def is_bot(actor: Json | None) -> bool:
-    return actor is not None and (actor["__typename"] == "Bot" or actor["login"].endswith(("-bot", "[bot]")))
-
-
-def nodes_of(connection: Json | None) -> list[Json]:
-    """GitHub gives null for a list, or for an entry, that the token may not see."""
-    return list(filter(None, (connection or {}).get("nodes") or ()))
 
 
 def _item(node: Json) -> dict[str, Any]:
@@ -99,7 +89,7 @@ def _item(node: Json) -> dict[str, Any]:
 
 
 def open_pulls(api: Api) -> list[PullRequest]:
-    nodes = list(api.pages(_PULLS, f"pull-requests: read, {NEEDS}", _pulls))
+    nodes = list(api.pages(_PULLS, f"pull-requests: read, {NEEDS}", _pulls, size=40))
     mergeable = _mergeable(api, nodes)
     return [_pull(api, node, mergeable.get(node["number"]) == "CONFLICTING") for node in nodes]
 
@@ -154,7 +144,7 @@ def _mergeable(api: Api, nodes: list[Json]) -> dict[int, str]:
 
 def _review(node: Json) -> Literal["approved", "changes-requested"] | None:
     """GitHub gives a decision only where reviews are required."""
-    reviews = (node["latestOpinionatedReviews"] or {}).get("nodes", [])
+    reviews = nodes_of(node["latestOpinionatedReviews"])
     states = {node["reviewDecision"]} if node["reviewDecision"] else {review["state"] for review in reviews}
     if "CHANGES_REQUESTED" in states:
         return "changes-requested"
@@ -171,7 +161,7 @@ def closed_issues(api: Api) -> list[Issue]:
 
 def _issues(api: Api, state: str, order: Json) -> Iterator[Issue]:
     nodes = api.pages(
-        _ISSUES, "issues: read", lambda data: data["repository"]["issues"], state=state, order=order
+        _ISSUES, "issues: read", lambda data: data["repository"]["issues"], size=100, state=state, order=order
     )
     for node in nodes:
         yield Issue(**_item(node), answered=_is_answered(node), assigned=node["assignees"]["totalCount"] > 0)
@@ -186,7 +176,7 @@ def _is_answered(node: Json) -> bool:
 
 
 def merges(api: Api, since: datetime) -> list[Merge]:
-    nodes = api.pages(_MERGES, "pull-requests: read", _pulls)
+    nodes = api.pages(_MERGES, "pull-requests: read", _pulls, size=100)
     found = map(_merge, nodes)
     return [
         merge for merge in takewhile(lambda merge: merge.updated >= since, found) if merge.merged >= since

@@ -8,12 +8,13 @@ from loopwright.documents.facts import News, PullView
 from loopwright.documents.state import TaskRecord
 from loopwright.documents.tasks import Remark
 from loopwright.forge.github import checks
-from loopwright.forge.github.api import Api, Json
+from loopwright.forge.github.api import Api, Json, nodes_of
 from loopwright.forge.github.comments import MARKER
-from loopwright.forge.github.listings import is_bot, login, nodes_of
+from loopwright.forge.github.people import is_bot, login, writers
 from loopwright.policy.approved_text import visible
 
-_AT_ONCE = 25
+_AT_ONCE = 10
+"""GitHub gives a query ten seconds."""
 _MAX_REMARK_CHARACTERS = 8000
 _NEEDS = f"issues: read, pull-requests: read, {checks.NEEDS}"
 _SAID = "id body createdAt author { __typename login }"
@@ -52,8 +53,8 @@ Said = tuple[Json, Literal["issue", "pull"], Json | None]
 """A comment or review, where it stands, and its thread."""
 
 
-def follow(api: Api, records: Sequence[TaskRecord], may_write: Callable[[str], bool]) -> dict[str, News]:
-    news = {}
+def follow(api: Api, records: Sequence[TaskRecord]) -> dict[str, News]:
+    news, may_write = {}, writers(api)
     for first in range(0, len(records), _AT_ONCE):
         batch = records[first : first + _AT_ONCE]
         found = _ask(api, batch)
@@ -83,10 +84,14 @@ def _ask(api: Api, records: Sequence[TaskRecord]) -> Json:
 
 
 def _news(
-    api: Api, record: TaskRecord, issue: Json | None, pull: Json | None, may_write: Callable[[str], bool]
+    api: Api,
+    record: TaskRecord,
+    issue: Json | None,
+    pull: Json | None,
+    may_write: Callable[[Json | None], bool],
 ) -> News:
     def may_steer(author: Json | None) -> bool:
-        return author is not None and not is_bot(author) and may_write(login(author))
+        return not is_bot(author) and may_write(author)
 
     heard = set(record.heard)
     unread = [
@@ -162,8 +167,8 @@ def _gone(record: TaskRecord) -> PullView | None:
 
 def _view(api: Api, pull: Json) -> PullView:
     base, threads = pull["baseRef"] or {}, pull["reviewThreads"]
-    rules = {rule["type"] for rule in (base.get("optionalRules") or {}).get("nodes", [])}
-    reviews = {review["state"] for review in (pull["latestOpinionatedReviews"] or {}).get("nodes", [])}
+    rules = {rule["type"] for rule in nodes_of(base.get("optionalRules"))}
+    reviews = {review["state"] for review in nodes_of(pull["latestOpinionatedReviews"])}
     last = (
         node["commit"] for node in pull["commits"]["nodes"] if node["commit"]["oid"] == pull["headRefOid"]
     )

@@ -7,15 +7,16 @@ from loopwright.documents.state import TaskRecord
 from loopwright.documents.tasks import Task
 from loopwright.forge.github.api import Api
 from loopwright.forge.github.checks import OWN_STATUS
-from loopwright.forge.github.comments import MARKER
+from loopwright.forge.github.comments import MARKER, first_of_ours
 
 _NEEDS = "pull-requests: write"
+_CHANGE_NEEDS = f"contents: write, {_NEEDS}"
 _TO_DRAFT = (
     "mutation($id: ID!) { convertPullRequestToDraft(input: {pullRequestId: $id}) { clientMutationId } }"
 )
 _THREAD = """
 query($id: ID!) { maybeThread: node(id: $id) { ... on PullRequestReviewThread {
-  isResolved comments(last: 100) { nodes { id body viewerDidAuthor } }
+  isResolved comments(last: 100) { nodes { id body viewerDidAuthor author { __typename login } } }
 } } }"""
 _REPLY = """
 mutation($id: ID!, $body: String!) {
@@ -42,7 +43,7 @@ def open_pull(api: Api, task: Task, intent: Intent, base_branch: str) -> Pull:
         body = _with_ticks(intent.body, found["body"] or "") if intent.is_refresh else intent.body
         api.rest("PATCH", f"pulls/{found['number']}", _NEEDS, {"body": body})
         if intent.draft and not found["draft"]:
-            api.graphql(_TO_DRAFT, _NEEDS, id=found["node_id"])
+            api.graphql(_TO_DRAFT, _CHANGE_NEEDS, id=found["node_id"])
     return intent.as_pull(found["html_url"], found["number"])
 
 
@@ -73,9 +74,9 @@ def answer_threads(api: Api, record: TaskRecord, commit: str) -> None:
         said = thread["comments"]["nodes"]
         if not said[-1]["body"].startswith(MARKER) and said[-1]["id"] not in record.heard:
             continue
-        if not any(each["viewerDidAuthor"] and each["body"].strip() == reply for each in said):
+        if not first_of_ours(api, said, reply):
             api.graphql(_REPLY, _NEEDS, id=thread_id, body=reply)
-        api.graphql(_RESOLVE, "contents: write, pull-requests: write", id=thread_id)
+        api.graphql(_RESOLVE, _CHANGE_NEEDS, id=thread_id)
 
 
 def merge(api: Api, task: Task, pull: Pull) -> None:

@@ -53,13 +53,20 @@ def _unpack(content: bytes, folder: Path) -> None:
             (folder / name).write_bytes(archive.open(members[name]).read(MAX_PATCH_BYTES + 1))
 
 
+def workflow_path(workflow_ref: str) -> str:
+    """From GITHUB_WORKFLOW_REF, which names the caller even inside a reusable workflow."""
+    return f"actions/workflows/{quote(workflow_ref.partition('@')[0].rpartition('/')[2])}"
+
+
 def dispatch(api: Api, workflow_ref: str, branch: str, inputs: Mapping[str, str]) -> None:
-    workflow = workflow_ref.partition("@")[0].rpartition("/")[2]
+    path = workflow_path(workflow_ref)
     body = {"ref": branch, "inputs": dict(inputs)}
     try:
-        api.rest("POST", f"actions/workflows/{quote(workflow)}/dispatches", "actions: write", body)
+        api.rest("POST", f"{path}/dispatches", "actions: write", body)
     except Refused as refusal:
         if refusal.status != 422:
             raise
-        fix = f"Declare `workflow_dispatch` in {workflow}, with the inputs {', '.join(inputs)}."
+        fix = (
+            f"Declare `workflow_dispatch` in {PurePosixPath(path).name}, with the inputs {', '.join(inputs)}."
+        )
         raise LoopError(refusal.cause, fix) from None

@@ -2,15 +2,13 @@
 
 import posixpath
 from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property
-from itertools import count
-from typing import Any
 from urllib.parse import quote
 
 from loopwright.errors import LoopError
 from loopwright.forge.github.api import Api, Json, Refused
 
-_PAGE = 100
 _CLASSIC_PROTECTION = """
 query($owner: String!, $name: String!) {
   repository(owner: $owner, name: $name) {
@@ -26,15 +24,15 @@ class Settings:
 
     def actions_may_call_out(self) -> bool:
         """Whether Actions are on, for more than the owner's own."""
-        policy = self._privileged("actions/permissions")
+        policy = self._policy("actions/permissions")
         return bool(policy["enabled"]) and policy.get("allowed_actions") != "local_only"
 
     def actions_may_open_pulls(self) -> bool:
-        return bool(self._privileged("actions/permissions/workflow")["can_approve_pull_request_reviews"])
+        return bool(self._policy("actions/permissions/workflow")["can_approve_pull_request_reviews"])
 
     @cached_property
     def secret_names(self) -> set[str]:
-        names = set(self._secrets("actions/secrets"))
+        names = self._secrets("actions/secrets")
         if self._api.rest("GET", f"/repos/{self.repo}", "metadata: read")["owner"]["type"] == "Organization":
             names.update(self._secrets("actions/organization-secrets"))
         return names
@@ -46,7 +44,7 @@ class Settings:
     def rules_on(self, branch: str) -> dict[str, Json]:
         """The parameters of each kind of rule that rulesets would apply. The branch need not exist."""
         path = f"rules/branches/{quote(branch, safe='')}"
-        rules = self._api.rest("GET", path, "metadata: read", per_page=_PAGE)
+        rules = self._api.rest("GET", path, "metadata: read", per_page=100)
         return {rule["type"]: rule.get("parameters") or {} for rule in rules}
 
     def demands_before_merging(self, default_branch: str) -> list[str]:
@@ -62,20 +60,23 @@ class Settings:
         }
         return [what for what, is_demanded in demands.items() if is_demanded]
 
-    def _secrets(self, path: str) -> Iterator[str]:
-        for page in count(1):
-            listed = self._privileged(path, per_page=_PAGE, page=page)["secrets"]
-            yield from (secret["name"].upper() for secret in listed)
-            if len(listed) < _PAGE:
-                return
+    def _secrets(self, path: str) -> set[str]:
+        with _privileged():
+            return {secret["name"].upper() for secret in self._api.listed(path, "secrets: read", "secrets")}
 
-    def _privileged(self, path: str, **query: int) -> Any:
-        try:
-            return self._api.rest("GET", path, "administration: read", None, **query)
-        except Refused as refusal:
-            if refusal.status not in (403, 404) or "rate limit" in refusal.cause.lower():
-                raise
-            raise LoopError(
-                "This token may not read the repository's settings.",
-                "Run the audit with an administrator's: GITHUB_TOKEN=$(gh auth token) loopwright audit",
-            ) from None
+    def _policy(self, path: str) -> Json:
+        with _privileged():
+            return dict(self._api.rest("GET", path, "administration: read"))
+
+
+@contextmanager
+def _privileged() -> Iterator[None]:
+    try:
+        yield
+    except Refused as refusal:
+        if refusal.status not in (403, 404):
+            raise
+        raise LoopError(
+            "This token may not read the repository's settings.",
+            "Run the audit with an administrator's: GITHUB_TOKEN=$(gh auth token) loopwright audit",
+        ) from None

@@ -2,15 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cache
 from typing import get_args
-from urllib.parse import quote
 
 from loopwright.documents.facts import Ticket
 from loopwright.documents.state import Status
 from loopwright.errors import LoopError
-from loopwright.forge.github.api import Api, Json, Refused
-from loopwright.forge.github.listings import login
+from loopwright.forge.github.api import Api, Json, nodes_of
+from loopwright.forge.github.people import login, writers
 from loopwright.policy.approved_text import priority_of, visible, without_invisibles
 from loopwright.policy.autonomy import PAUSE_LABEL
 
@@ -49,11 +47,11 @@ _AGAIN = f"Someone with write permission can read it, then remove `{QUEUED}` and
 
 
 def labelled(api: Api) -> list[Ticket]:
-    may_write = cache(lambda user: has_write_permission(api, user))
+    is_writer = writers(api)
     nodes = api.pages(
         _LABELLED, "issues: read", lambda data: data["repository"]["issues"], labels=list(LABELS.values())
     )
-    return [_with_approval(node, may_write) for node in nodes]
+    return [_with_approval(node, is_writer) for node in nodes]
 
 
 def numbered(api: Api, number: int, approval: str, approved_by: str) -> Ticket:
@@ -79,17 +77,6 @@ def file(api: Api, title: str, body: str) -> str:
     return str(issue["html_url"])
 
 
-def has_write_permission(api: Api, user: str) -> bool:
-    """`author_association` tells a relationship, not rights."""
-    try:
-        answer = api.rest("GET", f"collaborators/{quote(user, safe='')}/permission", "contents: read")
-    except Refused as refusal:
-        if refusal.status == 404:
-            return False
-        raise
-    return answer["permission"] in ("admin", "write")
-
-
 def _ticket(node: Json) -> Ticket:
     number, labels = node["number"], [label["name"] for label in node["labels"]["nodes"]]
     return Ticket(
@@ -102,22 +89,21 @@ def _ticket(node: Json) -> Ticket:
     )
 
 
-def _with_approval(node: Json, may_write: Callable[[str], bool]) -> Ticket:
+def _with_approval(node: Json, is_writer: Callable[[Json | None], bool]) -> Ticket:
     ticket = _ticket(node)
     if not any(label["name"].lower() == QUEUED for label in node["labels"]["nodes"]):
         return ticket
-    events = [event for event in node["timelineItems"]["nodes"] if event]
+    events = nodes_of(node["timelineItems"])
     queueings = [event for event in events if event.get("label", {}).get("name", "").lower() == QUEUED]
     if not queueings:
         return replace(ticket, problem=f"It is not known who queued it. {_AGAIN}")
     queued = queueings[-1]
     approver = login(queued["actor"])
-    if (queued["actor"] or {}).get("__typename") != "User" or not may_write(approver):
+    if not is_writer(queued["actor"]):
         return replace(ticket, problem=f"{approver} queued it without write permission. {_AGAIN}")
     edits = [(event["createdAt"], event["actor"]) for event in events if "currentTitle" in event]
     # The approver's own later edit, such as ticking a box, does not vouch for one made in between.
-    history = (node["userContentEdits"] or {}).get("nodes", [])
-    edits += [(edit["editedAt"], edit["editor"]) for edit in history if edit]
+    edits += [(edit["editedAt"], edit["editor"]) for edit in nodes_of(node["userContentEdits"])]
     for when, editor in [*edits, (node["lastEditedAt"], node["editor"])]:
         if when and when >= queued["createdAt"] and login(editor) != approver:
             return replace(ticket, problem=f"{login(editor)} edited it after it was queued. {_AGAIN}")

@@ -1,4 +1,4 @@
-"""Rate limits and outages, with the headers that GitHub sends. Waits are noted and not slept."""
+"""Rate limits, timeouts and outages, with the headers that GitHub sends. Waits are noted and not slept."""
 
 import json
 from types import SimpleNamespace
@@ -30,11 +30,11 @@ def used_up_for(seconds):
 
 @pytest.fixture
 def github(monkeypatch):
-    github = SimpleNamespace(answers=[], waits=[], asked=0)
+    github = SimpleNamespace(answers=[], waits=[], asked=0, bodies=[])
 
     class Handler(QuietHandler):
         def do_GET(self):
-            self.body()
+            github.bodies.append(self.body())
             github.asked += 1
             status, body, headers = github.answers.pop(0) if github.answers else (200, {"data": {}}, {})
             self.answer(status, json.dumps(body).encode(), {"Content-Type": "application/json", **headers})
@@ -94,3 +94,47 @@ def test_a_missing_permission_is_not_repeated(github):
     with pytest.raises(LoopError, match="Grant `pull-requests: read`"):
         REQUESTS["read"](github.api)
     assert github.asked == 1
+
+
+@pytest.mark.parametrize(
+    "too_much",
+    [
+        (504, {"message": "We couldn't respond to your request in time."}, {}),
+        (200, {"data": {"list": None}, "errors": [{"type": "RESOURCE_LIMITS_EXCEEDED"}]}, {}),
+        (200, {"errors": [{"message": "Something went wrong. This may be the result of a timeout."}]}, {}),
+    ],
+)
+def test_pages_shrink_until_github_can_answer_and_stay_small(github, too_much):
+    def page(number):
+        listed = {"nodes": [{"n": number}], "pageInfo": {"hasNextPage": number == 1, "endCursor": "c"}}
+        return 200, {"data": {"list": listed}}, {}
+
+    github.answers = [too_much, too_much, page(1), page(2)]
+    nodes = github.api.pages("query { list }", "issues: read", lambda data: data["list"], size=40)
+    assert list(nodes) == [{"n": 1}, {"n": 2}]
+    assert [json.loads(body)["variables"]["size"] for body in github.bodies] == [40, 13, 4, 4]
+
+
+def forbidden(*path):
+    error = {"type": "FORBIDDEN", "path": path, "message": "Resource not accessible by integration"}
+    return 200, {"data": {"title": "Handle the rate limit"}, "errors": [error]}, {}
+
+
+def test_what_people_wrote_in_a_partial_answer_is_no_rate_limit(github):
+    github.answers = [forbidden("repository", "issues")]
+    with pytest.raises(LoopError, match="Grant `issues: read`"):
+        github.api.graphql("query { x }", "issues: read")
+    assert github.waits == []
+
+
+def test_one_entry_of_an_optional_list_may_be_forbidden(github):
+    github.answers = [forbidden("repository", "optionalIssues", "nodes", 0)]
+    assert github.api.graphql("query { x }", "issues: read") == {"title": "Handle the rate limit"}
+
+
+def test_a_write_to_a_renamed_repository_is_not_taken_for_done(github):
+    location = {"Location": "/repositories/1/pulls"}
+    github.answers = [(201, {"number": 1}, location), (307, {"message": "Moved Permanently"}, location)]
+    assert REQUESTS["write"](github.api) == {"number": 1}
+    with pytest.raises(LoopError, match="Give its new name"):
+        REQUESTS["write"](github.api)

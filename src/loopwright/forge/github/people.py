@@ -1,0 +1,33 @@
+"""Who someone is, and whether they may steer the loop."""
+
+from collections.abc import Callable
+from functools import cache
+from urllib.parse import quote
+
+from loopwright.forge.github.api import Api, Json, Refused
+
+
+def login(actor: Json | None) -> str:
+    return str(actor["login"]) if actor else "ghost"
+
+
+def is_bot(actor: Json | None) -> bool:
+    """In GraphQL a bot's login has no `[bot]`."""
+    return actor is not None and (actor["__typename"] == "Bot" or actor["login"].endswith(("-bot", "[bot]")))
+
+
+def has_write_permission(api: Api, user: str) -> bool:
+    """`author_association` tells a relationship, not rights."""
+    try:
+        answer = api.rest("GET", f"collaborators/{quote(user, safe='')}/permission", "metadata: read")
+    except Refused as refusal:
+        if refusal.status == 404:
+            return False
+        raise
+    return answer["permission"] in ("admin", "write")
+
+
+def writers(api: Api) -> Callable[[Json | None], bool]:
+    """Tells whether an actor is a user with write permission, and asks GitHub once for each."""
+    may_write = cache(lambda user: has_write_permission(api, user))
+    return lambda actor: actor is not None and actor["__typename"] == "User" and may_write(login(actor))
