@@ -67,7 +67,7 @@ def test_a_mangled_file_loads_or_gives_one_message(name):
         try:
             loaded = load(mangled_bytes(content, rng))
         except LoopError as error:
-            assert re.fullmatch(rf"{name}\.yaml(:\d+:| is not plain) .+\nFix: .+", str(error))
+            assert re.fullmatch(rf"{name}\.yaml(:\d+:| is not UTF-8) .+\nFix: .+", str(error))
             refused += 1
         else:
             if name == "gate":

@@ -1,5 +1,7 @@
 from datetime import UTC, datetime
 
+import pytest
+
 from loopwright.render.markdown import inline
 from loopwright.render.overview import HIGH, NOISE, WATCH, Item
 from loopwright.render.state_md import MOST_ITEMS, updated, without_marks
@@ -76,3 +78,16 @@ def test_their_headings_and_items_are_taken_as_they_are():
     assert "## 🔴 High priority\n\n- Renew the certificate\n\n## Watch List\n\nNothing.\n" in text
     assert (text.count("Last run"), text.lower().count("high priority")) == (1, 1)
     assert "Last run: 2025-01-01 (shipped 2.0)" in page("Last run: 2025-01-01 (shipped 2.0)\n")
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "cp1252"])
+def test_another_encoding_is_named_for_as_long_as_it_stays(encoding):
+    saved = "Café".encode(encoding).decode(errors="surrogateescape")
+    once = page(saved, ["a"])
+    assert saved in once and "not UTF-8" in once and page(once, ["a"]) == once
+    assert page(once.replace(saved, "Café"), ["a"]) == page("Café", ["a"])
+
+
+def test_a_pasted_heading_is_still_ours():
+    pasted = page("", ["a"]).replace("## High Priority", "##\xa0High\xa0Priority")
+    assert page(pasted, ["a"]) == pasted

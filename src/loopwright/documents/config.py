@@ -18,6 +18,11 @@ from loopwright.documents.verify import Proof, Verify
 CONFIG_FILE = "loop.yaml"
 REPO_NAME = r"^[\w.-]+/[\w.-]+$"
 BUILT_IN: tuple[str, ...] = get_args(LoopName)
+_ONLY_FOR = {
+    "model": ("daily-triage", "issue-triage"),
+    "branches": ("ci-sweeper",),
+    "labels": ("issue-triage",),
+}
 
 
 class Service(Document):
@@ -67,6 +72,13 @@ def _advice_on_name(name: str, loop: Loop) -> str | None:
     return None if is_plain else "name it with up to 60 letters, digits, `-` and `_`"
 
 
+def _advice_on_keys(name: str, loop: Loop) -> str | None:
+    for key, readers in _ONLY_FOR.items():
+        if getattr(loop, key) and name not in readers:
+            return f"remove `{key}`, which is only for {' and '.join(readers)}"
+    return None
+
+
 class Config(Document):
     """The configuration of Loopwright's loops."""
 
@@ -109,7 +121,7 @@ class Config(Document):
     @classmethod
     def _names_fit(cls, loops: dict[str, Loop | None]) -> dict[str, Loop | None]:
         for name, loop in loops.items():
-            if advice := _advice_on_name(name, loop or Loop()):
+            if advice := _advice_on_name(name, loop or Loop()) or _advice_on_keys(name, loop or Loop()):
                 # A plain ValueError would point at `loops`, and not at the name's own line.
                 raise ValidationError.from_exception_data(
                     "loops",

@@ -7,7 +7,7 @@ from importlib.resources import files
 from loopwright.documents.config import CONFIG_FILE, Config
 from loopwright.documents.gate import GATE_FILE, Gate, GateFile
 from loopwright.documents.validation import D, Invalid, closest, schema_of, validate
-from loopwright.documents.yaml_text import Parsed, parse_yaml
+from loopwright.documents.yaml_text import Parsed, parse_settings
 from loopwright.errors import LoopError
 
 _NEAR_MISS = 0.8
@@ -17,7 +17,7 @@ _NEAR_MISS = 0.8
 def load_config(content: bytes | None, source: str = CONFIG_FILE) -> Config:
     if content is None:
         return Config(version=1)
-    return _validated(Config, parse_yaml(content, source), source)
+    return _validated(Config, parse_settings(content, source), source)
 
 
 def default_gate_text() -> bytes:
@@ -34,7 +34,7 @@ def load_gate(
 ) -> Gate:
     if content is None:
         return _default_gate()
-    parsed = parse_yaml(content, source)
+    parsed = parse_settings(content, source)
     known = schema_of(GateFile)["properties"]
     for key in parsed.data if isinstance(parsed.data, dict) else ():
         if key in known:

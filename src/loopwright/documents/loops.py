@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from loopwright.documents.base import Document, Several, Text, Usd
-from loopwright.documents.values import Cron, Every, PromptFile, Zone
+from loopwright.documents.values import Cron, Every, OneName, PromptFile, Zone
 
 Level = Literal["L0", "L1", "L2", "L3"]
 MAX_PROMPT_CHARACTERS = 25_000
@@ -49,9 +49,9 @@ class Loop(Timing):
     """Lower caps for this loop alone."""
     model: bool = False
     """Also ask the reporter: for `daily-triage`'s digest, and to confirm `issue-triage`'s proposals."""
-    branches: Several[Text] = []
+    branches: Several[OneName] = []
     """For `ci-sweeper`: branches to watch and mend besides the default one. `*` matches within a name."""
-    labels: Several[Text] = []
+    labels: Several[OneName] = []
     """For `issue-triage` at L2: the labels that it may apply."""
     prompt: Prompt | None = None
     """For a loop of your own: what to do at each run."""

@@ -1,4 +1,4 @@
-"""Markdown that a person saved, as text."""
+"""A file that a person saved, as text."""
 
 import re
 

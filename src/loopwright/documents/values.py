@@ -93,6 +93,13 @@ def _is_inside(path: str) -> str:
     return path
 
 
+def _is_one_name(name: str) -> str:
+    if re.search(r"[,;]\s|\n", name):
+        raise ValueError("give each name a line of its own that starts with `- `")
+    return name
+
+
+OneName = Annotated[Text, AfterValidator(_is_one_name)]
 Duration = Annotated[str, AfterValidator(_is_duration)]
 Variable = Annotated[str, AfterValidator(_is_variable)]
 Inside = Annotated[Text, AfterValidator(_is_inside)]

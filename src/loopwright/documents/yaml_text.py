@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import yaml
 from yaml.reader import ReaderError
 
+from loopwright.documents.text import text_of
 from loopwright.errors import LoopError
 
 MAX_BYTES = 256_000
@@ -23,31 +24,41 @@ class Parsed:
 
 
 def parse_yaml(content: bytes, source: str) -> Parsed:
-    if len(content) > MAX_BYTES:
-        raise LoopError(f"{source} is larger than {MAX_BYTES:,} bytes.", "Shorten it.")
-    _refuse_leftovers_of_pasting(content, source)
+    text = _text(content, source)
     try:
-        _screen(content, source)
-        root = yaml.compose(content, Loader=yaml.BaseLoader)
+        _screen(text, source)
+        root = yaml.compose(text, Loader=yaml.BaseLoader)
     except yaml.MarkedYAMLError as error:
         raise _not_yaml(error, source) from None
     except ReaderError as error:
-        line = content.count(b"\n", 0, error.position) + 1
-        raise LoopError(
-            f"{source} is not plain UTF-8 text, near line {line}.",
-            "Save it as UTF-8, without control characters.",
-        ) from None
+        line = text.count("\n", 0, error.position) + 1
+        raise LoopError(f"{source}:{line}: the line has a control character.", "Type it again.") from None
     reader = _Reader(source)
     return Parsed(reader.value(root, ()) if root else {}, reader.lines)
 
 
-def _refuse_leftovers_of_pasting(content: bytes, source: str) -> None:
-    """A no-break space looks like a space, but neither YAML nor the shell takes it for one."""
-    for number, line in enumerate(content.decode("utf-8-sig", errors="replace").split("\n"), 1):
-        if "\xa0" in line.partition("#")[0]:
-            raise LoopError(f"{source}:{number}: the line has a no-break space.", "Type its spaces again.")
+def parse_settings(content: bytes, source: str) -> Parsed:
+    """Also refuses what pasting leaves: it looks right, and neither YAML nor the shell takes it so."""
+    text = _text(content, source)
+    for number, line in enumerate(text.split("\n"), 1):
+        if re.search("[\xa0\u2007\u202f]|^ *\u3000", line.partition("#")[0]):
+            raise LoopError(
+                f"{source}:{number}: the line has a no-break space or a wide one.", "Type its spaces again."
+            )
         if line.startswith("```"):
             raise LoopError(f"{source}:{number}: a Markdown fence is not YAML.", "Remove the line.")
+    parsed = parse_yaml(content, source)
+    for token in yaml.scan(text):
+        if isinstance(token, yaml.ScalarToken) and token.plain and re.match("[\u2018-\u201e]", token.value):
+            place = f"{source}:{token.start_mark.line + 1}"
+            raise LoopError(f"{place}: a value starts with a curly quote.", "Put plain quotes around it.")
+    return parsed
+
+
+def _text(content: bytes, source: str) -> str:
+    if len(content) > MAX_BYTES:
+        raise LoopError(f"{source} is larger than {MAX_BYTES:,} bytes.", "Shorten it.")
+    return text_of(content, source)
 
 
 def _not_yaml(error: yaml.MarkedYAMLError, source: str) -> LoopError:
@@ -61,12 +72,12 @@ def _not_yaml(error: yaml.MarkedYAMLError, source: str) -> LoopError:
     )
 
 
-def _screen(content: bytes, source: str) -> None:
+def _screen(text: str, source: str) -> None:
     """Refuse what composing would choke on, or would silently drop."""
     depth = documents = 0
     line = 1
     try:
-        for count, event in enumerate(yaml.parse(content, Loader=yaml.BaseLoader)):
+        for count, event in enumerate(yaml.parse(text, Loader=yaml.BaseLoader)):
             line = event.start_mark.line + 1 if event.start_mark else line
             depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
             documents += isinstance(event, yaml.DocumentStartEvent)

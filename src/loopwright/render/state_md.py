@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import pairwise
 
+from loopwright.documents.text import first_unreadable_line
 from loopwright.policy.dismissing import Marked, is_meant_for_the_loop, once_heeded
 from loopwright.render.markdown import inline
 from loopwright.render.overview import DISMISSED, HIGH, NOISE, WATCH, Item
@@ -24,6 +25,10 @@ _HEADINGS = {
     DISMISSED: f"{DISMISSED} (untick to undo)",
 }
 _HELP = "Tick a finding to dismiss it, or write `snooze 3d` or `snooze until YYYY-MM-DD` under it."
+_UNREADABLE = (
+    "**Part of this file is not UTF-8, so ticks and notes in that part are kept but not read.** "
+    "Save it as UTF-8, or remove that part."
+)
 _MARK = re.compile(r" ?<!-- lw (?P<key>[\w.-]+)(?:@(?P<stamp>\w+))?~? (?P<digest>[0-9a-f]{4}) -->")
 _LAST_RUN = re.compile(r"Last run: *+\S*+( [\d:]+)?( UTC)? *")
 _THEIR_ITEM = re.compile(r"([-*+]|\d+\.) ")
@@ -46,7 +51,7 @@ class _Section:
     lines: list[str] = field(default_factory=list)
 
     def is_named(self, name: str) -> bool:
-        return re.sub(r"^\W+", "", self.heading).casefold().startswith(name.casefold())
+        return re.sub(r"^\W+", "", " ".join(self.heading.split())).casefold().startswith(name.casefold())
 
 
 def updated(earlier: str, name: str, now: datetime, sections: Mapping[str, Sequence[Item]]) -> str:
@@ -73,7 +78,7 @@ def updated(earlier: str, name: str, now: datetime, sections: Mapping[str, Seque
     theirs[0].lines = [
         f"Last run: {now:%Y-%m-%dT%H:%M:%SZ}",
         "",
-        _marked("", "help", _HELP),
+        _marked("", "help", f"{_HELP} {_UNREADABLE}" if first_unreadable_line(earlier) else _HELP),
         "",
         *_trimmed(opening),
     ]
@@ -130,7 +135,7 @@ def _read(text: str) -> tuple[list[_Section], dict[str, _Notes]]:
             item.lines.append(line)
         elif item and above.strip() and is_meant_for_the_loop(line):
             item.lines.append(f"  {line}")
-        elif line.startswith("## ") and not in_fence:
+        elif re.match(r"##\s", line) and not in_fence:
             sections.append(_Section(line))
             item = None
         else:
