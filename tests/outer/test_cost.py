@@ -8,7 +8,7 @@ def test_a_pattern_is_priced_before_anything_is_installed(tmp_path):
     told = loopwright(
         "cost", "--loop", "issue-queue", "--every", "1h", "--tasks", 10, "--json", cwd=tmp_path
     ).json
-    # By hand, in dollars a million: Sonnet writes the cache at 2.5, reads it at 0.1 and answers at 10.
+    # In dollars a million: Sonnet writes the cache at 2.5, reads it at 0.1 and answers at 10.
     designer = ((4000 + 9 * 1900) * 2.5 + (9 * 4000 + 36 * 1900) * 0.1 + 10 * 400 * 10) / 1e6
     maker = ((4000 + 19 * 1900) * 2.5 + (19 * 4000 + 171 * 1900) * 0.1 + 20 * 400 * 10) / 1e6
     checker = ((4000 + 7 * 1900) * 5 + (7 * 4000 + 21 * 1900) * 0.2 + 8 * 400 * 20) / 1e6
@@ -39,7 +39,7 @@ def test_the_ledger_replaces_the_assumptions_and_the_caps_bound_both(repo):
         0.5 * forecast["attempts"],
         6 * forecast["attempts"],
     )
-    assert (told["most"]["model_usd"], told["most"]["minutes"]) == (62, 31 * (48 + 100))
+    assert (told["most"]["model_usd"], told["most"]["minutes"]) == (62, 31 * (48 + 100 + 50 * 3))
 
 
 def test_a_misspelt_pattern_is_corrected(tmp_path):

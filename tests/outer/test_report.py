@@ -5,7 +5,7 @@ import pytest
 
 from loopwright.documents.state import Pause, State
 from loopwright.outer.earned import advise, steady
-from loopwright.outer.figures import lives_in
+from loopwright.outer.figures import by_day, by_loop_and_harness, lives_in
 from loopwright.policy.causes import wilson
 from tests.fakes.messages import making
 from tests.outer.ledgers import START, entry, record
@@ -43,7 +43,7 @@ LEDGER = [
 ]
 
 
-def test_the_figures_are_those_worked_out_by_hand(repo, tmp_path):
+def test_the_figures_of_a_small_ledger(repo, tmp_path):
     repo.commit({})
     record(repo, LEDGER)
     summary = tmp_path / "summary.md"
@@ -146,3 +146,12 @@ def test_subagents_bookings_belong_to_their_task(repo, tmp_path):
         2,
     ]
     assert day == {"usd": 2, "attempts": {"failed": 1, "passed": 1}}
+
+
+@pytest.mark.parametrize("outcome", ["tried", "failed", "rejected"])
+def test_a_trial_counts_as_spend_and_never_as_a_tasks_attempt(outcome):
+    trial = entry(0, "a", outcome, 0.5, step=None, harness="trial", patch_sha256="0" * 64)
+    ledger = [trial, entry(1, "a", "accepted", 1.0)]
+    [row], [day] = by_loop_and_harness(lives_in(ledger)), by_day(ledger).values()
+    assert (row.harness, row.tasks, row.first_attempt_passes, row.causes, row.usd) == ("one", 1, 1, {}, 1.5)
+    assert (day.usd, day.outcomes) == (1.5, {"passed": 1})

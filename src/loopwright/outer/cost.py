@@ -22,6 +22,8 @@ TURNS: dict[Role, int] = {"designer": 10, "maker": 20, "checker": 8, "reporter":
 OPENING_TOKENS, READ_A_TURN, WRITTEN_A_TURN = 4000, 1500, 400
 ATTEMPTS_A_TASK, REFRESHES_A_TASK = 1.5, 0.5
 CHANGE_MINUTES, REPORT_MINUTES, CONTROL_MINUTES = 12, 3, 2
+SHORTEST_ATTEMPT_MINUTES, MOST_CONTROL_JOBS = 2, 3
+"""An attempt can bring the plan that an event starts, its settle, and a chained plan that finds nothing."""
 CHANGES_A_MONTH = {
     "issue-queue": 20,
     "pr-babysitter": 10,
@@ -94,10 +96,10 @@ def repository_cap(config: Config) -> float:
     return min(config.budget.month_usd, LONGEST_MONTH_DAYS * config.budget.day_usd)
 
 
-def most_task_minutes(config: Config) -> float:
-    """Of make and check jobs. Without `day_minutes`, only `parallel` bounds them."""
-    a_day = config.budget.day_minutes
-    return LONGEST_MONTH_DAYS * (config.parallel * 24 * 60 if a_day is None else a_day)
+def most_work_minutes(config: Config) -> float:
+    """Of attempts, with their plan and settle jobs. Without `day_minutes`, only `parallel` bounds them."""
+    a_day = config.parallel * 24 * 60 if config.budget.day_minutes is None else config.budget.day_minutes
+    return LONGEST_MONTH_DAYS * (a_day + a_day / SHORTEST_ATTEMPT_MINUTES * MOST_CONTROL_JOBS)
 
 
 def _most(config: Config, loop: Loop, works: Sequence[_Work]) -> float:

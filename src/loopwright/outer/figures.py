@@ -22,7 +22,8 @@ class Life:
 
     @property
     def harness(self) -> str | None:
-        return next((entry.harness for entry in self.entries if entry.harness), None)
+        entries = [*filter(is_judged, self.entries), *self.entries]
+        return next((entry.harness for entry in entries if entry.harness), None)
 
     def first(self, event: str) -> LedgerEntry | None:
         return next((entry for entry in self.entries if entry.event == event), None)
@@ -125,7 +126,7 @@ def by_day(entries: Iterable[LedgerEntry]) -> dict[str, Day]:
         day = days[entry.day or day_of(entry.at)]
         day.usd = rounded(day.usd + entry.usd)
         # Trials, errands and subagents' bookings are spend, and no attempt at a task.
-        if entry.outcome == "tried":
+        if entry.outcome == "tried" or (entry.patch_sha256 and entry.step is None):
             continue
         passed = entry.outcome in ("accepted", "answered")
         day.outcomes["passed" if passed else "failed" if is_judged(entry) else "interrupted"] += 1

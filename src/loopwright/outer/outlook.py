@@ -55,7 +55,7 @@ def outlook(
     ticks, cap = cost.MONTH / tick, cost.repository_cap(config)
     wanted = sum(each.model_usd for each in configured)
     funded = min(cap / wanted, 1) if wanted else 1
-    most_minutes = cost.most_task_minutes(config) if any(each.attempts for each in configured) else 0
+    most_minutes = cost.most_work_minutes(config) if any(each.attempts for each in configured) else 0
     likely_minutes = ticks + min(funded * sum(each.minutes for each in configured), most_minutes)
 
     def total(model_usd: float, minutes: float) -> Total:
@@ -64,7 +64,9 @@ def outlook(
     assumptions = [
         f"Cron starts {ticks:,.0f} ticks, each one job of a minute.",
         f"A minute costs ${minute_usd:g}. Those that your plan includes are not taken off.",
-        "The most leaves out plan and settle jobs that labels, comments and chains start.",
+        f"The most has attempts of {cost.SHORTEST_ATTEMPT_MINUTES} minutes, "
+        f"each with {cost.MOST_CONTROL_JOBS} plan and settle jobs of a minute.",
+        "No cap bounds labels and comments that wake the loop and start nothing. Each adds a minute.",
     ]
     others = [entry for entry in ledger if entry.loop not in loops and now - entry.at <= cost.MONTH]
     if usd := sum(entry.usd for entry in others):
