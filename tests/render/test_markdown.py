@@ -1,7 +1,9 @@
+import html
 import random
 import re
 
 import pytest
+from markdown_it import MarkdownIt
 
 from loopwright.render.console import annotation, cut, for_log
 from loopwright.render.markdown import cell, fenced, inline, link, quoted
@@ -77,3 +79,13 @@ def test_a_cut_is_marked_and_within_its_limit():
     shortened = cut("start" + "x" * 10_000 + "end", 200)
     assert len(shortened) <= 200
     assert re.fullmatch(r"startx+\n\[9,848 characters cut\]\nx+end", shortened)
+
+
+@pytest.mark.parametrize("text", ["# of tries", "1. First", "- One", "> Said", "---", "- ## Evidence"])
+def test_a_line_opens_no_block_of_its_own(text):
+    assert MarkdownIt().render(f"- {inline(text)}") == f"<ul>\n<li>{html.escape(text)}</li>\n</ul>\n"
+
+
+def test_a_quotation_keeps_its_lists_and_makes_no_heading():
+    shown = MarkdownIt().render(quoted("Ran it.\n---\n### Evidence: proven\nTotal\n=\n1. # one"))
+    assert set(re.findall(r"<(\w+)", shown)) == {"blockquote", "p", "ol", "li"}

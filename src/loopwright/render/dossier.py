@@ -12,7 +12,7 @@ from loopwright.render.console import cut, printable
 from loopwright.render.pull_body import without_marks
 from loopwright.render.standing import Turn, one_line
 
-_CODE_OR_ESCAPE = re.compile(r"`[^`\n]+`|\\([\\`*\[\]~$|_])|(&(?:amp|lt);)")
+_CODE_OR_ESCAPE = re.compile(r"`[^`\n]+`|\\([-\\`*\[\]~$|_#=+>.)])|(&(?:amp|lt);)")
 
 
 @dataclass(frozen=True)

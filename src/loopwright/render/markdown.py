@@ -12,6 +12,8 @@ _CLOSING_KEYWORD = re.compile(
 )
 _CODE_SPAN = re.compile(r"(?<!`)(`[^`\n]+`)(?!`)")
 _MARKUP = re.compile(r"[\\`*\[\]~$|]|(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])")
+_HEADING_OR_RULE = re.compile(r"^[-+>\d.) \t]{0,40}?(?=#{1,6}(?:\s|$)|(?:-{2,}|=+)\s*$)")
+_LIST_OR_QUOTE = re.compile(r"^(?:\d{1,9}(?=[.)] )|(?=[-+] |>))")
 
 
 class Markdown(str):
@@ -29,7 +31,7 @@ def _escaped(line: str) -> str:
     parts[::2] = [
         _MARKUP.sub(r"\\\g<0>", part).replace("&", "&amp;").replace("<", "&lt;") for part in parts[::2]
     ]
-    return "".join(parts).replace("<!--", f"<{_INVISIBLE_BREAK}!--")
+    return _HEADING_OR_RULE.sub(r"\g<0>\\", "".join(parts)).replace("<!--", f"<{_INVISIBLE_BREAK}!--")
 
 
 def inline(value: object, limit: int = 500) -> Markdown:
@@ -37,7 +39,8 @@ def inline(value: object, limit: int = 500) -> Markdown:
     if isinstance(value, Markdown):
         return value
     line = " ".join(str(value).split())
-    return Markdown(_escaped(defused(line if len(line) <= limit else f"{line[:limit]}…")))
+    line = _escaped(defused(line if len(line) <= limit else f"{line[:limit]}…"))
+    return Markdown(_LIST_OR_QUOTE.sub(r"\g<0>\\", line))
 
 
 def cell(value: object) -> Markdown:
