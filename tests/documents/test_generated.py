@@ -17,7 +17,8 @@ def test_generated_files_follow_the_models():
 def test_the_editors_schemas_are_valid_and_describe_each_key(name):
     schema = schema_of(SCHEMAS[name])
     jsonschema.Draft202012Validator.check_schema(schema)
-    assert [key for key, field in schema["properties"].items() if "description" not in field] == []
+    for model in (schema, *schema.get("$defs", {}).values()):
+        assert [key for key, field in model["properties"].items() if "description" not in field] == []
 
 
 def test_the_reference_reaches_nested_keys():
