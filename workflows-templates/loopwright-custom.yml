@@ -55,6 +55,7 @@ jobs:
       issues: write
       pull-requests: write
       statuses: write
+      # vulnerability-alerts: read # for Dependabot's alerts
     outputs:
       tasks: ${{ steps.plan.outputs.tasks }}
       count: ${{ steps.plan.outputs.count }}

@@ -15,8 +15,6 @@ on:
         description: The ref at which the caller uses this workflow, for the same runners.
         type: string
 
-permissions: {}
-
 env:
   LOOPWRIGHT_DISABLE: ${{ vars.LOOPWRIGHT_DISABLE }}
 
@@ -25,13 +23,7 @@ jobs:
     name: Loopwright report
     runs-on: ${{ inputs.runs-on }}
     timeout-minutes: 15
-    permissions:
-      actions: read
-      checks: read
-      contents: write
-      issues: read
-      pull-requests: read
-      statuses: read
+    # No `permissions`, here or above: it takes what the caller grants, which may include optional ones.
     steps:
       # Given no repository, checkout would take the caller's.
       - name: Check where Loopwright comes from

@@ -204,7 +204,7 @@ def test_a_change_to_a_test_needs_the_tasks_own_words(hub, model, loop):
     model.script = tying("`add(2, 0)` should give '2'")
     loop()
     [pull] = hub.pulls
-    assert pull.draft and pull.body.startswith("> [!WARNING]") and "should give '2'" in pull.body
+    assert pull.draft and "> [!WARNING]" in pull.body and "should give '2'" in pull.body
 
 
 def test_an_approval_without_running_anything_is_void(repo, model):

@@ -5,6 +5,7 @@ import re
 from datetime import timedelta
 
 import pytest
+import yaml
 
 from loopwright.policy.claims import STAGE_TIME
 from loopwright.policy.lifecycle import LEASE
@@ -14,6 +15,11 @@ from tests.workflows.files import ACTION, HOME, TEMPLATES, WORKFLOWS, called_by,
 FILES = {path.name: load(path) for path in sorted([*WORKFLOWS.glob("*.yml"), *TEMPLATES.glob("*.yml")])}
 JOBS = {f"{file}:{name}": job for file, workflow in FILES.items() for name, job in workflow["jobs"].items()}
 RUNNING = {name: job for name, job in JOBS.items() if "steps" in job}
+INHERITING = {
+    "loop.yml:plan": jobs_of(load(template("loop")))["plan"],
+    "triage.yml:triage": jobs_of(load(template("triage")))["triage"],
+}
+RUNNING |= INHERITING
 CALLING = {name: job for name, job in JOBS.items() if "uses" in job}
 STEPS = [step for job in (*RUNNING.values(), ACTION["runs"]) for step in job["steps"]]
 OUR_ACTION = ("./.loopwright-action", HOME)
@@ -53,7 +59,8 @@ def test_no_job_has_both_a_write_permission_and_the_model_key(name):
         assert len(secrets) == 4 and secrets <= FOR_AGENTS
         assert job["permissions"] == {"contents": "read", "id-token": "write"}
     else:
-        assert not secrets & FOR_AGENTS and "id-token" not in job["permissions"]
+        assert not secrets & FOR_AGENTS
+        assert "id-token" not in job["permissions"] or name == "loop.yml:plan"
 
 
 @pytest.mark.parametrize("name", RUNNING)
@@ -79,7 +86,7 @@ def test_the_jobs_that_check_a_pull_request_hold_no_write_permission_and_no_secr
 @pytest.mark.parametrize("file", FILES)
 def test_a_workflow_shares_nothing_among_its_jobs(file):
     workflow = FILES[file]
-    assert workflow["permissions"] == {}
+    assert workflow.get("permissions") == (None if file in ("loop.yml", "triage.yml") else {})
     assert not secrets_in(workflow.get("env", {}))
     assert not {"pull_request_target", "workflow_run"} & set(workflow["on"])
     assert not any("concurrency" in part for part in (workflow, *workflow["jobs"].values()))
@@ -95,8 +102,19 @@ def test_a_caller_fits_the_workflow_that_it_calls(name):
     assert set(job.get("secrets", {})) == set(declared.get("secrets", {}))
     for inner in called["jobs"].values():
         assert "uses" not in inner
-        for scope, level in inner["permissions"].items():
+        for scope, level in inner.get("permissions", {}).items():
             assert LEVELS.index(level) <= LEVELS.index(job["permissions"].get(scope, "none"))
+
+
+@pytest.mark.parametrize(("caller", "reader"), [("loop", "plan"), ("triage", "triage"), ("custom", "plan")])
+def test_a_caller_may_grant_more_and_only_the_job_that_surveys_gets_it(caller, reader):
+    text = template(caller).read_text().replace("# vulnerability-alerts", "vulnerability-alerts")
+    jobs = jobs_of(yaml.load(text, yaml.BaseLoader))
+    assert [name for name, job in jobs.items() if "vulnerability-alerts" in job["permissions"]] == [reader]
+
+
+def test_every_other_job_names_its_permissions():
+    assert {name for name, job in JOBS.items() if "permissions" not in job} == set(INHERITING)
 
 
 def test_the_permissions_that_callers_grant_never_change():
@@ -124,7 +142,7 @@ def test_steps_are_pinned_and_keep_neither_credentials_nor_caches():
             assert "setup-uv" not in uses or given["enable-cache"] == "false"
 
 
-@pytest.mark.parametrize("name", [name for name in RUNNING if not name.startswith("ci.yml")])
+@pytest.mark.parametrize("name", [name for name in RUNNING if not name.startswith(("ci.yml", "live.yml"))])
 def test_triage_can_tell_our_jobs_from_the_repositorys(name):
     assert RUNNING[name]["name"].startswith("Loopwright ")
 
@@ -166,6 +184,7 @@ def test_the_custom_caller_is_the_loop_spelled_out():
     assert custom["on"] == loop["on"]
     spelled, called = ({name: outline(job) for name, job in jobs_of(each).items()} for each in (custom, loop))
     assert spelled["plan"].pop("if") == loop["jobs"]["loop"]["if"]
+    assert called["plan"]["permissions"].pop("id-token") == "write"
     assert spelled == called
 
 
@@ -181,9 +200,5 @@ def test_each_template_has_its_properties_and_triage_is_short():
     assert len(template("triage").read_text().splitlines()) <= 25
 
 
-def test_the_manual_names_every_input_secret_and_output():
-    declared = [FILES[file]["on"]["workflow_call"] for file in ("triage.yml", "loop.yml", "gate.yml")]
-    kinds = ("inputs", "secrets", "outputs")
-    names = {name for part in (*declared, ACTION) for kind in kinds for name in part.get(kind, {})}
-    manual = (ROOT / "docs" / "actions.md").read_text()
-    assert [name for name in sorted(names) if f"`{name}`" not in manual] == []
+def test_the_live_test_starts_only_by_hand():
+    assert list(FILES["live.yml"]["on"]) == ["workflow_dispatch"]

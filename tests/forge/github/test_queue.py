@@ -24,7 +24,7 @@ def test_a_queued_issue_is_followed_to_its_merge(hub, issue):
 
     [pull] = hub.pulls
     assert (pull.title, pull.head, pull.base, pull.draft) == ("add subtracts", "agent/issue-1", "main", False)
-    assert pull.body.startswith("Closes #1.") and "Evidence: proven" in pull.body
+    assert "Closes #1." in pull.body and "Evidence: proven" in pull.body
     assert hub.repo.git("rev-parse", f"{pull.sha}^") == base
     assert "a + b" in hub.repo.git("show", "agent/issue-1:calc.py")
     assert hub.statuses[pull.sha]["loopwright/proof"].state == "success"

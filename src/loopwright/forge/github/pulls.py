@@ -1,13 +1,12 @@
 """Open, revise and merge the loop's pull requests."""
 
-import re
-
 from loopwright.documents.pulls import Intent, Pull
 from loopwright.documents.state import TaskRecord
 from loopwright.documents.tasks import Task
 from loopwright.forge.github.api import Api
 from loopwright.forge.github.checks import OWN_STATUS
 from loopwright.forge.github.comments import MARKER, first_of_ours
+from loopwright.render.pull_body import description
 
 _NEEDS = "pull-requests: write"
 _CHANGE_NEEDS = f"contents: write, {_NEEDS}"
@@ -38,19 +37,15 @@ def open_pull(api: Api, task: Task, intent: Intent, base_branch: str) -> Pull:
     )
     if not found:
         ends = {"head": task.branch, "base": base_branch, "draft": intent.draft}
-        found = api.rest("POST", "pulls", _NEEDS, {"title": intent.title, "body": intent.body, **ends})
+        found = api.rest(
+            "POST", "pulls", _NEEDS, {"title": intent.title, "body": description(intent.body), **ends}
+        )
     elif found["state"] == "open":
-        body = _with_ticks(intent.body, found["body"] or "") if intent.is_refresh else intent.body
+        body = description(intent.body, found["body"] or "", intent.is_refresh)
         api.rest("PATCH", f"pulls/{found['number']}", _NEEDS, {"body": body})
         if intent.draft and not found["draft"]:
             api.graphql(_TO_DRAFT, _CHANGE_NEEDS, id=found["node_id"])
     return intent.as_pull(found["html_url"], found["number"])
-
-
-def _with_ticks(body: str, earlier: str) -> str:
-    for check in re.findall(r"(?m)^[-*] \[[xX]\] (.*)", earlier):
-        body = body.replace(f"\n- [ ] {check.strip()}\n", f"\n- [x] {check.strip()}\n")
-    return body
 
 
 def report_verdict(api: Api, intent: Intent, pull: Pull) -> None:
