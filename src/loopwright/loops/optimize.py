@@ -1,7 +1,6 @@
 """optimize: propose changes to the prompts, against the commonest causes of failure."""
 
 import hashlib
-import re
 from collections.abc import Sequence
 from datetime import datetime
 
@@ -12,7 +11,7 @@ from loopwright.documents.tasks import Task
 from loopwright.loops.survey import Look, Survey
 from loopwright.policy import lessons
 from loopwright.policy.causes import CAUSES
-from loopwright.render.markdown import Markdown
+from loopwright.render.markdown import verbatim
 from loopwright.render.pages import page
 from loopwright.state.store import Store
 from loopwright.workspace.git import Git
@@ -90,8 +89,7 @@ def proposal_files(
     for lesson in learned:
         earlier = git.read(head, lesson.path)
         if diff := lessons.diff_of(lesson, None if earlier is None else earlier.decode(errors="replace")):
-            fence = "`" * max(3, 1 + max(map(len, re.findall("`+", diff)), default=0))
-            shown.append((lesson, CAUSES[lesson.cause], Markdown(f"{fence}diff\n{diff}{fence}")))
+            shown.append((lesson, CAUSES[lesson.cause], verbatim(diff.removesuffix("\n"), "diff")))
     if not shown:
         return {}
     proposal = Proposal(at=now, attempts=patterns[0].attempts, lessons=[lesson for lesson, _, _ in shown])

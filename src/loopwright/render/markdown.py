@@ -55,9 +55,13 @@ def quoted(text: str, limit: int = 4000) -> Markdown:
 
 
 def fenced(text: str, limit: int = 4000) -> Markdown:
-    text = defused(cut(text.strip("\n"), limit))
+    return verbatim(defused(cut(text.strip("\n"), limit)), "text")
+
+
+def verbatim(text: str, language: str) -> Markdown:
+    """A block of code that can be read back unchanged."""
     fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
-    return Markdown(f"{fence}text\n{text}\n{fence}")
+    return Markdown(f"{fence}{language}\n{text}\n{fence}")
 
 
 def link(text: object, url: str | None) -> Markdown:
