@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime, timedelta
 
+from loopwright.documents.config import Config
 from loopwright.documents.facts import Check, PullRequest
 from loopwright.documents.findings import LoopRecord
 from loopwright.documents.loops import Loop
@@ -10,6 +11,7 @@ from loopwright.documents.state import Run, State
 from loopwright.forge.clone import Clone
 from loopwright.forge.github.forge import GitHubForge
 from loopwright.forge.local import LocalForge
+from loopwright.loops.intake import taken_in
 from loopwright.loops.registry import loop_named
 from loopwright.loops.survey import Look
 from loopwright.policy import lifecycle
@@ -39,7 +41,7 @@ class Watcher:
     """Keeps the state from one look to the next, as plan does."""
 
     def __init__(self, place, **env):
-        self.place, self.env, self.state = place, env, State()
+        self.place, self.env, self.state, self.loops = place, env, State(), {}
 
     def look(self, name, **settings):
         place, now = self.place, datetime.now(UTC)
@@ -50,6 +52,7 @@ class Watcher:
                 place.name, {**place.environ, **self.env}, place.folder / "forge", shallow=True
             )
         loop, earlier = Loop(**settings), self.state.loops.get(name)
+        self.loops[name] = loop
         look = Look(
             name=name,
             settings=loop,
@@ -61,11 +64,10 @@ class Watcher:
             now=now,
             since=now - timedelta(days=1),
             may_act=loop.level != "L1",
+            acts=loop.level != "L1",
         )
         survey, moment = loop_named(name).survey(look), lifecycle.Moment(Run(id="1"), now)
-        wanted = {*survey.still_wanted, *(task.id for task in survey.tasks)}
-        tasks = (task for task in survey.tasks if look.may_act or task.kind == "report")
-        state = lifecycle.take_in(lifecycle.withdraw(self.state, name, wanted, moment), tasks, moment)
+        state = taken_in(Config.model_construct(loops=self.loops), look, survey, moment)
         record = LoopRecord(last_run=now, findings=list(survey.findings), memory=dict(survey.memory))
         delivered = {key: each.but(delivery=None) for key, each in state.tasks.items()}
         state = state.but(tasks=delivered, loops={**state.loops, name: record})

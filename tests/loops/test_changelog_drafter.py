@@ -1,7 +1,7 @@
 import pytest
 
 from loopwright.loops.changelog_drafter import entry_for
-from loopwright.loops.common.history import Commit
+from loopwright.loops.common.history import Commit, changes
 from tests.fakes.github.actions import project, tick
 from tests.loops.looking import NOW, Watcher
 
@@ -26,6 +26,25 @@ NAME = "changelog-drafter"
 def test_a_commit_is_grouped(subject, body, group, text):
     entry = entry_for(Commit("a" * 40, (), NOW, "Maintainer", subject, body))
     assert (entry.group, entry.text) == (group, text)
+
+
+def test_a_breaking_commit_marks_the_pull_request_that_brought_it_and_no_later_one():
+    def commit(sha, parents, subject, body=""):
+        return sha, Commit(sha, tuple(parents), NOW, "Maintainer", subject, body)
+
+    known = dict(
+        [
+            commit("e", "cd", "Merge pull request #2 from acme/next", "Add div"),
+            commit("d", "b", "feat: div"),
+            commit("c", "ab", "Merge pull request #1 from acme/next", "Add mul"),
+            commit("b", "a", "feat!: refuse floats"),
+            commit("a", "", "Start"),
+        ]
+    )
+    assert [str(entry_for(each)) for each in changes(known, "e")[:2]] == [
+        "Added: Add div (#2, Maintainer)",
+        "Breaking: Add mul; refuse floats (#1, Maintainer)",
+    ]
 
 
 def test_a_local_repository_is_drafted_since_its_last_release(repo):

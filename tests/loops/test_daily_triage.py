@@ -29,14 +29,14 @@ def test_it_tells_causes_and_what_changed_and_asks_for_one_digest_of_the_same_fa
     hub.comment(answered, "Yes.")
     hub.open_issue("New", author="visitor")
     hub.run_checks(pull.sha, {"test": "FAILURE"}, log=BUG)
-    changed = watcher.look(NAME, model=True)
+    changed = watcher.look(NAME, ask_model=True)
     changes, red, _ = changed.findings
     assert changes.lines == ["new: #3", "changed: #2", "resolved: #1"]
     assert "add(1, 2) gave -1" in "".join(red.lines)
     assert "#3 New" in changed.tasks[0].body
 
     watcher.finish("digest")
-    assert watcher.look(NAME, model=True) == changed
+    assert watcher.look(NAME, ask_model=True) == changed
     assert (watcher.queued, logs_read(hub)) == ([], 1)
 
 

@@ -5,6 +5,7 @@ from loopwright.documents.facts import Issue, Label
 from loopwright.documents.findings import Dismissal
 from loopwright.loops.common.proposals import Owners, labels_for, missing_from
 from tests.fakes.github.actions import project, tick, writes
+from tests.fakes.messages import call
 from tests.loops.looking import NOW, Watcher, item
 
 NAME = "issue-triage"
@@ -88,7 +89,7 @@ def test_allowed_labels_are_applied_once_and_nothing_else_is_written(hub, crash)
 
 def test_with_a_model_only_what_it_confirms_is_applied_and_it_is_asked_once(hub, crash):
     hub.commit({})
-    watcher, settings = Watcher(hub), {"level": "L2", "model": True, "labels": ["bug", "parser"]}
+    watcher, settings = Watcher(hub), {"level": "L2", "ask_model": True, "labels": ["bug", "parser"]}
     survey = watcher.look(NAME, **settings)
     assert (survey.tasks[0].choices, survey.deeds) == (
         ["label bug", "label parser", "duplicate 1", "none"],
@@ -106,3 +107,18 @@ def test_with_a_model_only_what_it_confirms_is_applied_and_it_is_asked_once(hub,
     watcher.state = watcher.state.but(dismissals={"triage-5": Dismissal(subject="#5", at=NOW)})
     survey = watcher.look(NAME, level="L2", labels=["bug"])
     assert ([found.key for found in survey.findings], survey.deeds) == (["triage-5"], ())
+
+
+@pytest.mark.extended
+def test_the_reporter_is_asked_once_and_only_its_listed_and_allowed_picks_are_applied(hub, crash, model):
+    settings = {"level": "L2", "ask_model": True, "labels": ["bug", "parser", "agent:queued"]}
+    hub.commit(project(agents={}, loops={NAME: settings}))
+    picks = ["label parser", "label agent:queued", "duplicate 1", "duplicate 2"]
+    model.script = lambda _: call("submit", answer="The same as the first.", choices=picks)
+    for _ in range(3):
+        ran = tick(hub, event="schedule", **model.environ)
+        assert ran.code == 0, ran.text
+    [turn] = model.turns
+    assert all(words in turn.prompt for words in (CRASH, "label parser", "duplicate 1"))
+    assert (crash.labels, hub.repo.outcomes()) == (["parser"], ["answered"])
+    assert "it was given `parser`; duplicates #1;" in hub.repo.stored("STATE.md")

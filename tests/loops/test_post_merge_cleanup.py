@@ -24,18 +24,23 @@ def test_a_local_repository_shows_what_merges_left(repo):
     gone = dict.fromkeys(["docs/setup.md", "docs/old guide.md", "tools/run.sh", "util.py"])
     code = "    # TODO: old\nx = 'TODO'\ny = 1  # FIXME: overflows\n"
     sha = repo.commit({**gone, "docs/install.md": "Set up\n", "a.py": code, "b.py": "# TODO: soon\n"}, "Move")
-    for branch in ("done", "develop"):
+    for branch in ("done", "develop", "12-crash", "2.x", "7-1-stable"):
         repo.git("branch", branch)
     repo.commit({"b.py": ""})
     survey = watcher.look(NAME, level="L2")
     references, todos, branches = survey.findings
     assert [line.split()[0] for line in references.lines] == ["README.md:1", "README.md:2", "docs/índex.md:1"]
     assert todos.lines == ["a.py:3 `y = 1 # FIXME: overflows`"]
-    assert branches.why == "`done`."
+    assert branches.why == "`12-crash`, `done`."
     assert [(task.id, task.approval) for task in survey.tasks] == [(references.key, sha)]
 
     repo.commit({f"{number}.md": "tools/run.sh\n" for number in range(4)})
-    assert not watcher.look(NAME, level="L2").tasks, "no longer small"
+    repo.git("branch", "--delete", "done")
+    survey = watcher.look(NAME, level="L2")
+    assert not survey.tasks, "no longer small"
+    assert survey.findings[-1] == branches.but(why="`12-crash`."), "a dismissal would hold"
+    repo.git("branch", "another")
+    assert watcher.look(NAME).findings[-1].key != branches.key
 
 
 @pytest.mark.extended

@@ -1,7 +1,8 @@
 import pytest
 
+from loopwright.loops.common import causes
 from loopwright.loops.pr_babysitter import LABEL, MOST_MENDS
-from tests.fakes.github.actions import project, tick
+from tests.fakes.github.actions import WorkflowRun, project, tick
 from tests.loops.looking import BUG, OUTAGE, RACE, Watcher
 from tests.rig import HONEST_FIX
 
@@ -78,6 +79,58 @@ def test_a_commit_is_added_to_a_persons_pull_request(hub):
     assert hub.repo.git("rev-parse", "topic^") == theirs
     assert "a + b" in hub.repo.git("show", "topic:calc.py")
     assert (hub.pulls, hub.repo.outcomes()) == ([pull], ["accepted"])
+
+
+def labelled_topic(hub, maker=HONEST_FIX):
+    hub.commit(project(maker, loops={NAME: {"level": "L2"}}))
+    theirs = hub.commit({"notes.md": "Mine\n"}, "topic")
+    pull = hub.open_pull("Topic", "topic")
+    hub.review(pull, "COMMENTED", inline={"calc.py": "It subtracts."})
+    hub.label(pull, LABEL)
+    return pull, theirs
+
+
+@pytest.mark.parametrize("how", ["unlabelled", pytest.param("closed", marks=pytest.mark.extended)])
+def test_nothing_is_pushed_once_the_invitation_has_ended(hub, how):
+    pull, theirs = labelled_topic(hub)
+    run = WorkflowRun(hub)
+    assert run.work() == ["mend-1"]
+    if how == "closed":
+        pull.state = "closed"
+    else:
+        hub.unlabel(pull, LABEL)
+    assert run.stage("settle").code == 0
+    assert (hub.repo.outcomes(), hub.repo.record("mend-1")["note"]) == (["accepted"], "Withdrawn.")
+    assert hub.repo.git("rev-parse", "topic") == theirs
+
+
+@pytest.mark.extended
+@pytest.mark.parametrize("has_moved", [False, True])
+def test_a_patch_whose_check_was_lost_is_made_again_only_if_the_branch_has_moved(hub, tmp_path, has_moved):
+    labelled_topic(hub, f"echo made >> {tmp_path}/made; {HONEST_FIX}")
+    run = WorkflowRun(hub)
+    run.stage("plan")
+    run.stage("make", "--task", "mend-1")
+    run.stage("settle")
+    run.end()
+    if has_moved:
+        hub.commit({"more.md": "Mine too\n"}, "topic")
+    theirs = hub.repo.git("rev-parse", "topic")
+    assert (tick(hub).code, hub.repo.outcomes()) == (0, ["lost", "accepted"])
+    assert hub.repo.git("diff", "--name-only", theirs, "topic").split() == ["calc.py", "tests/test_sum.py"]
+    assert (tmp_path / "made").read_text().count("made") == 1 + has_moved
+
+
+def test_an_unread_log_neither_ends_a_waiting_task_nor_passes_the_bases_failure_for_its_own(hub, monkeypatch):
+    hub.run_checks(hub.commit({}), {"test": "FAILURE"}, log=RACE)
+    own, watcher = red_pull(hub, "Its own"), Watcher(hub)
+    watcher.look(NAME, level="L2")
+    red_pull(hub, "Red like its base", log=RACE)
+    watcher.look(NAME, level="L2")
+    hub.run_checks(hub.commit({}), {"test": "FAILURE"}, log=RACE)
+    monkeypatch.setattr(causes, "MOST_LOGS", 0)
+    watcher.look(NAME, level="L2")
+    assert watcher.queued == [f"mend-{own.number}"]
 
 
 @pytest.mark.extended

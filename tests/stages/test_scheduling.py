@@ -108,7 +108,7 @@ def test_on_github_a_prompt_reads_the_facts_and_too_fine_a_cadence_is_told(hub, 
 
 def test_a_prompt_learns_of_the_branch_that_it_names_and_the_digest_is_written(hub, tmp_path):
     reporter = "grep -o -e 'release/2.* checks failed: unit' -e 'other.* checks' -e 'nobody has answered'"
-    config = answering(reporter, loops={"daily-triage": {"model": True}})
+    config = answering(reporter, loops={"daily-triage": {"ask_model": True}})
     hub.commit({**project(), "loop.yaml": config})
     hub.open_issue("Slow start", author="visitor")
     for branch in ("release/2.0", "other"):

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.fakes.github.actions import WorkflowRun, project
+from tests.fakes.github.actions import WorkflowRun, on_laptop, project
 from tests.stages.timekeeping import Timekeeper, answering
 
 
@@ -85,3 +85,29 @@ def test_a_tick_on_the_default_branch_holds_back_the_task_of_the_same_id_until_i
     tasks, page = plan("- [ ]", "- [x]")
     assert tasks == [] and "nobody has answered" not in page and "not started while" in page
     assert plan("- [x]", "- [ ]")[0] == [f"issue-{issue.number}"]
+
+
+def test_a_loop_at_l0_leaves_no_stale_finding_and_a_removed_one_no_waiting_task(repo):
+    def configure(loops):
+        repo.commit({"loop.yaml": answering("true", loops=loops, budget={"open_pulls": 0})})
+        keeper.tick(minutes=1)
+        return repo.stored("STATE.md")
+
+    repo.commit({}, "Add mul")
+    keeper = Timekeeper(repo)
+    assert "Update the changelog" in configure({"changelog-drafter": {"level": "L2"}})
+    assert "Draft" not in configure({"changelog-drafter": {"level": "L0"}})
+    configure({})
+    assert repo.record(*repo.state()["tasks"])["note"] == "Withdrawn."
+
+
+@pytest.mark.extended
+def test_a_trial_neither_remembers_a_deed_as_done_nor_forgets_what_other_loops_know(hub, tmp_path):
+    triage = {"issue-triage": {"level": "L2", "labels": ["bug"]}}
+    hub.commit(project(loops={"daily-triage": None}))
+    hub.labels, issue = {"bug": ""}, hub.open_issue("Crash", author="visitor")
+    (tmp_path / "trial.yaml").write_text(project(loops=triage)["loop.yaml"])
+    assert (on_laptop(hub).code, on_laptop(hub, "--config", tmp_path / "trial.yaml").code) == (0, 0)
+    assert "daily-triage" in hub.repo.state()["loops"] and issue.labels == []
+    hub.commit(project(loops=triage))
+    assert (on_laptop(hub).code, issue.labels) == (0, ["bug"])

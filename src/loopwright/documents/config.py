@@ -19,7 +19,7 @@ CONFIG_FILE = "loop.yaml"
 REPO_NAME = r"^[\w.-]+/[\w.-]+$"
 BUILT_IN: tuple[str, ...] = get_args(LoopName)
 _ONLY_FOR = {
-    "model": ("daily-triage", "issue-triage"),
+    "ask_model": ("daily-triage", "issue-triage"),
     "branches": ("ci-sweeper",),
     "labels": ("issue-triage",),
 }

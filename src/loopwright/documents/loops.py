@@ -47,7 +47,7 @@ class Loop(Timing):
     """L0 shows what it would do, L1 reports, L2 opens pull requests, L3 also merges."""
     budget: LoopBudget = LoopBudget()
     """Lower caps for this loop alone."""
-    model: bool = False
+    ask_model: bool = False
     """Also ask the reporter: for `daily-triage`'s digest, and to confirm `issue-triage`'s proposals."""
     branches: Several[OneName] = []
     """For `ci-sweeper`: branches to watch and mend besides the default one. `*` matches within a name."""

@@ -13,6 +13,8 @@ class TheirPull(Document):
 
     number: int
     branch: str
+    head: str = ""
+    """Its commit when the task was made."""
 
 
 class Task(Document):

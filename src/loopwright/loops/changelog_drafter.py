@@ -3,6 +3,9 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import cast
+
+from pydantic import JsonValue
 
 from loopwright.documents.findings import Finding
 from loopwright.documents.tasks import Task
@@ -65,6 +68,8 @@ def entry_for(commit: Commit) -> Entry:
     word = kind if is_typed else "".join(re.findall(r"\w+", rest.lower())[:1])
     if breaking or (prefix and prefix["breaks"]) or re.match(r"(?i)\W*breaking\b", commit.subject):
         group, text = "Breaking", f"{text}: {breaking[1]}" if breaking and breaking[1] else text
+    elif broken := [each.text for each in map(entry_for, commit.parts) if each.group == "Breaking"]:
+        group, text = "Breaking", "; ".join(dict.fromkeys([text, *broken]))
     elif scope.startswith("deps") or re.match(r"(?i)dependabot|renovate", commit.author):
         group = "Dependencies"
     else:
@@ -89,17 +94,19 @@ def survey(look: Look) -> Survey:
         return Survey()
     task_id = f"changelog-{digest(tag)}"
     finding = _finding(task_id, tag, shown, len(entries) - len(shown))
-    record = look.state.tasks.get(task_id)
+    covered = _covered(look, shown)
+    memory: dict[str, JsonValue] = {"covered": [*covered]}
     # One pull request at a time, and none until the next release after one that was closed.
-    if not look.may_act or (record and record.pull and record.pull.state != "merged"):
-        return Survey([finding], still_wanted=[task_id])
-    recorded = _touching(look, places)
+    pulls = {key: record.pull.state for key, record in look.tasks.items() if record.pull}
+    if not look.may_act or "open" in pulls.values() or pulls.get(task_id) == "closed":
+        return Survey([finding], still_wanted=[task_id], memory=memory)
+    recorded = {*covered, *_touching(look, places)}
     unrecorded = [entry for entry in shown if entry.commit.sha not in recorded]
     written = "\n".join((look.mirror.read(look.head, path) or b"").decode(errors="replace") for path in notes)
     numbers = set(map(int, re.findall(r"(?:#|/pull/|:pr:`)(\d{1,9})\b", written)))
     missing = [entry for entry in unrecorded if entry.commit.number not in numbers]
     if not missing:
-        return Survey([finding])
+        return Survey([finding], memory=memory)
     body = _BRIEF.format(
         where=_FOLLOW + as_data("\n".join(places)) + "\n" if places else _START,
         entries=as_data("\n".join(map(str, _grouped(missing))), 60_000),
@@ -110,11 +117,19 @@ def survey(look: Look) -> Survey:
         title="Update the changelog",
         body=body,
         approved_by="loop.yaml",
-        # Not a digest of what is missing, which our own merge changes.
+        # Not a digest of what is missing, which a person's entry changes.
         approval=unrecorded[0].commit.sha,
         priority=int(Priority.TIDYING),
     )
-    return Survey([finding], [task])
+    return Survey([finding], [task], memory=memory)
+
+
+def _covered(look: Look, entries: Sequence[Entry]) -> list[str]:
+    """The commits that a merged update was asked about. The changelog need not name them, or tell of all."""
+    earlier = set(cast(list[str], look.memory.get("covered", [])))
+    merged = (record for record in look.ended.values() if record.pull and record.pull.state == "merged")
+    asked = "".join(record.task.body for record in merged)
+    return [each.commit.sha for each in entries if each.commit.sha in earlier or f"| {each}\n" in asked]
 
 
 def _since_the_last_tag(look: Look) -> tuple[str | None, list[Commit]]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from loopwright.documents.findings import Finding
 from loopwright.loops.common.causes import Causes
 from loopwright.loops.common.flakes import Flake, Flakes, reruns
-from loopwright.loops.common.red_branches import red_branch, undecided
+from loopwright.loops.common.red_branches import red_branch, unresolved
 from loopwright.loops.common.wording import counted, digest
 from loopwright.loops.survey import Look, Survey
 from loopwright.policy.globs import exactly
@@ -24,7 +24,7 @@ def survey(look: Look) -> Survey:
     return Survey(
         findings=[*(red.finding() for red in found), *_flaky_jobs(flakes.all)],
         tasks=[red.task(look) for red in found if red.is_mendable],
-        still_wanted=undecided(look, causes),
+        still_wanted=list(unresolved(look, found, causes)),
         deeds=deeds,
         memory={**causes.memory, **flakes.memory, **rerun},
     )

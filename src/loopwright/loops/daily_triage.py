@@ -11,7 +11,7 @@ from loopwright.documents.findings import Finding, Rank
 from loopwright.documents.tasks import Task
 from loopwright.loops.common.causes import Causes
 from loopwright.loops.common.flakes import Flakes
-from loopwright.loops.common.red_branches import RedBranch, red_branch, undecided
+from loopwright.loops.common.red_branches import RedBranch, red_branch, unresolved
 from loopwright.loops.common.updates import is_update
 from loopwright.loops.common.waiting import IDLE, waiting
 from loopwright.loops.common.wording import Priority, as_data, counted, digest, finding_on, listed
@@ -56,9 +56,9 @@ def survey(look: Look) -> Survey:
         ),
     ]
     tasks = [red.task(look) for red in reds if _is_narrow(red, reds)]
-    if look.settings.model and shown:
+    if look.settings.ask_model and shown:
         tasks.append(_digest(look, [*changes, *shown]))
-    wanted = [*undecided(look, causes), *(red.id for red in reds if red.is_mendable)]
+    wanted = [*unresolved(look, reds, causes), *(red.id for red in reds if red.is_mendable)]
     return Survey(findings, tasks, wanted, memory={**causes.memory, **flakes.memory, "seen": {**seen}})
 
 

@@ -2,14 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import cast
 
 from loopwright.documents.deeds import Note
 from loopwright.documents.facts import Alert, PullRequest
 from loopwright.documents.findings import Finding, Rank
 from loopwright.documents.replies import Answer
 from loopwright.documents.tasks import Task
-from loopwright.loops.common.flakes import acts
 from loopwright.loops.common.updates import RISKS, Update, is_update, risk_of, updates_in
 from loopwright.loops.common.waiting import ci_state
 from loopwright.loops.common.wording import Priority, code, counted, digest, finding_on
@@ -24,15 +22,14 @@ _MOST_LINES = 5
 def survey(look: Look) -> Survey:
     pulls = [(pull, updates_in(pull)) for pull in look.facts.open_pulls() if is_update(pull)]
     pulls.sort(key=lambda pair: (-RISKS.index(risk_of(pair[1])), pair[0].number))
-    noted = cast(dict[str, str], look.memory.get("noted", {}))
-    noted = {key: noted[key] for pull, _ in pulls if (key := str(pull.number)) in noted}
+    noted = look.by_number("noted", (pull for pull, _ in pulls))
     findings, tasks, notes = list(_alerts(look.facts.alerts())), [], []
     for pull, updates in pulls:
         objection = _objection(pull, updates)
         tasks += [] if objection else [_task(look, pull)]
         answer = None if objection else _answer(look, pull)
         findings.append(_finding(pull, updates, objection, answer))
-        if (answer or str(pull.number) in noted) and acts(look):
+        if (answer or str(pull.number) in noted) and look.acts:
             text = page(
                 "update",
                 commit=pull.head[:7],
@@ -45,7 +42,7 @@ def survey(look: Look) -> Survey:
                 noted[str(pull.number)] = digest(text)
                 notes.append(Note(pull.number, "update", text))
     kept = [_id(pull) for pull, _ in pulls if _answer(look, pull)]
-    return Survey(findings, tasks, kept, deeds=notes, memory={"noted": {**noted}})
+    return Survey(findings, tasks, kept, deeds=notes, memory={"noted": noted})
 
 
 def _id(pull: PullRequest) -> str:

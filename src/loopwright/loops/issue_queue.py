@@ -5,6 +5,7 @@ from loopwright.documents.findings import Finding, Rank
 from loopwright.documents.tasks import Task
 from loopwright.loops.survey import Look, Survey
 from loopwright.policy.lifecycle import admits
+from loopwright.policy.steering import is_relabelled_in_vain
 
 EVERY = "30m"
 NAME = "issue-queue"
@@ -20,6 +21,9 @@ def survey(look: Look) -> Survey:
         elif ticket.approval and admits(record, ticket.approval) and not look.may_act:
             why = f"queued, but this run only reports. Work needs `{NAME}` at L2, and loop.yml in Actions."
             findings.append(_finding(ticket, "watch", why))
+        elif is_relabelled_in_vain(record, ticket):
+            why = "was labelled again while under way, so it keeps its earlier text."
+            findings.append(_finding(ticket, "high", f"{why} Say what has changed in a comment."))
     tasks = [_task(ticket, ticket.approval) for ticket in tickets.values() if ticket.approval]
     return Survey(findings, tasks, tickets.keys())
 

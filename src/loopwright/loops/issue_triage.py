@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from typing import cast
 
 from pydantic import JsonValue
 
@@ -12,7 +11,6 @@ from loopwright.documents.deeds import AddLabels
 from loopwright.documents.facts import Issue, Label
 from loopwright.documents.findings import Finding
 from loopwright.documents.tasks import Task
-from loopwright.loops.common.flakes import acts
 from loopwright.loops.common.proposals import Owners, is_proposable, labels_for, missing_from
 from loopwright.loops.common.wording import Priority, as_data, code, counted, digest, finding_on, listed
 from loopwright.loops.survey import Look, Survey
@@ -23,6 +21,7 @@ EVERY = "2h"
 NEW = timedelta(days=14)
 AT_ONCE = 25
 """How many issues have proposals at a time. As they are labelled, older ones get their turn."""
+_PREFIX = "triage-"
 _CODEOWNERS = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS")
 _BRIEF = """\
 Triage the issue below. Pick each label that plainly fits it, and each earlier issue that reports the
@@ -44,8 +43,9 @@ class Handled(Document):
     """What has been done for one issue."""
 
     asked: str = ""
-    """A digest of the text that the model has answered."""
-    choices: list[str] = []
+    """A digest of the text that the model was asked about."""
+    choices: list[str] | None = None
+    """None when it gave no answer."""
     applied: list[str] = []
     """A label that a person then takes off is not put on again."""
 
@@ -66,8 +66,7 @@ def needs_triage(issue: Issue, now: datetime) -> bool:
 
 def survey(look: Look) -> Survey:
     issues = look.facts.open_issues()
-    kept = cast(dict[str, JsonValue], look.memory.get("handled", {}))
-    memory = {key: kept[key] for issue in issues if (key := str(issue.number)) in kept}
+    memory = _with_answers(look, look.by_number("handled", issues))
     due = sorted(
         (issue for issue in issues if needs_triage(issue, look.now)), key=lambda issue: -issue.number
     )
@@ -77,33 +76,43 @@ def survey(look: Look) -> Survey:
     if not due:
         return Survey(findings, memory={"handled": memory})
     labels = [label for label in look.facts.labels() if is_proposable(label.name)]
-    allowed = set(map(str.lower, look.settings.labels)) if acts(look) else set()
-    tasks, deeds = [], []
+    allowed = set(map(str.lower, look.settings.labels)) if look.acts else set()
+    tasks, deeds, unanswered = [], [], []
     for proposal in _proposals(look, due[:AT_ONCE], issues, labels):
         issue, key = proposal.issue, str(proposal.issue.number)
         handled = Handled.model_validate(memory.get(key, {}))
-        if look.settings.model:
+        if look.settings.ask_model:
             task = _task(look, proposal, labels)
-            record = look.state.tasks.get(task.id)
-            if record and record.answer:
-                handled = handled.but(asked=record.task.approval, choices=record.answer.choices)
-            if handled.asked == task.approval:
-                proposal = _confirmed(proposal, labels, handled.choices)
-            else:
+            if handled.asked != task.approval:
                 tasks.append(task)
+            elif handled.choices is None:
+                unanswered.append(task.id)
+            else:
+                proposal = _confirmed(proposal, labels, handled.choices)
         proposal = replace(proposal, labels=[name for name in proposal.labels if name not in handled.applied])
-        is_sure = proposal.is_confirmed or not look.settings.model
+        is_sure = proposal.is_confirmed or not look.settings.ask_model
         if is_sure and (fitting := [name for name in proposal.labels if name.lower() in allowed]):
             deeds.append(AddLabels(issue.number, tuple(fitting)))
             handled = handled.but(applied=[*handled.applied, *fitting])
         if handled != Handled():
             memory[key] = handled.model_dump()
         findings.append(_finding(proposal, handled.applied))
-    return Survey([*findings, *_backlog(due[AT_ONCE:])], tasks, deeds=deeds, memory={"handled": memory})
+    return Survey(
+        [*findings, *_backlog(due[AT_ONCE:])], tasks, unanswered, deeds=deeds, memory={"handled": memory}
+    )
+
+
+def _with_answers(look: Look, memory: dict[str, JsonValue]) -> dict[str, JsonValue]:
+    """An answer is kept even when newer issues have taken its issue's turn."""
+    for task_id, record in look.ended.items():
+        number, choices = task_id.removeprefix(_PREFIX), record.answer.choices if record.answer else None
+        handled = Handled.model_validate(memory.get(number, {}))
+        memory = {**memory, number: handled.but(asked=record.task.approval, choices=choices).model_dump()}
+    return memory
 
 
 def _key(issue: Issue) -> str:
-    return f"triage-{issue.number}"
+    return f"{_PREFIX}{issue.number}"
 
 
 def _proposals(

@@ -1,6 +1,5 @@
 """optimize: propose changes to the prompts, against the commonest causes of failure."""
 
-import hashlib
 from collections.abc import Sequence
 from datetime import datetime
 
@@ -8,6 +7,7 @@ from loopwright.agents.harness import Harness
 from loopwright.documents.findings import Finding
 from loopwright.documents.proposals import Lesson, Proposal
 from loopwright.documents.tasks import Task
+from loopwright.loops.common.wording import digest
 from loopwright.loops.survey import Look, Survey
 from loopwright.policy import lessons
 from loopwright.policy.causes import CAUSES
@@ -25,13 +25,13 @@ def survey(look: Look) -> Survey:
     """It asks about one set of patterns at a time, and writes the proposal when all are answered."""
     earlier = look.state.loops.get(NAME)
     findings = earlier.findings if earlier else []
-    asked = {key: record for key, record in look.state.tasks.items() if record.task.loop == NAME}
+    asked, is_awaiting = look.tasks, look.memory.get("awaiting")
     if any(record.status in ("queued", "working") for record in asked.values()):
         return Survey(findings, still_wanted=asked.keys(), memory=look.memory)
-    if not look.is_due and not look.memory.get("awaiting"):
+    if not look.is_due and not is_awaiting:
         return Survey(findings, memory=look.memory)
     patterns = recent_patterns(Store(look.mirror), look.now)
-    if look.memory.get("awaiting") and asked:
+    if is_awaiting and asked:
         answers = (
             (each, record.answer) for each in patterns if (record := asked.get(f"{NAME}-{each.cause}"))
         )
@@ -42,10 +42,9 @@ def survey(look: Look) -> Survey:
         return Survey(
             _announcement(files, learned) or findings, memory={**look.memory, "awaiting": False}, files=files
         )
-    facts = hashlib.sha256(
-        repr([(each.cause, each.failures[-1].at) for each in patterns]).encode()
-    ).hexdigest()[:16]
-    if not patterns or facts == look.memory.get("facts"):
+    facts = digest([(each.cause, each.failures[-1].at) for each in patterns])
+    # A run that only reports drops the questions, which are then still to be asked.
+    if not patterns or (facts == look.memory.get("facts") and not is_awaiting):
         return Survey(findings, memory=look.memory)
     harness = Harness(look.mirror, look.head)
     tasks = [question(harness, each).but(approval=facts) for each in patterns]

@@ -7,6 +7,9 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
+from typing import cast
+
+from pydantic import JsonValue
 
 from loopwright.documents.facts import Merge
 from loopwright.documents.findings import Finding
@@ -25,7 +28,8 @@ _MOST_COMMITS = 500
 _MOST_LINES = 10
 _TODO = re.compile(r"(?:#|//|/\*|<!--|--|;|^\s*\*)\s*(?:TODO|FIXME|XXX|HACK)\b")
 _LASTING = re.compile(
-    r"main|master|dev(elop(ment)?)?|next|stable|staging|prod(uction)?|(release|loopwright|v?\d).*"
+    r"main|master|dev(elop(ment)?)?|next|stable|staging|prod(uction)?|(release|loopwright|v\d|\d+\.).*"
+    r"|\d+(-\d+)*(-stable)?"
 )
 _BRIEF = """\
 A recent commit removed or moved files that other files still refer to. Point each reference below at the
@@ -56,8 +60,11 @@ def survey(look: Look) -> Survey:
         findings.append(_references(known[sha], spots))
         if len({spot.path for spot in spots}) <= SMALL:
             tasks.append(_task(look, known[sha], spots))
+    memory: dict[str, JsonValue] = {}
     if todos := list(_new_todos(look, base)):
-        findings.append(_todos(todos))
+        findings.append(
+            _todos(_lasting_key(look, "todos", [spot.text.strip() for spot in todos], memory), todos)
+        )
     merges = look.facts.merges(since)
     for merge in (merge for merge in merges if merge.left_open):
         why = (
@@ -65,7 +72,17 @@ def survey(look: Look) -> Survey:
         )
         findings.append(finding_on(merge, f"left-open-{merge.number}", "watch", why))
     landed = set(look.mirror.word("rev-list", f"{base}..{look.head}").split())
-    return Survey([*findings, *_branches(look, merges, landed)], tasks)
+    if names := _merged_branches(look, merges, landed):
+        findings.append(_branches(_lasting_key(look, "branches", names, memory), names))
+    return Survey(findings, tasks, memory=memory)
+
+
+def _lasting_key(look: Look, subject: str, members: Sequence[str], memory: dict[str, JsonValue]) -> str:
+    """It changes only when the list gains a member, so that a dismissed list stays dismissed."""
+    earlier, now = cast(list[str], look.memory.get(subject, [])), set(map(digest, members))
+    named = earlier if now <= set(earlier) else sorted(now)
+    memory[subject] = [*named]
+    return f"{subject}-{digest(named)}"
 
 
 def _tells_history(path: str) -> bool:
@@ -161,9 +178,9 @@ def _task(look: Look, commit: Commit, spots: Sequence[Spot]) -> Task:
     )
 
 
-def _todos(spots: Sequence[Spot]) -> Finding:
+def _todos(key: str, spots: Sequence[Spot]) -> Finding:
     return Finding(
-        key=f"todos-{digest(sorted({spot.text.strip() for spot in spots}))}",
+        key=key,
         rank="watch",
         name="TODOs",
         title="Left by recent merges",
@@ -172,19 +189,16 @@ def _todos(spots: Sequence[Spot]) -> Finding:
     )
 
 
-def _branches(look: Look, merges: Sequence[Merge], landed: Collection[str]) -> Iterator[Finding]:
+def _merged_branches(look: Look, merges: Sequence[Merge], landed: Collection[str]) -> list[str]:
     """A branch that has moved on since its merge holds more work, and is left out."""
     merged, default = {(merge.branch, merge.head) for merge in merges}, look.facts.default_branch()
-    names = sorted(
+    return sorted(
         printable(name)
         for name, tip in look.mirror.tips("").items()
         if (tip in landed or (name, tip) in merged) and name != default and not _LASTING.fullmatch(name)
     )
-    if names:
-        yield Finding(
-            key=f"branches-{digest(names)}",
-            rank="watch",
-            name="Branches",
-            title="Merged and not deleted",
-            why=f"{listed(map(code, names), 20)}.",
-        )
+
+
+def _branches(key: str, names: Sequence[str]) -> Finding:
+    why = f"{listed(map(code, names), 20)}."
+    return Finding(key=key, rank="watch", name="Branches", title="Merged and not deleted", why=why)

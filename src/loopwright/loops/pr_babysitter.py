@@ -1,7 +1,6 @@
 """pr-babysitter: say who each pull request waits on, and mend ours and those that a writer has opted in."""
 
-from collections.abc import Collection, Iterator, Sequence
-from typing import cast
+from collections.abc import Iterator, Sequence
 
 from pydantic import JsonValue
 
@@ -10,6 +9,7 @@ from loopwright.documents.facts import Invitation, PullRequest
 from loopwright.documents.findings import Finding
 from loopwright.documents.state import TaskRecord
 from loopwright.documents.tasks import Remark, Task, TheirPull
+from loopwright.forge.facts import Facts
 from loopwright.loops.common.causes import Causes
 from loopwright.loops.common.failures import Failure, failures
 from loopwright.loops.common.flakes import Flakes, reruns
@@ -25,13 +25,15 @@ EVERY = "15m"
 LABEL = "agent:babysit"
 MOST_MENDS = 3
 """For each time that the label is put on. Our own push can turn CI red again."""
+_CI, _CONFLICTS = "ci-", "conflicts-"
+"""How the ids of its own points begin."""
 _BRIEF = (
     "Add one commit to this pull request that deals with the points below, and leave the rest of it alone."
 )
 
 
 class Care(Document):
-    """What has been done for one pull request since it was labelled."""
+    """What has been done for one pull request, labelled or not."""
 
     invitation: str = ""
     mends: int = 0
@@ -41,8 +43,8 @@ class Care(Document):
 
 
 def survey(look: Look) -> Survey:
-    sitter = _Sitter(look)
     pulls = look.facts.open_pulls()
+    sitter = _Sitter(look, pulls)
     ours = {record.open_pull.number: record for record in look.state.tasks.values() if record.open_pull}
     for pull in pulls if look.may_act else ():
         if pull.number in ours:
@@ -53,15 +55,24 @@ def survey(look: Look) -> Survey:
     told = (pull for pull in pulls if not (is_swept and is_update(pull)))
     findings = [*sitter.findings, *waiting(look, told, sitter.causes, sitter.flakes)]
     deeds, rerun = reruns(look, sitter.failures)
-    memory = {**sitter.causes.memory, **rerun, "care": sitter.care if look.may_act else sitter.earlier}
+    care: JsonValue = {number: each.model_dump() for number, each in sitter.care.items()}
+    memory = {**sitter.causes.memory, **rerun, "care": care}
     return Survey(findings, sitter.tasks, sitter.still_wanted, sitter.nudges, deeds, memory)
 
 
+def is_still_invited(facts: Facts, theirs: TheirPull) -> bool:
+    """Asked again before a push: the pull request may have been merged, closed or unlabelled meanwhile."""
+    facts.forget()
+    is_open = any(pull.number == theirs.number for pull in facts.open_pulls())
+    return is_open and facts.invitation(theirs.number, LABEL) is not None
+
+
 class _Sitter:
-    def __init__(self, look: Look) -> None:
+    def __init__(self, look: Look, pulls: Sequence[PullRequest]) -> None:
         self.look, self.causes, self.flakes = look, Causes(look), Flakes(look)
-        self.earlier = cast(dict[str, JsonValue], look.memory.get("care", {}))
-        self.care: dict[str, JsonValue] = {}
+        kept, ended = look.by_number("care", pulls), look.ended
+        self.care = {number: Care.model_validate(each) for number, each in kept.items()}
+        self.care |= {n: _booked(care) for n, care in self.care.items() if f"mend-{n}" in ended}
         self.findings: list[Finding] = []
         self.failures: list[Failure] = []
         self.tasks: list[Task] = []
@@ -81,11 +92,12 @@ class _Sitter:
             )
             return
         record = look.state.tasks.get(task_id)
-        care = _settled(Care.model_validate(self.earlier.get(str(pull.number), {})), invitation, record)
+        care = _under(invitation, self.care.get(str(pull.number), Care()))
         reviews = (remark for remark in invitation.remarks if asks_for_work(remark, is_a_reply=False))
         points = [*self._troubles(pull), *reviews]
         new = [point for point in points if point.id not in care.heard]
-        if record and is_busy(record):
+        # An unread log may hide the very point that a waiting task is about.
+        if record and (is_busy(record) or (record.status == "queued" and self.causes.is_incomplete)):
             self.still_wanted.append(task_id)
         elif new and care.mends < MOST_MENDS:
             care = care.but(asked=[point.id for point in new])
@@ -96,7 +108,7 @@ class _Sitter:
             if new:
                 why = f"tried {MOST_MENDS} times. For more, remove `{LABEL}` and add it again."
                 self.findings.append(finding_on(pull, f"{task_id}.{digest(invitation.id)}", "high", why))
-        self.care[str(pull.number)] = care.model_dump()
+        self.care[str(pull.number)] = care
 
     def _invitation(self, pull: PullRequest) -> Invitation | str:
         if pull.from_fork:
@@ -108,40 +120,40 @@ class _Sitter:
 
     def _troubles(self, pull: PullRequest) -> Iterator[Remark]:
         def remark(kind: str, text: str) -> Remark:
-            return Remark(id=f"{kind}-{pull.head}", on="pull", author=self.look.name, text=text, by_loop=True)
+            return Remark(id=kind + pull.head, on="pull", author=self.look.name, text=text, by_loop=True)
 
         found = failures_of(pull, self.causes, self.flakes, quoted=True)
         self.failures += found
         real = [each for each in found if each.kind == "real"]
         is_settled = not any(red.is_running for each in real for red in each.reds)
-        if real and is_settled and (own := _not_inherited(real, self._on_base(pull))):
+        if real and is_settled and (own := self._not_inherited(pull, real)):
             account = "\n\n".join(each.account for each in own)
             yield remark(
-                "ci", f"CI fails on it. Mend the cause, and weaken no test.\n\n{as_data(account, 7000)}"
+                _CI, f"CI fails on it. Mend the cause, and weaken no test.\n\n{as_data(account, 7000)}"
             )
         if pull.conflicted:
-            yield remark("conflicts", "It conflicts with its base. Resolve the conflicts.")
+            yield remark(_CONFLICTS, "It conflicts with its base. Resolve the conflicts.")
 
-    def _on_base(self, pull: PullRequest) -> list[Failure]:
+    def _not_inherited(self, pull: PullRequest, real: Sequence[Failure]) -> list[Failure]:
+        """What is broken on the base is mended there, once. So is what may be, until its log is read."""
         tip = self.look.mirror.tip(pull.base_branch)
-        return failures(self.look.facts.history(tip), self.causes, ()) if tip else []
+        on_base = failures(self.look.facts.history(tip), self.causes, ()) if tip else []
+        inherited = {each.identity for each in on_base}
+        unread = {each.workflow for each in on_base if not each.cause and self.causes.is_incomplete}
+        return [each for each in real if each.identity not in inherited and each.workflow not in unread]
 
 
-def _not_inherited(real: Sequence[Failure], on_base: Collection[Failure]) -> list[Failure]:
-    """What is broken on the base is mended there, once."""
-    inherited = {failure.identity for failure in on_base}
-    return [failure for failure in real if failure.identity not in inherited]
+def _booked(care: Care) -> Care:
+    """Once the task in hand has ended."""
+    return care.but(mends=care.mends + 1, heard=[*care.heard, *care.asked], asked=[]) if care.asked else care
 
 
-def _settled(care: Care, invitation: Invitation, record: TaskRecord | None) -> Care:
-    """With the task in hand counted, once it has ended."""
-    if record and care.asked and record.status in ("done", "blocked"):
-        care = care.but(mends=care.mends + 1, heard=[*care.heard, *care.asked], asked=[])
+def _under(invitation: Invitation, care: Care) -> Care:
+    """A new label asks for another try at CI and conflicts, and not for a review to be answered twice."""
     if care.invitation == invitation.id:
         return care
-    # A new label asks for another try at CI and conflicts, and not for the same review to be answered twice.
-    answered = [remark.id for remark in invitation.remarks if remark.id in care.heard]
-    return Care(invitation=invitation.id, heard=answered)
+    reviews = [point for point in care.heard if not point.startswith((_CI, _CONFLICTS))]
+    return care.but(invitation=invitation.id, mends=0, heard=reviews)
 
 
 def _task(
@@ -164,5 +176,5 @@ def _task(
         approval=digest(invitation.id, [point.id for point in points]),
         priority=int(Priority.PULLS),
         target=None if pull.base_branch == look.facts.default_branch() else pull.base_branch,
-        theirs=TheirPull(number=pull.number, branch=pull.branch),
+        theirs=TheirPull(number=pull.number, branch=pull.branch, head=pull.head),
     )

@@ -1,24 +1,24 @@
 """A loop of a user's own: one prompt, asked once a slot."""
 
-import hashlib
 from datetime import datetime
 
 from loopwright.documents.loops import MAX_PROMPT_CHARACTERS
 from loopwright.documents.state import State
 from loopwright.documents.tasks import Task
+from loopwright.documents.text import text_of
 from loopwright.errors import LoopError
 from loopwright.loops.briefing import branches_named, briefing
+from loopwright.loops.common.wording import digest
 from loopwright.loops.survey import Look, Survey
 from loopwright.policy import autonomy, lifecycle
 from loopwright.policy.schedule import shown
 from loopwright.workspace.git import Git
 
 EVERY = "1d"
-TASK_PREFIX = "prompt-"
 
 
 def survey(look: Look) -> Survey:
-    settings, task_id = look.settings, f"{TASK_PREFIX}{look.name}"
+    settings, task_id = look.settings, f"prompt-{look.name}"
     prompt = settings.prompt or read_prompt(look.mirror, look.head, settings.file or "")
     if not prompt:
         raise LoopError(
@@ -26,7 +26,7 @@ def survey(look: Look) -> Survey:
             "Commit it there, or correct `file:` in loop.yaml.",
         )
     is_a_change = settings.level >= "L2"
-    wording, record = _digest(prompt, is_a_change), look.state.tasks.get(task_id)
+    wording, record = digest(prompt, is_a_change), look.state.tasks.get(task_id)
     is_reworded = not record or not record.task.approval.startswith(wording)
     if not (look.is_due or is_reworded) or must_wait(look.state, look.name, task_id, is_reworded):
         return Survey(still_wanted=[task_id], memory=look.memory)
@@ -42,7 +42,7 @@ def survey(look: Look) -> Survey:
     )
     # The loop's own commits of STATE.md are no sign that anything moves.
     files = [row for row in look.mirror.fields("ls-tree", "-z", look.head) if not row.endswith("\tSTATE.md")]
-    return Survey(tasks=[task], memory={"facts": _digest(facts, files)})
+    return Survey(tasks=[task], memory={"facts": digest(facts, files)})
 
 
 def must_wait(state: State, loop: str, task_id: str, replaces_queued: bool = False) -> bool:
@@ -67,14 +67,7 @@ def read_prompt(git: Git, commit: str, path: str) -> str:
         raise LoopError(
             f"{path} is reached through a symbolic link, so a patch might change it.", "Make it a plain file."
         )
-    try:
-        prompt = content.decode("utf-8-sig").replace("\r\n", "\n").strip()
-    except UnicodeDecodeError:
-        raise LoopError(f"{path} is not UTF-8 text.", "Save it as UTF-8.") from None
+    prompt = text_of(content, path).strip()
     if len(prompt) > MAX_PROMPT_CHARACTERS:
         raise LoopError(f"{path} is longer than {MAX_PROMPT_CHARACTERS:,} characters.", "Shorten it.")
     return prompt
-
-
-def _digest(*parts: object) -> str:
-    return hashlib.sha256(ascii(parts).encode()).hexdigest()[:12]

@@ -1,19 +1,22 @@
 """What a loop is shown, and what it answers."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import cast
 
 from pydantic import JsonValue
 
 from loopwright.documents.deeds import Deed
-from loopwright.documents.facts import Ticket
+from loopwright.documents.facts import Item, Ticket
 from loopwright.documents.findings import Finding
 from loopwright.documents.loops import Loop
-from loopwright.documents.state import State
+from loopwright.documents.state import State, TaskRecord
 from loopwright.documents.tasks import Remark, Task
 from loopwright.forge.facts import Facts
 from loopwright.workspace.mirror import Mirror
+
+_CLOSED_REMEMBERED = 200
 
 
 @dataclass(frozen=True)
@@ -30,11 +33,32 @@ class Look:
     since: datetime
     """Where this run's news begins."""
     may_act: bool
-    """Whether its changes, nudges and deeds will be carried out. Otherwise they are dropped."""
+    """Whether its changes will be taken in. Otherwise they are dropped."""
+    acts: bool
+    """Whether its nudges and deeds will be carried out too, so that they may be remembered as done."""
     asked: Ticket | None = None
     """The issue that this run was started for."""
     is_due: bool = True
     """False when it is run again within a slot of its cadence."""
+
+    @property
+    def tasks(self) -> dict[str, TaskRecord]:
+        """Its own, by id."""
+        return {key: record for key, record in self.state.tasks.items() if record.task.loop == self.name}
+
+    @property
+    def ended(self) -> dict[str, TaskRecord]:
+        """Its tasks that have had their try. This look may be the last to see one, so it books them all."""
+        tried = ((key, each) for key, each in self.tasks.items() if each.status in ("done", "blocked"))
+        # A task that was withdrawn has lost its approval.
+        return {key: record for key, record in tried if record.task.approval}
+
+    def by_number(self, subject: str, still_open: Iterable[Item]) -> dict[str, JsonValue]:
+        """What it remembers of each open issue or pull request, and of the newest that might be reopened."""
+        kept = cast(dict[str, JsonValue], self.memory.get(subject, {}))
+        closed = sorted(kept.keys() - {str(item.number) for item in still_open}, key=int)
+        forgotten = set(closed[:-_CLOSED_REMEMBERED])
+        return {number: each for number, each in kept.items() if number not in forgotten}
 
 
 @dataclass(frozen=True)

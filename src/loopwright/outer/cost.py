@@ -128,7 +128,7 @@ def _assumed(config: Config, name: str, loop: Loop, runs: float, tasks: float | 
         )
     if acts and name in VERIFICATIONS_A_MONTH:
         works.append(_Work(VERIFICATIONS_A_MONTH[name] if tasks is None else tasks, 0, CHANGE_MINUTES))
-    if (is_own and not acts) or (name in REPORTS_A_MONTH and (loop.model or name == "optimize")):
+    if (is_own and not acts) or (name in REPORTS_A_MONTH and (loop.ask_model or name == "optimize")):
         works.append(_Work(min(runs, REPORTS_A_MONTH.get(name, runs)), min(reporter, cap), REPORT_MINUTES))
     return works
 

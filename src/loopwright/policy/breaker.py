@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from loopwright.documents.state import Attempt, Outcome, Pause, State
+from loopwright.policy.logs import excerpt
 
 USES_AN_ATTEMPT: tuple[Outcome, ...] = ("failed", "suspect", "rejected", "stopped")
 LEAVES_NO_MARK: tuple[Outcome, ...] = ("trouble", "cancelled", "tried")
@@ -15,9 +16,6 @@ MOST_LOST = 2
 MOST_CONFLICTED = 3
 MOST_FAILED_TASKS = 3
 
-_SAYS_WHAT_FAILED = re.compile(
-    r"(?i)error|exception|assert|fail|panic|not ok|expected|actual|^E |left:|right:"
-)
 _VARIES = re.compile(
     r"0x[0-9a-f]+|\b[0-9a-f]{12,}\b|(?:/[\w.@-]+)*/(?:tmp|loopwright-)[\w.-]*|pytest-\d+|\d{4}-\d\d-\d\d|\d\d:\d\d:\d\d\S*"
     r"|\d+(?:\.\d+)? ?(?:m?s|seconds)\b|\bline \d+|:\d+(?::\d+)?|\d+ (?:passed|skipped|warnings?)|\(\d{3,}\)"
@@ -25,10 +23,13 @@ _VARIES = re.compile(
 
 
 def failure_digest(output: str) -> str:
-    """The same for the same error, whatever the times, addresses, folders and line numbers around it."""
-    lines = {" ".join(_VARIES.sub("", line[:500]).split()) for line in output.splitlines()}
-    telling = set(filter(_SAYS_WHAT_FAILED.search, lines)) or lines
-    return hashlib.sha256("\n".join(sorted(telling)).encode(errors="replace")).hexdigest()[:16]
+    """The same for the same error, whatever the times, addresses, folders and line numbers around it.
+
+    A log's cause is blind to values, but a test that fails with another value shows progress.
+    """
+    found = excerpt([output.encode(errors="replace")])
+    telling = sorted({" ".join(_VARIES.sub("", line).split()) for line in found.best})
+    return hashlib.sha256("\n".join([found.cause, *telling]).encode()).hexdigest()[:16]
 
 
 def attempts_used(attempts: Sequence[Attempt]) -> int:

@@ -65,8 +65,10 @@ def change(job: Job, made: Made) -> Made:
     return made.but(design=design, summary=reply.summary, patch_sha256=job.artifacts.save_patch(patch))
 
 
-def _is_ours_alone(job: Job) -> bool:
-    return job.claim.onto == (job.record.open_pull and job.record.open_pull.commit)
+def _is_branch_unmoved(job: Job) -> bool:
+    """A kept patch holds the whole branch, so it would undo whatever has been pushed since."""
+    theirs, ours = job.record.task.theirs, job.record.open_pull
+    return job.claim.onto == (theirs.head if theirs else ours and ours.commit)
 
 
 def _start(job: Job) -> _Start:
@@ -86,7 +88,8 @@ def _paid_for(job: Job, start: _Start) -> bytes | None:
     if not job.record.patch_kept:
         return None if start.conflicts else start.patch
     with suppress(PatchError):
-        if _is_ours_alone(job) and (kept := context.store.file(job.stored, patch_path(job.record.task.id))):
+        kept = context.store.file(job.stored, patch_path(job.record.task.id))
+        if kept and _is_branch_unmoved(job):
             return context.forge.mirror.diff(base, context.forge.mirror.apply(base, kept))
     return None
 

@@ -7,6 +7,7 @@ from loopwright.documents.ledger import LedgerEntry
 from loopwright.documents.pulls import Intent
 from loopwright.documents.state import State, TaskRecord
 from loopwright.errors import LoopError, PatchError
+from loopwright.loops.pr_babysitter import is_still_invited
 from loopwright.policy import autonomy, lifecycle, steering
 from loopwright.render.pages import page
 from loopwright.stages.context import Context, Rules
@@ -111,6 +112,10 @@ def _publish(context: Context, rules: Rules, intent: Intent, step: _Progress) ->
     is_pushed = tip == intent.commit or (
         tip not in (None, intent.onto) and forge.mirror.holds(task.branch, intent.commit)
     )
+    if task.theirs and not is_pushed and not is_still_invited(forge.facts, task.theirs):
+        context.say(f"{task.name}: nothing is pushed, because it was closed or unlabelled meanwhile.")
+        step.after = lifecycle.withdrawn(record, moment)
+        return
     try:
         if not is_pushed and tip == intent.onto:
             is_pushed = forge.push_work(task.branch, _rebuilt(context, task.id, intent), tip)

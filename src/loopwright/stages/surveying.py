@@ -10,10 +10,10 @@ from loopwright.documents.schedules import SCHEDULES
 from loopwright.documents.state import State
 from loopwright.documents.values import AUTO
 from loopwright.errors import LoopError
-from loopwright.loops.prompted import TASK_PREFIX
+from loopwright.loops.intake import taken_in, without_orphans
 from loopwright.loops.registry import loop_named
 from loopwright.loops.survey import Look, Survey
-from loopwright.policy import autonomy, dismissing, lifecycle, schedule, scheduled, steering
+from loopwright.policy import autonomy, dismissing, schedule, scheduled
 from loopwright.policy.callers import Caller
 from loopwright.render import state_md
 from loopwright.stages import scheduling
@@ -32,13 +32,16 @@ def survey_loops(context: Context, request: Request, rules: Rules, draft: Draft)
     context.forge.facts.forget()
     before, now = draft.state, context.clock()
     caller = cache(lambda: scheduling.read_caller(context.forge.mirror, rules.commit))
-    draft.state = _without_removed_loops(context, rules, before)
+    if not context.trial:
+        draft.state = _without_silent_loops(before, rules)
     notices = _heed_page(context, rules, draft)
     for name in request.loops(rules.config):
         try:
             _survey(context, request, rules, name, caller, draft)
         except LoopError as error:
             draft.errors.append(error)
+    if not (context.trial or request.report_only):
+        draft.state = without_orphans(draft.state, rules.config, context.moment())
     if not request.report_only and request.only_loop in (None, SCHEDULES):
         scheduling.start_due(context, rules, draft)
     loops = (loop for loop in rules.config.loops.values() if loop)
@@ -52,12 +55,10 @@ def survey_loops(context: Context, request: Request, rules: Rules, draft: Draft)
         draft.events += _prompts_left_out(rules, scheduled.live(state, now) != [])
 
 
-def _without_removed_loops(context: Context, rules: Rules, state: State) -> State:
-    config = rules.config
-    prompted = {record.task.loop for key, record in state.tasks.items() if key.startswith(TASK_PREFIX)}
-    for name in () if context.trial else prompted - config.loops.keys():
-        state = lifecycle.withdraw(state, name, (), context.moment())
-    return state.but(loops={name: loop for name, loop in state.loops.items() if config.loop(name)})
+def _without_silent_loops(state: State, rules: Rules) -> State:
+    """The findings of one that is removed or at L0 would grow stale, and other loops would defer to them."""
+    reporting = {name for name in state.loops if (loop := rules.config.loop(name)) and loop.level != "L0"}
+    return state.but(loops={name: loop for name, loop in state.loops.items() if name in reporting})
 
 
 def _heed_page(context: Context, rules: Rules, draft: Draft) -> list[Finding]:
@@ -111,6 +112,7 @@ def _survey(
     asked = None
     if request.issue and not request.chain:
         asked = context.forge.facts.ticket(request.issue, approval=f"run-{context.run.id}")
+    may_act = settings.level != "L1" and not request.report_only
     look = Look(
         name=name,
         settings=settings,
@@ -121,7 +123,8 @@ def _survey(
         memory=earlier.memory if earlier else {},
         now=now,
         since=schedule.news_since(settings, module.EVERY, earlier, now),
-        may_act=settings.level != "L1" and not request.report_only,
+        may_act=may_act,
+        acts=may_act and not context.trial and not autonomy.pause_on(draft.state, name),
         asked=asked,
         is_due=is_due,
     )
@@ -131,7 +134,8 @@ def _survey(
         draft.events += [f"{name} (L0) would work on {task.name}: {task.title}" for task in survey.tasks]
         return
     if not request.report_only:
-        _take_in(context, look, survey, draft)
+        draft.state = taken_in(rules.config, look, survey, context.moment())
+    draft.deeds += survey.deeds if look.acts else ()
     draft.files |= survey.files
     record = _record(look, survey, draft.state)
     draft.state = dismissing.sorted_out(draft.state.but(loops={**draft.state.loops, name: record}))
@@ -171,18 +175,3 @@ def _record(look: Look, survey: Survey, after: State) -> LoopRecord:
     if not earlier or has_work or (earlier.findings, earlier.memory) != (shown, memory):
         return record
     return record.but(changed=schedule.last_change(earlier))
-
-
-def _take_in(context: Context, look: Look, survey: Survey, draft: Draft) -> None:
-    moment = context.moment()
-    wanted = {*survey.still_wanted, *(task.id for task in survey.tasks)}
-    state = lifecycle.withdraw(draft.state, look.name, wanted, moment)
-    state = lifecycle.take_in(
-        state, (task for task in survey.tasks if look.may_act or task.kind == "report"), moment
-    )
-    if look.may_act and not autonomy.pause_on(state, look.name):
-        draft.deeds += survey.deeds
-        for task_id, remark in survey.nudges.items():
-            if (record := state.tasks.get(task_id)) and lifecycle.is_free(record, moment.run):
-                state = state.with_record(steering.nudge(record, remark, moment))
-    draft.state = state

@@ -30,6 +30,8 @@ class Red:
     """No newer commit has checks."""
     suspects: tuple[CheckedCommit, ...] | None
     """The commits after its last green one, up to the first red. None when no green one is in sight."""
+    since_green: frozenset[str] | None
+    """All the commits since its last pass, and None likewise."""
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,9 @@ class Failure:
     @property
     def suspects(self) -> tuple[CheckedCommit, ...] | None:
         return min((red.suspects for red in self.reds if red.suspects is not None), key=len, default=None)
+
+    def has_passed_since(self, commit: str) -> bool:
+        return all(red.since_green is not None and commit not in red.since_green for red in self.reds)
 
     @property
     def lines(self) -> list[str]:
@@ -109,6 +114,7 @@ def _red(check: Check, history: Sequence[CheckedCommit], at: int) -> Red:
 
     streak = list(takewhile(lambda pair: pair[1].state == "failed", older()))
     green = next((index for index, result in older() if result.state == "passed"), None)
+    since_green = history[: max(green or 0, streak[-1][0] + 1)]
     run = streak[0][1].job and streak[0][1].job.run
     siblings = (each for each in history[at].checks if each is check or (each.job and each.job.run == run))
     return Red(
@@ -119,6 +125,7 @@ def _red(check: Check, history: Sequence[CheckedCommit], at: int) -> Red:
         is_running=any(each.state == "pending" for each in siblings),
         is_latest=not any(commit.checks for commit in history[:at]),
         suspects=None if green is None else tuple(history[streak[-1][0] : green]),
+        since_green=None if green is None else frozenset(commit.sha for commit in since_green),
     )
 
 

@@ -12,7 +12,6 @@ from loopwright.documents.facts import CheckedCommit
 from loopwright.loops.common.causes import Causes, remembered
 from loopwright.loops.common.failures import Failure, results
 from loopwright.loops.survey import Look
-from loopwright.policy.autonomy import pause_on
 
 REMEMBERED = timedelta(days=60)
 
@@ -64,11 +63,6 @@ class Flakes:
         return {"flakes": {key: list(vars(flake).values()) for key, flake in self._flakes.items()}}
 
 
-def acts(look: Look) -> bool:
-    """Whether this run's deeds will be carried out, so that they may be remembered as done."""
-    return look.may_act and not pause_on(look.state, look.name)
-
-
 def reruns(look: Look, found: Iterable[Failure]) -> tuple[list[Rerun], dict[str, JsonValue]]:
     """The runs to try again, and the memory that keeps it to once. An old commit's run might deploy it."""
     runs = {
@@ -79,5 +73,5 @@ def reruns(look: Look, found: Iterable[Failure]) -> tuple[list[Rerun], dict[str,
         if (job := red.check.job)
     }
     done = set(cast(list[int], look.memory.get("reruns", [])))
-    due = [run for run, may in runs.items() if may and run not in done and acts(look)]
+    due = [run for run, may in runs.items() if may and run not in done and look.acts]
     return [Rerun(run) for run in due], {"reruns": [*sorted({*done, *due})[-200:]]}

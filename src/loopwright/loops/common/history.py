@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from itertools import takewhile
 
 from loopwright.workspace.mirror import Mirror
 
@@ -27,6 +28,8 @@ class Commit:
     body: str
     number: int | None = None
     """Its pull request."""
+    parts: tuple["Commit", ...] = ()
+    """The commits that its pull request brought, if they were merged as they are."""
 
 
 def commits(mirror: Mirror, head: str, most: int) -> dict[str, Commit]:
@@ -50,9 +53,20 @@ def first_parents(known: Mapping[str, Commit], head: str) -> Iterator[Commit]:
         commit = known.get(commit.parents[0]) if commit.parents else None
 
 
+def _brought(known: Mapping[str, Commit], head: str) -> dict[str, tuple[Commit, ...]]:
+    """By merge. Oldest first, since a lasting branch is merged again and again."""
+    line = list(first_parents(known, head))
+    taken, brought = {commit.sha for commit in line}, {}
+    for merge in (commit for commit in reversed(line) if commit.parents[1:]):
+        side = first_parents(known, merge.parents[1])
+        brought[merge.sha] = tuple(takewhile(lambda commit: commit.sha not in taken, side))
+        taken.update(commit.sha for commit in brought[merge.sha])
+    return brought
+
+
 def changes(known: Mapping[str, Commit], head: str) -> list[Commit]:
     """One for each pull request or plain commit, newest first. A plain merge stands for its commits."""
-    found, taken, tips = [], set(), [head]
+    found, taken, tips, brought = [], set(), [head], _brought(known, head)
     while tips:
         for commit in first_parents(known, tips.pop(0)):
             if commit.sha in taken:
@@ -63,7 +77,7 @@ def changes(known: Mapping[str, Commit], head: str) -> list[Commit]:
                 subject, _, body = commit.body.strip().partition("\n")
                 last = known.get(commit.parents[1], commit)
                 titled = replace(commit, subject=subject or last.subject, body=body, author=last.author)
-                found.append(replace(titled, number=int(merge[1])))
+                found.append(replace(titled, number=int(merge[1]), parts=brought.get(commit.sha, ())))
             elif squash:
                 found.append(replace(commit, subject=commit.subject[: squash.start()], number=int(squash[1])))
             elif is_merge:

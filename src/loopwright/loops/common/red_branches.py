@@ -1,5 +1,6 @@
 """A failure on a branch, as a finding and as a task. Loops that find the same one make the same of it."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from loopwright.documents.findings import Finding
@@ -35,8 +36,13 @@ class RedBranch:
     failure: Failure
 
     @property
+    def family(self) -> str:
+        """How the ids of all this workflow's failures on this branch begin."""
+        return f"ci-{digest(self.branch, self.failure.workflow)[:6]}"
+
+    @property
     def id(self) -> str:
-        return f"ci-{digest(self.branch, *self.failure.identity)}"
+        return self.family + digest(self.branch, *self.failure.identity)[:8]
 
     @property
     def is_mendable(self) -> bool:
@@ -65,10 +71,16 @@ class RedBranch:
             body=_BRIEF.format(account=as_data(account)),
             url=self.failure.reds[0].check.url,
             approved_by="loop.yaml",
-            approval=self.id,
+            approval=self._first_seen(look),
             priority=int(Priority.CI),
             target=None if self.branch == look.facts.default_branch() else self.branch,
         )
+
+    def _first_seen(self, look: Look) -> str:
+        """A failure is the same facts until its jobs have passed, whether or not a look saw them green."""
+        record = look.state.tasks.get(self.id)
+        known = record and record.task.approval
+        return known if known and not self.failure.has_passed_since(known) else self.failure.reds[0].commit
 
     def _suspects(self) -> list[str]:
         if self.failure.kind in ("flaky", "infrastructure") or not (suspects := self.failure.suspects):
@@ -83,6 +95,10 @@ def red_branch(look: Look, branch: str, tip: str, causes: Causes, flakes: Flakes
     return [RedBranch(branch, failure) for failure in failures(history, causes, flakes.causes, quoted=True)]
 
 
-def undecided(look: Look, causes: Causes) -> list[str]:
-    """While a log is unread, no task is withdrawn, or it would be paid for again when the log is back."""
-    return list(look.state.tasks) if causes.is_incomplete else []
+def unresolved(look: Look, found: Iterable[RedBranch], causes: Causes) -> Iterator[str]:
+    """The tasks whose failure may only be hidden. Withdrawn, they would be paid for again when it shows."""
+    if causes.is_incomplete:
+        yield from look.tasks
+    for red in found:
+        hidden = look.tasks if red.failure.kind == "infrastructure" else look.ended
+        yield from (key for key in hidden if key.startswith(red.family))

@@ -1,0 +1,42 @@
+"""What a loop's survey does to the tasks on record."""
+
+from loopwright.documents.config import Config
+from loopwright.documents.state import State
+from loopwright.documents.tasks import Task
+from loopwright.loops import issue_queue
+from loopwright.loops.survey import Look, Survey
+from loopwright.policy import lifecycle, steering
+from loopwright.policy.lifecycle import Moment
+
+
+def taken_in(config: Config, look: Look, survey: Survey, moment: Moment) -> State:
+    tasks = [task for task in survey.tasks if look.may_act or task.kind == "report"]
+    wanted = {*survey.still_wanted, *(task.id for task in survey.tasks)}
+    state = lifecycle.withdraw(look.state, look.name, wanted, moment)
+    for task in tasks:
+        state = _handed_over(state, config, task)
+    state = lifecycle.take_in(state, tasks, moment)
+    for task_id, remark in survey.nudges.items() if look.acts else ():
+        if (record := state.tasks.get(task_id)) and lifecycle.is_free(record, moment.run):
+            state = state.with_record(steering.nudge(record, remark, moment))
+    return state
+
+
+def _handed_over(state: State, config: Config, task: Task) -> State:
+    """A task stays with the loop that found it first, while that loop may work on it and the facts hold."""
+    record = state.tasks.get(task.id)
+    if not record or record.task.loop == task.loop or record.claim:
+        return state
+    owner = config.loop(record.task.loop)
+    if owner and owner.level >= "L2" and not lifecycle.admits(record, task.approval):
+        return state
+    return state.with_record(record.but(task=record.task.but(loop=task.loop)))
+
+
+def without_orphans(state: State, config: Config, moment: Moment) -> State:
+    """Withdraw the tasks of removed loops. What people queued, merged or refused stays on record."""
+    judged = {key for key, record in state.tasks.items() if record.pull}
+    for name in {record.task.loop for record in state.tasks.values()} - {issue_queue.NAME}:
+        if not config.loop(name):
+            state = lifecycle.withdraw(state, name, judged, moment)
+    return state

@@ -1,0 +1,110 @@
+"""What has been paid for stays paid for when its subject is out of a loop's sight for a while."""
+
+import pytest
+
+from loopwright.documents.pulls import Account, Pull
+from loopwright.loops import issue_triage
+from loopwright.loops.pr_babysitter import LABEL
+from tests.loops.looking import BUG, OUTAGE, RACE, Watcher
+
+
+def ci(hub, log=None):
+    hub.run_checks(hub.commit({}), {"test": "FAILURE" if log else "SUCCESS"}, log=log or "")
+
+
+@pytest.mark.parametrize(
+    ("name", "between"), [("ci-sweeper", OUTAGE), ("daily-triage", RACE)], ids=["outage", "other"]
+)
+def test_a_failure_is_one_task_until_its_job_has_been_green(hub, name, between):
+    watcher = Watcher(hub)
+    ci(hub)
+    ci(hub, BUG)
+    [task] = watcher.look(name, level="L2").tasks
+    watcher.finish(task.id, status="blocked")
+    for log in (between, BUG):
+        ci(hub, log)
+        watcher.look(name, level="L2")
+        assert watcher.state.tasks[task.id].status == "blocked"
+
+    ci(hub)
+    ci(hub, BUG)
+    watcher.look(name, level="L2")
+    assert task.id in watcher.queued, "it is back, though no look saw the green commit"
+    watcher.finish(task.id, status="blocked")
+    ci(hub)
+    watcher.look(name, level="L2")
+    assert watcher.state.tasks[task.id].note == "Withdrawn."
+
+
+@pytest.mark.parametrize("is_removed", [False, True])
+def test_a_task_goes_to_a_loop_that_may_work_on_it(hub, is_removed):
+    watcher = Watcher(hub)
+    ci(hub)
+    ci(hub, BUG)
+    [task] = watcher.look("daily-triage", level="L2").tasks
+    if is_removed:
+        del watcher.loops["daily-triage"]
+    else:
+        watcher.look("daily-triage")
+    watcher.finish(task.id, status="queued", patch_kept=True)
+    watcher.look("ci-sweeper", level="L2")
+    record = watcher.state.tasks[task.id]
+    assert (record.task.loop, record.status, record.patch_kept) == ("ci-sweeper", "queued", True)
+
+
+def test_a_review_is_answered_once_however_the_label_comes_and_goes(hub):
+    hub.commit({})
+    watcher, pull = Watcher(hub), hub.open_pull("Topic", "topic", sha="a" * 40)
+    hub.review(pull, "COMMENTED", inline={"calc.py": "Rename it."})
+
+    def asked_when_labelled_again(**between):
+        hub.unlabel(pull, LABEL)
+        for _ in range(2):
+            watcher.look("pr-babysitter", **between)
+        hub.label(pull, LABEL)
+        return len(watcher.look("pr-babysitter", level="L2").tasks)
+
+    hub.label(pull, LABEL)
+    watcher.look("pr-babysitter", level="L2")
+    assert asked_when_labelled_again(level="L2") == 1, "withdrawn is not answered"
+    watcher.finish("mend-1")
+    assert asked_when_labelled_again(level="L1") == asked_when_labelled_again(level="L2") == 0
+
+
+def test_an_issue_is_asked_about_once_though_newer_ones_take_its_turn_or_it_is_reopened(hub, monkeypatch):
+    monkeypatch.setattr(issue_triage, "AT_ONCE", 2)
+    hub.commit({})
+    hub.labels = {"bug": ""}
+    watcher = Watcher(hub)
+    older = [hub.open_issue(title, author="visitor") for title in ("Answered", "Given up")]
+    watcher.look("issue-triage", ask_model=True)
+    watcher.finish("triage-1", "label bug")
+    watcher.finish("triage-2", status="blocked")
+    newer = [hub.open_issue(title, author="visitor") for title in ("Colours", "Logo")]
+    watcher.look("issue-triage", ask_model=True)
+    for closed in (older + newer, newer):
+        for issue in older + newer:
+            issue.state = "closed" if issue in closed else "open"
+        survey = watcher.look("issue-triage", ask_model=True)
+    assert not survey.tasks
+    assert ["`bug`" in found.why for found in survey.findings] == [False, True]
+
+
+def test_a_merged_changelog_update_settles_the_commits_that_it_was_asked_about(repo):
+    watcher = Watcher(repo)
+    repo.commit({"CHANGELOG.md": "# Changes\n"}, "Start")
+    repo.commit({}, "Add mul")
+    [task] = watcher.look("changelog-drafter", level="L2").tasks
+    head = repo.commit({"CHANGELOG.md": "# Changes\n- Multiply\n"}, "Update the changelog")
+    pull = Pull(commit=head, base=head, url="", account=Account(verdict="proven"), state="merged")
+    watcher.finish(task.id, pull=pull)
+    for _ in range(2):
+        watcher.look("changelog-drafter", level="L2")
+    repo.commit({}, "Add div")
+    [task] = watcher.look("changelog-drafter", level="L2").tasks
+    assert ("Add div" in task.body, "Add mul" in task.body) == (True, False)
+
+    watcher.finish(task.id, status="review", pull=pull.but(state="open"))
+    repo.git("tag", "v1.0")
+    repo.commit({}, "Add pow")
+    assert not watcher.look("changelog-drafter", level="L2").tasks, "one pull request at a time"
