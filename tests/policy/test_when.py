@@ -45,7 +45,7 @@ def test_what_people_say(words, cadence, first):
         ("every 30s", "between 1m"),
         ("every 30ms", "a unit"),
         ("every 2 months", "a unit"),
-        ("every monday", "a unit"),
+        ("every monday", "add a time of day"),
         ("in 999999w", "366d"),
         ("in -5m", "whole number"),
         ("at 3", "3pm"),

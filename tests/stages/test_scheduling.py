@@ -120,3 +120,9 @@ def test_a_prompt_learns_of_the_branch_that_it_names_and_the_digest_is_written(h
     reports = hub.repo.stored("STATE.md")
     assert "  - release/2.0 at" in reports and "  - other" not in reports
     assert "  - nobody has answered" in reports.partition("Digest")[2]
+
+
+def test_adding_one_that_no_reporter_could_answer_says_so(repo):
+    repo.commit({})
+    added = loopwright("schedule", "add", "in 5m", "stand up", cwd=repo.path)
+    assert added.code == 0 and "ANTHROPIC_API_KEY is not set" in added.err

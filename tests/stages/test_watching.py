@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from loopwright.documents.config import Config
+from loopwright.documents.findings import LoopRecord
 from loopwright.documents.loops import Loop
 from loopwright.documents.schedules import Schedule
 from loopwright.documents.state import State
@@ -39,7 +40,8 @@ def watched(until, outage=("00:00", "00:00"), lid=("00:00", "00:00"), reminder=(
             raise LoopError("No network.", "Wait.")
         is_waiting = today(reminder[0]) <= now and ticks[-1] < today(reminder[1])
         schedules = [Schedule(id="a", due=today(reminder[1]))] if is_waiting else []
-        return next_tick(Request(), CONFIG, State(schedules=schedules), last)
+        loops = {"daily-triage": LoopRecord(last_run=last)}
+        return next_tick(Request(), CONFIG, State(schedules=schedules, loops=loops), last)
 
     def sleep(seconds):
         nonlocal now
@@ -53,6 +55,10 @@ def watched(until, outage=("00:00", "00:00"), lid=("00:00", "00:00"), reminder=(
 
 def test_it_sleeps_until_the_next_thing_even_one_that_is_added_meanwhile():
     assert watched("12:30", reminder=("08:20", "09:07")) == "08:05 09:07 10:00 12:00"
+
+
+def test_a_loop_that_is_switched_on_meanwhile_does_not_wait_for_its_slot():
+    assert next_tick(Request(), CONFIG, State(), today("08:05")) == today("08:35")
 
 
 def test_a_closed_lid_causes_one_tick():

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import click
 
+from loopwright.agents.engines import require_engines
 from loopwright.cli import say
 from loopwright.cli._place import find_place, json_option, repo_option
 from loopwright.cli._ticks import at_the_terminal
@@ -15,6 +16,7 @@ from loopwright.documents.schedules import DEFAULT_PROMPT_FILE, SCHEDULES, Sched
 from loopwright.documents.state import State
 from loopwright.documents.values import checked_zone
 from loopwright.errors import LoopError
+from loopwright.forge.local import LocalForge
 from loopwright.loops.prompted import read_prompt
 from loopwright.policy import autonomy, scheduled
 from loopwright.policy.schedule import shown
@@ -90,6 +92,16 @@ def add(
         )
         if obstacle := autonomy.pause_on(state, SCHEDULES) or _lack_of_ticks(context, added, due):
             say(f"Note: {obstacle}.")
+        if isinstance(context.forge, LocalForge):
+            _warn_of_no_reporter(context)
+
+
+def _warn_of_no_reporter(context: Context) -> None:
+    """On GitHub the key is a secret of the repository, which cannot be seen from here."""
+    try:
+        require_engines(context.rules().config, context.environ, ["reporter"])
+    except LoopError as error:
+        say(f"Note: as things are, `loopwright run` will stop with an error once this is due. {error.cause}")
 
 
 def _lack_of_ticks(context: Context, added: Schedule, due: datetime) -> str | None:

@@ -8,6 +8,7 @@ from cronsim import CronSim
 
 from loopwright.documents.findings import LoopRecord
 from loopwright.documents.loops import Loop, Timing
+from loopwright.documents.state import State
 from loopwright.documents.values import AUTO, duration
 
 PACES = ("30m", "1h", "2h", "4h", "8h", "1d")
@@ -73,6 +74,12 @@ def next_run(settings: Loop, default_every: str, record: LoopRecord | None, now:
     if record is None:
         return now
     return max(now, next_slot(timing_of(settings, default_every, record, record.last_run), record.last_run))
+
+
+def wants_the_next_tick(state: State, name: str) -> bool:
+    """A loop that is new, or has the answer to a question to read, does not wait for its next slot."""
+    answered = (r for r in state.tasks.values() if r.task.loop == name and r.answer and r.task.choices)
+    return name not in state.loops or any(record.since >= state.loops[name].last_run for record in answered)
 
 
 def is_resting(settings: Loop, record: LoopRecord | None, now: datetime, tick_gap: timedelta) -> bool:

@@ -47,6 +47,8 @@ def _recurring(words: str, zone: Callable[[], str]) -> Timing | None:
         return Timing(cron=f"{at.minute} {at.hour} * * {_WEEKDAYS[daily[1]]}", timezone=zone())
     if not words.startswith("every "):
         return None
+    if words != "every day" and words.removeprefix("every ") in _WEEKDAYS:
+        raise ValueError("add a time of day, such as `at 9:00`")
     minutes = span(words.removeprefix("every ")) // timedelta(minutes=1)
     size, unit = next(pair for pair in ((1440, "d"), (60, "h"), (1, "m")) if minutes % pair[0] == 0)
     return Timing(every=f"{minutes // size}{unit}")

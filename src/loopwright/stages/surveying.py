@@ -101,7 +101,7 @@ def _survey(
     assert settings
     earlier = draft.state.loops.get(name)
     is_due = schedule.next_run(settings, module.EVERY, earlier, now) == now
-    is_woken = (request.woken and name == "issue-queue") or _has_an_unread_choice(draft.state, name)
+    is_woken = (request.woken and name == "issue-queue") or schedule.wants_the_next_tick(draft.state, name)
     if request.on_schedule and not is_woken:
         gap = cron.longest_gap if settings.every == AUTO and (cron := caller()) else _USUAL_TICK_GAP
         if not is_due or schedule.is_resting(settings, earlier, now, gap):
@@ -139,12 +139,6 @@ def _survey(
     draft.files |= survey.files
     record = _record(look, survey, draft.state)
     draft.state = dismissing.sorted_out(draft.state.but(loops={**draft.state.loops, name: record}))
-
-
-def _has_an_unread_choice(state: State, name: str) -> bool:
-    """A loop that asked a question reads the answer at the next tick, and not at its next slot."""
-    answered = (r for r in state.tasks.values() if r.task.loop == name and r.answer and r.task.choices)
-    return name in state.loops and any(record.since >= state.loops[name].last_run for record in answered)
 
 
 def _less_dismissed_tasks(survey: Survey, state: State) -> Survey:

@@ -16,7 +16,7 @@ from loopwright.stages.tick import Request
 NAP = timedelta(minutes=1)
 """The longest sleep. A closed lid stops timers and not the clock, and schedules come from other terminals."""
 RECHECK = timedelta(minutes=30)
-"""For what waits on no time of its own: a pause, the budget, a review, the end of an outage."""
+"""For what waits on no time of its own: a pause, the budget, a review, a new loop, an outage."""
 
 
 def next_tick(request: Request, config: Config, state: State, last: datetime) -> datetime:
@@ -29,6 +29,8 @@ def _times(request: Request, config: Config, state: State, last: datetime) -> It
         if settings := config.loop(name):
             timing = schedule.timing_of(settings, loop_named(name).EVERY, state.loops.get(name), last)
             yield schedule.next_slot(timing, last)
+            if schedule.wants_the_next_tick(state, name):
+                yield last + RECHECK
     for each in scheduled.live(state, last) if request.only_loop in (None, SCHEDULES) else ():
         if each.due:
             yield each.due if each.due >= last else last + RECHECK

@@ -1,0 +1,12 @@
+from tests.loops.looking import Watcher
+from tests.outer.ledgers import record
+from tests.outer.test_optimize import LEDGER
+
+
+def test_questions_that_a_reporting_run_dropped_are_asked_by_the_next(repo):
+    repo.commit({})
+    record(repo, LEDGER)
+    watcher = Watcher(repo)
+    asked = watcher.look("optimize").tasks
+    watcher.state = watcher.state.but(tasks={})
+    assert asked and watcher.look("optimize").tasks == asked
