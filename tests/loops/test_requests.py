@@ -8,7 +8,7 @@ from tests.loops.looking import api_requests, logs_read
 def test_all_loops_share_each_listing_and_each_log(hub):
     failed = fill(hub, issues=101, pulls=41)
     assert tick(hub).code == 0
-    assert (len(api_requests(hub)), logs_read(hub), left_out(hub)) == (13 + failed, failed, [])
+    assert (len(api_requests(hub)), logs_read(hub), left_out(hub)) == (15 + failed, failed, [])
     urgent = hub.repo.stored("STATE.md").partition("## Watch List")[0]
     assert all(words in urgent for words in ("gave -1", "conflicts", "nobody has answered", "78 more issues"))
 
@@ -18,4 +18,4 @@ def test_an_idle_tick_writes_nothing(hub):
     tick(hub)
     hub.requests.clear()
     assert tick(hub).code == 0
-    assert (len(api_requests(hub)), writes(hub)) == (3, [])
+    assert (len(api_requests(hub)), writes(hub)) == (5, [])
