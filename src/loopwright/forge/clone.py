@@ -10,6 +10,7 @@ from loopwright.errors import LoopError
 from loopwright.workspace.git import Git, GitError, run_git
 
 _REPOSITORY = re.compile(r"[/:]([\w.-]+/[\w.-]+?)(?:\.git)?/? \(fetch\)")
+_FETCH = ("fetch", "--quiet", "--no-tags", "--no-recurse-submodules")
 
 
 @dataclass(frozen=True)
@@ -20,9 +21,9 @@ class Clone:
     @classmethod
     def around(cls, folder: Path) -> "Clone":
         try:
-            asked = run_git(
-                "rev-parse", "--path-format=absolute", "--show-toplevel", "--git-common-dir", cwd=folder
-            )
+            # The person's `safe.directory` decides whether a clone of another owner's may be used.
+            places = ("--path-format=absolute", "--show-toplevel", "--git-common-dir")
+            asked = run_git("rev-parse", *places, cwd=folder, as_configured=True)
         except GitError as error:
             raise LoopError(
                 f"{folder} is not in a git repository that can be used: {error.said}",
@@ -36,11 +37,15 @@ class Clone:
         return self.git.directory / "loopwright"
 
     def default_branch(self) -> str:
-        branches = self.git.word("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads").split()
+        listed = self.git.word("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads").split("\n")
+        branches = [name for name in listed if name and not name.startswith(("agent/", "loopwright/"))]
         origin = self.git.word("for-each-ref", "--format=%(symref:lstrip=3)", "refs/remotes/origin/HEAD")
         current = self.git.word("branch", "--show-current")
-        if name := next((name for name in (origin, "main", "master", current) if name in branches), None):
+        likely = (origin, "main", "master", "trunk", current, *([] if branches[1:] else branches))
+        if name := next((name for name in likely if name in branches), None):
             return name
+        if branches:
+            raise LoopError(f"The default branch of {self.root} cannot be told.", "Switch to it.")
         raise LoopError(f"{self.root} has no branch with a commit.", "Commit your files to `main` first.")
 
     def commit_of(self, revision: str) -> str:
@@ -64,7 +69,7 @@ class Clone:
     def fast_forward(self, branch: str, commit: str, source: Git, remote: str | None = None) -> None:
         """Git refuses if that would lose a commit or an edit. `remote` is where `commit` already is."""
         tracking = f":refs/remotes/{remote}/{branch}" if remote else ""
-        self.git.run("fetch", "--quiet", "--no-tags", str(source.directory), f"{commit}{tracking}")
+        self.git.run(*_FETCH, str(source.directory), f"{commit}{tracking}")
         tip = self.git.word("for-each-ref", "--format=%(objectname)", f"refs/heads/{branch}")
         if tip and not self.git.is_ancestor(tip, commit):
             raise LoopError(
@@ -73,13 +78,13 @@ class Clone:
         if run_git("branch", "--show-current", cwd=self.root).decode().strip() == branch:
             step = ["merge", "--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", commit]
         else:
-            step = ["fetch", "--quiet", ".", f"{commit}:refs/heads/{branch}"]
+            step = [*_FETCH, ".", f"{commit}:refs/heads/{branch}"]
         # With the person's own settings, which decide line endings and filters.
         done = subprocess.run(["git", *step], cwd=self.root, capture_output=True, text=True, errors="replace")
         if done.returncode:
             files = re.findall(r"(?m)^\t(.+)", done.stderr)
             why = f"your changes to {', '.join(files[:5])} would be lost" if files else done.stderr.strip()
-            raise LoopError(
-                f"Your {branch} is left as it is, because {why}.",
-                "Commit or stash your changes, and run this again.",
-            )
+            fix = "Commit or stash your changes" if files else "Mend what git names"
+            if "checked out at" in why:
+                fix = f"Go to the worktree that has {branch} checked out"
+            raise LoopError(f"Your {branch} is left as it is, because {why}.", f"{fix}, and run this again.")

@@ -43,14 +43,8 @@ def text_of(git: Git, tree: str, path: str) -> str | None:
 
 
 def with_texts(git: Git, tree: str, texts: Mapping[str, str]) -> str:
-    """Files keep their modes."""
-    if not texts:
-        return tree
-    edited = git.with_files(
-        tree, {path: text.encode(errors="surrogateescape") for path, text in texts.items()}
-    )
-    patch, modes = re.subn(rb"(?m)^old mode 100755\nnew mode 100644\n", b"", git.diff(tree, edited))
-    return git.apply(tree, patch) if modes else edited
+    files = {path: text.encode(errors="surrogateescape") for path, text in texts.items()}
+    return git.with_files(tree, files) if files else tree
 
 
 def is_same_program(path: str, old: str | None, new: str | None) -> bool:

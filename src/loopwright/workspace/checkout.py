@@ -56,7 +56,8 @@ class Checkout:
         self._start = base
         self._setup_edits = b""
         # A fetch brings the base's history alone: no other branch, and nothing later.
-        run_git("init", "--quiet", "--template=", "--initial-branch=work", cwd=self.root)
+        hashing = f"--object-format={source.object_format()}"
+        run_git("init", "--quiet", "--template=", "--initial-branch=work", hashing, cwd=self.root)
         self.git.run(
             "fetch", "-q", "--update-shallow", "--update-head-ok", str(source.directory), f"{base}:work"
         )

@@ -1,28 +1,35 @@
 """Git's objects: read, combine and commit trees without a working tree, so that no repository code runs."""
 
 import os
+import re
+import shutil
 import subprocess
 import tempfile
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime
+from functools import cache
 from pathlib import Path
 
 from loopwright.errors import LoopError, PatchError
 
 NAME, EMAIL = "Loopwright", "loopwright@noreply.invalid"
-UNCONFIGURED = {
-    "GIT_CONFIG_GLOBAL": os.devnull,
-    "GIT_CONFIG_NOSYSTEM": "1",
+OLDEST_GIT = (2, 38)
+"""The first with `merge-tree --write-tree`."""
+_PLAIN = {
+    "GIT_ASKPASS": "",
     "GIT_LITERAL_PATHSPECS": "1",
     "GIT_NO_REPLACE_OBJECTS": "1",
     "GIT_TERMINAL_PROMPT": "0",
     "LC_ALL": "C",
 }
+UNCONFIGURED = {**_PLAIN, "GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+_OWN_CONFIG = {**UNCONFIGURED, "GIT_CONFIG_GLOBAL": str(Path(__file__).with_name("gitconfig"))}
 _SETTINGS = (
     f"core.hooksPath={os.devnull}",
     f"core.attributesFile={os.devnull}",
     "gc.auto=0",
+    "log.showSignature=false",
     "maintenance.auto=false",
 )
 _TIMEOUT_SECONDS = 900
@@ -40,27 +47,47 @@ def run_git(
     stdin: bytes = b"",
     env: Mapping[str, str] | None = None,
     answers: Container[int] = (0,),
+    as_configured: bool = False,
 ) -> bytes:
-    """`answers` are the exit codes that are no failure."""
-    inherited = {k: v for k, v in os.environ.items() if not k.startswith("GIT_") or k.startswith("GIT_SSL_")}
+    """`answers` are the exit codes that are no failure. `as_configured` reads the person's own settings."""
+    _require_git(os.environ.get("PATH"))
+    kept = ("GIT_SSL_", "GIT_CONFIG_") if as_configured else ("GIT_SSL_",)
+    inherited = {k: v for k, v in os.environ.items() if not k.startswith("GIT_") or k.startswith(kept)}
     try:
         done = subprocess.run(
             ["git", *(word for setting in _SETTINGS for word in ("-c", setting)), *args],
             cwd=cwd,
             input=stdin,
-            env={**inherited, **UNCONFIGURED, **(env or {})},
+            env={**inherited, **(_PLAIN if as_configured else _OWN_CONFIG), **(env or {})},
             capture_output=True,
             timeout=_TIMEOUT_SECONDS,
             # Ctrl-C must not reach git halfway through a write.
             start_new_session=True,
         )
     except FileNotFoundError:
-        raise LoopError("git was not found.", "Install git and put it on PATH.") from None
+        raise GitError(args[0], f"there is no folder {cwd}") from None
     except subprocess.TimeoutExpired:
         raise GitError(args[0], f"no answer in {_TIMEOUT_SECONDS} seconds") from None
-    if done.returncode not in answers:
-        raise GitError(args[0], (done.stderr or done.stdout).decode(errors="replace").strip())
-    return done.stdout
+    if done.returncode in answers:
+        return done.stdout
+    said = (done.stderr or done.stdout).decode(errors="replace").strip()
+    if "from promisor remote" in said:
+        raise LoopError(
+            "This is a partial clone, and lacks files of its history that Loopwright needs.",
+            "Run `git fetch --refetch --no-filter`, and then this again.",
+        )
+    raise GitError(args[0], said)
+
+
+@cache
+def _require_git(path: str | None) -> None:
+    """An older one would fail only after money is spent, and with a page of usage."""
+    fix = "Install git {}.{} or later, and put it on PATH.".format(*OLDEST_GIT)
+    if not (program := shutil.which("git", path=path)):
+        raise LoopError("git was not found.", fix)
+    done = subprocess.run([program, "version"], capture_output=True, text=True)
+    if tuple(map(int, re.findall(r"\d+", done.stdout)[:2])) < OLDEST_GIT:
+        raise LoopError(f"{program} cannot be used: {(done.stdout or done.stderr).strip()}.", fix)
 
 
 class Git:
@@ -77,6 +104,10 @@ class Git:
         """The output of a command that was given `-z`."""
         return os.fsdecode(self.run(*args)).split("\0")[:-1]
 
+    def object_format(self) -> str:
+        """Git fetches only between repositories of one format."""
+        return self.word("rev-parse", "--show-object-format")
+
     def has(self, commit: str) -> bool:
         return not self.word("cat-file", "--batch-check", stdin=f"{commit}\n".encode()).endswith("missing")
 
@@ -88,11 +119,9 @@ class Git:
 
     def read(self, tree: str, path: str) -> bytes | None:
         """A file's content, through any symlink that stays inside the tree."""
-        asked = os.fsencode(f"{tree}:{path}\n")
-        header, _, content = self.run("cat-file", "--batch", "--follow-symlinks", stdin=asked).partition(
-            b"\n"
-        )
-        return content[:-1] if header.split()[1] == b"blob" else None
+        asked = os.fsencode(f"{tree}:{path}\0")
+        answer = self.run("cat-file", "--batch=%(objecttype)", "-z", "--follow-symlinks", stdin=asked)
+        return answer[len(b"blob\n") : -1] if answer.startswith(b"blob\n") else None
 
     def diff(self, old: str, new: str) -> bytes:
         return self.run("diff-tree", "-r", "-p", "-M", "--binary", "--full-index", old, new)
@@ -107,7 +136,7 @@ class Git:
                 raise PatchError(error.said) from None
 
     def merged(self, base: str, other: str) -> tuple[str, list[str]]:
-        """The tree of a merge, and the files in it that hold conflict markers. Needs git 2.38."""
+        """The tree of a merge, and the files in it that hold conflict markers."""
         asked = ("merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", base, other)
         tree, *conflicts = os.fsdecode(
             run_git(*asked, cwd=self.directory, env={"GIT_DIR": "."}, answers=(0, 1))
@@ -126,8 +155,11 @@ class Git:
         return self._edited(tree, [*(f"0 {'0' * len(tree)}\t{path}" for path in wanted), *present])
 
     def with_files(self, tree: str | None, files: Mapping[str, bytes | None]) -> str:
+        """None removes a file. One that is executable stays so."""
+        listed = self.fields("ls-tree", "-r", "-z", tree, "--", *files) if tree else []
+        modes = {entry.partition("\t")[2]: "100755" for entry in listed if entry.startswith("100755")}
         entries = [
-            f"100644 {self.word('hash-object', '-w', '--stdin', stdin=content)}\t{path}"
+            f"{modes.get(path, '100644')} {self.word('hash-object', '-w', '--stdin', stdin=content)}\t{path}"
             for path, content in files.items()
             if content is not None
         ]

@@ -1,6 +1,7 @@
 """A private bare copy of the repository, through which every fetch and push goes."""
 
 import base64
+import re
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,6 +12,8 @@ from loopwright.workspace.locks import holding
 
 _WHOLE_HISTORY = 2**30
 """Git's own greatest depth would fetch the history of every other branch too."""
+_NO_HEAD = "--initial-branch=loopwright/unborn"
+"""In a bare repository, git 2.43 obeys the .gitattributes of HEAD, which the versions around it do not."""
 _NAME_TAKEN = ("exists; cannot create", "directory file conflict", "refname conflict")
 
 
@@ -43,7 +46,8 @@ class Mirror(Git):
         directory.mkdir(parents=True, exist_ok=True)
         with self._lock():
             if not (directory / "objects").exists():
-                self.run("init", "--quiet", "--bare", "--template=")
+                hashing = Git(Path(remote)).object_format() if Path(remote).is_dir() else "sha1"
+                self.run("init", "--quiet", "--bare", "--template=", f"--object-format={hashing}", _NO_HEAD)
 
     def default_branch(self) -> str | None:
         first = self._remotely("ls-remote", "--symref", self.remote, "HEAD").partition("\t")[0]
@@ -55,8 +59,8 @@ class Mirror(Git):
 
     def tips(self, prefix: str) -> dict[str, str]:
         """The remote's branches whose names start so."""
-        listing = self._remotely("ls-remote", "--heads", self.remote, f"refs/heads/{prefix}*").splitlines()
-        return {ref.removeprefix("refs/heads/"): commit for commit, ref in map(str.split, listing)}
+        listing = self._remotely("ls-remote", "--heads", self.remote, f"refs/heads/{prefix}*")
+        return {name: commit for commit, name in re.findall(r"(\w+)\trefs/heads/(.+)", listing)}
 
     def fetch(self, branch: str) -> str | None:
         tip = self.tip(branch)
