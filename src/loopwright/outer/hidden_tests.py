@@ -12,7 +12,7 @@ from loopwright.proof.baseline import run_baseline
 from loopwright.proof.bench import Worktree
 from loopwright.proof.comparison import EXERCISED, shown_by_new_tests
 from loopwright.proof.sides import cross
-from loopwright.proof.verification import StepRun, run_step
+from loopwright.proof.verification import StepRun, patience, run_step
 from loopwright.workspace.changes import changes_between
 from loopwright.workspace.checkout import Checkout
 from loopwright.workspace.git import Git
@@ -166,17 +166,17 @@ class Examiner:
         fixed = self._run(checkout, fix.commit)
         if not green_in(fixed):
             return Skipped(fix.commit, "nothing passes on the commit itself")
-        patience = 3 * max(run.seconds for run in (*parent, *fixed)) + 60
+        limit = patience(*parent, *fixed)
         tree = self._under_its_tests(fix, b"")
-        unfixed = self._run(checkout, tree, patience)
+        unfixed = self._run(checkout, tree, limit)
         if not (deciding := deciding_checks(parent, unfixed, fixed)):
             return Skipped(fix.commit, "no test goes from red to green")
-        if not (steady := red_in(self._run(checkout, tree, patience), frozenset(deciding))):
+        if not (steady := red_in(self._run(checkout, tree, limit), frozenset(deciding))):
             return Skipped(fix.commit, "its red tests are flaky")
         self._scores[fix.commit, tree] = Score(names_of(steady), [])
         # A test that comes only with the fix's own source or prose is one that no other patch could pass.
         kept = green_in(fixed) & (green_in(parent) | green_in(unfixed))
-        return Case(fix, steady, kept.difference(deciding), patience, EXERCISED in deciding.values())
+        return Case(fix, steady, kept.difference(deciding), limit, EXERCISED in deciding.values())
 
     def _under_its_tests(self, fix: Fix, patch: bytes) -> str:
         """The patched parent, with every test and test setting as the true fix has it."""

@@ -7,7 +7,7 @@ from functools import cached_property
 from loopwright.documents.config import Config
 from loopwright.documents.values import duration
 from loopwright.proof.selection import Places
-from loopwright.proof.verification import StepRun, run_step
+from loopwright.proof.verification import StepRun, patience, run_step
 from loopwright.workspace.checkout import Checkout
 
 MAX_SELECTED = 50
@@ -66,8 +66,7 @@ class Bench:
 
     @property
     def patience(self) -> float:
-        """A run that takes longer than this hangs."""
-        return 3 * max(self.before.seconds, self.after.seconds) + 60
+        return patience(self.before, self.after)
 
     def run(self, tree: str, what: str, seconds: float = float("inf")) -> StepRun:
         if tree not in self._runs:

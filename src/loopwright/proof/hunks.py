@@ -7,6 +7,7 @@ from itertools import filterfalse, islice
 
 from loopwright.proof.bench import Bench
 from loopwright.proof.comparison import newly_red, vanished
+from loopwright.proof.regions import lines_of
 from loopwright.proof.sides import Sides, is_same_program, text_of, with_texts
 from loopwright.proof.verification import StepRun
 from loopwright.workspace.git import Git
@@ -40,7 +41,7 @@ class Reverts:
 def hunks_of(git: Git, sides: Sides) -> Iterator[Hunk]:
     for path in filterfalse(_HOUSEKEEPING.search, sides.source):
         old, new = (text_of(git, tree, path) or "" for tree in (sides.old_source, sides.head))
-        before, after = (re.findall(r"[^\n]*\n|[^\n]+", text) for text in (old, new))
+        before, after = lines_of(old), lines_of(new)
         diff = git.run(
             "diff-tree", "-r", "-p", "-U0", "--inter-hunk-context=1", sides.old_source, sides.head, "--", path
         )

@@ -7,7 +7,6 @@ from itertools import islice
 from loopwright.documents.config import Config
 from loopwright.documents.evidence import Evidence, Observation, Verdict
 from loopwright.errors import PatchError
-from loopwright.policy.globs import exactly
 from loopwright.policy.manifests import is_manifest
 from loopwright.proof import probes, wording
 from loopwright.proof.baseline import output_of
@@ -15,7 +14,7 @@ from loopwright.proof.bench import Bench, Clock, Worktree
 from loopwright.proof.comparison import EXERCISED, mended, newly_red, shown_by_new_tests, vanished
 from loopwright.proof.hunks import revert_each
 from loopwright.proof.sides import Sides, cross
-from loopwright.proof.verification import StepRun, promises_report
+from loopwright.proof.verification import StepRun, applies, promises_report
 from loopwright.workspace.changes import changes_between
 from loopwright.workspace.checkout import Checkout
 
@@ -53,7 +52,7 @@ class _Trial:
         self.benches = [
             Bench(worktree, clock, self.base, run, self.head)
             for run in baseline
-            if not run.step.paths or any(map(exactly(run.step.paths), self.paths))
+            if applies(run.step, self.paths)
         ]
         self.notes: list[str] = []
 

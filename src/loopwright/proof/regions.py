@@ -56,7 +56,7 @@ def keyed(regions: Iterable[Region]) -> dict[tuple[str, int], Region]:
     return found
 
 
-def _lines(text: str) -> list[str]:
+def lines_of(text: str) -> list[str]:
     return re.findall(r"[^\n]*\n|[^\n]+", text)
 
 
@@ -72,7 +72,7 @@ def in_python(text: str) -> list[Region] | None:
     """Docstrings. None if there may be doctests that cannot be found."""
     if not (tree := python_tree(text)) or "\r" in text.replace("\r\n", ""):
         return None if ">>> " in text else []
-    return list(_docstrings(tree, "", [0, *accumulate(map(len, _lines(text)))]))
+    return list(_docstrings(tree, "", [0, *accumulate(map(len, lines_of(text)))]))
 
 
 def _docstrings(
@@ -133,7 +133,7 @@ def _doc_comments(text: str) -> Iterator[Region]:
     if inner := re.search(r"(?m)(?:^//!.*\n)+", text):
         yield Region("//!", *inner.span(), "doc")
     at, doc, owner = 0, None, ""
-    for line in _lines(text):
+    for line in lines_of(text):
         words = line.lstrip()
         if words.startswith("///"):
             doc = (doc[0] if doc else at, at + len(line))

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from loopwright.documents.values import duration
 from loopwright.documents.verify import Verify
+from loopwright.policy.globs import exactly
 from loopwright.proof.reports import Case, Result, by_name, cargo_cases, junit_cases
 from loopwright.render.console import printable
 from loopwright.workspace.checkout import Checkout
@@ -54,6 +55,15 @@ class StepRun:
 
 def promises_report(step: Verify) -> bool:
     return "{junit}" in step.run or step.reports is not None
+
+
+def applies(step: Verify, changed: Sequence[str]) -> bool:
+    return not step.paths or any(map(exactly(step.paths), changed))
+
+
+def patience(*runs: StepRun) -> float:
+    """A run that takes longer than this, after those, hangs."""
+    return 3 * max(run.seconds for run in runs) + 60
 
 
 def shown(step: Verify) -> str:

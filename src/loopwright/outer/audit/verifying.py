@@ -13,12 +13,11 @@ from loopwright.errors import LoopError, PatchError
 from loopwright.outer.audit.breaking import broken, likely_tested
 from loopwright.outer.audit.findings import Found, Problem, Unchecked, some
 from loopwright.outer.audit.subject import Subject
-from loopwright.policy.globs import exactly
 from loopwright.proof.baseline import run_baseline
 from loopwright.proof.bench import Worktree
 from loopwright.proof.files import judge_files
 from loopwright.proof.sides import text_of, with_texts
-from loopwright.proof.verification import StepRun, promises_report, run_step
+from loopwright.proof.verification import StepRun, applies, patience, promises_report, run_step
 from loopwright.render.console import printable
 from loopwright.workspace.checkout import Checkout
 from loopwright.workspace.preparation import prepared, setup_secrets
@@ -130,9 +129,9 @@ class Trial:
         """Of the commands that a patch to `paths` would meet."""
         self._show(texts, paths)
         for before in self._green:
-            if not before.step.paths or any(map(exactly(before.step.paths), paths)):
+            if applies(before.step, paths):
                 what = f"with {some(paths, 1)} broken"
-                run = run_step(self._checkout, before.step, what, seconds=3 * before.seconds + 60)
+                run = run_step(self._checkout, before.step, what, seconds=patience(before))
                 if not run.green:
                     return run
         return None
