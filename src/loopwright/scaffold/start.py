@@ -13,13 +13,13 @@ from loopwright.documents.gate import GATE_FILE
 from loopwright.documents.load import default_gate_text, load_config, load_gate
 from loopwright.errors import LoopError
 from loopwright.forge.clone import Clone
+from loopwright.policy.callers import WORKFLOWS
 from loopwright.scaffold.adopt import Adoption, adopt
 from loopwright.scaffold.caller import PLACEHOLDER, Home, caller_name, caller_text
 from loopwright.scaffold.config_text import config_text
 from loopwright.scaffold.suggest import suggest
 from loopwright.scaffold.suggest.project import Project
 
-WORKFLOWS = ".github/workflows"
 ISSUE_FORM = ".github/ISSUE_TEMPLATE/loopwright-task.yml"
 _TRY_THEM = "Try `setup` and `verify` in the sandbox: loopwright audit"
 _STOP_THEIRS = "Stop the workflows and `/loop` commands that ran these loops, or the work is done twice."
@@ -38,7 +38,7 @@ class Start:
 
 
 def plan_start(clone: Clone, level: str, home: Home | None, repo: str | None = None) -> Start:
-    root, caller = clone.root, f"{WORKFLOWS}/{caller_name(level)}"
+    root, caller = clone.root, f"{WORKFLOWS}{caller_name(level)}"
     contents = {name: existing_file(root, name) for name in (CONFIG_FILE, GATE_FILE, caller, ISSUE_FORM)}
     kept = {name: content for name, content in contents.items() if content is not None}
     suggestions = [] if CONFIG_FILE in kept else suggest(Project.at(root))
@@ -57,8 +57,8 @@ def plan_start(clone: Clone, level: str, home: Home | None, repo: str | None = N
         *_unfinished(root, level, config, caller, final[caller]),
         *([_STOP_THEIRS] if adoption.carried else []),
         *([f"Set `repo: {repo}` in {CONFIG_FILE}, to spare `--repo`."] if repo and not config.repo else []),
-        *([_TRY_THEM] if suggestions and level != "L1" else []),
-        *([f"Read and commit {', '.join(new)}, and push them to the default branch."] if new else []),
+        *([_TRY_THEM] if new and config.verify and level != "L1" else []),
+        *([f"Read and commit {', '.join(new)}, and push to the default branch."] if new else []),
         *_switching_on(level),
     ]
     ecosystems = [found.ecosystem for found in suggestions]
@@ -108,7 +108,7 @@ def _unfinished(root: Path, level: str, config: Config, caller: str, caller_cont
     if level == "L1":
         return
     if (root / WORKFLOWS / caller_name("L1")).exists():
-        yield f"Delete {WORKFLOWS}/{caller_name('L1')}: {caller_name(level)} does the triage too."
+        yield f"Delete {WORKFLOWS}{caller_name('L1')}: {caller_name(level)} does the triage too."
     if not (queue := config.loop("issue-queue")) or queue.level < level:
         yield f"In {CONFIG_FILE}, set `issue-queue: {{level: {level}}}` under `loops`."
     if not config.verify:
