@@ -12,7 +12,7 @@ from loopwright.documents.config import Config
 from loopwright.documents.replies import Summary
 from loopwright.workspace.git import Git
 from loopwright.workspace.preparation import prepared
-from tests.fakes.messages import Refusal, Reply, bash, call, in_turn
+from tests.fakes.messages import Refusal, Reply, bash, call, garbled, in_turn
 from tests.rig import PATH, SAMPLE
 
 SUBMIT = call("submit", summary="Done.")
@@ -88,6 +88,9 @@ def test_a_call_cut_at_the_output_limit_is_not_run(maker, model, checkout):
     [
         (call("bash"), "`command` is missing"),
         (call("bash", command=["ls"]), "should be text"),
+        (garbled("bash", '{"command": "rm -r te'), "`command` is missing"),
+        (Reply([bash("ls")], "end_turn"), "did not end as a tool call does"),
+        (["\n\n", bash("echo heard")], "heard"),
         (call("grep", pattern="x"), "no such tool"),
         (call("submit", summary=""), "Give it a value"),
         (call("edit", path="calc.py", old="a", new="c"), "occurs 3 times"),
@@ -109,6 +112,16 @@ def test_a_mistake_is_answered_and_work_goes_on(maker, model, mistake, answer):
         ([bash(f"echo {n}") for n in range(6)], "stopped", "all of its 6 turns"),
         ([Reply(["No."], stop_reason="refusal")], "gave-up", "declined"),
         ([Refusal(400, "prompt is too long")], "stopped", "context"),
+        ([Refusal(400, "request (9001 tokens) exceeds the available context size")], "stopped", "context"),
+        ([Refusal(400, "Unknown effort.")], "trouble", "Unknown effort"),
+        ([bash("ls"), Refusal(400, "Unreadable.")], "stopped", "refused by the model API (400): Unreadable."),
+        (
+            [Reply(["No."], "refusal", stop_details={"type": "refusal", "category": "cyber"})],
+            "gave-up",
+            "cyber",
+        ),
+        ([Reply([], "max_tokens")], "stopped", "the last was cut at the output limit"),
+        ([garbled("bash", "{'command': ls}")], "trouble", "malformed"),
         ([call("give_up", reason="It contradicts a test.")], "gave-up", "contradicts"),
     ],
 )
@@ -129,6 +142,17 @@ def test_long_output_is_cut_in_the_middle(maker, model):
     assert len(heard) < 13_000
     assert heard.startswith("1\n2\n")
     assert heard.endswith("200000\n[exited 3]")
+
+
+def test_only_silence_or_failure_needs_an_exit_code(maker, model):
+    maker([bash("echo fine"), bash("true"), bash("echo bad; false")], SUBMIT)
+    assert model.turns[1].heard == "fine\n[exited 0]\nbad\n[exited 1]"
+
+
+def test_lengths_are_kept_out_of_the_tools_and_still_hold(maker, model):
+    maker(call("submit", summary="x" * 9000), SUBMIT)
+    assert "Length" not in str(model.turns[0].request["tools"])
+    assert "Keep it to 8000 characters" in model.turns[1].heard
 
 
 def test_a_gateway_that_reports_no_usage_is_charged_as_reserved(maker, model):

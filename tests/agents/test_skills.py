@@ -1,6 +1,9 @@
+import pytest
+
 from loopwright.agents.harness import Harness
 from loopwright.agents.skills import MOST_SKILLS, skills_in
 from loopwright.documents.load import load_gate
+from loopwright.errors import LoopError
 from loopwright.workspace.git import Git
 
 FOLDED = (
@@ -37,6 +40,12 @@ def test_agents_hear_of_the_committed_skills_and_constraints(repo):
     assert harness().digest == first.digest
     repo.commit({".claude/skills/sort/SKILL.md": f"{FOLDED}, and one more"})
     assert harness().digest != first.digest
+
+
+def test_a_prompt_that_is_not_utf_8_is_named(repo):
+    repo.commit({".loopwright/.DS_Store": b"\0\xff", ".loopwright/maker.md": "Soignez.".encode("utf-16")})
+    with pytest.raises(LoopError, match=r"maker\.md is not UTF-8"):
+        Harness(Git(repo.path / ".git"), "main")
 
 
 def test_the_list_is_bounded():

@@ -14,6 +14,7 @@ from tests.fakes.loopback import QuietHandler, serving
 
 KEY = "dummy-model-key"
 BYTES_A_TOKEN = 3
+FRAMING_TOKENS_A_BLOCK = 5
 SHORTEST_CACHED_TOKENS = 512
 PRICES = {
     "claude-sonnet-5-6": {"input": 2, "output": 10, "cache_write": 2.5, "cache_read": 0.1},
@@ -26,11 +27,17 @@ _BLOCK_FIELDS = {
     "tool_use": {"id", "name", "input"},
     "tool_result": {"tool_use_id", "content", "is_error"},
 }
+_MARK = "cache_control"
 _ROLE_BY_RESULT = {"plan": "designer", "summary": "maker", "approve": "checker"}
 
 
 def call(tool, /, **arguments):
     return {"type": "tool_use", "name": tool, "input": arguments}
+
+
+def garbled(tool, written):
+    """A call whose input is streamed as written, JSON or not."""
+    return {**call(tool), "written": written}
 
 
 def bash(command):
@@ -57,6 +64,7 @@ class Reply:
     """Capped by the request's max_tokens."""
     cut: bool = False
     """The stream ends early, and is billed all the same."""
+    stop_details: dict | None = None
 
 
 @dataclass
@@ -103,25 +111,52 @@ def making(command, **others):
 
 
 def _blocks(message):
+    """The same however a client spells them, and wherever it has moved its mark for the cache."""
     content = message["content"]
-    return [{"type": "text", "text": content}] if isinstance(content, str) else content
+    blocks = [{"type": "text", "text": content}] if isinstance(content, str) else content
+    return [
+        {name: _words(part) if name == "content" else part for name, part in block.items() if name != _MARK}
+        for block in blocks
+    ]
+
+
+def _words(content):
+    """What a model would read or write: text as it is, and a tool's input as JSON."""
+    if isinstance(content, str):
+        return content
+    if isinstance(content, list):
+        return "".join(map(_words, content))
+    if content["type"] == "tool_use":
+        return content["name"] + json.dumps(content["input"], ensure_ascii=False)
+    return _words(content.get("text") or content.get("content") or "")
+
+
+def _tokens(text):
+    return len(text.encode()) // BYTES_A_TOKEN
 
 
 def _prefixes(request):
-    """The digest and size of the prompt up to the end of each message."""
-    head = json.dumps([request["model"], request.get("tools"), request.get("system")], ensure_ascii=False)
-    digest, size = hashlib.sha256(head.encode()), len(head.encode())
+    """The digest and the tokens of the prompt up to the end of each message."""
+    head = json.dumps(request.get("tools"), ensure_ascii=False) + _words(request.get("system", ""))
+    digest, size = hashlib.sha256((request["model"] + head).encode()), _tokens(head)
     for message in request["messages"]:
-        encoded = json.dumps([message["role"], _blocks(message)], ensure_ascii=False, sort_keys=True).encode()
-        digest.update(encoded)
-        size += len(encoded)
-        yield digest.hexdigest(), size // BYTES_A_TOKEN
+        blocks = _blocks(message)
+        digest.update(json.dumps([message["role"], blocks], sort_keys=True).encode())
+        size += _tokens(_words(blocks)) + FRAMING_TOKENS_A_BLOCK * len(blocks)
+        yield digest.hexdigest(), size
+
+
+def _asks_for_caching(request):
+    last = request["messages"][-1]["content"]
+    blocks = last if isinstance(last, list) else []
+    inner = [part for block in blocks if isinstance(block.get("content"), list) for part in block["content"]]
+    return any(_MARK in each for each in (request, *blocks, *inner))
 
 
 def _faults_in(request):
     yield from (f"{name}: extra inputs are not permitted" for name in request.keys() - _FIELDS)
-    if not request.get("stream") or not 0 < request.get("max_tokens", 0) <= 128_000:
-        yield "this fake wants a stream, and max_tokens from 1 to 128000"
+    if not 0 < request.get("max_tokens", 0) <= 128_000:
+        yield "max_tokens must be from 1 to 128000"
     if request["messages"][0]["role"] != "user" or request["messages"][-1]["role"] != "user":
         yield "the conversation must start and end with a user message"
     asked, earlier = [], None
@@ -129,6 +164,8 @@ def _faults_in(request):
         blocks = _blocks(message)
         if not blocks or any(block.get("text", "x").strip() == "" for block in blocks):
             yield "content must not be empty"
+        if blocks and blocks[-1]["type"] == "thinking":
+            yield "the final block in an assistant message cannot be `thinking`"
         for block in blocks:
             yield from (
                 f"{name}: extra inputs" for name in block.keys() - _BLOCK_FIELDS[block["type"]] - {"type"}
@@ -160,9 +197,9 @@ class FakeModel:
     def turns_of(self, role):
         return [turn for turn in self.turns if turn.role == role]
 
-    def respond(self, request, authorization):
+    def respond(self, request, key):
         """A refusal, or the events of a stream."""
-        if authorization != f"Bearer {KEY}":
+        if key != KEY:
             return Refusal(401, "invalid API key", "authentication_error")
         if request["model"] not in PRICES:
             return Refusal(404, f"model: {request['model']}", "not_found_error")
@@ -180,7 +217,7 @@ class FakeModel:
     def _charge(self, request, reply):
         prefixes = list(_prefixes(request))
         digest, size = prefixes[-1]
-        written = reply.output_tokens or len(json.dumps(reply.blocks)) // BYTES_A_TOKEN
+        written = reply.output_tokens or _tokens(_words(reply.blocks)) + FRAMING_TOKENS_A_BLOCK
         tokens = {
             "input": size,
             "output": min(written, request["max_tokens"]),
@@ -188,7 +225,7 @@ class FakeModel:
             "cache_read": 0,
         }
         with self._lock:
-            if "cache_control" in request and size >= SHORTEST_CACHED_TOKENS:
+            if _asks_for_caching(request) and size >= SHORTEST_CACHED_TOKENS:
                 read = max((size for digest, size in prefixes if digest in self._cached), default=0)
                 tokens |= {"input": 0, "cache_write": size - read, "cache_read": read}
                 self._cached.add(digest)
@@ -213,9 +250,8 @@ class FakeModel:
                 parts.append(({"type": "text", "text": ""}, {"type": "text_delta", "text": block}))
             else:
                 start = {**block, "id": f"toolu_{next(self._ids)}", "input": {}}
-                parts.append(
-                    (start, {"type": "input_json_delta", "partial_json": json.dumps(block["input"])})
-                )
+                written = start.pop("written", None) or json.dumps(block["input"])
+                parts.append((start, {"type": "input_json_delta", "partial_json": written}))
         for index, (start, delta) in enumerate(parts):
             events.append({"type": "content_block_start", "index": index, "content_block": start})
             events.append({"type": "content_block_delta", "index": index, "delta": delta})
@@ -224,8 +260,22 @@ class FakeModel:
             return events[:-2]
         uses_tools = any(isinstance(block, dict) for block in reply.blocks)
         delta = {"stop_reason": reply.stop_reason or ("tool_use" if uses_tools else "end_turn")}
+        delta["stop_details"] = reply.stop_details
         ending = {"type": "message_delta", "delta": delta, "usage": {"output_tokens": tokens["output"]}}
         return [*events, ending, {"type": "message_stop"}]
+
+
+def _whole(events):
+    """The message that a stream amounts to, for a client that asks for no stream."""
+    message, *parts, ending, _ = events
+    content = []
+    for start, change in zip(parts[::3], parts[1::3], strict=True):
+        fields = {name: value for name, value in change["delta"].items() if name != "type"}
+        if "partial_json" in fields:
+            fields = {"input": json.loads(fields["partial_json"])}
+        content.append(start["content_block"] | fields)
+    usage = message["message"]["usage"] | ending["usage"]
+    return {**message["message"], **ending["delta"], "content": content, "usage": usage}
 
 
 @contextmanager
@@ -234,11 +284,15 @@ def fake_model():
 
     class Handler(QuietHandler):
         def do_POST(self):
-            answer = model.respond(json.loads(self.body()), self.headers["Authorization"])
+            request = json.loads(self.body())
+            key = self.headers["x-api-key"] or self.headers.get("Authorization", "").removeprefix("Bearer ")
+            answer = model.respond(request, key)
             if isinstance(answer, Refusal):
                 error = {"type": "error", "error": {"type": answer.kind, "message": answer.message}}
                 headers = {"Content-Type": "application/json", **answer.headers}
                 self.answer(answer.status, json.dumps(error).encode(), headers)
+            elif not request.get("stream"):
+                self.answer(200, json.dumps(_whole(answer)).encode(), {"Content-Type": "application/json"})
             else:
                 stream = "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in answer)
                 self.answer(200, stream.encode(), {"Content-Type": "text/event-stream"})

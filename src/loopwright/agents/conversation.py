@@ -3,7 +3,7 @@
 import json
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from typing import Any, Generic, Protocol
 
@@ -23,8 +23,10 @@ from loopwright.policy.prices import tariff_of
 _MOST_REPEATS = 4
 _MOST_IDLE_TURNS = 3
 _LAST_TURNS = 3
+_NOT_SHOWN = {"$schema", "title", "additionalProperties", "minLength", "maxLength"}
 _NUDGE = "Nothing happens until you call a tool. Carry on, or end with `submit` or `give_up`."
 _CUT_SHORT = "Your reply was cut at the output limit, so nothing was run. Take a smaller step."
+_UNFINISHED = "Your reply did not end as a tool call does, so nothing was run. Make the call again."
 
 
 class Speaker(Protocol):
@@ -79,21 +81,32 @@ def converse_with(model: Speaker, assignment: Assignment[R], place: Workplace) -
 
 
 def _definition(name: str, document: type[Document]) -> dict[str, Any]:
-    schema = schema_of(document)
-    fields = {
-        key: {k: v for k, v in field.items() if k != "title"} for key, field in schema["properties"].items()
-    }
-    definitions = {"$defs": schema["$defs"]} if "$defs" in schema else {}
-    return {
-        "name": name,
-        "description": " ".join(schema["description"].split()),
-        "input_schema": {
-            "type": "object",
-            "properties": fields,
-            "required": schema["required"],
-            **definitions,
-        },
-    }
+    schema = _shape(schema_of(document))
+    return {"name": name, "description": schema.pop("description"), "input_schema": schema}
+
+
+def _shape(schema: Mapping[str, Any]) -> dict[str, Any]:
+    """What a model needs of a schema. Lengths are checked here, as some servers cannot compile them."""
+    shape = {key: value for key, value in schema.items() if key not in _NOT_SHOWN}
+    for key, value in shape.items():
+        match key:
+            case "properties" | "$defs":
+                shape[key] = {name: _shape(inner) for name, inner in value.items()}
+            case "anyOf":
+                shape[key] = list(map(_shape, value))
+            case "items":
+                shape[key] = _shape(value)
+            case "description":
+                shape[key] = " ".join(value.split())
+    return shape
+
+
+def _replayed(said: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
+    """The API writes things that it refuses to read back: blank text, and thinking that led to nothing."""
+    blocks = [block for block in said if block["type"] != "text" or block["text"].strip()]
+    while blocks and blocks[-1]["type"] in ("thinking", "redacted_thinking"):
+        blocks.pop()
+    return [{"role": "assistant", "content": blocks}] if blocks else []
 
 
 class _Conversation(Generic[R]):
@@ -131,21 +144,25 @@ class _Conversation(Generic[R]):
             if self._result is not None:
                 return self._result
             idle = 0 if answers else idle + 1
+            was_cut = message.stop_reason == "max_tokens"
             if idle == _MOST_IDLE_TURNS:
-                raise Exhausted(f"used no tool in {idle} replies in a row")
-            notes = [] if answers else [_CUT_SHORT if message.stop_reason == "max_tokens" else _NUDGE]
+                why = ", and the last was cut at the output limit" if was_cut else ""
+                raise Exhausted(f"used no tool in {idle} replies in a row{why}")
+            notes = [] if answers else [_CUT_SHORT if was_cut else _NUDGE]
             if turns_left == _LAST_TURNS:
                 notes.append(f"You have {turns_left} replies left. Finish, or give up.")
             answers += [{"type": "text", "text": note} for note in notes]
             self._place.record({"role": assignment.role, "heard": answers})
-            messages += [{"role": "assistant", "content": said}] if said else []
+            messages += _replayed(said)
             messages.append({"role": "user", "content": answers})
         raise Exhausted(f"used all of its {assignment.agent.max_turns} turns without a result")
 
     def _answer(self, message: Message) -> list[dict[str, Any]]:
         if message.stop_reason == "refusal":
+            category = message.stop_details and message.stop_details.category
+            why = f" (its provider's category: {category})" if category else ""
             self._result = Stop(
-                outcome="gave-up", reason=f"The {self._assignment.role}'s model declined the task."
+                outcome="gave-up", reason=f"The {self._assignment.role}'s model declined the task{why}."
             )
             return []
         if message.stop_reason == "model_context_window_exceeded":
@@ -156,7 +173,7 @@ class _Conversation(Generic[R]):
                 break
             try:
                 if message.stop_reason != "tool_use":
-                    raise PatchError(_CUT_SHORT)
+                    raise PatchError(_CUT_SHORT if message.stop_reason == "max_tokens" else _UNFINISHED)
                 text, failed = self._use(call), False
             except (Invalid, PatchError) as refusal:
                 text, failed = str(refusal), True

@@ -10,6 +10,7 @@ import jinja2
 import jinja2.sandbox
 
 from loopwright.agents.skills import skills_in
+from loopwright.documents.text import text_of
 from loopwright.errors import LoopError
 from loopwright.policy.lessons import PROMPTS
 from loopwright.render.console import cut, printable
@@ -38,7 +39,8 @@ class Harness:
         packaged = files(__package__).joinpath("prompts").iterdir()
         sources = {prompt.name: prompt.read_text(encoding="utf-8") for prompt in packaged}
         for path in git.names(base, f"{HARNESS_FOLDER}/"):
-            sources[path.removeprefix(f"{HARNESS_FOLDER}/")] = text(path)
+            override = text_of(git.read(base, path) or b"", path) if path.endswith(".md") else text(path)
+            sources[path.removeprefix(f"{HARNESS_FOLDER}/")] = override
         guides = (next(filter(None, map(text, choices)), "") for choices in _GUIDES)
         self._guide = "\n\n".join(cut(guide, _MAX_GUIDE_CHARACTERS) for guide in guides if guide)
         skills = skills_in(partial(git.names, base), text)

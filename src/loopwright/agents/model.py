@@ -2,9 +2,11 @@
 
 import json
 import math
+import re
 import threading
 import time
 from collections.abc import Mapping, Sequence
+from concurrent import futures
 from contextlib import suppress
 from typing import Any
 
@@ -24,11 +26,13 @@ _FRAMING_TOKENS = 1000
 """What the API adds around the text: the instructions for tool use, and each block's delimiters."""
 _TRIES = 5
 _LONGEST_WAIT_SECONDS = 60
+_TOO_LONG = re.compile(r"(?i)(prompt|input) is too long|exceeds?\b[^.]{0,40} context")
+"""No error type sets this apart from other bad requests, and each server has its own words."""
 _TRY_LATER = "No attempt was used, and the next run tries again."
 
 
 class Exhausted(Exception):
-    """The role's money, time or context has run out."""
+    """The conversation cannot go on, as when its money, time or context has run out."""
 
 
 class _Passing(Exception):
@@ -93,8 +97,7 @@ class Model:
     def _paid_call(
         self, request: Mapping[str, Any], bound: int, most: int, deadline: float
     ) -> tuple[Message, Tokens]:
-        if self._stop.is_set():
-            raise Cancelled
+        self._require_time(deadline)
         before = self.usd
         self.usd += self._tariff.worst_case(bound, most)
         try:
@@ -102,7 +105,7 @@ class Model:
         except anthropic.APIStatusError as error:
             if error.status_code != 200:
                 self.usd = before
-            raise _meaning(error, self._agent.model or "") from None
+            raise _meaning(error, self._agent.model or "", self.turns) from None
         except (anthropic.APIError, httpx2.HTTPError) as error:
             if isinstance(
                 error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.LocalProtocolError
@@ -123,7 +126,28 @@ class Model:
         self.turns += 1
         return message, tokens
 
+    def _require_time(self, deadline: float) -> None:
+        if self._stop.is_set():
+            raise Cancelled
+        if time.monotonic() > deadline:
+            raise Exhausted("ran out of time")
+
     def _streamed(self, request: Mapping[str, Any], most: int, deadline: float) -> Message:
+        """While a model thinks, the API may send only pings, which the SDK hides. So another thread reads."""
+        answer = futures.Future[Message]()
+
+        def read() -> None:
+            try:
+                answer.set_result(self._read(request, most, deadline))
+            except Exception as error:
+                answer.set_exception(error)
+
+        threading.Thread(target=read, daemon=True).start()
+        while not futures.wait([answer], 0.1).done:
+            self._require_time(deadline)
+        return answer.result()
+
+    def _read(self, request: Mapping[str, Any], most: int, deadline: float) -> Message:
         agent = self._agent
         options: dict[str, Any] = {"output_config": {"effort": agent.effort}} if agent.effort else {}
         with self._client.messages.stream(
@@ -133,24 +157,31 @@ class Model:
             **request,
             **options,
         ) as stream:
-            # The SDK reports a corrupt or empty stream in these ways, and a cut one not at all.
-            with suppress(ValueError, AssertionError, RuntimeError, LookupError):
+            # The SDK does not validate events, so a corrupt or empty stream fails in any of these ways.
+            try:
                 for _ in stream:
-                    if self._stop.is_set():
-                        raise Cancelled
-                    if time.monotonic() > deadline:
-                        raise Exhausted("ran out of time")
-                if (message := stream.get_final_message()).stop_reason:
-                    return message
+                    self._require_time(deadline)
+                message = stream.get_final_message()
+            except (
+                ValueError,
+                AssertionError,
+                RuntimeError,
+                LookupError,
+                AttributeError,
+                TypeError,
+            ) as error:
+                raise _Passing(f"its answer was malformed ({error!r:.200})", wait=0) from None
+        if not message.stop_reason:
             raise _Passing("its answer was cut off", wait=0)
+        return message
 
 
-def _meaning(error: anthropic.APIStatusError, model: str) -> Exception:
+def _meaning(error: anthropic.APIStatusError, model: str, turns: int) -> Exception:
     status = error.status_code
     detail = error.body.get("error") if isinstance(error.body, dict) else None
     said = str(detail.get("message") if isinstance(detail, dict) else error.message)[:500]
     cause = f"The model API refused the call ({status}): {said}"
-    if status == 413 or "prompt is too long" in said:
+    if status == 413 or (status == 400 and _TOO_LONG.search(said)):
         return Exhausted("filled the model's context")
     if status in (401, 403):
         return LoopError(
@@ -163,6 +194,9 @@ def _meaning(error: anthropic.APIStatusError, model: str) -> Exception:
         return LoopError(cause, f"Add credit or raise the limit in the provider's console. {_TRY_LATER}")
     if status in (200, 408, 409, 429) or status >= 500:
         return _Passing(f"{said} ({status})", _retry_after(error.response.headers.get("retry-after", "")))
+    # The settings have worked, so the fault is this conversation's. As trouble, each tick would pay for it.
+    if turns:
+        return Exhausted(f"was refused by the model API ({status}): {said.rstrip('.')}")
     return LoopError(cause, "Check this role's `model` and `effort` in loop.yaml.")
 
 

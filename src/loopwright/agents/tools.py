@@ -27,7 +27,8 @@ class Tool(Document):
 
 class Bash(Tool):
     """Run a bash command in the repository's root. Each call is a new shell with no network and no input,
-    and what it starts ends with it. Long output is cut in the middle, so ask for the lines that you need."""
+    and what it starts ends with it. A failure's exit code follows its output. Long output is cut in the
+    middle, so ask for the lines that you need."""
 
     name = "bash"
     command: str
@@ -38,7 +39,8 @@ class Bash(Tool):
         if "\0" in self.command or len(self.command.encode(errors="replace")) > 100_000:
             raise PatchError("The command is too long or holds a NUL. Write it to a file and run that.")
         done = checkout.shell.run(printable(self.command), min(self.timeout, seconds))
-        return f"{cut(printable(done.output).rstrip(), MAX_RESULT_CHARACTERS)}\n[{done.ending}]".lstrip("\n")
+        output = cut(printable(done.output).rstrip(), MAX_RESULT_CHARACTERS)
+        return output if output and done.ok else f"{output}\n[{done.ending}]".lstrip("\n")
 
     @property
     def gist(self) -> str:
