@@ -3,7 +3,7 @@ export PATH := $(CURDIR)/.venv/bin:$(CURDIR)/.tools/programs/bin:$(PATH)
 export UV_CACHE_DIR := $(CURDIR)/.tools/uv-cache
 LOCK := uv pip compile --quiet pyproject.toml --universal --python-version 3.11 --generate-hashes --no-header --no-annotate
 
-.PHONY: demo test test-all lint generate lock
+.PHONY: demo test test-all bench lint generate lock
 
 demo: .venv/installed
 	.venv/bin/loopwright demo
@@ -13,6 +13,9 @@ test: .tools/installed
 
 test-all: .tools/installed
 	.venv/bin/pytest -q -n auto --dist worksteal
+
+bench: .tools/installed
+	.venv/bin/python -m tests.benchmarks $(ARGS)
 
 lint: .tools/installed
 	.venv/bin/ruff check .

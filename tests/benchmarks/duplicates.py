@@ -15,6 +15,7 @@ from pathlib import Path
 
 from loopwright.policy.duplicates import WORTH_SHOWING, Report, candidates
 from tests.benchmarks.excerpt import PARTS, part_of
+from tests.benchmarks.measuring import verdict
 
 
 def tf_idf(reports, of):
@@ -46,7 +47,8 @@ def quality(rows, reports):
     repeats = {row["id"] for row in rows if row["duplicate_of"]}
     started = time.process_time()
     found = candidates(reports, top=10)
-    print(f"all {len(reports)} reports: {time.process_time() - started:.1f} CPU s")
+    seconds, in_top_5 = time.process_time() - started, Counter()
+    print(f"all {len(reports)} reports: {seconds:.1f} CPU s")
     ours = {id_: [each.id for each in offered] for id_, offered in found.items()}
     for name, offers in (("candidates", ours), ("tf-idf", tf_idf(reports, repeats))):
         for part in PARTS:
@@ -55,10 +57,15 @@ def quality(rows, reports):
                 sum(group[id_] in map(group.get, offers[id_][:top]) for id_ in asked) for top in (1, 5, 10)
             ]
             print(f"{name}, {part}: hits in the top 1, 5, 10 of {len(asked)}: {hits}")
+            in_top_5[name] += hits[1]
     for threshold in sorted({0.2, WORTH_SHOWING, 0.3, 0.5, 0.7}):
         shown = {id_: [each.id for each in found[id_][:5] if each.score >= threshold] for id_ in found}
         right = sum(group[id_] in map(group.get, offered) for id_, offered in shown.items())
         print(f"score >= {threshold}: {sum(map(bool, shown.values()))} reports flagged, {right} rightly")
+    return {
+        "TF-IDF's recall at 5, or better": in_top_5["candidates"] >= in_top_5["tf-idf"],
+        "under 30 CPU s for 2,500 reports": seconds / len(reports) < 30 / 2500,
+    }
 
 
 def growth(reports):
@@ -82,9 +89,10 @@ def growth(reports):
 def main(data):
     rows = [*map(json.loads, gzip.decompress((data / "reports.jsonl.gz").read_bytes()).splitlines())]
     reports = [Report(row["id"], row["title"], row["body"] or "") for row in rows]
-    quality(rows, reports)
+    targets = quality(rows, reports)
     growth(reports)
+    return verdict(targets)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    sys.exit(main(Path(sys.argv[1])))

@@ -11,6 +11,7 @@ import json
 import random
 import re
 import resource
+import sys
 import time
 from collections import defaultdict
 from concurrent.futures import ProcessPoolExecutor
@@ -20,6 +21,7 @@ from statistics import mean
 import click
 
 from loopwright.policy.logs import excerpt
+from tests.benchmarks.measuring import verdict
 
 PARTS = ("development", "held-out")
 
@@ -87,6 +89,8 @@ def quality(data, parts):
             agreed[part_of(project), kind].append((text == other_text) == (cause == other_cause))
     for key, pairs in sorted(agreed.items()):
         print(*key, f"{sum(pairs)} of {len(pairs)} pairs")
+    shares = {" ".join(key): mean(row["excerpt"] for row in group) for key, group in sorted(rows.items())}
+    sys.exit(verdict({f"85% of the labelled lines, {name}": share >= 0.85 for name, share in shares.items()}))
 
 
 def _ordinary(rng):
@@ -130,15 +134,26 @@ def _cost(shape, megabytes):
     started = time.process_time()
     excerpt(chunks())
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
-    return f"{shape}, {megabytes} MB: {time.process_time() - started:.1f} CPU s, {peak} MB at the peak"
+    return time.process_time() - started, peak
 
 
 @main.command()
 @click.option("--megabytes", type=int, multiple=True, default=(10, 100))
 def scale(megabytes):
+    costs = defaultdict(list)
     with ProcessPoolExecutor(1, max_tasks_per_child=1) as fresh_processes:
-        for shape, size in itertools.product(SHAPES, megabytes):
-            print(fresh_processes.submit(_cost, shape, size).result(), flush=True)
+        for shape, size in itertools.product(SHAPES, sorted(megabytes)):
+            seconds, peak = fresh_processes.submit(_cost, shape, size).result()
+            print(f"{shape}, {size} MB: {seconds:.1f} CPU s, {peak} MB at the peak", flush=True)
+            costs[shape].append((seconds / size, peak))
+    ends = [(runs[0], runs[-1]) for runs in costs.values()]
+    targets = {
+        "under twice the time a megabyte in the largest log": all(
+            big[0] < 2 * small[0] for small, big in ends
+        ),
+        "under 150 MB of memory": all(big[1] < 150 for _, big in ends),
+    }
+    sys.exit(verdict(targets))
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ from pathlib import Path
 from loopwright.documents.load import load_config
 from loopwright.forge.clone import Clone
 from loopwright.proof.branch import prove_branch
+from tests.benchmarks.measuring import verdict
 
 PYTEST = "python -m pytest --junitxml={junit}"
 MOCHA = "$HOME/node_modules/.bin/mocha --reporter xunit --reporter-option output={junit}"
@@ -53,9 +54,11 @@ PROJECTS = {
     "cachetools": (["57d2e48"], python()),
     "humanize": (["823ad60", "a47a89e", "11e62ee"], python("--ignore tests/test_benchmarks.py")),
 }
+CHANGES_WHAT_TESTS_EXPECT = {"adcf3eb"}
 
 
 def main(folder, *chosen):
+    targets = {}
     for name, (commits, settings) in PROJECTS.items():
         clone = Clone.around(Path(folder, name))
         config = load_config(json.dumps({"version": 1, **settings}).encode())
@@ -67,7 +70,10 @@ def main(folder, *chosen):
             single = sum("{tests}" in line or "{pattern}" in line for line in runs)
             figures = {"whole": len(runs) - single, "single": single, "s": round(time.monotonic() - started)}
             print(name, commit, figures, evidence.model_dump_json(exclude_defaults=True), flush=True)
+            right = "suspect" if commit in CHANGES_WHAT_TESTS_EXPECT else "proven"
+            targets[f"{name} {commit} is {right}"] = evidence.verdict == right
+    return verdict(targets)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    sys.exit(main(*sys.argv[1:]))

@@ -11,6 +11,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from loopwright.documents.results import Shift
+from tests.benchmarks.measuring import verdict
 from tests.outer.ledgers import entry
 from tests.rig import Repo
 
@@ -51,7 +52,8 @@ def main(records=100_000):
             wall, cpu = time.monotonic() - started, sum(os.times()[2:4]) - before
             print(f"{records:,} records, {run}: {wall:.1f} s, {cpu:.1f} CPU s")
     print(f"Peak memory: {resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // 1024} MB")
+    return verdict({"under 30 CPU s for 100,000 records, once fetched": cpu < 30 * max(1, records / 100_000)})
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    sys.exit(main(*map(int, sys.argv[1:])))
