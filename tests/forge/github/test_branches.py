@@ -1,5 +1,9 @@
 """A branch's checks, where GitHub's rollup does not tell the whole."""
 
+import pytest
+
+from loopwright.errors import LoopError
+
 
 def results(forge, tip):
     """For each commit, newest first, the states of each check, newest first."""
@@ -34,3 +38,9 @@ def test_a_failure_whose_passes_cannot_be_seen_is_not_red_for_ever(hub, forge_wi
         hub.run_checks(sha, {"fuzz": conclusion}, "Nightly", event="schedule")
     assert results(forge_with(), sha) == [{"fuzz": ["passed", "failed"]}]
     assert results(forge_with(GITHUB_TOKEN=hub.token(contents="read", checks="read")), sha) == [{}]
+
+
+def test_nobody_is_told_to_grant_what_a_fine_grained_token_cannot_have(hub, forge_with):
+    forge = forge_with(GITHUB_TOKEN=hub.token("maintainer", contents="read", actions="read"))
+    with pytest.raises(LoopError, match="gh auth token"):
+        forge.facts.history(hub.commit({}))

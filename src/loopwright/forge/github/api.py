@@ -176,6 +176,10 @@ class Api:
             return self._token.renewal
         if status == _RATE_LIMITED or status >= 500:
             return "Nothing is lost. The next run tries again."
+        if "by personal access token" in said and "checks" in needs:
+            return (
+                "A fine-grained token cannot be granted checks. Use `export GITHUB_TOKEN=$(gh auth token)`."
+            )
         if status == 403 or "not accessible" in said:
             return self._token.grant(needs)
         if status == 404:
