@@ -69,6 +69,7 @@ def test_criteria_are_run_ruled_on_or_left_to_people(hub, model, loop):
 def test_a_review_carries_the_branch_on_and_keeps_a_persons_commit(hub, model, loop, issue):
     loop()
     [pull] = hub.pulls
+    hub.edit(pull, body=f"Ship on Monday.\r\n\r\n{pull.body}")
     theirs = hub.commit({"NOTES.md": "Mine.\n"}, pull.head)
     hub.commit({f"upstream/{number}.txt": "" for number in range(20)})
     hub.review(pull, "CHANGES_REQUESTED", inline={"calc.py": "Add a docstring."})
@@ -87,7 +88,8 @@ def test_a_review_carries_the_branch_on_and_keeps_a_persons_commit(hub, model, l
     assert changed == ["NOTES.md", "calc.py", "tests/test_sum.py"]
     [thread] = pull.threads
     assert thread.resolved and pull.sha in thread.comments[-1].body
-    assert "Round 2" in pull.body and "Evidence: proven" in pull.body
+    assert "Round 2" in pull.body and pull.body.count("Evidence: proven") == 1
+    assert pull.body.startswith("Ship on Monday.")
     assert ("Your turn (round 2):" in issue.comments[0].body, len(issue.comments), len(hub.pulls)) == (
         True,
         1,
@@ -215,3 +217,13 @@ def test_an_approval_without_running_anything_is_void(repo, model):
     loopwright("run", cwd=repo.path, env=model.environ)
     assert "only if you ran something" in model.turns_of("checker")[-1].heard
     assert "void" in repo.record("TASK-1")["attempts"][0]["detail"]
+
+
+@pytest.mark.extended
+def test_a_fresh_label_on_a_waiting_task_is_answered(hub, loop, issue):
+    loop(budget={"day_usd": 0})
+    hub.edit(issue, body="And `add(2, 2)` should be 4.")
+    hub.unlabel(issue, "agent:queued")
+    hub.label(issue, "agent:queued")
+    loop()
+    assert "keeps its earlier text" in hub.repo.stored("STATE.md")
