@@ -76,7 +76,7 @@ runs:
       env:
         UV_NO_MODIFY_PATH: "1"
       with:
-        version: 0.13.15
+        version: 0.12.4 # The newest whose checksum this setup-uv holds. It skips the check for any other.
         enable-cache: false
         add-problem-matchers: false
         # Elsewhere it would read the caller's uv.toml and pyproject.toml.
