@@ -73,6 +73,27 @@ def row(status, cadence="15m", heading="Loops", more=""):
     return f"## {heading}\n| Loop | Cadence | Level |\n|-|-|-|\n| CI Sweeper | {cadence} | {status} |\n{more}"
 
 
+@pytest.mark.parametrize(
+    ("state", "is_on"),
+    [
+        ("# State\r\n\r\nloop-pause-all\r\n", True),
+        ("- `loop-pause-all: true`", True),
+        ("**KILL SWITCH:** on (since May)", True),
+        ("loop-pause-all: false", False),
+        ("Write `loop-pause-all` below to stop.\n<!--\nloop-pause-all\n-->", False),
+    ],
+)
+def test_loops_that_their_kill_switch_holds_stay_stopped(adopted, tmp_path, state, is_on):
+    (tmp_path / "STATE.md").write_text(state)
+    adoption = adopted()
+    assert ({loop["level"] for loop in adoption.loops.values()} == {"L0"}) == is_on
+    assert any("`loopwright pause`" in note for note in adoption.unread)
+
+
+def test_tokens_that_were_used_are_no_limit(adopted):
+    assert adopted(budget_md="Daily tokens used: 0\nDaily token cap: 1M\n").budget.day_usd == 3.6
+
+
 def test_init_carries_them_over_and_says_what_it_could_not_read(repo):
     theirs = {"LOOP.md": LOOP_MD, "loop-budget.md": BUDGET_MD, "STATE.md": "# Ours\n"}
     repo.write(theirs | {"gate.yaml": "version: 1\ndenylist: ['auth/**']\nowner: us\n"})

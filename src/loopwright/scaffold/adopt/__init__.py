@@ -1,5 +1,6 @@
 """Carry a loop-engineering repository's loops and limits over into its first loop.yaml."""
 
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -8,7 +9,7 @@ from loopwright.documents.config import Budget
 from loopwright.documents.yaml_text import MAX_BYTES
 from loopwright.scaffold.adopt.limits import BUDGET_MD, PRICE, apply_limits
 from loopwright.scaffold.adopt.loops import LOOP_MD, Loops, loops_in
-from loopwright.scaffold.adopt.markdown import Section, sections_of
+from loopwright.scaffold.adopt.markdown import plain_lines, sections_of
 
 _QUEUE = "issue-queue"
 _CONSTRAINTS = "loop-constraints.md"
@@ -16,6 +17,12 @@ _PROSE = f"The rest of {LOOP_MD} is not read. Put its rules in gate.yaml and {_C
 _STATE_MD = (
     "STATE.md: the first run copies it, notes and all, to the branch loopwright/state, which needs no push "
     "to a protected branch and starts no CI. To have it edited in place, set `state_md: default-branch`."
+)
+_SWITCH = "(loop-pause-all|kill.switch)"
+_SWITCHED_ON = rf"(?i)([-*+] )?(loop-pause-all|{_SWITCH} ?[:=] ?(true|on|yes|active)\b.*)"
+_OUR_SWITCH = (
+    "A kill switch that is written in a file stops nothing here. "
+    "Use `loopwright pause`, or the label `loop-pause-all` on an open issue."
 )
 
 
@@ -33,7 +40,8 @@ class Adoption:
 def adopt(root: Path, ceiling: str) -> Adoption:
     """No loop comes out above `ceiling`. Without their files, this is the usual start."""
     unread: list[str] = []
-    pages = {name: _page(root / name, unread) for name in (LOOP_MD, BUDGET_MD) if (root / name).is_file()}
+    texts = {name: _text(root / name, unread) for name in (LOOP_MD, BUDGET_MD) if (root / name).is_file()}
+    pages = {name: sections_of(text) for name, text in texts.items()}
     loops = loops_in(pages.get(LOOP_MD, []), ceiling, unread)
     if LOOP_MD in pages and not loops:
         unread.append(f"{LOOP_MD} has no table row or heading that gives a built-in loop a cadence or level.")
@@ -41,6 +49,13 @@ def adopt(root: Path, ceiling: str) -> Adoption:
         return Adoption({"daily-triage": {"level": "L1"}, _QUEUE: {"level": ceiling}}, unread=unread)
     loops = loops or {"daily-triage": {"level": "L1"}}
     loops.setdefault(_QUEUE, {"level": max("L1", *(loop["level"] for loop in loops.values()))})
+    state = _text(root / "STATE.md", unread) if (root / "STATE.md").is_file() else ""
+    if any(re.fullmatch(_SWITCHED_ON, line) for line in plain_lines(state)):
+        loops = {name: loop | {"level": "L0"} for name, loop in loops.items()}
+        unread.append(
+            "Every loop is at L0, because the kill switch in STATE.md is on. Raise them in loop.yaml."
+        )
+    unread += [_OUR_SWITCH] if re.search(_SWITCH, "".join([state, *texts.values()]), re.IGNORECASE) else []
     total = apply_limits(pages[BUDGET_MD], loops, unread) if BUDGET_MD in pages else None
     budget = _within(total)
     unread += [_PROSE] if LOOP_MD in pages else []
@@ -52,14 +67,14 @@ def adopt(root: Path, ceiling: str) -> Adoption:
     return Adoption(loops, budget, carried, unread, PRICE if is_priced else None)
 
 
-def _page(path: Path, unread: list[str]) -> list[Section]:
+def _text(path: Path, unread: list[str]) -> str:
     if path.stat().st_size > MAX_BYTES:
         unread.append(f"{path.name} is larger than {MAX_BYTES:,} bytes, and was not read.")
-        return []
+        return ""
     text = path.read_text(encoding="utf-8-sig", errors="replace")
     if "\ufffd" in text or "\0" in text:
         unread.append(f"{path.name} is not all UTF-8. Save it as that, delete loop.yaml and run this again.")
-    return sections_of(text)
+    return text
 
 
 def _within(day_usd: float | None) -> Budget:

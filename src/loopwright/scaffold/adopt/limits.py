@@ -15,7 +15,7 @@ _MODEL = Agents().playing("maker").model or ""
 _USD_A_MILLION = round(tariff_of(_MODEL, {}).cost(Tokens(input=8000, output=2000)) * 100, 2)
 PRICE = f"${_USD_A_MILLION:.2f} a million tokens ({_MODEL}, four parts input to one of output, no cache)"
 
-_A_DAY = r"(?=.*\b(day|daily)\b)"
+_A_DAY = r"(?!.*\b(used|spent|actual|avg|average)\b)(?=.*\b(day|daily)\b)"
 _RUNS, _TOKENS = rf"^(?!.*token){_A_DAY}.*\bruns?\b", rf"^{_A_DAY}.*token"
 _SCALES = {"": 1, "k": 10**3, "m": 10**6, "million": 10**6}
 # 1.500 is one and a half to some, and fifteen hundred to others.

@@ -44,7 +44,7 @@ class Section:
 
 def sections_of(text: str) -> list[Section]:
     sections, titles, headers = [Section(1, "")], dict[int, str](), list[str]()
-    for number, (line, below) in enumerate(pairwise([*_plain_lines(text), ""]), 1):
+    for number, (line, below) in enumerate(pairwise([*plain_lines(text), ""]), 1):
         if heading := _HEADING.fullmatch(line):
             depth, title = len(heading[1]), heading[2][:_LONGEST_TEXT]
             titles = {outer: name for outer, name in titles.items() if outer < depth}
@@ -61,7 +61,7 @@ def sections_of(text: str) -> list[Section]:
     return sections
 
 
-def _plain_lines(text: str) -> Iterator[str]:
+def plain_lines(text: str) -> Iterator[str]:
     """Comments and code blocks are left blank, and emphasis goes. The stars of a cron expression stay."""
     shown = _HIDDEN.sub(lambda hidden: "\n" * hidden[0].count("\n"), re.sub(r"\r\n?", "\n", text))
     for line in shown.split("\n"):
