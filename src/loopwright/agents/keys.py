@@ -105,7 +105,8 @@ def _require_cloud(role: Role, provider: Provider, given: Mapping[str, str]) -> 
     if token not in given and not _is_installed(library := _LIBRARY_WITHOUT_A_TOKEN[provider]):
         raise LoopError(
             f"The {role} signs in through {provider} without {token}, which needs the library {library}.",
-            f"Run `pip install 'anthropic[{provider}]'` where Loopwright is installed, or set {token}.",
+            f"Set {token}: in Actions, as a NAME=value line in `agent-secrets`. Elsewhere you can also run "
+            f"`pip install 'anthropic[{provider}]'` where Loopwright is installed.",
         )
 
 
