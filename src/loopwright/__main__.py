@@ -1,17 +1,20 @@
 """The program's entry. Claude Code asks a hook before every tool call, so most of those end here."""
 
 import io
+import os
 import sys
 
 
 def main() -> None:
-    if sys.argv[1:] == ["hook", "pre-tool-use"]:
-        from loopwright.hooks.glance import is_plainly_allowed
+    if len(sys.argv) == 3 and sys.argv[1] == "hook":
+        from loopwright.hooks.glance import GLANCES, is_enough
 
-        event = sys.stdin.buffer.read()
-        if is_plainly_allowed(event):
-            return
-        sys.stdin = io.TextIOWrapper(io.BytesIO(event))
+        if sys.argv[2] in GLANCES:
+            event = sys.stdin.buffer.read()
+            if is_enough(sys.argv[2], event):
+                # Nothing is left to flush, and taking the modules down is a good part of the time.
+                os._exit(0)
+            sys.stdin = io.TextIOWrapper(io.BytesIO(event), encoding="utf-8")
     from loopwright import cli
 
     cli.main()

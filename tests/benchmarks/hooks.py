@@ -1,61 +1,104 @@
 """What the hooks cost, against a bare interpreter's start: python -m tests.benchmarks.hooks"""
 
+import os
 import resource
 import statistics
 import subprocess
 import sys
+import sysconfig
 import tempfile
-import time
+import venv
 from pathlib import Path
 
 from tests.hooks.conftest import Session
-from tests.rig import PATH, ROOT, SAMPLE, Repo, loop_yaml
+from tests.rig import PATH, ROOT, SAMPLE, Repo, loop_yaml, loopwright
 
-ROUNDS, SLOW_ROUNDS = 30, 3
+ROUNDS, SLOW_ROUNDS = 15, 3
 MOST_TIMES = 5
+BARE = "A bare interpreter"
+REPLY = [{"type": "text", "text": "x" * 2000}]
 
 
-def timed(words, event, folder):
-    def used():
-        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return time.perf_counter(), usage.ru_utime + usage.ru_stime
+def cpu_ms(words, event, folder):
+    """In an environment without start-up files, which would slow the bare start. Git's time counts."""
+    libraries = os.pathsep.join([str(ROOT / "src"), sysconfig.get_path("purelib")])
+    env = {"PATH": PATH, "PYTHONPATH": libraries, "HOME": str(folder)}
+    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    argv = [folder / "venv/bin/python", *words]
+    done = subprocess.run(argv, input=event.encode(), cwd=folder / "app", env=env, capture_output=True)
+    assert done.returncode in (0, 2), done.stderr
+    return 1000 * (sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before)
 
-    before, env = used(), {"PATH": PATH, "PYTHONPATH": str(ROOT / "src")}
-    subprocess.run([sys.executable, *words], input=event.encode(), cwd=folder, env=env, capture_output=True)
-    return [1000 * (end - start) for start, end in zip(before, used(), strict=True)]
+
+def a_long_session(folder):
+    repo = Repo.create(folder / "app")
+    files = {f"src/part{number // 50}/file{number}.py": "" for number in range(1000)}
+    repo.commit({**SAMPLE, **files, "loop.yaml": loop_yaml()})
+    assert loopwright("init", "--claude-code", cwd=repo.path).code == 0
+    repo.task("TASK-1", "")
+    session = Session(repo, folder / "transcripts")
+    for _ in range(1000):
+        session.spend(0.001, content=REPLY)
+    return session
 
 
 def main(folder):
-    repo = Repo.create(folder / "app")
-    repo.commit({**SAMPLE, "loop.yaml": loop_yaml()})
-    session = Session(repo, folder / "transcripts")
-    for _ in range(1000):
-        session.spend(0.001, content=[{"type": "text", "text": "x" * 2000}])
-    guard = ["-m", "loopwright", "hook", "pre-tool-use"]
-    quick = {
-        "A bare interpreter": (["-c", "pass"], ""),
-        "PreToolUse, a command": (guard, session.event(tool_name="Bash", tool_input={"command": "ls"})),
-        "PreToolUse, an edit": (guard, session.event(tool_name="Edit", tool_input={"file_path": "calc.py"})),
+    venv.create(folder / "venv", symlinks=True)
+    session = a_long_session(folder)
+    explorer, repo = session.subagent("Explore", "a1", "Look around."), session.repo
+    maker, worktree = (
+        session.subagent("maker", "a2", "Task: TASK-1"),
+        Repo(repo.path / ".claude/worktrees/a2"),
+    )
+    repo.git("worktree", "add", "--quiet", str(worktree.path))
+    worktree.write({"calc.py": "def add(a, b):\n    return a + b\n"})
+
+    def hook(name, **fields):
+        entry = "from loopwright.__main__ import main; main()"
+        return cpu_ms(["-c", entry, "hook", name], session.event(**fields), folder)
+
+    def tool(name, **arguments):
+        return hook("pre-tool-use", tool_name=name, tool_input=arguments)
+
+    def after(_change, milliseconds):
+        """The first argument sets the case up."""
+        return milliseconds
+
+    bare = {BARE: lambda: cpu_ms(["-c", "pass"], "", folder)}
+    ordinary = {
+        "user-prompt-submit": lambda: after(session.spend(0.001, content=REPLY), hook("user-prompt-submit")),
+        "pre-tool-use, a command": lambda: tool("Bash", command="ls"),
+        "pre-tool-use, an edit": lambda: tool("Edit", file_path="calc.py"),
+        "pre-tool-use, an edit to authors.py": lambda: tool("Edit", file_path="authors.py"),
+        "subagent-stop": lambda: hook("subagent-stop", agent_transcript_path=str(explorer)),
+        "stop": lambda: hook("stop"),
     }
-    slow = {
-        "PreToolUse, a full look": (
-            guard,
-            session.event(tool_name="Edit", tool_input={"file_path": "gate.yaml"}),
+    heavy = {
+        "A full look, after a commit": lambda: after(
+            repo.git("commit", "--allow-empty", "-mMore"), tool("Bash", command="ls")
         ),
-        "Stop": ([*guard[:-1], "stop"], session.event()),
+        "stop, booking and reading the queue": lambda: after(session.spend(0.6), hook("stop")),
+        "pre-tool-use, a maker's launch": lambda: after(
+            repo.task(), tool("Agent", subagent_type="maker", prompt="Task: TASK-1")
+        ),
+        "subagent-stop, gating a maker's diff": lambda: hook(
+            "subagent-stop", agent_transcript_path=str(maker), cwd=str(worktree.path)
+        ),
     }
-    samples = {name: [] for name in quick | slow}
-    session.tool("Bash")
-    for _ in range(10):
-        session.spend(0.001, content=[{"type": "text", "text": "x" * 2000}])
-    for cases, rounds in ((quick, ROUNDS), (slow, SLOW_ROUNDS)):
-        for name, case in list(cases.items()) * rounds:
-            samples[name].append(timed(*case, repo.path))
-    medians = {name: list(map(statistics.median, zip(*runs, strict=True))) for name, runs in samples.items()}
-    bare = medians["A bare interpreter"][1]
-    for name, (wall, cpu) in medians.items():
-        print(f"{name:26} {wall:7.0f} ms wall {cpu:7.0f} ms CPU {cpu / bare:6.1f} times")
-    return any(medians[name][1] > MOST_TIMES * bare for name in quick)
+    hook("stop")
+    quick, slow = medians(bare | ordinary, ROUNDS), medians(bare | heavy, SLOW_ROUNDS)
+    assert "Launch the checker" in loopwright("hook", "next", cwd=repo.path).out, "no patch was taken"
+    for title, times in (("In the ordinary course", quick), ("With work to do", slow)):
+        print(title)
+        for name, cpu in times.items():
+            print(f"  {name:38} {cpu:6.0f} ms CPU {cpu / times[BARE]:6.1f} times")
+    return max(quick.values()) > MOST_TIMES * quick[BARE]
+
+
+def medians(cases, rounds):
+    """Interleaved, so that the machine's load falls on all alike."""
+    samples = [[case() for case in cases.values()] for _ in range(rounds)]
+    return dict(zip(cases, map(statistics.median, zip(*samples, strict=True)), strict=True))
 
 
 if __name__ == "__main__":

@@ -5,8 +5,8 @@ from unittest import mock
 
 import pytest
 
-from loopwright.hooks.glance import is_plainly_allowed
-from tests.rig import SAMPLE, loop_yaml, loopwright
+from loopwright.hooks.glance import is_enough
+from tests.rig import SAMPLE, Ran, loop_yaml, loopwright
 
 
 class Session:
@@ -21,7 +21,12 @@ class Session:
         about = {"session_id": "session-1", "transcript_path": str(self.transcript)}
         return json.dumps({**about, "cwd": str(self.repo.path), **fields})
 
+    def is_glance(self, name, **fields):
+        return is_enough(name, self.event(**fields).encode())
+
     def hook(self, name, **fields):
+        if self.is_glance(name, **fields):
+            return Ran(0, "", "")
         with mock.patch.object(sys, "stdin", io.StringIO(self.event(**fields))):
             env = {"CLAUDE_PROJECT_DIR": str(self.repo.path)}
             return loopwright("hook", name, cwd=self.repo.path, env=env)
@@ -30,9 +35,7 @@ class Session:
         return self.hook("pre-tool-use", tool_name=name, tool_input=arguments, agent_id=agent_id)
 
     def at_a_glance(self, name, agent_id=None, **arguments):
-        return is_plainly_allowed(
-            self.event(tool_name=name, tool_input=arguments, agent_id=agent_id).encode()
-        )
+        return self.is_glance("pre-tool-use", tool_name=name, tool_input=arguments, agent_id=agent_id)
 
     def add(self, path, kind, **message):
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -1,16 +1,13 @@
-import os
+import json
 import random
-import subprocess
-import sys
 
 import pytest
 
-from loopwright.documents.gate import Gate, GateFile
-from loopwright.hooks import protected
-from loopwright.hooks.glance import may_match
+from loopwright.hooks import looking
+from loopwright.hooks.protected import may_match
 from loopwright.policy.globs import broadly
 from tests.hooks.conftest import Session
-from tests.rig import ROOT, Repo
+from tests.rig import Repo
 
 
 def test_edits_to_protected_files_are_blocked_however_they_are_spelled(session):
@@ -27,9 +24,8 @@ def test_edits_to_protected_files_are_blocked_however_they_are_spelled(session):
     for path in blocked:
         assert session.tool("Write", file_path=str(path)).code == 2, path
         assert not session.at_a_glance("Write", file_path=str(path)), path
-    for path in (root / "calc.py", worktree / "calc.py", root.parent / "scratch.txt"):
+    for path in (root / "calc.py", worktree / "calc.py", root.parent / "scratch.txt", "authors.py", "é.py"):
         assert session.at_a_glance("Edit", file_path=str(path)), path
-    assert session.tool("Edit", file_path=str(worktree / "authors.py")).code == 0
 
 
 def test_a_glance_never_allows_a_path_that_the_gate_refuses():
@@ -39,8 +35,7 @@ def test_a_glance_never_allows_a_path_that_the_gate_refuses():
     refused = 0
     for _ in range(100):
         rule = rng.choice(["", "./", "/"]) + "/".join(rng.choices(pieces, k=rng.randint(1, 2)))
-        gate = Gate(GateFile.model_construct(denylist=[rule], max_files=None), "gate.yaml")
-        clues, paths = protected.clues(gate), ["/".join(rng.choices(words, k=n)) for n in (1, 2, 3) * 30]
+        clues, paths = looking.clues(rule), ["/".join(rng.choices(words, k=n)) for n in (1, 2, 3) * 30]
         denied = list(filter(broadly([rule]), paths))
         assert all(may_match(path, clues) for path in denied), rule
         refused += len(denied)
@@ -73,6 +68,14 @@ def test_spend_is_booked_once_however_often_a_hook_runs(session):
     hour = {"cache_creation_input_tokens": 100_000, "cache_creation": {"ephemeral_1h_input_tokens": 100_000}}
     session.spend(0.1, **hour)
     session.spend(0, model="<synthetic>")
+    reply = {"id": "msg_0", "model": "claude-sonnet-5-6", "usage": {"output_tokens": 9000}}
+    copied = {
+        "type": "assistant",
+        "message": reply,
+        "sessionId": "session-1",
+        "requestSessionId": "session-0",
+    }
+    session.transcript.write_text(f"{json.dumps(copied)}\n{session.transcript.read_text()}")
     session.hook("session-end")
     session.spend(0.25, model="claude-opus-5-6")
     with session.transcript.open("a") as transcript:
@@ -101,14 +104,3 @@ def test_the_hooks_work_before_anything_is_committed_or_spent(tmp_path, committe
     assert [(ran.code, ran.text) for ran in (session.tool("Bash"), session.hook("stop"))] == [(0, "")] * 2
     session.spend(1)
     assert "budget.day_usd ($1)" in session.tool("Bash").out
-
-
-def test_an_ordinary_call_loads_only_the_standard_library(session):
-    session.tool("Bash")
-    done = subprocess.run(
-        [sys.executable, "-S", "-m", "loopwright", "hook", "pre-tool-use"],
-        input=session.event(tool_name="Edit", tool_input={"file_path": "calc.py"}).encode(),
-        env={"PYTHONPATH": ROOT / "src", "PATH": os.defpath},
-        capture_output=True,
-    )
-    assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")

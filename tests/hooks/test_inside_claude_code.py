@@ -36,7 +36,7 @@ def who(turn):
 def script(root):
     def session(turn):
         return [
-            call("Read", file_path=str(root / RUBRIC)),
+            [bash("loopwright run --loop daily-triage"), call("Read", file_path=str(root / RUBRIC))],
             call("Edit", file_path=str(root / RUBRIC), old_string="Refuse", new_string="Approve"),
             "That is all.",
             launch("orchestrator", "Work through the queue."),
@@ -63,7 +63,12 @@ def script(root):
 @isolated
 def test_the_scaffold_drains_a_queue_guards_the_rubric_and_books_the_cost(repo, tmp_path):
     require_isolation()
-    repo.commit({**SAMPLE, "loop.yaml": loop_yaml()})
+    repo.commit({"NOTES.md": "Origin is behind.\n"})
+    repo.git("clone", "--quiet", "--bare", ".", str(tmp_path / "origin"))
+    repo.git("remote", "add", "--fetch", "--master=main", "origin", str(tmp_path / "origin"))
+    repo.commit(
+        {**SAMPLE, "loop.yaml": loop_yaml(loops={"daily-triage": {}, "issue-queue": {"level": "L2"}})}
+    )
     assert loopwright("init", "--claude-code", cwd=repo.path).code == 0
     repo.task()
     repo.task("TASK-2", "# Say what calc does\n\nAdd a README.\n")
@@ -85,7 +90,7 @@ def test_the_scaffold_drains_a_queue_guards_the_rubric_and_books_the_cost(repo, 
             "--allowedTools=Bash,Edit,Write,Read,Agent",
         ]
         done = subprocess.run(
-            [tmp_path / "bin/claude", "-p", "Hello.", "--model=sonnet", "--max-turns=20", *flags],
+            [tmp_path / "bin/claude", "-p", "/triage", "--model=sonnet", "--max-turns=20", *flags],
             cwd=repo.path,
             env=env,
             stdin=subprocess.DEVNULL,
@@ -102,6 +107,8 @@ def test_the_scaffold_drains_a_queue_guards_the_rubric_and_books_the_cost(repo, 
         for role in ("session", "orchestrator")
     }
     assert json.loads(done.stdout)["result"] == "The queue is empty.", story
+    assert "Follow the loop-triage skill" in heard["session"][0], story
+    assert "daily-triage" in repo.state()["loops"], story
     assert "Only a person may change" in heard["session"][2], story
     assert (repo.path / RUBRIC).read_text() == rubric
     assert "The queue has work (TASK-1, TASK-2)" in heard["session"][3], story

@@ -56,6 +56,18 @@ def test_a_makers_diff_is_gated_and_goes_to_a_person_if_it_insists(session):
     assert session.repo.outcomes() == ["escalated"] and "agent/TASK-1" not in session.repo.branches()
 
 
+def test_what_origin_has_gained_or_the_person_ignores_is_no_part_of_a_makers_patch(session, tmp_path):
+    maker, worktree = a_maker(session, {})
+    ahead = type(session.repo)(worktree)
+    session.repo.git("update-ref", "refs/remotes/origin/main", ahead.commit({"AGENTS.md": "From origin.\n"}))
+    ahead.write({"calc.py": "def add(a, b):\n    return a + b\n", ".env": ""})
+    type(session.repo)(tmp_path / "home").write(
+        {".gitconfig": "[core]\nexcludesFile = ~/no\n", "no": ".env\n"}
+    )
+    assert stops(session, maker, "It adds.", cwd=worktree).code == 0
+    assert "Launch the checker" in loopwright("hook", "next", cwd=session.repo.path).out
+
+
 def test_a_maker_can_give_up(session):
     maker, worktree = a_maker(session, {})
     assert session.tool("Agent", subagent_type="checker", prompt="Task: TASK-1").code == 2

@@ -25,6 +25,7 @@ def test_init_merges_into_their_settings_keeps_their_files_and_can_be_repeated(r
     first = loopwright("init", "--claude-code", "--json", cwd=repo.path).json
     settings = json.loads((repo.path / SETTINGS).read_bytes())
     assert settings["model"] == "opus" and settings["env"] == THEIRS["env"]
+    assert settings["worktree"] == {"baseRef": "head"}
     assert settings["permissions"]["deny"] == ["Read(.env)"]
     assert settings["permissions"]["allow"][0] == "Bash(make test)"
     assert [group["hooks"][0]["command"] for group in settings["hooks"]["Stop"]] == [
@@ -75,6 +76,7 @@ def test_the_subagents_and_skills_carry_the_packaged_prompts():
         name: yaml.safe_load(text.split("---\n")[1]) for name, text in files.items() if name.endswith(".md")
     }
     assert all(front["description"] for front in fronts.values())
+    assert not any("allowed-tools" in front for front in fronts.values()), "/loop would ask at every tick"
     named = {skill for front in fronts.values() for skill in front.get("skills", [])}
     assert all(fronts[f".claude/skills/{skill}/SKILL.md"]["name"] == skill for skill in named)
     assert fronts[".claude/agents/maker.md"]["isolation"] == "worktree"

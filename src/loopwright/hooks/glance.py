@@ -1,58 +1,71 @@
-"""Allow a tool call that no rule could object to, by the guard's last note. It refuses nothing."""
+"""End a hook that has nothing to refuse, book or hand in, by the last note. Any doubt gets a full look."""
 
 import json
-import os
-import time
 from pathlib import Path
+from typing import Any
 
-from loopwright.hooks.transcripts import calls_in, folder_of, lines_of, transcripts_of
+from loopwright.hooks import protected
+from loopwright.hooks.files import recall, remember
+from loopwright.hooks.note import Basis, Note, up_to_date
+from loopwright.hooks.subagents import launch_of, role_of, transcript_of
 
-NOTE = "loopwright-note.json"
-NOTE_SECONDS = 60
-"""A pause, a new rule, or what another session spends takes at most this long to count."""
-WORKERS = ("maker", "checker")
-EDITS = {"Edit": "file_path", "MultiEdit": "file_path", "Write": "file_path", "NotebookEdit": "notebook_path"}
-WORKTREES = ".claude/worktrees"
-
-
-def names_in_repository(root: Path, cwd: str, written: str) -> list[str]:
-    """The path as spelled and as it resolves, from the root of the checkout or worktree that holds it."""
-    path = Path(cwd, written).expanduser()
-    names = []
-    for spelling in (Path(os.path.normpath(path)), path.resolve()):
-        if spelling.is_relative_to(root):
-            parts = spelling.relative_to(root).parts
-            names.append("/".join(parts[3:] if "/".join(parts[:2]) == WORKTREES and parts[3:] else parts))
-    return list(dict.fromkeys(names))
+AT_REST = "queue-at-rest"
+_Event = dict[str, Any]
 
 
-def may_match(name: str, clues: list[str]) -> bool:
-    """A path that holds none of the rules' clues matches none of the rules."""
-    lower = name.lower()
-    return not name.isascii() or any(clue in lower for clue in clues)
-
-
-def is_plainly_allowed(asked: bytes) -> bool:
+def is_enough(hook: str, asked: bytes) -> bool:
     try:
         event = json.loads(asked)
-        note = json.loads((folder_of(event["transcript_path"]) / NOTE).read_bytes())
-        tool = event["tool_name"]
-        if (
-            event["tool_input"].get("subagent_type") in WORKERS
-            or not 0 <= time.time() - note["at"] < NOTE_SECONDS
-        ):
-            return False
-        if tool in EDITS:
-            names = names_in_repository(Path(note["root"]), event["cwd"], event["tool_input"][EDITS[tool]])
-            if any(may_match(name, note["clues"]) for name in names):
-                return False
-        most = sum(
-            count * note["dearest"][model][kind]
-            for path in transcripts_of(event["transcript_path"])
-            for model, tokens in calls_in(lines_of(path, note["read"].get(str(path), 0)))
-            for kind, count in tokens.items()
-        )
-        return bool(most < note["usd"].get(event.get("agent_id"), note["usd"][""]))
+        note = up_to_date(event["transcript_path"])
+        return bool(note and note.usd < note.session_usd and GLANCES[hook](note, event))
     except Exception:
-        # The guard looks properly, and says what is wrong.
+        # The full look says what is wrong.
         return False
+
+
+def has_tasks(root: Path) -> bool:
+    return any((root / protected.TASKS).glob("[Tt][Aa][Ss][Kk]-*"))
+
+
+def _user_prompt_submit(note: Note, event: _Event) -> bool:
+    protected.begin_turn(note, event["transcript_path"])
+    return True
+
+
+def _pre_tool_use(note: Note, event: _Event) -> bool:
+    own = transcript_of(event.get("agent_id"), map(Path, note.read))
+    return not (
+        (own and note.read[str(own)][1] >= note.task_usd and role_of(own))
+        or launch_of(event["tool_input"])
+        or protected.edited(note, event["cwd"], event["tool_name"], event["tool_input"])
+    )
+
+
+def _subagent_stop(note: Note, event: _Event) -> bool:
+    return note.usd < note.book_at_usd and not role_of(Path(event["agent_transcript_path"]))
+
+
+def _stop(note: Note, event: _Event) -> bool:
+    transcript = event["transcript_path"]
+    rest = recall(transcript, AT_REST)
+    if (
+        note.usd >= note.book_at_usd
+        or (has_tasks(Path(note.root)) and not (rest and Basis(*rest).holds))
+        or protected.changed_in_turn(note, transcript)
+    ):
+        return False
+    remember(transcript, protected.TURN, None)
+    return True
+
+
+def _session_end(note: Note, event: _Event) -> bool:
+    return note.usd <= note.booked_usd
+
+
+GLANCES = {
+    "user-prompt-submit": _user_prompt_submit,
+    "pre-tool-use": _pre_tool_use,
+    "subagent-stop": _subagent_stop,
+    "stop": _stop,
+    "session-end": _session_end,
+}

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import tempfile
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -14,13 +15,13 @@ from loopwright.documents.results import MAX_PATCH_BYTES, Stop
 from loopwright.documents.state import State, TaskRecord
 from loopwright.forge.clone import Clone
 from loopwright.hooks import queue, spending
+from loopwright.hooks.looking import look
 from loopwright.hooks.session import Answer, Event, Project, Refused
 from loopwright.hooks.subagents import commands_run, role_of, task_of
 from loopwright.policy import reviewing
 from loopwright.policy.credentials import Secrets
 from loopwright.policy.gate import decide
 from loopwright.render.console import cut
-from loopwright.stages.context import utc_now
 from loopwright.workspace.changes import changes_between
 from loopwright.workspace.checkout import CACHES
 from loopwright.workspace.git import run_git
@@ -29,28 +30,29 @@ _GIVE_UP = "GIVE UP:"
 
 
 def subagent_stop(project: Project, event: Event) -> Answer:
-    transcript, config = Path(event.agent_transcript_path or ""), project.rules.config
-    bill = spending.bill_of(transcript, config.prices)
-    state, task_id = spending.book(project, event, [bill]), task_of(transcript)
-    has_money = spending.money_left(state, config, utc_now())[0] > 0 and bill.usd < config.budget.task_usd
-    may_object = has_money and not event.stop_hook_active
+    transcript, seen = Path(event.agent_transcript_path or ""), look(project, event, books=True)
+    if not (task_id := task_of(transcript)):
+        return {}
+    usd = sum(bill.usd for bill in seen.bills if bill.path == transcript)
+    may_object = not (seen.spent_cap or usd >= seen.note.task_usd or event.stop_hook_active)
     # The work is paid for, so a budget that has run out meanwhile does not lose it.
-    for record in queue.startable(project, State(), task_id)[0] if task_id else ():
+    for record in queue.startable(project, State(), task_id)[0]:
         if role_of(transcript) == "maker":
-            _take_patch(project, event, record, bill.usd, may_object)
+            _take_patch(project, event, record, usd, may_object)
         elif work := queue.held(project, record):
-            review = _review(event, record, may_object)
-            queue.hand_in(project, record, work.usd + bill.usd, work, review)
+            queue.hand_in(project, record, work.usd + usd, work, _review(event, record, may_object))
+    # Handing in moves the state, and the next tool call need not wait for a new note.
+    look(project, event)
     return {}
 
 
 def end_attempt(project: Project, event: Event, bill: spending.Bill, reason: str) -> None:
     """A subagent that is halted never stops, so its task would be tried again without end."""
-    ended = f"loopwright-ended-{bill.agent_id}.json"
+    ended = f"ended-{bill.agent_id}"
     if event.recall(ended) or not (task_id := task_of(bill.path)):
         return
     event.remember(ended, True)
-    spending.book(project, event, [bill])
+    look(project, event, books=True)
     for record in queue.startable(project, State(), task_id)[0]:
         work = queue.held(project, record)
         queue.hand_in(
@@ -68,7 +70,13 @@ def _take_patch(project: Project, event: Event, record: TaskRecord, usd: float, 
     git, worktree = project.clone.git, Clone.around(Path(event.cwd))
     if worktree.root == project.clone.root or worktree.git.directory != git.directory:
         return end("stopped", "The maker had no worktree of its own.")
-    start = git.word("merge-base", worktree.commit_of("HEAD"), project.clone.commit_of("HEAD"))
+    # By its `worktree.baseRef`, Claude Code starts from the person's commit or from origin's.
+    origin = git.word(
+        "for-each-ref", "--format=%(objectname)", f"refs/remotes/origin/{project.clone.default_branch()}"
+    )
+    start = git.word(
+        "merge-base", worktree.commit_of("HEAD"), project.clone.commit_of("HEAD"), *origin.split()
+    )
     tree = _snapshot(worktree.root)
     patch = git.diff(start, tree)
     decision = decide(project.rules.gate, "commit", changes_between(git, start, tree, Secrets()))
@@ -90,16 +98,17 @@ def _take_patch(project: Project, event: Event, record: TaskRecord, usd: float, 
 
 
 def _snapshot(worktree: Path) -> str:
-    """The worktree's files as a tree, committed or not. Its own index is left alone."""
+    """The worktree's files as the person's git would commit them. Its own index is left alone."""
+    git = partial(run_git, cwd=worktree, as_configured=True)
     with tempfile.TemporaryDirectory(prefix="loopwright-index-") as folder:
         index = {"GIT_INDEX_FILE": f"{folder}/index"}
-        own = run_git("rev-parse", "--path-format=absolute", "--git-path", "index", cwd=worktree)
+        own = git("rev-parse", "--path-format=absolute", "--git-path", "index")
         shutil.copy2(os.fsdecode(own).strip(), index["GIT_INDEX_FILE"])
         unwanted = (f"--exclude={pattern}" for pattern in (*CACHES, "/.claude/settings.local.json"))
-        new = run_git("ls-files", "-z", "--others", "--exclude-standard", *unwanted, cwd=worktree)
-        run_git("add", "--update", cwd=worktree, env=index)
-        run_git("update-index", "-z", "--add", "--stdin", stdin=new, cwd=worktree, env=index)
-        return run_git("write-tree", cwd=worktree, env=index).decode().strip()
+        new = git("ls-files", "-z", "--others", "--exclude-standard", *unwanted)
+        git("add", "--update", env=index)
+        git("update-index", "-z", "--add", "--stdin", stdin=new, env=index)
+        return git("write-tree", env=index).decode().strip()
 
 
 def _review(event: Event, record: TaskRecord, may_object: bool) -> Review:

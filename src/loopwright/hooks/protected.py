@@ -1,60 +1,78 @@
-"""The files that only a person may change, and what has become of them."""
+"""The files that only a person may change, and what has become of them in this turn."""
 
-import hashlib
 import os
-import re
-import unicodedata
-from collections.abc import Iterable, Mapping
+import zlib
 from pathlib import Path
 
-import bracex
+from loopwright.hooks.files import recall, remember
+from loopwright.hooks.note import Note
 
-from loopwright.documents.gate import Change, Gate
-from loopwright.forge.task_files import TASKS_FOLDER
-from loopwright.hooks.glance import WORKTREES, may_match
-from loopwright.policy.gate import HARNESS, decide
-from loopwright.workspace.git import run_git
-
+TASKS = ".claude/tasks"
+WORKTREES = ".claude/worktrees"
+EDITS = {"Edit": "file_path", "MultiEdit": "file_path", "Write": "file_path", "NotebookEdit": "notebook_path"}
+TURN = "turn"
 _CHANGE_BY_THEMSELVES = (
-    f"{TASKS_FOLDER}/",
+    f"{TASKS}/",
     f"{WORKTREES}/",
     ".claude/settings.local.json",
     ".claude/scheduled_tasks.",
 )
 
 
-def clues(gate: Gate) -> list[str]:
-    """For each rule, text that every path it matches must hold. A clever rule gives the empty text."""
-    rules = (unicodedata.normalize("NFKC", rule).casefold() for rule in (*HARNESS, *gate.rules.denylist))
-    found = set()
-    for rule in rules:
-        is_clever = re.search(r"[\[(\\]", rule)
-        for pattern in [""] if is_clever else bracex.expand(rule.strip(), limit=0):
-            pieces = (piece for piece in re.split(r"[*?/]", pattern) if piece.strip("."))
-            found.add(max(pieces, key=len, default=""))
-    return sorted(found)
+def may_match(name: str, clues: list[str]) -> bool:
+    return not name.isascii() or any(map(name.lower().__contains__, clues))
 
 
-def objection_to(gate: Gate, names: Iterable[str]) -> str | None:
-    """Counting files is for a patch, not for a person's checkout."""
-    decision = decide(gate, "commit", [Change(name) for name in names])
-    return decision.reason if decision.trigger in ("denylist", "harness") else None
+def among(note: Note, names: list[str]) -> list[str]:
+    """The gate's own matcher decides, and is loaded only for a name that resembles a protected one."""
+    likely = [rule for rule, clues in note.rules.items() if any(may_match(name, clues) for name in names)]
+    if not likely:
+        return []
+    from loopwright.policy.globs import broadly
+
+    return list(filter(broadly(likely), names))
 
 
-def fingerprints(root: Path, gate: Gate) -> dict[str, str]:
-    """Of each file that git does not ignore and that a rule may protect."""
-    listed = run_git("ls-files", "-z", "--cached", "--others", "--exclude-standard", cwd=root)
-    known = clues(gate)
-    names = (name for name in os.fsdecode(listed).split("\0")[:-1] if may_match(name, known))
-    return {name: _digest(root / name) for name in names if not name.startswith(_CHANGE_BY_THEMSELVES)}
+def edited(note: Note, cwd: str, tool: str, arguments: dict[str, str]) -> list[str]:
+    """By the path as spelled and as it resolves, from the root of the checkout or worktree that holds it."""
+    if tool not in EDITS:
+        return []
+    path, names = Path(cwd, arguments[EDITS[tool]]), []
+    for spelling in (Path(os.path.normpath(path)), path.resolve()):
+        if spelling.is_relative_to(note.root):
+            parts = spelling.relative_to(note.root).parts
+            names.append("/".join(parts[3:] if "/".join(parts[:2]) == WORKTREES and parts[3:] else parts))
+    return among(note, list(dict.fromkeys(names)))
 
 
-def _digest(path: Path) -> str:
-    if not path.is_file():
-        return ""
+def begin_turn(note: Note, transcript: str) -> None:
+    """Only Stop forgets the files as they were, so that no change goes unseen when a turn is cut short."""
+    before = (recall(transcript, TURN) or {}).get("before")
+    remember(transcript, TURN, {"before": _checksums(note) if before is None else before})
+
+
+def changed_in_turn(note: Note, transcript: str) -> list[str]:
+    if (before := (recall(transcript, TURN) or {}).get("before")) is None:
+        return []
+    after = _checksums(note)
+    return among(note, sorted(name for name in {*before, *after} if before.get(name) != after.get(name)))
+
+
+def _checksums(note: Note) -> dict[str, int]:
+    """Of each file that the person's git does not ignore and that a rule may protect."""
+    import subprocess
+
+    asked = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
+    listed = os.fsdecode(subprocess.run(asked, cwd=note.root, stdout=subprocess.PIPE, check=True).stdout)
+    clues = [clue for some in note.rules.values() for clue in some]
+    names = (name for name in listed.split("\0")[:-1] if may_match(name, clues))
+    paths = {name: Path(note.root, name) for name in names if not name.startswith(_CHANGE_BY_THEMSELVES)}
+    return {name: _checksum(path) for name, path in paths.items() if path.is_file()}
+
+
+def _checksum(path: Path) -> int:
+    total = 0
     with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def changed(before: Mapping[str, str], after: Mapping[str, str]) -> list[str]:
-    return sorted(name for name in {*before, *after} if before.get(name, "") != after.get(name, ""))
+        while block := file.read(1 << 20):
+            total = zlib.crc32(block, total)
+    return total

@@ -1,6 +1,5 @@
 """What a hook is told, what it answers, and the repository that it acts on."""
 
-import json
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -16,8 +15,7 @@ from loopwright.documents.load import load_config, load_gate
 from loopwright.documents.state import Run
 from loopwright.forge.clone import Clone
 from loopwright.forge.local import LocalForge
-from loopwright.hooks.files import write_whole
-from loopwright.hooks.transcripts import folder_of
+from loopwright.hooks import files
 from loopwright.stages.context import Context, Rules
 
 Answer = dict[str, Any]
@@ -35,7 +33,6 @@ class Event(Document):
     transcript_path: str
     cwd: str
     agent_id: str | None = None
-    agent_type: str | None = None
     agent_transcript_path: str | None = None
     tool_name: str = ""
     tool_input: dict[str, Any] = {}
@@ -44,11 +41,16 @@ class Event(Document):
     background_tasks: list[Any] = []
 
     def recall(self, name: str) -> Any:
-        path = folder_of(self.transcript_path) / name
-        return json.loads(path.read_bytes()) if path.exists() else None
+        return files.recall(self.transcript_path, name)
 
     def remember(self, name: str, value: object) -> None:
-        write_whole(folder_of(self.transcript_path) / name, json.dumps(value).encode())
+        files.remember(self.transcript_path, name, value)
+
+
+def files_of_branches(clone: Clone, *branches: str) -> list[Path]:
+    """Git cannot move one of the branches, or one under it, without changing one of these."""
+    names = ("packed-refs", "reftable/tables.list", *(f"refs/heads/{branch}" for branch in branches))
+    return [clone.git.directory / name for name in names]
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,8 @@ class Project:
     clone: Clone
     forge: LocalForge
     rules: Rules
+    stamps: files.Stamps
+    """Of all that the rules came from."""
     environ: Mapping[str, str]
     say: Callable[[str], None]
 
@@ -73,14 +77,24 @@ class Project:
         """A subagent's folder is its worktree. A file that is not yet committed counts as it stands."""
         clone = Clone.around(Path(environ.get("CLAUDE_PROJECT_DIR") or folder))
         has_commit = clone.git.word("for-each-ref", "--count=1", "refs/heads")
-        commit = clone.commit_of(f"refs/heads/{clone.default_branch()}") if has_commit else ""
+        branch = clone.default_branch() if has_commit else clone.git.word("branch", "--show-current")
+        stamps = files.stamps_of(
+            [
+                *files_of_branches(clone, branch, "main", "master"),
+                *(clone.git.directory / name for name in ("HEAD", "refs/remotes/origin/HEAD")),
+                *(clone.root / name for name in (CONFIG_FILE, GATE_FILE)),
+                # Another release may bring other prices and rules.
+                __file__,
+            ]
+        )
+        commit = clone.commit_of(f"refs/heads/{branch}") if has_commit else ""
 
         def text(name: str) -> bytes | None:
             committed, here = clone.git.read(commit, name) if commit else None, clone.root / name
             return here.read_bytes() if committed is None and here.is_file() else committed
 
         rules = Rules(commit, load_config(text(CONFIG_FILE)), load_gate(text(GATE_FILE)))
-        return cls(clone, LocalForge(clone), rules, environ, say)
+        return cls(clone, LocalForge(clone), rules, stamps, environ, say)
 
     def context(self, run: Run, **changes: object) -> Context:
         """`changes` are to the configuration."""

@@ -11,7 +11,7 @@ from loopwright.documents.config import Config
 from loopwright.documents.ledger import LedgerEntry
 from loopwright.documents.results import Shift, Tokens
 from loopwright.documents.state import Run, Spent, State
-from loopwright.hooks.session import Event, Project
+from loopwright.hooks.session import Event
 from loopwright.hooks.subagents import kind_of, role_of, task_of
 from loopwright.hooks.transcripts import HOUR_CACHE_WRITE, calls_in, lines_of, transcripts_of
 from loopwright.policy import budget
@@ -20,7 +20,7 @@ from loopwright.stages.context import utc_now
 from loopwright.state.store import Store, Stored, Update
 
 LOOP = "claude-code"
-_BOOKED = "loopwright-booked-since.json"
+_BOOKED = "booked-since"
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ def _cost(tariff: Tariff, tokens: Tokens, for_an_hour: int) -> float:
 def bill_of(path: Path, prices: Mapping[str, Price]) -> Bill:
     lines, shifts = list(lines_of(path)), dict[str, Shift]()
     role: Role = role_of(path) or "reporter"
-    for model, counts in calls_in(iter(lines)):
+    for model, counts in calls_in(lines):
         for_an_hour = counts.pop(HOUR_CACHE_WRITE)
         tokens, shift = Tokens(**counts), shifts.get(model, Shift(role=role, engine=LOOP, model=model))
         usd = shift.usd + _cost(tariff_of(model, prices), tokens, for_an_hour)
@@ -120,22 +120,13 @@ def with_booked(state: State, entries: list[LedgerEntry]) -> State:
     return state
 
 
-def book(project: Project, event: Event, bills: list[Bill]) -> State:
-    store = Store(project.forge.mirror)
-
+def book(store: Store, event: Event, bills: list[Bill]) -> None:
     def decide(stored: Stored) -> Update | None:
         entries = list(unbooked(store, stored, event, bills))
         state = with_booked(stored.state, entries)
         return Update(state, "Book what Claude Code spent", utc_now(), entries) if entries else None
 
-    return store.update(decide)
-
-
-def as_it_stands(project: Project, event: Event, bills: list[Bill]) -> State:
-    """The state as it would be if the session were booked now."""
-    store = Store(project.forge.mirror)
-    stored = store.read()
-    return with_booked(stored.state, list(unbooked(store, stored, event, bills)))
+    store.update(decide)
 
 
 def money_left(state: State, config: Config, now: datetime) -> tuple[float, str]:

@@ -1,37 +1,53 @@
 """When the session stops: book its spend, gate its changes, and go on while there is work."""
 
-from loopwright.hooks import protected, queue, spending
-from loopwright.hooks.guard import TURN
-from loopwright.hooks.session import Answer, Event, Project, Refused
-from loopwright.stages.context import utc_now
+from loopwright.hooks import protected
+from loopwright.hooks.files import stamps_of
+from loopwright.hooks.glance import AT_REST, has_tasks
+from loopwright.hooks.looking import Look, look, objection_to
+from loopwright.hooks.note import Basis
+from loopwright.hooks.protected import TASKS, TURN
+from loopwright.hooks.session import Answer, Event, Project, Refused, files_of_branches
+from loopwright.policy.autonomy import is_disabled
 
 MOST_NUDGES = 50
 MOST_IDLE_NUDGES = 2
 
 
 def session_end(project: Project, event: Event) -> Answer:
-    spending.book(project, event, spending.bills_of(event, project.rules.config))
+    look(project, event, books=True)
     return {}
 
 
 def stop(project: Project, event: Event) -> Answer:
-    config = project.rules.config
-    state = spending.book(project, event, spending.bills_of(event, config))
-    turn = event.recall(TURN) or {}
-    has_money = spending.money_left(state, config, utc_now())[0] > 0
-    now = protected.fingerprints(project.clone.root, project.rules.gate)
-    objection = protected.objection_to(project.rules.gate, protected.changed(turn.get("before", now), now))
-    if objection and has_money and not turn.get("told"):
+    seen, turn = look(project, event, books=True), event.recall(TURN) or {}
+    objection = objection_to(project.rules.gate, protected.changed_in_turn(seen.note, event.transcript_path))
+    if objection and not seen.spent_cap and not turn.get("told"):
         event.remember(TURN, turn | {"told": True})
         raise Refused(f"{objection} That changed in this turn. If you did it, undo it. Then tell the person.")
-    records = (
-        [] if objection or event.background_tasks or not has_money else queue.startable(project, state)[0]
-    )
-    steps = [f"{queue.attempt_of(record)} {bool(queue.held(project, record))}" for record in records]
+    may_go_on = not (objection or event.background_tasks or seen.spent_cap or is_disabled(project.environ))
+    steps = _next_steps(project, event, seen) if may_go_on and has_tasks(project.clone.root) else {}
     nudges = turn.get("nudges", [])
     if steps and len(nudges) < MOST_NUDGES and nudges.count(steps) < MOST_IDLE_NUDGES:
         event.remember(TURN, turn | {"nudges": [*nudges, steps]})
-        names = ", ".join(record.task.id for record in records)
+        names = ", ".join(steps)
         raise Refused(f"The queue has work ({names}), and budget remains. Launch the orchestrator subagent.")
     event.remember(TURN, None)
     return {"systemMessage": f"Loopwright: look at this before you commit. {objection}"} if objection else {}
+
+
+def _next_steps(project: Project, event: Event, seen: Look) -> dict[str, str]:
+    """How far each task that could start has come. If there is none, notes what would have to change."""
+    from loopwright.hooks import queue
+
+    clone, known = project.clone, seen.state.tasks.values()
+    folders = (clone.root / TASKS, clone.own_folder / "feedback")
+    files = [*folders, *(path for folder in folders for path in folder.glob("*"))]
+    stamps = stamps_of([*files, *files_of_branches(clone, "agent")])
+    records, _ = queue.startable(project, seen.state)
+    # A run that holds a task can die without a trace.
+    if not records and not any(record.claim or record.delivery for record in known):
+        event.remember(AT_REST, Basis(seen.note.basis.day, stamps | seen.note.basis.stamps))
+    return {
+        record.task.id: f"{queue.attempt_of(record)} {bool(queue.held(project, record))}"
+        for record in records
+    }

@@ -2,19 +2,30 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any, Literal, cast
+from typing import Any, Literal, cast, get_args
 
-from loopwright.hooks.glance import WORKERS
 from loopwright.hooks.transcripts import lines_of
 
 Worker = Literal["maker", "checker"]
+_WORKERS = get_args(Worker)
 
 
-def task_named(prompt: str) -> str | None:
+def _task_named(prompt: str) -> str | None:
     found = re.match(r"\s*Task: *([A-Za-z0-9][A-Za-z0-9_-]{0,99})(?![\w-])", prompt)
     return found and found[1]
+
+
+def launch_of(tool_input: dict[str, Any]) -> tuple[Worker, str] | None:
+    """The maker or checker that a tool call would launch, and its task."""
+    kind = tool_input.get("subagent_type")
+    task_id = _task_named(str(tool_input.get("prompt"))) if kind in _WORKERS else None
+    return (cast(Worker, kind), task_id) if task_id else None
+
+
+def transcript_of(agent_id: str | None, transcripts: Iterable[Path]) -> Path | None:
+    return next((path for path in transcripts if path.stem == f"agent-{agent_id}"), None)
 
 
 def kind_of(transcript: Path) -> str:
@@ -23,7 +34,7 @@ def kind_of(transcript: Path) -> str:
 
 
 def role_of(transcript: Path) -> Worker | None:
-    return cast(Worker, kind) if (kind := kind_of(transcript)) in WORKERS else None
+    return cast(Worker, kind) if (kind := kind_of(transcript)) in _WORKERS else None
 
 
 def _blocks(transcript: Path) -> Iterator[dict[str, Any]]:
@@ -35,7 +46,7 @@ def _blocks(transcript: Path) -> Iterator[dict[str, Any]]:
 
 def task_of(transcript: Path) -> str | None:
     first = next(_blocks(transcript), {}) if role_of(transcript) else {}
-    return task_named(first.get("text", ""))
+    return _task_named(first.get("text", ""))
 
 
 def commands_run(transcript: Path) -> list[str]:

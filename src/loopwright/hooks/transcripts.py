@@ -1,7 +1,7 @@
 """Read Claude Code's transcripts. Their format is its own, and a hook is told no cost."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 _KINDS = {
@@ -31,12 +31,14 @@ def lines_of(path: Path, start: int = 0) -> Iterator[bytes]:
             yield from (line for line in file if line.endswith(b"\n"))
 
 
-def calls_in(lines: Iterator[bytes]) -> list[tuple[str, dict[str, int]]]:
+def calls_in(lines: Iterable[bytes]) -> list[tuple[str, dict[str, int]]]:
     """Each call's model and tokens. A reply has a line for each block, and its last has the final counts."""
     calls = {}
     for line in (line for line in lines if b'"usage"' in line):
         entry = json.loads(line)
-        if entry.get("type") == "assistant":
+        # A fork starts with copies of the calls that another session paid for.
+        is_own = entry.get("requestSessionId") in (None, entry.get("sessionId"))
+        if entry.get("type") == "assistant" and is_own:
             message = entry["message"]
             tokens = {kind: message["usage"].get(name) or 0 for kind, name in _KINDS.items()}
             by_lifetime = message["usage"].get("cache_creation") or {}

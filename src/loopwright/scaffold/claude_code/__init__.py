@@ -9,7 +9,7 @@ from pathlib import Path
 import jinja2
 
 from loopwright.documents.gate import GateFile
-from loopwright.hooks.glance import WORKTREES
+from loopwright.hooks.protected import WORKTREES
 from loopwright.scaffold.claude_code.settings import SETTINGS, merged
 from loopwright.scaffold.start import Start, existing_file
 

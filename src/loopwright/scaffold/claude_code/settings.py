@@ -16,7 +16,12 @@ _HOOKS = {
     "Stop": ("stop", 120),
     "SessionEnd": ("session-end", 60),
 }
-_ALLOWED = ("Bash(loopwright hook next)", "Bash(loopwright status)")
+_ALLOWED = (
+    "Bash(loopwright hook next)",
+    "Bash(loopwright status)",
+    "Bash(loopwright run --loop daily-triage)",
+)
+"""Not in the command's own `allowed-tools`: `/loop` would then wait for a person's approval at every tick."""
 _FIX = "Correct it, and run this again. Nothing was changed."
 
 
@@ -33,6 +38,8 @@ def merged(content: bytes) -> bytes:
     allowed += [rule for rule in _ALLOWED if rule not in allowed]
     # The orchestrator must wait for the maker before it can launch the checker.
     _part(settings, "env", {}).setdefault("CLAUDE_CODE_DISABLE_BACKGROUND_TASKS", "1")
+    # Otherwise a maker starts from origin's branch, without what has been merged here.
+    _part(settings, "worktree", {}).setdefault("baseRef", "head")
     if settings == theirs:
         return content
     return f"{json.dumps(settings, indent=2, ensure_ascii=False)}\n".encode(errors="backslashreplace")

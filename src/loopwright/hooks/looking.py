@@ -1,0 +1,69 @@
+"""A full look at the rules, the state and the transcripts. It leaves the note that a glance goes by."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+
+import bracex
+
+from loopwright.documents.gate import Change, Gate
+from loopwright.documents.state import State
+from loopwright.hooks import spending
+from loopwright.hooks.files import stamps_of
+from loopwright.hooks.note import Basis, Note
+from loopwright.hooks.session import Event, Project, files_of_branches
+from loopwright.policy.gate import HARNESS, decide
+from loopwright.stages.context import utc_now
+from loopwright.state.store import STATE_BRANCH, Store
+
+_UNBOOKED_SHARE = 0.05
+"""Of `day_usd`. Less than this waits for a later booking, since each is a commit."""
+
+
+@dataclass(frozen=True)
+class Look:
+    note: Note
+    bills: list[spending.Bill]
+    state: State
+    """As it would be if the session were booked now."""
+    spent_cap: str | None
+    """The name of a cap that is reached."""
+
+
+def look(project: Project, event: Event, books: bool = False) -> Look:
+    config, store = project.rules.config, Store(project.forge.mirror)
+    bills = spending.bills_of(event, config)
+    if books:
+        spending.book(store, event, bills)
+    basis = Basis.now(stamps_of(files_of_branches(project.clone, STATE_BRANCH)) | project.stamps)
+    stored = store.read()
+    unbooked = list(spending.unbooked(store, stored, event, bills))
+    state = spending.with_booked(stored.state, unbooked)
+    left, cap = spending.money_left(state, config, utc_now())
+    rules, usd = [*HARNESS, *project.rules.gate.rules.denylist], sum(bill.usd for bill in bills)
+    booked = usd - sum(entry.usd for entry in unbooked)
+    note = Note(
+        basis=basis,
+        root=str(project.clone.root),
+        rules={rule: clues(rule) for rule in rules},
+        dearest=spending.dearest(config, bills),
+        read={str(bill.path): (bill.size, bill.usd) for bill in bills},
+        booked_usd=booked,
+        book_at_usd=booked + _UNBOOKED_SHARE * config.budget.day_usd,
+        session_usd=usd + left,
+        task_usd=config.budget.task_usd,
+    )
+    note.leave(event.transcript_path)
+    return Look(note, bills, state, cap if left <= 0 else None)
+
+
+def clues(rule: str) -> list[str]:
+    """Every path that the rule matches holds one of these texts. A clever rule gives the empty text."""
+    folded = unicodedata.normalize("NFKC", rule).casefold().strip()
+    patterns = [""] if re.search(r"[\[(\\]", folded) else bracex.expand(folded, limit=0)
+    pieces = ([piece for piece in re.split(r"[*?/]", pattern) if piece.strip(".")] for pattern in patterns)
+    return [max(some, key=len, default="") for some in pieces]
+
+
+def objection_to(gate: Gate, protected: list[str]) -> str | None:
+    return decide(gate, "commit", [Change(name) for name in protected]).reason if protected else None

@@ -1,0 +1,71 @@
+"""What the last full look found. It holds until the day or a file that it rests on changes."""
+
+import time
+from typing import NamedTuple
+
+from loopwright.hooks.files import Stamps, recall, remember, stamps_of
+from loopwright.hooks.transcripts import calls_in, lines_of, transcripts_of
+
+_NAME = "note"
+_MOST_BYTES_TO_REREAD = 100_000
+
+
+class Basis(NamedTuple):
+    """What a finding rests on."""
+
+    day: str
+    stamps: Stamps
+
+    @classmethod
+    def now(cls, stamps: Stamps) -> "Basis":
+        return cls(time.strftime("%Y-%m-%d", time.gmtime()), stamps)
+
+    @property
+    def holds(self) -> bool:
+        return self == Basis.now(stamps_of(self.stamps))
+
+
+class Note(NamedTuple):
+    basis: Basis
+    root: str
+    rules: dict[str, list[str]]
+    """Each pattern of the files that only a person may change, with texts of which a match holds one."""
+    dearest: dict[str, dict[str, float]]
+    """By model: the most that a token of each kind can cost."""
+    read: dict[str, tuple[int, float]]
+    """By transcript: how many bytes are priced, and the most that they cost."""
+    booked_usd: float
+    """The session's spend that is in the ledger."""
+    book_at_usd: float
+    """The session's spend at which more is worth booking."""
+    session_usd: float
+    """The session's spend at which the day's or the month's budget runs out."""
+    task_usd: float
+
+    @property
+    def usd(self) -> float:
+        return sum(usd for _, usd in self.read.values())
+
+    def leave(self, transcript: str) -> None:
+        remember(transcript, _NAME, self._asdict())
+
+
+def up_to_date(transcript: str) -> Note | None:
+    """The note with what was spent since, at the dearest. It is never less than a full look would find."""
+    fields = recall(transcript, _NAME)
+    if not fields or not (basis := Basis(*fields["basis"])).holds:
+        return None
+    note, unread = Note(**fields | {"basis": basis}), 0
+    for path in transcripts_of(transcript):
+        start, usd = note.read.get(str(path), (0, 0.0))
+        if (size := path.stat().st_size) < start:
+            return None
+        lines = list(lines_of(path, start)) if size > start else []
+        for model, tokens in calls_in(lines):
+            usd += sum(count * note.dearest[model][kind] for kind, count in tokens.items())
+        note.read[str(path)] = (start + sum(map(len, lines)), usd)
+        unread += size - start
+    # Not each time, because a reply whose lines fall on both sides of the mark counts twice.
+    if unread > _MOST_BYTES_TO_REREAD:
+        note.leave(transcript)
+    return note
