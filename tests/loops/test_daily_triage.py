@@ -1,7 +1,9 @@
 import pytest
 
 from loopwright.documents.facts import Issue
+from loopwright.documents.findings import Dismissal
 from loopwright.loops.daily_triage import rank_issue
+from loopwright.policy.dismissing import sorted_out
 from tests.loops.looking import BUG, NOW, RACE, Watcher, item, logs_read
 
 NAME = "daily-triage"
@@ -37,6 +39,9 @@ def test_it_tells_causes_and_what_changed_and_asks_for_one_digest_of_the_same_fa
 
     watcher.finish("digest")
     assert watcher.look(NAME, ask_model=True) == changed
+    dismissed = watcher.state.but(dismissals={changes.key: Dismissal(subject="Changes", at=NOW)})
+    watcher.state = sorted_out(dismissed)
+    watcher.look(NAME, ask_model=True)
     assert (watcher.queued, logs_read(hub)) == ([], 1)
 
 

@@ -13,7 +13,9 @@ def ci(hub, log=None):
 
 
 @pytest.mark.parametrize(
-    ("name", "between"), [("ci-sweeper", OUTAGE), ("daily-triage", RACE)], ids=["outage", "other"]
+    ("name", "between"),
+    [("ci-sweeper", OUTAGE), pytest.param("daily-triage", RACE, marks=pytest.mark.extended)],
+    ids=["outage", "other"],
 )
 def test_a_failure_is_one_task_until_its_job_has_been_green(hub, name, between):
     watcher = Watcher(hub)

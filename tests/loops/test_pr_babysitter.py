@@ -90,7 +90,8 @@ def labelled_topic(hub, maker=HONEST_FIX):
     return pull, theirs
 
 
-@pytest.mark.parametrize("how", ["unlabelled", pytest.param("closed", marks=pytest.mark.extended)])
+@pytest.mark.extended
+@pytest.mark.parametrize("how", ["unlabelled", "closed"])
 def test_nothing_is_pushed_once_the_invitation_has_ended(hub, how):
     pull, theirs = labelled_topic(hub)
     run = WorkflowRun(hub)
@@ -121,6 +122,7 @@ def test_a_patch_whose_check_was_lost_is_made_again_only_if_the_branch_has_moved
     assert (tmp_path / "made").read_text().count("made") == 1 + has_moved
 
 
+@pytest.mark.extended
 def test_an_unread_log_neither_ends_a_waiting_task_nor_passes_the_bases_failure_for_its_own(hub, monkeypatch):
     hub.run_checks(hub.commit({}), {"test": "FAILURE"}, log=RACE)
     own, watcher = red_pull(hub, "Its own"), Watcher(hub)

@@ -87,6 +87,7 @@ def test_a_tick_on_the_default_branch_holds_back_the_task_of_the_same_id_until_i
     assert plan("- [x]", "- [ ]")[0] == [f"issue-{issue.number}"]
 
 
+@pytest.mark.extended
 def test_a_loop_at_l0_leaves_no_stale_finding_and_a_removed_one_no_waiting_task(repo):
     def configure(loops):
         repo.commit({"loop.yaml": answering("true", loops=loops, budget={"open_pulls": 0})})

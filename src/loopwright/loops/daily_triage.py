@@ -110,7 +110,7 @@ def _changes(look: Look, seen: Mapping[str, str]) -> list[Finding]:
         return []
     before = cast(dict[str, str], look.memory["seen"])
     if before == seen:
-        return [found for found in earlier.findings if found.key.startswith(_CHANGES)]
+        return [found for found in (*earlier.findings, *earlier.dismissed) if found.key.startswith(_CHANGES)]
     old_names, names = set(before.values()), set(seen.values())
     fresh = [name for key, name in seen.items() if key not in before]
     groups = {

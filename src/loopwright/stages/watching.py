@@ -63,16 +63,15 @@ class Watch:
 
     def _wait(self, began: datetime, retry: datetime | None) -> bool:
         """False when the watch is to end."""
-        wake, told, nap = retry or began + RECHECK, None, timedelta(seconds=1)
+        wake, told, nap = retry or began + RECHECK, "", timedelta(seconds=1)
         while not self.sleep(nap.total_seconds()):
             # In an outage, the time that was last known holds.
             with suppress(LoopError):
                 wake = min(filter(None, (self.due_after(began), retry)))
             if (left := wake - self.clock()) <= timedelta():
                 return True
-            if wake != told:
-                self.say(
-                    f"Next tick at {(told := wake).astimezone():%Y-%m-%d %H:%M %Z}. Ctrl-C ends the watch."
-                )
+            news = f"Next tick at {wake.astimezone():%Y-%m-%d %H:%M %Z}. Ctrl-C ends the watch."
+            if news != told:
+                self.say(told := news)
             nap = min(left, NAP)
         return False
