@@ -3,6 +3,8 @@ import signal
 import subprocess
 import sys
 from datetime import UTC, datetime, timedelta
+from itertools import count
+from unittest.mock import Mock
 
 import pytest
 
@@ -14,7 +16,7 @@ from loopwright.documents.state import State
 from loopwright.errors import LoopError
 from loopwright.stages.tick import Request
 from loopwright.stages.watching import Watch, next_tick
-from tests.rig import PATH, ROOT
+from tests.rig import PATH, ROOT, loop_yaml, loopwright
 from tests.stages.timekeeping import answering
 
 CONFIG = Config(version=1, loops={"daily-triage": Loop(every="2h")})
@@ -70,6 +72,21 @@ def test_it_tries_again_less_and_less_often_in_an_outage():
 
 
 @pytest.mark.extended
+def test_a_later_tick_prints_only_what_has_changed(repo, monkeypatch):
+    def two_ticks(watch):
+        watch.tick()
+        repo.task("TASK-2", "# The second\n")
+        watch.tick()
+
+    repo.commit({"loop.yaml": loop_yaml(loops={"issue-queue": {"level": "L1", "every": "1m"}})})
+    repo.task("TASK-1", "# The first\n")
+    minutes = (datetime.now(UTC) + timedelta(minutes=5 * number) for number in count())
+    monkeypatch.setattr("loopwright.stages.context.datetime", Mock(now=lambda _: next(minutes)))
+    monkeypatch.setattr(Watch, "run", two_ticks)
+    printed = loopwright("run", "--watch", cwd=repo.path).out
+    assert (printed.count("The first"), printed.count("The second")) == (1, 1)
+
+
 def test_the_command_runs_what_is_due_and_ends_cleanly_on_ctrl_c(repo):
     repo.commit({"loop.yaml": answering("echo All is well.", loops={"mine": {"prompt": "Look."}})})
     with subprocess.Popen(

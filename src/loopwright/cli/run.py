@@ -12,16 +12,19 @@ from loopwright.cli._place import Place, config_option, find_place, json_option,
 from loopwright.cli._ticks import at_the_terminal, conclude, narrowing_options, run_here
 from loopwright.documents.config import CONFIG_FILE, Config
 from loopwright.documents.gate import GATE_FILE
+from loopwright.documents.state import TaskRecord
 from loopwright.errors import LoopError
 from loopwright.policy import budget, scheduled
 from loopwright.policy.schedule import shown
 from loopwright.render.console import as_json_text, for_log
 from loopwright.render.pages import dollars
 from loopwright.stages.context import Context
+from loopwright.stages.recording import STATE_MD
 from loopwright.stages.tick import Report, Request
 from loopwright.stages.watching import Watch, next_tick
 
 _FINDINGS_SHOWN = 30
+_INDENT = " " * 9
 
 
 @click.command()
@@ -52,16 +55,17 @@ def command(
     if watch:
         return _watch(repo, Request(loop, on_schedule=True), as_json)
     context, report = run_here(forge, Request(loop, issue, dry_run), os.environ, trial)
-    click.echo(
-        as_json_text(_as_data(report), indent=2) if as_json else for_log("\n".join(_lines(context, report)))
-    )
+    click.echo(as_json_text(_as_data(report), indent=2) if as_json else "\n".join(_items(context, report)))
+    if report.state.loops and not dry_run and report.config.state_md == "state-branch":
+        say(f"The report: {forge.show_command(STATE_MD)}")
     if context.artifacts.exists():
         say(f"Patches and transcripts are in {context.artifacts.parent}")
     return conclude(context, "run", report)
 
 
 def _watch(repo: str | None, request: Request, as_json: bool) -> int:
-    interrupted, told = threading.Event(), ""
+    interrupted = threading.Event()
+    told: set[str] = set()
 
     def tick() -> bool:
         nonlocal told
@@ -71,9 +75,10 @@ def _watch(repo: str | None, request: Request, as_json: bool) -> int:
         except LoopError as error:
             complain(error)
             return False
-        news = as_json_text(_as_data(report)) if as_json else for_log("\n".join(_lines(context, report)))
-        if news != told:
-            click.echo(told := news)
+        items = [as_json_text(_as_data(report))] if as_json else _items(context, report)
+        if news := [item for item in items if item not in told]:
+            click.echo("\n".join(news))
+        told = set(items)
         return conclude(context, "run", report) == 0
 
     with at_the_terminal(find_place(repo)) as context:
@@ -119,27 +124,31 @@ def _as_data(report: Report) -> dict[str, object]:
     return {"tasks": tasks, "findings": findings, "events": report.events, "errors": errors}
 
 
-def _lines(context: Context, report: Report) -> Iterator[str]:
+def _items(context: Context, report: Report) -> list[str]:
+    """One text for each finding, task and answer, so that a watch can print only those that changed."""
     state = report.state
     findings = [found for loop in state.loops.values() for found in loop.findings if found.rank != "noise"]
-    for found in sorted(findings, key=lambda found: found.rank)[:_FINDINGS_SHOWN]:
-        yield f"{found.rank:<8} {found.name} {found.title}: {found.why}"
+    first = sorted(findings, key=lambda found: found.rank)[:_FINDINGS_SHOWN]
+    items = [[f"{found.rank:<8} {found.name} {found.title}: {found.why}"] for found in first]
     if findings[_FINDINGS_SHOWN:]:
-        yield f"         and {len(findings) - _FINDINGS_SHOWN} more in STATE.md"
-    records = [record for record in state.tasks.values() if record.status != "done"]
-    for record in records:
-        yield f"{record.status:<8} {record.task.name} {record.task.title}"
-        if record.status == "review" and record.pull:
-            yield f"         {record.task.branch}, described in {record.pull.url}"
-        elif record.status == "blocked":
-            yield f"         {record.note}"
-        if record.status == "blocked" and record.patch_kept:
-            yield f"         Its patch is kept: {context.apply_command(record.task.id)}"
-    answers = [(r, a) for key, r in state.tasks.items() if (a := scheduled.last_answer(state, key))]
-    for record, answered in answers:
-        yield f"answer   {record.task.title} ({shown(answered.at)})"
-        yield from (f"         {line}" for line in answered.text.splitlines())
-    if not findings and not records and not answers:
-        yield "Nothing needs attention."
+        items.append([f"{_INDENT}and {len(findings) - _FINDINGS_SHOWN} more in {STATE_MD}"])
+    items += [list(_about(context, record)) for record in state.tasks.values() if record.status != "done"]
+    for key, record in state.tasks.items():
+        if answered := scheduled.last_answer(state, key):
+            items.append(
+                [f"answer   {record.task.title} ({shown(answered.at)})", *answered.text.splitlines()]
+            )
+    items = items or [["Nothing needs attention."]]
     if spent := budget.booked(state, budget.day_of(context.clock())).usd:
-        yield f"Spent today: {dollars(spent)} of {dollars(report.config.budget.day_usd)}."
+        items.append([f"Spent today: {dollars(spent)} of {dollars(report.config.budget.day_usd)}."])
+    return [for_log(f"\n{_INDENT}".join(lines)) for lines in items]
+
+
+def _about(context: Context, record: TaskRecord) -> Iterator[str]:
+    yield f"{record.status:<8} {record.task.name} {record.task.title}"
+    if record.status == "review" and record.pull:
+        yield f"{record.task.branch}, described in {record.pull.url}"
+    elif record.status == "blocked":
+        yield record.note
+        if record.patch_kept:
+            yield f"Its patch is kept: {context.apply_command(record.task.id)}"
