@@ -44,7 +44,7 @@ jobs:
           && (contains(join(github.event.issue.labels.*.name), 'agent:')
             || github.event.issue.pull_request && contains(github.event.issue.body, 'loopwright prove')))
     uses: OWNER/REPO/.github/workflows/loop.yml@REF
-    # Plan takes these, and every other job only its share. The jobs that run agents cannot write.
+    # Each job takes only its share. The jobs that run agents cannot write.
     permissions:
       actions: write
       checks: read
@@ -53,7 +53,6 @@ jobs:
       issues: write
       pull-requests: write
       statuses: write
-      # vulnerability-alerts: read # for Dependabot's alerts
     with:
       loop: ${{ inputs.loop }}
       issue: ${{ inputs.issue }}

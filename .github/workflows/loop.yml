@@ -57,6 +57,8 @@ on:
       slack-webhook:
         description: A Slack webhook that hears when it becomes a person's turn.
 
+permissions: {}
+
 env:
   LOOPWRIGHT_DISABLE: ${{ vars.LOOPWRIGHT_DISABLE }}
 
@@ -65,9 +67,14 @@ jobs:
     name: Loopwright plan
     runs-on: ${{ inputs.control-runs-on }}
     timeout-minutes: 15
-    # It reruns flaky jobs, merges, and finishes publishing what an earlier run left.
-    # No `permissions`, here or above: plan alone takes what the caller grants. To name an optional one, such
-    # as vulnerability-alerts, would make GitHub refuse every caller that does not grant it.
+    # It also reruns flaky jobs, merges, and finishes publishing what an earlier run left.
+    permissions:
+      actions: write
+      checks: read
+      contents: write
+      issues: write
+      pull-requests: write
+      statuses: write
     outputs:
       tasks: ${{ steps.plan.outputs.tasks }}
       count: ${{ steps.plan.outputs.count }}

@@ -15,6 +15,8 @@ on:
         description: The ref at which the caller uses this workflow, for the same runners.
         type: string
 
+permissions: {}
+
 env:
   LOOPWRIGHT_DISABLE: ${{ vars.LOOPWRIGHT_DISABLE }}
 
@@ -23,7 +25,13 @@ jobs:
     name: Loopwright report
     runs-on: ${{ inputs.runs-on }}
     timeout-minutes: 15
-    # No `permissions`, here or above: it takes what the caller grants, which may include optional ones.
+    permissions:
+      actions: read
+      checks: read
+      contents: write
+      issues: read
+      pull-requests: read
+      statuses: read
     steps:
       # Given no repository, checkout would take the caller's.
       - name: Check where Loopwright comes from

@@ -100,7 +100,7 @@ def test_the_shipped_callers_pass():
 @pytest.mark.parametrize("name", ["loop.yml", "triage.yml", "gate.yml"])
 def test_a_caller_is_asked_for_all_that_the_reusable_workflow_takes(name):
     jobs = yaml.safe_load((ROOT / ".github/workflows" / name).read_text())["jobs"].values()
-    taken = {grant for job in jobs for grant in job.get("permissions", {}).items()}
+    taken = {grant for job in jobs for grant in job["permissions"].items()}
     assert all(workflows.NEEDS[name][key] in (how, "write") for key, how in taken)
 
 

@@ -27,10 +27,8 @@ def called_by(job):
 
 
 def jobs_of(workflow):
-    """The jobs that get a runner, by id, each with the permissions that GitHub would give it."""
+    """The jobs that get a runner, by id."""
     found = {}
     for name, job in workflow["jobs"].items():
-        called = called_by(job) if "uses" in job else {"jobs": {name: job}}
-        inherited = {"permissions": called.get("permissions", job["permissions"])}
-        found |= {key: inherited | inner for key, inner in called["jobs"].items()}
+        found |= called_by(job)["jobs"] if "uses" in job else {name: job}
     return found

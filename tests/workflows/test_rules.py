@@ -5,7 +5,6 @@ import re
 from datetime import timedelta
 
 import pytest
-import yaml
 
 from loopwright.policy.claims import STAGE_TIME
 from loopwright.policy.lifecycle import LEASE
@@ -15,11 +14,6 @@ from tests.workflows.files import ACTION, HOME, TEMPLATES, WORKFLOWS, called_by,
 FILES = {path.name: load(path) for path in sorted([*WORKFLOWS.glob("*.yml"), *TEMPLATES.glob("*.yml")])}
 JOBS = {f"{file}:{name}": job for file, workflow in FILES.items() for name, job in workflow["jobs"].items()}
 RUNNING = {name: job for name, job in JOBS.items() if "steps" in job}
-INHERITING = {
-    "loop.yml:plan": jobs_of(load(template("loop")))["plan"],
-    "triage.yml:triage": jobs_of(load(template("triage")))["triage"],
-}
-RUNNING |= INHERITING
 CALLING = {name: job for name, job in JOBS.items() if "uses" in job}
 STEPS = [step for job in (*RUNNING.values(), ACTION["runs"]) for step in job["steps"]]
 OUR_ACTION = ("./.loopwright-action", HOME)
@@ -59,8 +53,7 @@ def test_no_job_has_both_a_write_permission_and_the_model_key(name):
         assert len(secrets) == 4 and secrets <= FOR_AGENTS
         assert job["permissions"] == {"contents": "read", "id-token": "write"}
     else:
-        assert not secrets & FOR_AGENTS
-        assert "id-token" not in job["permissions"] or name == "loop.yml:plan"
+        assert not secrets & FOR_AGENTS and "id-token" not in job["permissions"]
 
 
 @pytest.mark.parametrize("name", RUNNING)
@@ -86,7 +79,7 @@ def test_the_jobs_that_check_a_pull_request_hold_no_write_permission_and_no_secr
 @pytest.mark.parametrize("file", FILES)
 def test_a_workflow_shares_nothing_among_its_jobs(file):
     workflow = FILES[file]
-    assert workflow.get("permissions") == (None if file in ("loop.yml", "triage.yml") else {})
+    assert workflow["permissions"] == {}
     assert not secrets_in(workflow.get("env", {}))
     assert not {"pull_request_target", "workflow_run"} & set(workflow["on"])
     assert not any("concurrency" in part for part in (workflow, *workflow["jobs"].values()))
@@ -102,19 +95,13 @@ def test_a_caller_fits_the_workflow_that_it_calls(name):
     assert set(job.get("secrets", {})) == set(declared.get("secrets", {}))
     for inner in called["jobs"].values():
         assert "uses" not in inner
-        for scope, level in inner.get("permissions", {}).items():
+        for scope, level in inner["permissions"].items():
             assert LEVELS.index(level) <= LEVELS.index(job["permissions"].get(scope, "none"))
 
 
-@pytest.mark.parametrize(("caller", "reader"), [("loop", "plan"), ("triage", "triage"), ("custom", "plan")])
-def test_a_caller_may_grant_more_and_only_the_job_that_surveys_gets_it(caller, reader):
-    text = template(caller).read_text().replace("# vulnerability-alerts", "vulnerability-alerts")
-    jobs = jobs_of(yaml.load(text, yaml.BaseLoader))
-    assert [name for name, job in jobs.items() if "vulnerability-alerts" in job["permissions"]] == [reader]
-
-
-def test_every_other_job_names_its_permissions():
-    assert {name for name, job in JOBS.items() if "permissions" not in job} == set(INHERITING)
+def test_every_job_names_its_permissions():
+    """One that named none in a reusable workflow could take all that its caller grants."""
+    assert [name for name, job in JOBS.items() if not isinstance(job.get("permissions"), dict)] == []
 
 
 def test_the_permissions_that_callers_grant_never_change():
@@ -184,7 +171,6 @@ def test_the_custom_caller_is_the_loop_spelled_out():
     assert custom["on"] == loop["on"]
     spelled, called = ({name: outline(job) for name, job in jobs_of(each).items()} for each in (custom, loop))
     assert spelled["plan"].pop("if") == loop["jobs"]["loop"]["if"]
-    assert called["plan"]["permissions"].pop("id-token") == "write"
     assert spelled == called
 
 

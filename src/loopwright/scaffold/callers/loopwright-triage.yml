@@ -19,7 +19,6 @@ jobs:
       issues: read
       pull-requests: read
       statuses: read
-      # vulnerability-alerts: read # for Dependabot's alerts
     with:
       loopwright-repository: OWNER/REPO
       loopwright-ref: REF
