@@ -22,7 +22,12 @@ REPLY = [{"type": "text", "text": "x" * 2000}]
 def cpu_ms(words, event, folder):
     """In an environment without start-up files, which would slow the bare start. Git's time counts."""
     libraries = os.pathsep.join([str(ROOT / "src"), sysconfig.get_path("purelib")])
-    env = {"PATH": PATH, "PYTHONPATH": libraries, "HOME": str(folder)}
+    env = {
+        "PATH": PATH,
+        "PYTHONPATH": libraries,
+        "HOME": str(folder),
+        "CLAUDE_PROJECT_DIR": str(folder / "app"),
+    }
     before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
     argv = [folder / "venv/bin/python", *words]
     done = subprocess.run(argv, input=event.encode(), cwd=folder / "app", env=env, capture_output=True)
