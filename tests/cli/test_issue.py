@@ -145,3 +145,8 @@ def test_whatever_a_model_writes_the_loop_reads_what_the_person_saw():
         wishes = wishes_in(visible(text))
         assert list(map(command_of, wishes.criteria)) == [None, "a `b` < c"], draft
         assert (len(wishes.human_checks), wishes.paths) == (1, []), draft
+
+
+def test_a_type_in_angle_brackets_is_shown_and_not_taken_for_a_tag():
+    text = issue_text(IssueDraft(title="T", paragraphs=["Return List<String>, as `Vec<T>` does."]))
+    assert visible(text) == "# T\n\nReturn List&lt;String>, as `Vec<T>` does."

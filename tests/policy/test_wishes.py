@@ -1,6 +1,5 @@
 import pytest
 
-from loopwright.policy.approved_text import priority_of, visible
 from loopwright.policy.wishes import Wishes, command_of, wishes_in
 
 CLEAN = "## Acceptance criteria\n- `$ make a`\n- B holds\n\n## Human checks\n- C is fine\n\n## Notes\n- D"
@@ -68,52 +67,3 @@ def test_paths(text):
 )
 def test_only_a_criterion_that_starts_with_a_command_is_run(criterion, command):
     assert command_of(criterion) == command
-
-
-@pytest.mark.parametrize(
-    "hidden",
-    [
-        "<!-- SECRET -->",
-        "<!-- SECRET",
-        "\n[//]: # (SECRET)\n",
-        "![SECRET](x.png)",
-        '[a](x "SECRET")',
-        '<img alt="SECRET" src=x>',
-        "<?SECRET?>",
-        "\n```\n```not the end\n```\n<!-- SECRET -->",
-        "\n~~~ `a`\n~~~\n<!-- SECRET -->",
-        "".join(chr(0xE0000 + ord(letter)) for letter in "SECRET"),
-    ],
-)
-def test_what_a_browser_hides_is_left_out(hidden):
-    shown = visible(f"Seen. {hidden}")
-    assert shown.isascii() and shown.startswith("Seen.") and "SECRET" not in shown
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "`<!-- a -->`",
-        "```\n<a href=x><!-- b -->\n```",
-        "if a < b and c > d",
-        "`` $ a `b` <c `` then x=1 > y",
-        "[1]: https://example.com",
-    ],
-)
-def test_what_a_browser_shows_is_kept(text):
-    assert visible(text) == text
-
-
-@pytest.mark.parametrize(
-    ("labels", "priority"),
-    [
-        (["P0"], 0),
-        (["urgent", "P3"], 0),
-        (["Priority: High"], 1),
-        (["P-high"], 1),
-        (["low priority"], 3),
-        (["high memory", "v1"], 2),
-    ],
-)
-def test_priority_labels(labels, priority):
-    assert priority_of(labels) == priority

@@ -8,19 +8,6 @@ from loopwright.documents.tasks import USUAL_PRIORITY
 _INVISIBLE = re.compile(
     "[\u00ad\u200b\u202a-\u202e\u2060-\u2064\u2066-\u2069\ufeff\U000e0000-\U000e007f\U000e0100-\U000e01ef]"
 )
-_MARKUP = re.compile(
-    r"""
-      ^[ ]{0,3}(?P<fence>`{3,}+(?![^\n]*`)|~{3,}+)[^\n]*\n.*?
-        (?:^[ ]{0,3}(?P=fence)(?:(?<=`)`*|(?<=~)~*)[ \t]*$|\Z)
-    | (?<![\\`])(?P<ticks>`{1,9})(?!`)[^\n]{1,2000}?(?<!`)(?P=ticks)(?!`)
-    | (?P<hidden><!--.*?(?:-->|\Z) | <\?.*?(?:\?>|\Z) | <!\[CDATA\[.*?(?:\]\]>|\Z)
-        | ^[ ]{0,3}\[(?!\^)[^\]\n]{1,999}\]:[ ]*(?!https?://\S+[ ]*$)\S+(?:[ ]+["'(][^\n]*)?[ ]*$)
-    | !\[[^\]\n]{1,999}\](?=\()(?P<image>)
-    | (?P<target>\]\([^\s()]{1,2000})[ ]+["'][^\n)]{0,2000}["'](?=\))
-    | <(?P<tag>[a-z][a-z0-9]{0,20})\s[^<>=]{0,200}=[^<>]{0,5000}>
-    """,
-    re.DOTALL | re.MULTILINE | re.VERBOSE | re.IGNORECASE,
-)
 _PRIORITIES = {
     "critical": 0,
     "urgent": 0,
@@ -39,15 +26,10 @@ def without_invisibles(text: str) -> str:
 
 def visible(body: str) -> str:
     """Without what a browser does not show: comments, attributes, link titles and images' descriptions."""
-    return _MARKUP.sub(_shown, without_invisibles(body).replace("\r\n", "\n")).strip()
+    from loopwright.policy.shown_markdown import shown_markdown
 
-
-def _shown(found: re.Match[str]) -> str:
-    if found["hidden"]:
-        return ""
-    if found["image"] is not None:
-        return "![]"
-    return f"<{found['tag']}>" if found["tag"] else found["target"] or found[0]
+    # Invisible characters go last: one before a fence makes it no fence.
+    return without_invisibles(shown_markdown(re.sub(r"\r\n?", "\n", body.removeprefix("\ufeff")))).strip()
 
 
 def priority_of(labels: Iterable[str]) -> int:

@@ -9,7 +9,7 @@ from loopwright.policy.wishes import Wishes, wishes_in
 from loopwright.render.console import printable
 from loopwright.render.markdown import defused
 
-_CODE_OR_TAG = re.compile(r"((?<![\\`])`[^`]+`)|<(?=[A-Za-z/!?])")
+_CODE_OR_TAG = re.compile(r"((?<![\\`])`[^`]+`)|<(?=[A-Za-z/?]|!(?!--))")
 _SPELLED_MENTION = re.compile("&(?=#|commat;)")
 
 
@@ -28,12 +28,16 @@ def _line(text: str) -> str:
     return text
 
 
+def _with_tags_as_text(found: re.Match[str]) -> str:
+    return found[1] or "&lt;"
+
+
 def _prose(text: str) -> str:
     """It holds no marker even as code, and opens no tag or block of code that later lines would fall into."""
-    line = _line(text)
+    line = _line(_CODE_OR_TAG.sub(_with_tags_as_text, text))
     while (plain := _line(re.sub(r"<!--|`{3,}|~{3,}", "", line))) != line:
         line = plain
-    line = _CODE_OR_TAG.sub(lambda found: found[1] or "&lt;", line)
+    line = _CODE_OR_TAG.sub(_with_tags_as_text, line)
     return _SPELLED_MENTION.sub("&\u200b", defused(line))
 
 
