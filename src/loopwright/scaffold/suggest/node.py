@@ -9,6 +9,10 @@ _NODE_REPORTERS = (
     '--test-reporter=junit --test-reporter-destination={junit}"'
 )
 _JEST_JUNIT = 'npm install --prefix "$HOME/jest" jest-junit'
+# Each entry of `verify` runs on its own, so one cannot use what another has built.
+_CALLS_A_CHECK = re.compile(
+    r"(?:npm|pnpm|yarn|bun)(?: run)? (?!.*(?:build|compile))((?:test|unit|lint|type)\S*)"
+)
 _OTHER_CHECKS = ("lint", "typecheck")
 
 
@@ -20,9 +24,10 @@ def suggest(project: Project) -> Suggestion | None:
     manager, setup = _installation(project, str(package.get("packageManager", "")))
     script = scripts.get("test", "")
     if script and "no test specified" not in script:
-        test = _with_report(f"{manager} run test", "-- " if manager == "npm" else "", script)
+        separator = "-- " if manager == "npm" else ""
+        tests = [_with_report(f"{manager} run {name}", separator, scripts[name]) for name in _parts(scripts)]
     elif any("node:test" in project.text(name) for name in project.matching(r".*test.*\.[cm]?js")):
-        test = f"{_NODE_REPORTERS} node --test"
+        tests = [f"{_NODE_REPORTERS} node --test"]
     else:
         return None
     others = [
@@ -30,9 +35,16 @@ def suggest(project: Project) -> Suggestion | None:
         for name in _OTHER_CHECKS
         if name in scripts and name not in script and not re.search(r"--(fix|write)", scripts[name])
     ]
-    return Suggestion(
-        "Node", [*setup, *([_JEST_JUNIT] if "jest-junit" in test else [])], [_step(test), *others]
-    )
+    reporter = [_JEST_JUNIT] if any("jest-junit" in test for test in tests) else []
+    return Suggestion("Node", [*setup, *reporter], [*map(_step, tests), *others])
+
+
+def _parts(scripts: dict[str, str]) -> list[str]:
+    """A `test` that only calls other checks is split, since each runner must be asked for its own report."""
+    calls = [_CALLS_A_CHECK.fullmatch(part.strip()) for part in scripts["test"].split("&&")]
+    names = [call[1] for call in calls if call and call[1] in scripts]
+    is_all = len(names) == len(calls) and not scripts.keys() & {"pretest", "posttest"}
+    return names if is_all else ["test"]
 
 
 def _step(test: str) -> str | dict[str, str]:
