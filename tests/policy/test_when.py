@@ -30,6 +30,7 @@ NOW = datetime(2026, 3, 28, 14, 30, tzinfo=UTC)
         ("tomorrow at 02:30", None, "03-29 01:30"),
         ("at 2026-12-01 09:00", None, "12-01 08:00"),
         ("2026-12-01T09:00", None, "12-01 08:00"),
+        ("at 2026-12-01T09:00", None, "12-01 08:00"),
     ],
 )
 def test_what_people_say(words, cadence, first):

@@ -58,7 +58,7 @@ def _moment(words: str, now: datetime, zone: Callable[[], str]) -> datetime:
     day = re.search(r"today|tomorrow|\d{4}-\d\d-\d\d", words)
     if not day and not words.startswith("at "):
         raise ValueError("start it with `every`, `in` or `at`")
-    at = _time_of_day(re.sub(r"\b(?:at|on)\b|^t(?=\d)", "", words.replace(day[0], "") if day else words))
+    at = _time_of_day(re.sub(r"\b(?:at|on)\b|\bt(?=\d)", "", words.replace(day[0], "") if day else words))
     here = ZoneInfo(zone())
     today = now.astimezone(here).date()
     named = {"today": today, "tomorrow": today + timedelta(days=1)}
