@@ -91,3 +91,10 @@ def test_an_outage_is_rerun_once_and_never_patched(hub):
     assert [tick(hub).code for _ in range(2)] == [0, 0]
     assert (hub.reruns, hub.pulls) == ([run.id], [])
     assert "It is an outage" in hub.repo.stored("STATE.md")
+
+
+def test_a_run_that_a_stranger_can_cause_is_not_rerun(hub):
+    head = hub.commit({})
+    hub.run_checks(head, {"deploy": "FAILURE"}, "Preview", log=OUTAGE, event="issue_comment")
+    survey = Watcher(hub).look(NAME, level="L2")
+    assert ("It is an outage" in survey.findings[0].why, survey.deeds) == (True, [])

@@ -20,7 +20,7 @@ def survey(look: Look) -> Survey:
     found = [
         red for branch, tip in _watched(look).items() for red in red_branch(look, branch, tip, causes, flakes)
     ]
-    deeds, rerun = reruns(look, (red.failure for red in found))
+    deeds, rerun = reruns(look, (red.failure for red in found if red.is_the_branchs_own))
     return Survey(
         findings=[*(red.finding() for red in found), *_flaky_jobs(flakes.all)],
         tasks=[red.task(look) for red in found if red.is_mendable],

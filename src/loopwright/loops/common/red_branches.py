@@ -11,7 +11,7 @@ from loopwright.loops.common.flakes import Flakes
 from loopwright.loops.common.wording import Priority, as_data, counted, digest
 from loopwright.loops.survey import Look
 
-_MENDABLE_EVENTS = ("push", "schedule", "workflow_dispatch", "merge_group")
+_OWN_EVENTS = ("push", "schedule", "workflow_dispatch", "merge_group")
 """Other runs only borrow the branch's commit, and a stranger may have caused them and worded their logs."""
 _MOST_SUSPECTS = 5
 _VERDICTS: dict[Kind, str] = {
@@ -45,9 +45,13 @@ class RedBranch:
         return self.family + digest(self.branch, *self.failure.identity)[:8]
 
     @property
-    def is_mendable(self) -> bool:
+    def is_the_branchs_own(self) -> bool:
         jobs = (red.check.job for red in self.failure.reds)
-        return self.failure.kind == "real" and all(job and job.event in _MENDABLE_EVENTS for job in jobs)
+        return all(job and job.event in _OWN_EVENTS for job in jobs)
+
+    @property
+    def is_mendable(self) -> bool:
+        return self.failure.kind == "real" and self.is_the_branchs_own
 
     def finding(self) -> Finding:
         failure, first = self.failure, self.failure.reds[0]
