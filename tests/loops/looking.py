@@ -43,8 +43,8 @@ class Watcher:
     def __init__(self, place, **env):
         self.place, self.env, self.state, self.loops = place, env, State(), {}
 
-    def look(self, name, **settings):
-        place, now = self.place, datetime.now(UTC)
+    def look(self, name, days=0, is_due=True, **settings):
+        place, now = self.place, datetime.now(UTC) + timedelta(days=days)
         if isinstance(place, Repo):
             forge = LocalForge(Clone.around(place.path))
         else:
@@ -65,6 +65,7 @@ class Watcher:
             since=now - timedelta(days=1),
             may_act=loop.level != "L1",
             acts=loop.level != "L1",
+            is_due=is_due,
         )
         survey, moment = loop_named(name).survey(look), lifecycle.Moment(Run(id="1"), now)
         state = taken_in(Config.model_construct(loops=self.loops), look, survey, moment)

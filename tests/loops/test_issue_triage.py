@@ -3,6 +3,7 @@ import pytest
 from loopwright.documents.deeds import AddLabels
 from loopwright.documents.facts import Issue, Label
 from loopwright.documents.findings import Dismissal
+from loopwright.loops import issue_triage
 from loopwright.loops.common.proposals import Owners, labels_for, missing_from
 from tests.fakes.github.actions import project, tick, writes
 from tests.fakes.messages import call
@@ -107,6 +108,19 @@ def test_with_a_model_only_what_it_confirms_is_applied_and_it_is_asked_once(hub,
     watcher.state = watcher.state.but(dismissals={"triage-5": Dismissal(subject="#5", at=NOW)})
     survey = watcher.look(NAME, level="L2", labels=["bug"])
     assert ([found.key for found in survey.findings], survey.deeds) == (["triage-5"], ())
+
+
+def test_issues_that_no_label_fits_keep_no_older_one_from_its_turn(hub, monkeypatch):
+    monkeypatch.setattr(issue_triage, "AT_ONCE", 2)
+    hub.commit({})
+    hub.labels = {"bug": ""}
+    for title in ("Crash", "Colours", "Logo", "Name", "Mascot"):
+        hub.open_issue(title, author="visitor")
+    watcher = Watcher(hub)
+    surveys = [watcher.look(NAME, days, level="L2", labels=["bug"]) for days in (0, 1)]
+    names = sorted([found.name for found in survey.findings] for survey in surveys)
+    assert names == [["#5", "#4", "#1", "Issues"], ["#5", "#4", "#3", "#2", "Issues"]]
+    assert [deed for survey in surveys for deed in survey.deeds] == [AddLabels(1, ("bug",))]
 
 
 @pytest.mark.extended

@@ -20,7 +20,7 @@ from loopwright.policy.duplicates import WORTH_SHOWING, Report, candidates
 EVERY = "2h"
 NEW = timedelta(days=14)
 AT_ONCE = 25
-"""How many issues have proposals at a time. As they are labelled, older ones get their turn."""
+"""So many of the newest issues have proposals, and so many of the older ones."""
 _PREFIX = "triage-"
 _CODEOWNERS = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS")
 _BRIEF = """\
@@ -78,7 +78,8 @@ def survey(look: Look) -> Survey:
     labels = [label for label in look.facts.labels() if is_proposable(label.name)]
     allowed = set(map(str.lower, look.settings.labels)) if look.acts else set()
     tasks, deeds, unanswered = [], [], []
-    for proposal in _proposals(look, due[:AT_ONCE], issues, labels):
+    in_turn = _in_turn(due, look.now)
+    for proposal in _proposals(look, in_turn, issues, labels):
         issue, key = proposal.issue, str(proposal.issue.number)
         handled = Handled.model_validate(memory.get(key, {}))
         if look.settings.ask_model:
@@ -97,9 +98,16 @@ def survey(look: Look) -> Survey:
         if handled != Handled():
             memory[key] = handled.model_dump()
         findings.append(_finding(proposal, handled.applied))
-    return Survey(
-        [*findings, *_backlog(due[AT_ONCE:])], tasks, unanswered, deeds=deeds, memory={"handled": memory}
-    )
+    served = {issue.number for issue in in_turn}
+    backlog = _backlog([issue for issue in due if issue.number not in served])
+    return Survey([*findings, *backlog], tasks, unanswered, deeds=deeds, memory={"handled": memory})
+
+
+def _in_turn(due: list[Issue], now: datetime) -> list[Issue]:
+    """The older ones change by the day, so that issues which no label fits hold up no others."""
+    starts = range(AT_ONCE, len(due), AT_ONCE) or [AT_ONCE]
+    start = starts[now.toordinal() % len(starts)]
+    return due[:AT_ONCE] + due[start : start + AT_ONCE]
 
 
 def _with_answers(look: Look, memory: dict[str, JsonValue]) -> dict[str, JsonValue]:
