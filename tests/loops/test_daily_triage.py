@@ -44,6 +44,12 @@ def test_it_tells_causes_and_what_changed_and_asks_for_one_digest_of_the_same_fa
     watcher.look(NAME, ask_model=True)
     assert (watcher.queued, logs_read(hub)) == ([], 1)
 
+    hub.open_issue("Newer", author="visitor")
+    watcher.look(NAME, is_due=False, ask_model=True)
+    assert (watcher.queued, list(watcher.state.tasks)) == ([], ["digest"]), "one digest a slot"
+    watcher.look(NAME, ask_model=True)
+    assert watcher.queued == ["digest"]
+
 
 def test_only_a_narrow_failure_goes_to_the_maker_and_two_loops_make_one_task_of_it(hub):
     red = hub.commit({})

@@ -37,6 +37,20 @@ def test_at_l2_it_opens_one_pull_request_and_waits_for_it(repo):
     assert (repo.outcomes(), repo.record("prompt-notes")["status"]) == (["accepted"], "review")
 
 
+def test_a_task_that_has_waited_does_not_start_on_old_facts(repo):
+    def config(open_pulls):
+        loops = {"changelog-drafter": {"level": "L2"}}
+        return {"loop.yaml": answering("true", loops=loops, budget={"open_pulls": open_pulls})}
+
+    repo.commit(config(0), "Add mul")
+    keeper = Timekeeper(repo)
+    assert keeper.tick() and not keeper.tick(hours=1)
+    repo.commit(config(1), "Release")
+    repo.git("tag", "v1.0")
+    keeper.tick(hours=1)
+    assert repo.record(*repo.state()["tasks"])["note"] == "Withdrawn."
+
+
 @pytest.mark.parametrize(
     ("file", "cause"),
     [(".claude/none.md", "missing"), (".claude/link.md", "symbolic"), (".claude/linked/a.md", "symbolic")],

@@ -24,6 +24,7 @@ NARROW = 3
 MOST_ISSUES = 20
 """In a section of STATE.md. A backlog of hundreds would hide all that comes after it."""
 _CHANGES = "changes-"
+_DIGEST_ID = "digest"
 _DIGESTED = 60
 _DIGEST = """\
 Write the maintainers' digest of today's triage: the three to five things most worth their time, and why.
@@ -56,9 +57,11 @@ def survey(look: Look) -> Survey:
         ),
     ]
     tasks = [red.task(look) for red in reds if _is_narrow(red, reds)]
-    if look.settings.ask_model and shown:
-        tasks.append(_digest(look, [*changes, *shown]))
     wanted = [*unresolved(look, reds, causes), *(red.id for red in reds if red.is_mendable)]
+    if look.settings.ask_model and shown:
+        wanted.append(_DIGEST_ID)
+        if look.is_due or _DIGEST_ID not in look.tasks:
+            tasks.append(_digest(look, [*changes, *shown]))
     return Survey(findings, tasks, wanted, memory={**causes.memory, **flakes.memory, "seen": {**seen}})
 
 
@@ -142,7 +145,7 @@ def _digest(look: Look, findings: Sequence[Finding]) -> Task:
         for found in first
     )
     return Task(
-        id="digest",
+        id=_DIGEST_ID,
         loop=look.name,
         kind="report",
         title="Digest",

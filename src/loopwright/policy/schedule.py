@@ -77,9 +77,18 @@ def next_run(settings: Loop, default_every: str, record: LoopRecord | None, now:
 
 
 def wants_the_next_tick(state: State, name: str) -> bool:
-    """A loop that is new, or has the answer to a question to read, does not wait for its next slot."""
-    answered = (r for r in state.tasks.values() if r.task.loop == name and r.answer and r.task.choices)
-    return name not in state.loops or any(record.since >= state.loops[name].last_run for record in answered)
+    """A loop does not wait for its next slot when it is new, or has the answer to a question to read.
+
+    Nor while a change of its waits: any tick may start that, and the need for it may have gone.
+    """
+    if not (loop := state.loops.get(name)):
+        return True
+    return any(
+        (record.status == "queued" and record.task.kind == "change")
+        or (record.answer and record.task.choices and record.since >= loop.last_run)
+        for record in state.tasks.values()
+        if record.task.loop == name
+    )
 
 
 def is_resting(settings: Loop, record: LoopRecord | None, now: datetime, tick_gap: timedelta) -> bool:
