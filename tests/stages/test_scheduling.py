@@ -9,7 +9,20 @@ from tests.rig import loopwright
 from tests.stages.timekeeping import Timekeeper, answering
 
 
-def test_a_reminder_waits_for_its_time_and_for_a_pause_and_stays_until_it_is_seen(repo):
+def test_a_plain_reminder_needs_no_model(repo):
+    repo.commit({"loop.yaml": "version: 1\nloops: {}\n"})
+    keeper = Timekeeper(repo)
+    keeper.add("in 45 minutes", "Remind me to tag the release")
+    assert (keeper.tick(minutes=44), keeper.tick(minutes=1)) == (0, 1)
+    assert keeper.report.events == ["Reminder: Remind me to tag the release"]
+    assert "tag the release: your reminder." in keeper.section("High")
+    assert (keeper.tick(days=9), keeper.report.events, repo.state()["tasks"]) == (0, [], {})
+    keeper.edit_page("- [ ]", "- [x]")
+    keeper.tick(minutes=1)
+    assert not repo.state()["schedules"]
+
+
+def test_a_one_off_prompt_waits_for_its_time_and_for_a_pause_and_stays_until_it_is_seen(repo):
     repo.commit({"loop.yaml": answering("grep -o 'tag the release'")})
     keeper = Timekeeper(repo)
     keeper.add("in 45 minutes", "tag the release")
@@ -126,3 +139,5 @@ def test_adding_one_that_no_reporter_could_answer_says_so(repo):
     repo.commit({})
     added = loopwright("schedule", "add", "in 5m", "stand up", cwd=repo.path)
     assert added.code == 0 and "ANTHROPIC_API_KEY is not set" in added.err
+    assert '"remind me to"' in added.err
+    assert "KEY" not in loopwright("schedule", "add", "in 5m", "remind me to stand up", cwd=repo.path).err

@@ -90,9 +90,10 @@ def add(
         click.echo(
             as_json_text(_as_data(state, added, now), indent=2) if as_json else _as_text(state, added, now)
         )
-        if obstacle := autonomy.pause_on(state, SCHEDULES) or _lack_of_ticks(context, added, due):
+        pause = None if added.is_reminder else autonomy.pause_on(state, SCHEDULES)
+        if obstacle := pause or _lack_of_ticks(context, added, due):
             say(f"Note: {obstacle}.")
-        if isinstance(context.forge, LocalForge):
+        if isinstance(context.forge, LocalForge) and not added.is_reminder:
             _warn_of_no_reporter(context)
 
 
@@ -102,11 +103,12 @@ def _warn_of_no_reporter(context: Context) -> None:
         require_engines(context.rules().config, context.environ, ["reporter"])
     except LoopError as error:
         say(f"Note: as things are, `loopwright run` will stop with an error once this is due. {error.cause}")
+        say('A short one-off that starts with "remind me to" needs no model.')
 
 
 def _lack_of_ticks(context: Context, added: Schedule, due: datetime) -> str | None:
     caller = scheduling.read_caller(context.forge.mirror, context.rules().commit)
-    if not caller or caller.only_reports:
+    if not caller or (caller.only_reports and not added.is_reminder):
         why: str | None = "no workflow runs Loopwright's tasks on a cron"
     else:
         why = caller.shortfall(added.timing) if added.timing else caller.lateness(due)

@@ -1,5 +1,6 @@
 """Prompts that a person has scheduled from the terminal, and the answers to prompts."""
 
+import re
 from typing import Annotated
 
 from pydantic import AwareDatetime, Field
@@ -10,6 +11,8 @@ from loopwright.documents.loops import Prompt, Timing
 SCHEDULES = "schedules"
 """The loop that their tasks belong to. It needs no entry in loop.yaml."""
 DEFAULT_PROMPT_FILE = ".claude/loop.md"
+_REMINDER = re.compile(r"(?is)remind (?:me|us) (?:to|about|of|that)\s.{1,130}")
+"""Short enough for its title to hold all of it."""
 
 
 class Schedule(Document):
@@ -30,6 +33,11 @@ class Schedule(Document):
     def key(self) -> str:
         """Of its line in STATE.md."""
         return f"schedule.{self.id}"
+
+    @property
+    def is_reminder(self) -> bool:
+        """It is only shown when it is due, which needs no model."""
+        return not self.timing and bool(_REMINDER.fullmatch(self.prompt or ""))
 
     @property
     def title(self) -> str:

@@ -32,7 +32,16 @@ def keeping_answers(before: State, after: State) -> State:
     return after.but(answers=answers)
 
 
+def reminded(state: State, now: datetime) -> tuple[State, list[Schedule]]:
+    """Ends the reminders that are due, which puts them before people."""
+    due = [each for each in state.schedules if each.is_reminder and each.due and each.due <= now]
+    schedules = [each.but(due=None, expires=now) if each in due else each for each in state.schedules]
+    return state.but(schedules=schedules), due
+
+
 def _concluded(state: State, schedule: Schedule) -> datetime | None:
+    if schedule.is_reminder:
+        return None if schedule.due else schedule.expires
     record = state.tasks.get(schedule.task_id)
     return (
         record.since if record and record.answer and (record.answer.finished or not schedule.timing) else None

@@ -34,6 +34,8 @@ def survey_loops(context: Context, request: Request, rules: Rules, draft: Draft)
     caller = cache(lambda: scheduling.read_caller(context.forge.mirror, rules.commit))
     if not context.trial:
         draft.state = _without_silent_loops(before, rules)
+    draft.state, reminders = scheduled.reminded(draft.state, now)
+    draft.events += [f"Reminder: {each.title}" for each in reminders]
     notices = _heed_page(context, rules, draft)
     for name in request.loops(rules.config):
         try:
@@ -52,7 +54,8 @@ def survey_loops(context: Context, request: Request, rules: Rules, draft: Draft)
     state = dismissing.without_dismissed_tasks(dismissing.forgetting(draft.state, now), context.run)
     draft.state = scheduled.keeping_answers(before, state)
     if request.report_only:
-        draft.events += _prompts_left_out(rules, scheduled.live(state, now) != [])
+        asks = any(not each.is_reminder for each in scheduled.live(state, now))
+        draft.events += _prompts_left_out(rules, asks)
 
 
 def _without_silent_loops(state: State, rules: Rules) -> State:
