@@ -37,6 +37,7 @@ def test_at_l2_it_opens_one_pull_request_and_waits_for_it(repo):
     assert (repo.outcomes(), repo.record("prompt-notes")["status"]) == (["accepted"], "review")
 
 
+@pytest.mark.extended
 def test_a_task_that_has_waited_does_not_start_on_old_facts(repo):
     def config(open_pulls):
         loops = {"changelog-drafter": {"level": "L2"}}
