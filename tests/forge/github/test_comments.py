@@ -2,8 +2,10 @@
 
 import pytest
 
-from loopwright.forge.github import comments
-from tests.fakes.github.records import ACTIONS
+from loopwright.documents.pulls import Account, Pull
+from loopwright.forge.github import comments, pulls
+from tests.fakes.github.records import ACTIONS, Comment
+from tests.policy.builders import COMMIT, queued
 
 
 @pytest.mark.parametrize(
@@ -24,7 +26,59 @@ def test_actions_and_writers_share_a_comment_and_nobody_else_can_plant_one(
     hub, forge_with, first, then, is_shared
 ):
     issue = hub.open_issue("add subtracts")
-    hub.comment(issue, f"{comments.MARKER}<!-- turn -->\nOld", first)
+    comments.note(forge_with().api, issue.number, "turn", "Old")
+    issue.comments[0].author = first
     comments.note(forge_with(GITHUB_TOKEN=hub.token(then)).api, issue.number, "turn", "New")
     said = [(each.author, each.body.splitlines()[1]) for each in issue.comments]
     assert said == ([(first, "New")] if is_shared else [(first, "Old"), (then, "New")])
+
+
+@pytest.mark.parametrize("author", ["maintainer", ACTIONS], ids=["pasted", "edited"])
+def test_a_persons_words_under_our_marker_are_never_overwritten(hub, forge, author):
+    issue = hub.open_issue("add subtracts")
+    comments.note(forge.api, issue.number, "turn", "Old")
+    [theirs] = issue.comments
+    theirs.author, theirs.body = author, f"{theirs.body}\r\n\r\nWe saw this in March too."
+    for account in ("New", "Newer"):
+        comments.note(forge.api, issue.number, "turn", account)
+    assert [each.body.splitlines()[-1] for each in issue.comments] == ["We saw this in March too.", "Newer"]
+
+
+def test_a_comment_stays_ours_when_only_its_white_space_changes(hub, forge):
+    issue = hub.open_issue("add subtracts")
+    comments.note(forge.api, issue.number, "turn", "Old\n\nwords\n")
+    issue.comments[0].body = issue.comments[0].body.replace("\n", "\r\n")
+    comments.note(forge.api, issue.number, "turn", "New")
+    assert len(issue.comments) == 1
+
+
+def reviewed(hub, forge, *replies):
+    """A task that has taken up a thread's opening, and the thread, which has gone on since."""
+    pull = hub.open_pull("Fix", "agent/one", sha=COMMIT)
+    hub.review(pull, "COMMENTED", inline={"calc.py": "Add a docstring."})
+    ours = Pull(commit=COMMIT, base=COMMIT, number=pull.number, url="", account=Account(verdict="proven"))
+    news = forge.follow([queued().but(pull=ours)], COMMIT)["one"]
+    remarks = [remark.but(round=2) for remark in news.remarks]
+    [thread] = pull.threads
+    thread.comments += [Comment(next(hub.ids), by, text, hub.now()) for by, text in replies]
+    return queued().but(pull=ours, heard=list(news.read), remarks=remarks), thread
+
+
+@pytest.mark.parametrize(
+    ("replies", "is_resolved"),
+    [
+        ([], True),
+        ([("maintainer", "And a type."), ("visitor", f"{comments.MARKER}\nDealt with.")], False),
+    ],
+)
+def test_a_strangers_marker_resolves_no_thread_that_has_moved_on(hub, forge, replies, is_resolved):
+    record, thread = reviewed(hub, forge, *replies)
+    pulls.answer_threads(forge.api, record, COMMIT)
+    assert thread.resolved == is_resolved
+
+
+@pytest.mark.parametrize(("marked_by", "heard"), [(ACTIONS, ["Never mind."]), ("visitor", [])])
+def test_only_our_own_reply_keeps_a_resolved_thread_in_hearing(hub, forge, marked_by, heard):
+    record, thread = reviewed(hub, forge, (marked_by, comments.MARKER), ("maintainer", "Never mind."))
+    thread.resolved = True
+    assert [remark.text for remark in forge.follow([record], COMMIT)["one"].remarks] == heard

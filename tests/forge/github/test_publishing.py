@@ -1,13 +1,16 @@
 """An App or a publishing token pushes the branch and opens the pull request, and does nothing else."""
 
 from functools import cache
+from types import SimpleNamespace
 
 import pytest
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
 
 from loopwright.errors import LoopError
+from loopwright.forge.github import api
 from tests.fakes.github.actions import tick
+from tests.policy.builders import queued
 
 NEEDED = {"contents": "write", "pull_requests": "write"}
 
@@ -67,3 +70,13 @@ def test_a_refusal_names_the_credential_at_fault(hub, forge_with, means, fix):
         forge.push_work("agent/issue-1", forge.mirror.fetch("main"), None)
     assert fix in raised.value.fix
     assert hub.repo.branches() == ["main"]
+
+
+def test_its_waits_for_a_rate_limit_are_capped_together(hub, forge, monkeypatch):
+    waits = []
+    monkeypatch.setattr(api, "time", SimpleNamespace(sleep=waits.append))
+    hub.fail("QUERY", 429, times=99)
+    for _ in range(2):
+        with pytest.raises(LoopError):
+            forge.merge(queued().task, None)
+    assert sum(waits) == 180

@@ -129,6 +129,4 @@ def test_our_comment_is_found_past_the_first_page(hub, forge):
         hub.comment(issue, "Me too.", by="visitor")
     for account in ("First.", "Second.", "Second."):
         forge.announce(blocked(hub), account)
-    assert [(each.body, each.edits) for each in issue.comments[100:]] == [
-        ("<!-- loop-agent --><!-- turn -->\nSecond.", 1)
-    ]
+    assert [(each.body.splitlines()[1:], each.edits) for each in issue.comments[100:]] == [(["Second."], 1)]

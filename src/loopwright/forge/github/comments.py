@@ -1,6 +1,8 @@
-"""Our comments. Each is recognised by its marker and its author, and edited in place."""
+"""Our comments. Each is recognised by its marker, its author and its words, and edited in place."""
 
-from collections.abc import Iterable
+import hashlib
+import re
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from loopwright.forge.github.api import Api, Json, Refused
@@ -36,22 +38,27 @@ class Page:
     needs: str
     is_open_issue: bool
     labels: list[str]
-    opening: str
+    subject: str
     ours: Json | None
 
 
-def first_of_ours(api: Api, comments: Iterable[Json], opening: str) -> Json | None:
-    """The loop runs as Actions, and as any writer with a laptop. Each may edit what the others wrote."""
-    is_writer = writers(api)
-    marked = (each for each in comments if each["body"].startswith(opening))
-    return next(
-        (
-            each
-            for each in marked
-            if each["viewerDidAuthor"] or each["author"] == _ACTIONS or is_writer(each["author"])
-        ),
-        None,
+def is_ours(comment: Json, is_writer: Callable[[Json | None], bool]) -> bool:
+    """The loop runs as Actions, and as any writer with a laptop. Anyone else can type the marker too."""
+    author = comment["author"]
+    return comment["body"].startswith(MARKER) and (
+        comment["viewerDidAuthor"] or author == _ACTIONS or is_writer(author)
     )
+
+
+def _first_line(subject: str, text: str) -> str:
+    """The digest shows whether a person has added words, to our comment or to a copy of it."""
+    digest = hashlib.sha256("".join(re.findall(r"\w+", text)).encode()).hexdigest()[:12]
+    return f"{MARKER}<!-- {subject} {digest} -->"
+
+
+def _is_as_written(body: str, subject: str) -> bool:
+    first, _, text = body.partition("\n")
+    return first.strip() == _first_line(subject, text)
 
 
 def page_of(api: Api, number: int, subject: str) -> Page | None:
@@ -62,21 +69,23 @@ def page_of(api: Api, number: int, subject: str) -> Page | None:
         item.update(data["repository"]["issueOrPullRequest"])
         return dict(item["comments"])
 
-    opening = f"{MARKER}<!-- {subject} -->\n"
+    is_writer = writers(api)
     try:
         listed = api.pages(_PAGE, "issues: write", comments, number=number)
-        ours = first_of_ours(api, listed, opening)
+        untouched = (each for each in listed if _is_as_written(each["body"], subject))
+        ours = next((each for each in untouched if is_ours(each, is_writer)), None)
     except Refused as refusal:
         if refusal.status in GONE:
             return None
         raise
     needs = "issues: write" if item["__typename"] == "Issue" else "pull-requests: write"
     labels = [label["name"] for label in item["labels"]["nodes"]]
-    return Page(number, needs, item.get("issueState") == "OPEN", labels, opening, ours)
+    return Page(number, needs, item.get("issueState") == "OPEN", labels, subject, ours)
 
 
 def write(api: Api, page: Page, markdown: str, may_create: bool = True) -> None:
-    body = (page.opening + cut(markdown, _MAX_CHARACTERS)).strip()
+    text = cut(markdown, _MAX_CHARACTERS)
+    body = f"{_first_line(page.subject, text)}\n{text}".strip()
     try:
         if page.ours and page.ours["body"].strip() != body:
             api.rest("PATCH", f"issues/comments/{page.ours['fullDatabaseId']}", page.needs, {"body": body})

@@ -39,7 +39,7 @@ class GitHubForge:
     def _publishing_token(self) -> Token:
         return self._access.publishing_token()
 
-    @property
+    @cached_property
     def _publisher(self) -> Api:
         return Api(self._access.api_url, self.name, self._publishing_token)
 

@@ -9,7 +9,7 @@ from loopwright.documents.state import TaskRecord
 from loopwright.documents.tasks import Remark
 from loopwright.forge.github import checks
 from loopwright.forge.github.api import Api, Json, nodes_of
-from loopwright.forge.github.comments import MARKER
+from loopwright.forge.github.comments import MARKER, is_ours
 from loopwright.forge.github.people import is_bot, login, writers
 from loopwright.policy.approved_text import visible
 
@@ -17,7 +17,7 @@ _AT_ONCE = 10
 """GitHub gives a query ten seconds."""
 _MAX_REMARK_CHARACTERS = 8000
 _NEEDS = f"issues: read, pull-requests: read, {checks.NEEDS}"
-_SAID = "id body createdAt author { __typename login }"
+_SAID = "id body createdAt viewerDidAuthor author { __typename login }"
 _ISSUE = f"""
 fragment issue on Issue {{
   state body lastEditedAt editor {{ __typename login }}
@@ -96,7 +96,7 @@ def _news(
     heard = set(record.heard)
     unread = [
         said
-        for said in sorted(_all_said(issue, pull), key=lambda said: said[0]["createdAt"])
+        for said in sorted(_all_said(issue, pull, may_write), key=lambda said: said[0]["createdAt"])
         if said[0]["id"] not in heard
         and not is_bot(said[0]["author"])
         and not said[0]["body"].startswith(MARKER)
@@ -127,7 +127,9 @@ def _review_state(node: Json) -> str | None:
     return (node.get("pullRequestReview") or node).get("state")
 
 
-def _all_said(issue: Json | None, pull: Json | None) -> Iterator[Said]:
+def _all_said(
+    issue: Json | None, pull: Json | None, may_write: Callable[[Json | None], bool]
+) -> Iterator[Said]:
     """Without what is unsent or settled."""
     asks_nothing = ("PENDING", "DISMISSED")
     if issue:
@@ -142,7 +144,7 @@ def _all_said(issue: Json | None, pull: Json | None) -> Iterator[Said]:
         said = thread["comments"]["nodes"]
         if thread["isResolved"]:
             # A reply does not reopen a thread, so what follows our "Dealt with" is still meant for us.
-            said = list(dropwhile(lambda node: not node["body"].startswith(MARKER), said))
+            said = list(dropwhile(lambda node: not is_ours(node, may_write), said))
         yield from ((node, "pull", thread) for node in said if _review_state(node) not in asks_nothing)
 
 

@@ -5,7 +5,8 @@ from loopwright.documents.state import TaskRecord
 from loopwright.documents.tasks import Task
 from loopwright.forge.github.api import Api
 from loopwright.forge.github.checks import OWN_STATUS
-from loopwright.forge.github.comments import MARKER, first_of_ours
+from loopwright.forge.github.comments import MARKER, is_ours
+from loopwright.forge.github.people import writers
 from loopwright.render.pull_body import description
 
 _NEEDS = "pull-requests: write"
@@ -61,15 +62,16 @@ def report_verdict(api: Api, intent: Intent, pull: Pull) -> None:
 def answer_threads(api: Api, record: TaskRecord, commit: str) -> None:
     """A thread that has moved on since it was read stays open, for the next round."""
     reply = f"{MARKER}\nDealt with in {commit}."
-    answered = record.pull.round if record.pull else 0
+    answered, is_writer = record.pull.round if record.pull else 0, writers(api)
     for thread_id in dict.fromkeys(r.thread for r in record.remarks if r.thread and r.round > answered):
         thread = api.graphql(_THREAD, _NEEDS, id=thread_id)["maybeThread"]
         if not thread or thread["isResolved"]:
             continue
         said = thread["comments"]["nodes"]
-        if not said[-1]["body"].startswith(MARKER) and said[-1]["id"] not in record.heard:
+        unmarked = [each["id"] for each in said if not each["body"].startswith(MARKER)]
+        if unmarked and unmarked[-1] not in record.heard:
             continue
-        if not first_of_ours(api, said, reply):
+        if not any(each["body"].startswith(reply) and is_ours(each, is_writer) for each in said):
             api.graphql(_REPLY, _NEEDS, id=thread_id, body=reply)
         api.graphql(_RESOLVE, _CHANGE_NEEDS, id=thread_id)
 
