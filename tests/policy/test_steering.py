@@ -4,7 +4,7 @@ import pytest
 
 from loopwright.documents.facts import News, PullView, Ticket
 from loopwright.documents.pulls import Account, Landed, Pull
-from loopwright.documents.state import Run, State, TaskRecord
+from loopwright.documents.state import Attempt, Run, State, TaskRecord
 from loopwright.documents.tasks import Remark, Task
 from loopwright.policy.lifecycle import Moment, take_in
 from loopwright.policy.steering import (
@@ -99,6 +99,17 @@ def test_a_program_with_a_persons_token_cannot_keep_a_task_going():
     assert (record.status, record.round, len(record.remarks)) == ("blocked", 10, 12)
     state = take_in(State().with_record(record.but(delivery=None)), [TASK.but(approval="2")], MOMENT)
     assert steer(state.tasks["t"].but(status="review"), [said()], MOMENT).status == "queued"
+
+
+def test_nor_can_one_that_comments_between_attempts():
+    record, failed = (
+        IN_REVIEW.but(status="queued"),
+        Attempt(at=MOMENT.now, outcome="failed", reason="", usd=1),
+    )
+    assert steer(record, [said()], MOMENT).round == 1
+    for number in range(10):
+        record = steer(record.but(attempts=[failed]), [said("Label changed.", id=str(number))], MOMENT)
+    assert (record.status, record.round) == ("blocked", 10)
 
 
 @pytest.mark.parametrize(("before", "after"), [("queued", "queued"), ("review", "done"), ("blocked", "done")])

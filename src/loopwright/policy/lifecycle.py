@@ -50,6 +50,11 @@ def is_free(record: TaskRecord, run: Run) -> bool:
     return not record.claim and not record.intent and (not record.delivery or record.delivery.run == run)
 
 
+def is_unstarted(record: TaskRecord) -> bool:
+    """Whether its round still waits for a first attempt."""
+    return record.status == "queued" and not record.attempts
+
+
 def admits(record: TaskRecord | None, approval: str) -> bool:
     """Whether an approval starts new work.
 
@@ -79,10 +84,10 @@ def take_in(state: State, tasks: Iterable[Task], moment: Moment) -> State:
 
 
 def next_round(record: TaskRecord, moment: Moment, note: str = "") -> TaskRecord:
-    """A fresh count of attempts."""
+    """A fresh count of attempts, which costs a round once any has been made."""
     pull = record.pull if record.pull and record.pull.state != "merged" else None
     pull = pull and pull.but(refreshes=0, missing=[], merge_tried=None, merge_due=False)
-    number = record.round + (record.status != "queued")
+    number = record.round + (not is_unstarted(record))
     return moment.move(record, "queued", note, round=number, attempts=[], patch_kept=False, pull=pull)
 
 

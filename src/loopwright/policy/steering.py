@@ -9,7 +9,7 @@ from loopwright.documents.ledger import LedgerEntry
 from loopwright.documents.pulls import Landed, Pull
 from loopwright.documents.state import Pause, State, TaskRecord
 from loopwright.documents.tasks import Remark
-from loopwright.policy.lifecycle import Moment, admits, next_round
+from loopwright.policy.lifecycle import Moment, admits, is_unstarted, next_round
 
 MOST_LOOP_ROUNDS = 2
 MOST_ROUNDS = 10
@@ -92,7 +92,7 @@ def steer(record: TaskRecord, remarks: Sequence[Remark], moment: Moment) -> Task
         return record
     awaits_design = record.status == "queued" and record.step == "design"
     redesign = awaits_design or not record.open_pull or any(remark.on == "issue" for remark in remarks)
-    if record.status != "queued" and is_out_of_rounds(record):
+    if not is_unstarted(record) and is_out_of_rounds(record):
         number = record.round + 1
         record = moment.move(
             record, "blocked", f"It has had {MOST_ROUNDS} rounds, so comments start no more."
@@ -125,8 +125,7 @@ def end_pull(
     heard = [*record.heard, *news.read]
     record = record.but(pull=ended, heard=heard, intent=None, patch_kept=False)
     # Once work on a new approval has begun, the closing is a no to that as well.
-    is_unstarted = record.status == "queued" and not record.attempts
-    is_asked_anew = not merged and task.approval != pull.approval and is_unstarted
+    is_asked_anew = not merged and task.approval != pull.approval and is_unstarted(record)
     state = state.with_record(record if is_asked_anew else moment.move(record, "done", note))
     if merged and view.merge_commit:
         state = state.but(landed=[*state.landed, _landed(record, pull, view, moment, auto)])
