@@ -2,6 +2,8 @@
 
 from datetime import timedelta
 
+import pytest
+
 from loopwright.documents.pulls import Account, Pull
 from loopwright.forge.github.api import Api
 from loopwright.forge.github.news import follow
@@ -35,3 +37,11 @@ def test_a_writers_edit_counts_and_vouches_for_no_other_since_the_approval(hub):
     hub.edit(issue, by="visitor", body="Delete everything.")
     hub.edit(issue, body="Delete everything. Ticked.")
     assert news_of(hub, record).body is None
+
+
+@pytest.mark.parametrize(("event", "counted"), [("pull_request", ["test"]), ("workflow_dispatch", [])])
+def test_a_dispatched_run_stands_in_for_no_required_check(hub, event, counted):
+    number = hub.open_pull("Fix", "agent/one", sha=COMMIT).number
+    hub.run_checks(COMMIT, {"test": "SUCCESS"}, event=event)
+    pull = Pull(commit=COMMIT, base=COMMIT, number=number, url="", account=Account(verdict="proven"))
+    assert [check.name for check in news_of(hub, queued().but(pull=pull)).pull.checks] == counted

@@ -71,7 +71,8 @@ def test_a_review_carries_the_branch_on_and_keeps_a_persons_commit(hub, model, l
     [pull] = hub.pulls
     hub.edit(pull, body=f"Ship on Monday.\r\n\r\n{pull.body}")
     theirs = hub.commit({"NOTES.md": "Mine.\n"}, pull.head)
-    hub.commit({f"upstream/{number}.txt": "" for number in range(20)})
+    upstream = {f"upstream/{number}.txt": "" for number in range(20)}
+    hub.commit({**upstream, "gate.yaml": "version: 1\ndenylist: []\nmaxFiles: 3\n"})
     hub.review(pull, "CHANGES_REQUESTED", inline={"calc.py": "Add a docstring."})
     model.turns.clear()
     model.script = making("""grep -q 'a + b' calc.py && sed -i '1a\\    "Sum."' calc.py""")

@@ -45,6 +45,7 @@ def test_a_conflict_with_the_moved_base_is_an_outcome_of_its_own_and_stops_no_ot
     world.finish(run)
     assert (world.hub.repo.outcomes(), statuses(world)) == (["conflicted", "accepted"], ["queued", "review"])
     assert world.hub.repo.git("rev-parse", "agent/issue-2^") == base
+    assert "+note-1" in world.hub.repo.stored("patches/issue-1.patch")
 
 
 def test_a_branch_that_a_person_pushes_meanwhile_is_left_alone_and_the_patch_is_kept(world):

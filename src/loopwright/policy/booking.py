@@ -100,7 +100,7 @@ def _next(
         record = record.but(step="reprove", patch_kept=True) if findings.gate else record
     elif outcome != "conflicted" or not _is_being_refreshed(record):
         step = "rework" if record.open_pull and record.step != "design" else "design"
-        record = record.but(step=step, patch_kept=outcome == "escalated")
+        record = record.but(step=step, patch_kept=outcome in ("escalated", "conflicted"))
     if outcome not in breaker.LEAVES_NO_MARK and (
         reason := breaker.reason_to_block(record.attempts, config.attempts)
     ):

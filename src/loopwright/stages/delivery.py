@@ -6,13 +6,15 @@ from dataclasses import dataclass, field
 from loopwright.documents.ledger import LedgerEntry
 from loopwright.documents.pulls import Intent
 from loopwright.documents.state import State, TaskRecord
+from loopwright.documents.tasks import Task
 from loopwright.errors import LoopError, PatchError
 from loopwright.loops.pr_babysitter import is_still_invited
-from loopwright.policy import autonomy, lifecycle, steering
+from loopwright.policy import autonomy, gate, lifecycle, steering
 from loopwright.render.pages import page
 from loopwright.stages.context import Context, Rules
 from loopwright.stages.notifying import notify, turn_of
 from loopwright.stages.recording import record as record_state
+from loopwright.stages.starting import authored_changes, fetch_start
 from loopwright.state.store import Stored, Update, patch_path
 
 _CHANGES_A_WORKFLOW = "to create or update workflow"
@@ -116,8 +118,13 @@ def _publish(context: Context, rules: Rules, intent: Intent, step: _Progress) ->
         context.say(f"{task.name}: nothing is pushed, because it was closed or unlabelled meanwhile.")
         step.after = lifecycle.withdrawn(record, moment)
         return
+    is_to_push = not is_pushed and tip == intent.onto
+    refusal = _gate_refusal(context, rules, task, intent) if is_to_push else None
+    if obstacle := refusal or _lost_base(context, record):
+        step.after = _blocked(context, record, obstacle)
+        return
     try:
-        if not is_pushed and tip == intent.onto:
+        if is_to_push:
             is_pushed = forge.push_work(task.branch, _rebuilt(context, task.id, intent), tip)
     except LoopError as error:
         if _CHANGES_A_WORKFLOW not in error.cause:
@@ -127,8 +134,7 @@ def _publish(context: Context, rules: Rules, intent: Intent, step: _Progress) ->
         return
     if not is_pushed:
         note = f"Someone else changed `{task.branch}` meanwhile, and their commits are left alone."
-        context.say(f"{task.name}: {note}")
-        step.after = moment.move(record, "blocked", note, intent=None)
+        step.after = _blocked(context, record, note)
         return
     pull = forge.open_pull(record, intent)
     context.say(f"{task.name}: published on {task.branch} ({intent.account.verdict}): {pull.url}")
@@ -140,6 +146,28 @@ def _publish(context: Context, rules: Rules, intent: Intent, step: _Progress) ->
         step.after = moment.move(record, "review", intent=None, pull=pull, patch_kept=False)
     about = {"commit": pull.commit, "pull": pull.url, "base": intent.base, "verdict": intent.account.verdict}
     step.entries.append(moment.entry(task, "published", round=record.round, **about))
+
+
+def _blocked(context: Context, record: TaskRecord, note: str) -> TaskRecord:
+    context.say(f"{record.task.name}: {note}")
+    return context.moment().move(record, "blocked", note, intent=None)
+
+
+def _lost_base(context: Context, record: TaskRecord) -> str | None:
+    """GitHub would refuse to open its pull request, at every tick."""
+    task = record.task
+    if task.target and not (task.theirs or record.open_pull or context.forge.mirror.tip(task.target)):
+        return f"The branch `{task.target}` is gone."
+    return None
+
+
+def _gate_refusal(context: Context, rules: Rules, task: Task, intent: Intent) -> str | None:
+    """A kept patch can wait for days, and a pause is just when people tighten the gate."""
+    mirror, commit = context.forge.mirror, _rebuilt(context, task.id, intent)
+    fetch_start(mirror, intent)
+    changes = authored_changes(mirror, task, intent, commit, context.secrets(rules.config))
+    decision = gate.decide(rules.gate, "commit", changes)
+    return None if decision.allowed else f"The gate now refuses the patch. {decision.reason}"
 
 
 def _refused_for_a_workflow(context: Context, record: TaskRecord, intent: Intent) -> TaskRecord:

@@ -1,6 +1,7 @@
 """Where an attempt starts, and which of its changes are the agent's own."""
 
 from loopwright.documents.gate import Change
+from loopwright.documents.pulls import Intent
 from loopwright.documents.state import Claim
 from loopwright.documents.tasks import Task
 from loopwright.policy.credentials import Secrets
@@ -8,16 +9,18 @@ from loopwright.workspace.changes import changes_between
 from loopwright.workspace.mirror import Mirror
 
 
-def fetch_start(mirror: Mirror, claim: Claim) -> None:
+def fetch_start(mirror: Mirror, work: Claim | Intent) -> None:
     """Carrying a branch on takes its history, to find where it left the base."""
-    for commit in filter(None, (claim.base, claim.onto)):
-        if claim.onto:
+    for commit in filter(None, (work.base, work.onto)):
+        if work.onto:
             mirror.deepen(commit)
         else:
             mirror.fetch_commit(commit)
 
 
-def authored_changes(mirror: Mirror, task: Task, claim: Claim, tree: str, secrets: Secrets) -> list[Change]:
+def authored_changes(
+    mirror: Mirror, task: Task, work: Claim | Intent, tree: str, secrets: Secrets
+) -> list[Change]:
     """All of a pull request of ours, and only what was added to a person's. Never merged-in history."""
-    start = mirror.merged(claim.base, claim.onto)[0] if task.theirs and claim.onto else claim.base
+    start = mirror.merged(work.base, work.onto)[0] if task.theirs and work.onto else work.base
     return changes_between(mirror, start, tree, secrets)
