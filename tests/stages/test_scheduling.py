@@ -16,6 +16,7 @@ def test_a_plain_reminder_needs_no_model(repo):
     assert (keeper.tick(minutes=44), keeper.tick(minutes=1)) == (0, 1)
     assert keeper.report.events == ["Reminder: Remind me to tag the release"]
     assert "tag the release: your reminder." in keeper.section("High")
+    assert loopwright("run", cwd=repo.path).out == "reminder Remind me to tag the release\n"
     assert (keeper.tick(days=9), keeper.report.events, repo.state()["tasks"]) == (0, [], {})
     keeper.edit_page("- [ ]", "- [x]")
     keeper.tick(minutes=1)

@@ -66,6 +66,14 @@ def test_a_prompt_that_is_missing_or_within_a_patchs_reach_is_not_run(repo, file
     assert cause in keeper.report.errors[0].cause
 
 
+def test_a_loop_that_cannot_look_holds_back_no_others_report(repo):
+    loops = {"changelog-drafter": None, "mine": {"file": ".claude/none.md"}}
+    repo.commit({"loop.yaml": answering("true", loops=loops)}, "Add mul")
+    keeper = Timekeeper(repo)
+    assert (keeper.tick(), keeper.tick(hours=1)) == (1, 0)
+    assert keeper.report.errors and "Add mul" in keeper.section("Watch")
+
+
 def test_a_snooze_on_the_state_branch_ends_by_itself_and_a_bad_note_is_answered(repo):
     repo.commit({"loop.yaml": answering("true", loops={"issue-queue": None})})
     repo.task()

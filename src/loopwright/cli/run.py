@@ -138,6 +138,7 @@ def _items(context: Context, report: Report) -> list[str]:
             items.append(
                 [f"answer   {record.task.title} ({shown(answered.at)})", *answered.text.splitlines()]
             )
+    items += [[f"reminder {each.title}"] for each in state.schedules if each.is_reminder and not each.due]
     items = items or [["Nothing needs attention."]]
     if spent := budget.booked(state, budget.day_of(context.clock())).usd:
         items.append([f"Spent today: {dollars(spent)} of {dollars(report.config.budget.day_usd)}."])

@@ -67,15 +67,16 @@ def _claimed(context: Context, state: State) -> list[Task]:
 def _is_worth_a_commit(old: State, draft: Draft) -> bool:
     """Of the times at which loops ran, only the day matters: that gives one heartbeat a day.
 
-    When a loop could not look, half a report is not written for its own sake.
+    When a loop could not look, the others' findings are written, but never an empty report.
     """
 
     def essence(state: State) -> object:
         loops = {
             name: (budget.day_of(loop.last_run), loop.findings, loop.memory)
             for name, loop in state.loops.items()
+            if loop.findings or draft.deeds or not draft.errors
         }
-        return state.but(loops={}), None if draft.errors and not draft.deeds else loops
+        return state.but(loops={}), loops
 
     return essence(old) != essence(draft.state)
 
