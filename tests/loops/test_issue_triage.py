@@ -85,7 +85,8 @@ def test_allowed_labels_are_applied_once_and_nothing_else_is_written(hub, crash)
     )
     hub.unlabel(crash, "bug")
     tick(hub)
-    assert writes(hub) == ["PUSH loopwright/state", "POST issues/5/labels"]
+    assert writes(hub) == ["PUSH loopwright/state", "POST issues/5/labels", "PUSH loopwright/state"]
+    assert "was given" not in hub.repo.stored("STATE.md")
 
 
 def test_with_a_model_only_what_it_confirms_is_applied_and_it_is_asked_once(hub, crash):

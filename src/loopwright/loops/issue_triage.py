@@ -92,12 +92,14 @@ def survey(look: Look) -> Survey:
                 proposal = _confirmed(proposal, labels, handled.choices)
         proposal = replace(proposal, labels=[name for name in proposal.labels if name not in handled.applied])
         is_sure = proposal.is_confirmed or not look.settings.ask_model
-        if is_sure and (fitting := [name for name in proposal.labels if name.lower() in allowed]):
+        if fitting := [name for name in proposal.labels if is_sure and name.lower() in allowed]:
             deeds.append(AddLabels(issue.number, tuple(fitting)))
             handled = handled.but(applied=[*handled.applied, *fitting])
         if handled != Handled():
             memory[key] = handled.model_dump()
-        findings.append(_finding(proposal, handled.applied))
+        # GitHub may have refused a label, or a person taken it off.
+        given = [name for name in handled.applied if name in (*issue.labels, *fitting)]
+        findings.append(_finding(proposal, given))
     served = {issue.number for issue in in_turn}
     backlog = _backlog([issue for issue in due if issue.number not in served])
     return Survey([*findings, *backlog], tasks, unanswered, deeds=deeds, memory={"handled": memory})
