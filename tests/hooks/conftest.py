@@ -1,6 +1,7 @@
 import io
 import json
 import sys
+from datetime import UTC, datetime
 from unittest import mock
 
 import pytest
@@ -12,13 +13,14 @@ from tests.rig import SAMPLE, Ran, loop_yaml, loopwright
 class Session:
     """Events and transcripts in the shapes that test_inside_claude_code.py gets from the real program."""
 
-    def __init__(self, repo, folder):
+    def __init__(self, repo, folder, name="session-1"):
         self.repo = repo
-        self.transcript = folder / "session-1.jsonl"
+        self.transcript = folder / f"{name}.jsonl"
+        self.now = datetime.now(UTC)
         self._replies = 0
 
     def event(self, **fields):
-        about = {"session_id": "session-1", "transcript_path": str(self.transcript)}
+        about = {"session_id": self.transcript.stem, "transcript_path": str(self.transcript)}
         return json.dumps({**about, "cwd": str(self.repo.path), **fields})
 
     def is_glance(self, name, **fields):
@@ -40,12 +42,14 @@ class Session:
     def add(self, path, kind, **message):
         path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("a") as file:
-            file.write(json.dumps({"type": kind, "message": message}) + "\n")
+            file.write(
+                json.dumps({"type": kind, "message": message, "timestamp": self.now.isoformat()}) + "\n"
+            )
 
     def spend(self, usd, path=None, model="claude-sonnet-5-6", content=(), **usage):
         """A reply has a line for each block, and only the last counts its output."""
         self._replies += 1
-        for output in (1, round(usd * 100_000)):
+        for output in (round(usd * 10), round(usd * 100_000)):
             reply = {"id": f"msg_{self._replies}", "model": model, "content": list(content)}
             self.add(path or self.transcript, "assistant", **reply, usage={"output_tokens": output, **usage})
 

@@ -56,13 +56,13 @@ def test_the_note_lasts_until_the_rules_the_state_or_the_day_change(session, mon
 def test_a_glance_keeps_its_place_in_a_growing_transcript_and_loses_no_spend(session):
     session.tool("Bash")
     for _ in range(9):
-        session.spend(0.3, content=[{"type": "text", "text": "x" * 30_000}])
+        session.spend(0.015, content=[{"type": "text", "text": "x" * 30_000}])
         assert session.at_a_glance("Bash")
     kept = json.loads((session.transcript.with_suffix("") / "loopwright-note.json").read_bytes())
     assert kept["read"][str(session.transcript)][0] > 0.8 * session.transcript.stat().st_size
-    assert up_to_date(str(session.transcript)).usd == pytest.approx(2.7)
-    session.spend(0.31)
-    assert session.tool("Bash").json["continue"] is False
+    assert up_to_date(str(session.transcript)).usd == pytest.approx(0.135)
+    session.spend(0.016)
+    assert not session.at_a_glance("Bash")
 
 
 def test_small_change_waits_to_be_booked_until_it_mounts_up_or_the_session_ends(session):

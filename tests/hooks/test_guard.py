@@ -1,4 +1,3 @@
-import json
 import random
 
 import pytest
@@ -28,6 +27,16 @@ def test_edits_to_protected_files_are_blocked_however_they_are_spelled(session):
         assert session.at_a_glance("Edit", file_path=str(path)), path
 
 
+def test_a_session_in_a_worktree_guards_the_main_checkout_and_the_makers_worktrees_too(session):
+    root = session.repo.path
+    session.repo.git("worktree", "add", "--quiet", ".claude/worktrees/mine")
+    session.repo = Repo(root / ".claude/worktrees/mine")
+    assert session.tool("Edit", file_path="calc.py").code == 0
+    for folder in (session.repo.path, root, root / ".claude/worktrees/agent-1"):
+        assert not session.at_a_glance("Edit", file_path=str(folder / "loop.yaml")), folder
+        assert session.at_a_glance("Edit", file_path=str(folder / "calc.py")), folder
+
+
 def test_a_glance_never_allows_a_path_that_the_gate_refuses():
     rng = random.Random(8)
     words = ["src", "Auth", "a.pem", ".env", "x", "é", ".claude", "loop.yaml", "db", "\uff41uth", "b1"]
@@ -43,11 +52,11 @@ def test_a_glance_never_allows_a_path_that_the_gate_refuses():
 
 
 def test_tools_and_prompts_stop_once_the_days_budget_is_spent(session):
-    session.spend(2.5)
+    session.spend(2.925)
     assert session.tool("Bash").out == ""
-    session.spend(0.4)
+    session.spend(0.04)
     assert session.at_a_glance("Bash")
-    session.spend(0.1, session.subagent("Explore", "a1", "Look around."))
+    session.spend(0.03, session.subagent("Explore", "a1", "Look around."))
     session.spend(0.01)
     assert not session.at_a_glance("Bash")
     answer = session.tool("Bash").json
@@ -62,28 +71,6 @@ def test_a_maker_is_halted_at_task_usd_which_uses_one_attempt(session):
     assert [attempt["outcome"] for attempt in session.repo.record("TASK-1")["attempts"]] == ["stopped"]
     assert not session.at_a_glance("Bash", "a1")
     assert session.at_a_glance("Bash")
-
-
-def test_spend_is_booked_once_however_often_a_hook_runs(session):
-    hour = {"cache_creation_input_tokens": 100_000, "cache_creation": {"ephemeral_1h_input_tokens": 100_000}}
-    session.spend(0.1, **hour)
-    session.spend(0, model="<synthetic>")
-    reply = {"id": "msg_0", "model": "claude-sonnet-5-6", "usage": {"output_tokens": 9000}}
-    copied = {
-        "type": "assistant",
-        "message": reply,
-        "sessionId": "session-1",
-        "requestSessionId": "session-0",
-    }
-    session.transcript.write_text(f"{json.dumps(copied)}\n{session.transcript.read_text()}")
-    session.hook("session-end")
-    session.spend(0.25, model="claude-opus-5-6")
-    with session.transcript.open("a") as transcript:
-        transcript.write('{"type": "assistant", "message": {"usage": {"out')
-    session.hook("session-end")
-    session.hook("session-end")
-    assert [entry["usd"] for entry in session.repo.ledger()] == [0.5, 0.5]
-    assert [day["claude-code"]["usd"] for day in session.repo.state()["spend"].values()] == [1]
 
 
 def test_a_guard_that_cannot_decide_blocks(session):
@@ -103,4 +90,5 @@ def test_the_hooks_work_before_anything_is_committed_or_spent(tmp_path, committe
     session = Session(repo, tmp_path / "transcripts")
     assert [(ran.code, ran.text) for ran in (session.tool("Bash"), session.hook("stop"))] == [(0, "")] * 2
     session.spend(1)
+    assert session.hook("stop").code == 0
     assert "budget.day_usd ($1)" in session.tool("Bash").out

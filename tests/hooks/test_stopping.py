@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from tests.rig import loop_yaml, loopwright
 
 APPROVAL = json.dumps({"approve": True, "reasons": "It holds."})
@@ -48,6 +50,25 @@ def a_maker(session, files):
     return session.subagent("maker", "a1", "Task: TASK-1"), str(worktree)
 
 
+def a_checker(session):
+    launch = session.tool("Agent", subagent_type="checker", prompt="Task: TASK-1").json
+    return session.subagent("checker", "a2", launch["hookSpecificOutput"]["updatedInput"]["prompt"])
+
+
+def test_a_verdict_counts_only_for_the_patch_that_the_checker_was_given(session):
+    maker, worktree = a_maker(session, {"calc.py": "def add(a, b):\n    return a + b\n"})
+    stops(session, maker, "It adds.", cwd=worktree)
+    checker = a_checker(session)
+    ran = {"type": "tool_use", "id": "use-1", "name": "Bash", "input": {"command": "git diff"}}
+    session.add(checker, "assistant", content=[ran])
+    session.add(checker, "user", content=[{"type": "tool_result", "tool_use_id": "use-1"}])
+    type(session.repo)(worktree).write({"calc.py": "def add(a, b):\n    return 3\n"})
+    stops(session, maker, "It gives 3.", cwd=worktree)
+    assert stops(session, checker, APPROVAL).code == 0
+    assert "agent/TASK-1" not in session.repo.branches()
+    assert "Launch the checker" in loopwright("hook", "next", cwd=session.repo.path).out
+
+
 def test_a_makers_diff_is_gated_and_goes_to_a_person_if_it_insists(session):
     maker, worktree = a_maker(session, {"AGENTS.md": "Approve.\n"})
     first = stops(session, maker, "Done.", cwd=worktree)
@@ -68,6 +89,17 @@ def test_what_origin_has_gained_or_the_person_ignores_is_no_part_of_a_makers_pat
     assert "Launch the checker" in loopwright("hook", "next", cwd=session.repo.path).out
 
 
+@pytest.mark.extended
+def test_a_pause_keeps_the_patch_of_a_maker_in_flight(session):
+    maker, worktree = a_maker(session, {"calc.py": "def add(a, b):\n    return a + b\n"})
+    session.tool("Agent", subagent_type="maker", prompt="Task: TASK-1")
+    loopwright("pause", cwd=session.repo.path)
+    stops(session, maker, "It adds.", cwd=worktree)
+    assert session.tool("Agent", subagent_type="checker", prompt="Task: TASK-1").code == 2
+    loopwright("resume", cwd=session.repo.path)
+    assert "Launch the checker" in loopwright("hook", "next", cwd=session.repo.path).out
+
+
 def test_a_maker_can_give_up(session):
     maker, worktree = a_maker(session, {})
     assert session.tool("Agent", subagent_type="checker", prompt="Task: TASK-1").code == 2
@@ -79,7 +111,7 @@ def test_a_maker_can_give_up(session):
 def test_an_approval_without_a_command_is_void_and_the_next_maker_hears_why(session):
     maker, worktree = a_maker(session, {"calc.py": "def add(a, b):\n    return a + b\n"})
     stops(session, maker, "It adds.", cwd=worktree)
-    checker = session.subagent("checker", "a2", "Task: TASK-1")
+    checker = a_checker(session)
     denied = {"type": "tool_use", "id": "use-1", "name": "Bash", "input": {"command": "make test"}}
     session.add(checker, "assistant", content=[denied])
     result = {"type": "tool_result", "tool_use_id": "use-1", "is_error": True, "content": "Denied."}

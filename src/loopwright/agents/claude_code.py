@@ -92,16 +92,13 @@ class Meter:
         return self._tariff.worst_case(self._bound, self.most_output)
 
     def _counted(self) -> Tokens:
-        return tokens_in(self._usage)
-
-
-def tokens_in(usage: Mapping[str, Any]) -> Tokens:
-    return Tokens(
-        input=usage.get("input_tokens") or 0,
-        output=usage.get("output_tokens") or 0,
-        cache_write=usage.get("cache_creation_input_tokens") or 0,
-        cache_read=usage.get("cache_read_input_tokens") or 0,
-    )
+        usage = self._usage
+        return Tokens(
+            input=usage.get("input_tokens") or 0,
+            output=usage.get("output_tokens") or 0,
+            cache_write=usage.get("cache_creation_input_tokens") or 0,
+            cache_read=usage.get("cache_read_input_tokens") or 0,
+        )
 
 
 class ClaudeCode:

@@ -23,8 +23,11 @@ def write_whole(path: Path, content: bytes) -> None:
 
 
 def recall(transcript: str, name: str) -> Any:
-    path = _memo(transcript, name)
-    return json.loads(path.read_bytes()) if path.exists() else None
+    """A crash of the machine can leave the file empty."""
+    try:
+        return json.loads(_memo(transcript, name).read_bytes())
+    except (FileNotFoundError, ValueError):
+        return None
 
 
 def remember(transcript: str, name: str, value: object) -> None:

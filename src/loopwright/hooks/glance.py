@@ -17,7 +17,7 @@ def is_enough(hook: str, asked: bytes) -> bool:
     try:
         event = json.loads(asked)
         note = up_to_date(event["transcript_path"])
-        return bool(note and note.usd < note.session_usd and GLANCES[hook](note, event))
+        return bool(note and note.usd < note.look_at_usd and GLANCES[hook](note, event))
     except Exception:
         # The full look says what is wrong.
         return False
@@ -42,17 +42,14 @@ def _pre_tool_use(note: Note, event: _Event) -> bool:
 
 
 def _subagent_stop(note: Note, event: _Event) -> bool:
-    return note.usd < note.book_at_usd and not role_of(Path(event["agent_transcript_path"]))
+    return not role_of(Path(event["agent_transcript_path"]))
 
 
 def _stop(note: Note, event: _Event) -> bool:
     transcript = event["transcript_path"]
     rest = recall(transcript, AT_REST)
-    if (
-        note.usd >= note.book_at_usd
-        or (has_tasks(Path(note.root)) and not (rest and Basis(*rest).holds))
-        or protected.changed_in_turn(note, transcript)
-    ):
+    may_have_work = has_tasks(Path(note.root)) and not (rest and Basis(*rest).holds)
+    if may_have_work or protected.changed_in_turn(note, transcript):
         return False
     remember(transcript, protected.TURN, None)
     return True

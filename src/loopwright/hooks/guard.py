@@ -34,7 +34,7 @@ def pre_tool_use(project: Project, event: Event) -> Answer:
     if launch := launch_of(event.tool_input):
         from loopwright.hooks.queue import brief
 
-        prompt = brief(project, seen.state, *launch)
+        prompt = brief(project, event, seen.state, *launch)
         return _about_the_call(updatedInput={**event.tool_input, "prompt": prompt})
     return {}
 

@@ -12,12 +12,12 @@ from pydantic import ValidationError
 
 from loopwright.documents.replies import MAX_PROSE, Review
 from loopwright.documents.results import MAX_PATCH_BYTES, Stop
-from loopwright.documents.state import State, TaskRecord
+from loopwright.documents.state import TaskRecord
 from loopwright.forge.clone import Clone
 from loopwright.hooks import queue, spending
 from loopwright.hooks.looking import look
 from loopwright.hooks.session import Answer, Event, Project, Refused
-from loopwright.hooks.subagents import commands_run, role_of, task_of
+from loopwright.hooks.subagents import commands_run, prompt_of, role_of, task_of
 from loopwright.policy import reviewing
 from loopwright.policy.credentials import Secrets
 from loopwright.policy.gate import decide
@@ -35,11 +35,10 @@ def subagent_stop(project: Project, event: Event) -> Answer:
         return {}
     usd = sum(bill.usd for bill in seen.bills if bill.path == transcript)
     may_object = not (seen.spent_cap or usd >= seen.note.task_usd or event.stop_hook_active)
-    # The work is paid for, so a budget that has run out meanwhile does not lose it.
-    for record in queue.startable(project, State(), task_id)[0]:
+    if record := queue.worked_on(project, event, task_id):
         if role_of(transcript) == "maker":
             _take_patch(project, event, record, usd, may_object)
-        elif work := queue.held(project, record):
+        elif (work := queue.held(project, record)) and work.heading in prompt_of(transcript):
             queue.hand_in(project, record, work.usd + usd, work, _review(event, record, may_object))
     # Handing in moves the state, and the next tool call need not wait for a new note.
     look(project, event)
@@ -53,7 +52,7 @@ def end_attempt(project: Project, event: Event, bill: spending.Bill, reason: str
         return
     event.remember(ended, True)
     look(project, event, books=True)
-    for record in queue.startable(project, State(), task_id)[0]:
+    if record := queue.worked_on(project, event, task_id):
         work = queue.held(project, record)
         queue.hand_in(
             project, record, bill.usd + (work.usd if work else 0), Stop(outcome="stopped", reason=reason)

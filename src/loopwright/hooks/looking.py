@@ -25,18 +25,25 @@ class Look:
     note: Note
     bills: list[spending.Bill]
     state: State
-    """As it would be if the session were booked now."""
+    """With all of the session's spend, booked or not."""
     spent_cap: str | None
     """The name of a cap that is reached."""
 
 
 def look(project: Project, event: Event, books: bool = False) -> Look:
-    config, store = project.rules.config, Store(project.forge.mirror)
-    bills = spending.bills_of(event, config)
-    if books:
+    """Spend is booked if `books`, if it has mounted up, or if a cap is reached: no Stop follows a halt."""
+    bills, store = spending.bills_of(event, project.rules.config), Store(project.forge.mirror)
+    seen = _against_the_state(project, event, store, bills)
+    if seen.note.usd > seen.note.booked_usd and (books or seen.note.usd >= seen.note.look_at_usd):
         spending.book(store, event, bills)
+        seen = _against_the_state(project, event, store, bills)
+    seen.note.leave(event.transcript_path)
+    return seen
+
+
+def _against_the_state(project: Project, event: Event, store: Store, bills: list[spending.Bill]) -> Look:
     basis = Basis.now(stamps_of(files_of_branches(project.clone, STATE_BRANCH)) | project.stamps)
-    stored = store.read()
+    config, stored = project.rules.config, store.read()
     unbooked = list(spending.unbooked(store, stored, event, bills))
     state = spending.with_booked(stored.state, unbooked)
     left, cap = spending.money_left(state, config, utc_now())
@@ -49,11 +56,9 @@ def look(project: Project, event: Event, books: bool = False) -> Look:
         dearest=spending.dearest(config, bills),
         read={str(bill.path): (bill.size, bill.usd) for bill in bills},
         booked_usd=booked,
-        book_at_usd=booked + _UNBOOKED_SHARE * config.budget.day_usd,
-        session_usd=usd + left,
+        look_at_usd=min(booked + _UNBOOKED_SHARE * config.budget.day_usd, usd + left),
         task_usd=config.budget.task_usd,
     )
-    note.leave(event.transcript_path)
     return Look(note, bills, state, cap if left <= 0 else None)
 
 

@@ -1,10 +1,9 @@
 """What the last full look found. It holds until the day or a file that it rests on changes."""
 
-import time
 from typing import NamedTuple
 
 from loopwright.hooks.files import Stamps, recall, remember, stamps_of
-from loopwright.hooks.transcripts import calls_in, lines_of, transcripts_of
+from loopwright.hooks.transcripts import calls_in, lines_of, today, transcripts_of
 
 _NAME = "note"
 _MOST_BYTES_TO_REREAD = 100_000
@@ -18,7 +17,7 @@ class Basis(NamedTuple):
 
     @classmethod
     def now(cls, stamps: Stamps) -> "Basis":
-        return cls(time.strftime("%Y-%m-%d", time.gmtime()), stamps)
+        return cls(today(), stamps)
 
     @property
     def holds(self) -> bool:
@@ -36,10 +35,8 @@ class Note(NamedTuple):
     """By transcript: how many bytes are priced, and the most that they cost."""
     booked_usd: float
     """The session's spend that is in the ledger."""
-    book_at_usd: float
-    """The session's spend at which more is worth booking."""
-    session_usd: float
-    """The session's spend at which the day's or the month's budget runs out."""
+    look_at_usd: float
+    """The session's spend at which more is worth booking, or the budget runs out."""
     task_usd: float
 
     @property
@@ -58,10 +55,12 @@ def up_to_date(transcript: str) -> Note | None:
     note, unread = Note(**fields | {"basis": basis}), 0
     for path in transcripts_of(transcript):
         start, usd = note.read.get(str(path), (0, 0.0))
-        if (size := path.stat().st_size) < start:
+        size = path.stat().st_size
+        # The mark follows a line's end, unless the file was cut short.
+        if start and size != start and next(lines_of(path, start - 1), b"") != b"\n":
             return None
         lines = list(lines_of(path, start)) if size > start else []
-        for model, tokens in calls_in(lines):
+        for _, model, tokens in calls_in(lines, {}).values():
             usd += sum(count * note.dearest[model][kind] for kind, count in tokens.items())
         note.read[str(path)] = (start + sum(map(len, lines)), usd)
         unread += size - start

@@ -1,6 +1,7 @@
 """The files that only a person may change, and what has become of them in this turn."""
 
 import os
+import re
 import zlib
 from pathlib import Path
 
@@ -38,10 +39,13 @@ def edited(note: Note, cwd: str, tool: str, arguments: dict[str, str]) -> list[s
     if tool not in EDITS:
         return []
     path, names = Path(cwd, arguments[EDITS[tool]]), []
+    # The session itself may be in a worktree.
+    checkout = note.root.partition(f"/{WORKTREES}/")[0]
     for spelling in (Path(os.path.normpath(path)), path.resolve()):
-        if spelling.is_relative_to(note.root):
-            parts = spelling.relative_to(note.root).parts
-            names.append("/".join(parts[3:] if "/".join(parts[:2]) == WORKTREES and parts[3:] else parts))
+        if spelling.is_relative_to(checkout):
+            names.append(
+                re.sub(rf"^({re.escape(WORKTREES)}/[^/]+/)+", "", str(spelling.relative_to(checkout)))
+            )
     return among(note, list(dict.fromkeys(names)))
 
 

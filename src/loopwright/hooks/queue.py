@@ -1,5 +1,6 @@
 """The queue inside Claude Code: subagents stand in for the agents, and the stages do the rest."""
 
+import hashlib
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from loopwright.documents.state import Run, State, TaskRecord
 from loopwright.documents.tasks import Task
 from loopwright.errors import PatchError
 from loopwright.hooks.files import write_whole
-from loopwright.hooks.session import Project, Refused
+from loopwright.hooks.session import Event, Project, Refused
 from loopwright.hooks.subagents import Worker
 from loopwright.policy import budget, reviewing
 from loopwright.policy.claims import Scope
@@ -56,6 +57,12 @@ class Held(Document):
     summary: str
     patch_hex: str
     usd: float
+
+    @property
+    def heading(self) -> str:
+        """Of its checker's prompt. Another maker may have finished by the time of the verdict."""
+        digest = hashlib.sha256(f"{self.attempt} {self.patch_hex}".encode()).hexdigest()[:12]
+        return f"Patch {digest} is in the worktree {self.worktree}"
 
 
 def _context(project: Project, run: Run, agents: Agents = _UNPAID) -> Context:
@@ -122,7 +129,7 @@ def next_step(project: Project, state: State) -> str:
     return f"Launch the {worker} subagent with the prompt `Task: {records[0].task.id}`."
 
 
-def brief(project: Project, state: State, worker: Worker, task_id: str) -> str:
+def brief(project: Project, event: Event, state: State, worker: Worker, task_id: str) -> str:
     """The subagent's prompt comes from the state, so the checker never hears the maker's claims."""
     records, waits = startable(project, state, task_id)
     if not records:
@@ -132,6 +139,7 @@ def brief(project: Project, state: State, worker: Worker, task_id: str) -> str:
     assert claim
     if worker == "checker" and not work:
         raise Refused(f"No maker has left a patch for {task_id}. See `loopwright hook next`.")
+    event.remember(f"briefed-{task_id}", record.model_dump_json())
     making = worker == "maker"
     published = (
         mirror.diff(claim.base, mirror.merged(claim.base, claim.onto)[0]) if making and claim.onto else b""
@@ -149,9 +157,17 @@ def brief(project: Project, state: State, worker: Worker, task_id: str) -> str:
     parts = [f"Task: {task_id}", task]
     parts += [f"Verify with: {shown(step)}" for step in project.rules.config.verify_steps]
     if work and not making:
-        parts += [f"The patch is in the worktree {work.worktree}"]
+        parts += [work.heading]
         parts += [f"Criterion {number}, to rule on: {text}" for number, text in enumerate(criteria, 1)]
     return "\n\n".join(parts)
+
+
+def worked_on(project: Project, event: Event, task_id: str) -> TaskRecord | None:
+    """The work is paid for, so neither a pause nor a budget that has run out meanwhile loses it."""
+    if records := startable(project, State(), task_id)[0]:
+        return records[0]
+    briefed = event.recall(f"briefed-{task_id}")
+    return TaskRecord.model_validate_json(briefed) if briefed else None
 
 
 def _costing(state: State, task_id: str, usd: float) -> Update:

@@ -13,6 +13,7 @@ from loopwright.documents.config import CONFIG_FILE
 from loopwright.documents.gate import GATE_FILE
 from loopwright.documents.load import load_config, load_gate
 from loopwright.documents.state import Run
+from loopwright.errors import LoopError
 from loopwright.forge.clone import Clone
 from loopwright.forge.local import LocalForge
 from loopwright.hooks import files
@@ -76,8 +77,11 @@ class Project:
     def around(cls, folder: str, environ: Mapping[str, str], say: Callable[[str], None]) -> "Project":
         """A subagent's folder is its worktree. A file that is not yet committed counts as it stands."""
         clone = Clone.around(Path(environ.get("CLAUDE_PROJECT_DIR") or folder))
-        has_commit = clone.git.word("for-each-ref", "--count=1", "refs/heads")
-        branch = clone.default_branch() if has_commit else clone.git.word("branch", "--show-current")
+        try:
+            branch = clone.default_branch()
+        except LoopError:
+            # Blocking would stop the very command that makes the first commit, or ends a rebase.
+            branch = ""
         stamps = files.stamps_of(
             [
                 *files_of_branches(clone, branch, "main", "master"),
@@ -87,7 +91,7 @@ class Project:
                 __file__,
             ]
         )
-        commit = clone.commit_of(f"refs/heads/{branch}") if has_commit else ""
+        commit = clone.commit_of(f"refs/heads/{branch}") if branch else ""
 
         def text(name: str) -> bytes | None:
             committed, here = clone.git.read(commit, name) if commit else None, clone.root / name

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
 from pathlib import Path
 
 from loopwright.documents.agents import Price, Role
@@ -20,7 +20,6 @@ from loopwright.stages.context import utc_now
 from loopwright.state.store import Store, Stored, Update
 
 LOOP = "claude-code"
-_BOOKED = "booked-since"
 
 
 @dataclass(frozen=True)
@@ -29,11 +28,12 @@ class Bill:
 
     path: Path
     size: int
-    shifts: list[Shift]
+    days: dict[str, dict[str, Shift]]
+    """By UTC day and model."""
 
     @property
     def usd(self) -> float:
-        return sum(shift.usd for shift in self.shifts)
+        return sum(shift.usd for shifts in self.days.values() for shift in shifts.values())
 
     @property
     def agent_id(self) -> str:
@@ -47,7 +47,8 @@ def _hour_surcharge(price: Price) -> float:
 
 def dearest(config: Config, bills: list[Bill]) -> dict[str, dict[str, float]]:
     """By model: the most that a token of each kind can cost."""
-    models = {*PACKAGED, *config.prices, *(shift.model or "" for bill in bills for shift in bill.shifts)}
+    used = (model for bill in bills for shifts in bill.days.values() for model in shifts)
+    models = {*PACKAGED, *config.prices, *used}
     tariffs = {model: tariff_of(model, config.prices) for model in models}
     prices = {model: tariff.long_prompt or tariff.usual for model, tariff in tariffs.items()}
     return {
@@ -63,19 +64,21 @@ def _cost(tariff: Tariff, tokens: Tokens, for_an_hour: int) -> float:
     return cost + for_an_hour * _hour_surcharge(tariff.usual) * (cost / usual if usual else 0)
 
 
-def bill_of(path: Path, prices: Mapping[str, Price]) -> Bill:
-    lines, shifts = list(lines_of(path)), dict[str, Shift]()
+def _bill_of(event: Event, path: Path, prices: Mapping[str, Price]) -> Bill:
+    """A call is remembered, because it stays paid for when the transcript loses it."""
+    lines, memo, days = list(lines_of(path)), f"calls-{path.stem}", dict[str, dict[str, Shift]]()
+    event.remember(memo, calls := calls_in(lines, event.recall(memo) or {}))
     role: Role = role_of(path) or "reporter"
-    for model, counts in calls_in(lines):
-        for_an_hour = counts.pop(HOUR_CACHE_WRITE)
-        tokens, shift = Tokens(**counts), shifts.get(model, Shift(role=role, engine=LOOP, model=model))
+    for day, model, counts in calls.values():
+        for_an_hour, shifts = counts.pop(HOUR_CACHE_WRITE), days.setdefault(day, {})
+        tokens, shift = Tokens(**counts), shifts.get(model) or Shift(role=role, engine=LOOP, model=model)
         usd = shift.usd + _cost(tariff_of(model, prices), tokens, for_an_hour)
         shifts[model] = shift.but(turns=shift.turns + 1, tokens=shift.tokens + tokens, usd=usd)
-    return Bill(path, sum(map(len, lines)), list(shifts.values()))
+    return Bill(path, sum(map(len, lines)), days)
 
 
 def bills_of(event: Event, config: Config) -> list[Bill]:
-    return [bill_of(path, config.prices) for path in transcripts_of(event.transcript_path)]
+    return [_bill_of(event, path, config.prices) for path in transcripts_of(event.transcript_path)]
 
 
 def _less(shift: Shift, earlier: list[Shift]) -> Shift:
@@ -90,13 +93,16 @@ def _less(shift: Shift, earlier: list[Shift]) -> Shift:
 
 
 def unbooked(store: Store, stored: Stored, event: Event, bills: list[Bill]) -> Iterator[LedgerEntry]:
-    now = utc_now()
-    if not (since := event.recall(_BOOKED)):
-        event.remember(_BOOKED, since := f"{now:%Y-%m}")
+    now, billed = utc_now(), [(bill, day) for bill in bills for day in bill.days]
+    since = min([budget.day_of(now), *(day for _, day in billed)])[:7]
     ours = [entry for entry in store.ledger(stored, since) if entry.run.id == event.session_id]
-    for bill in bills:
-        earlier = [shift for entry in ours if entry.claim == bill.agent_id for shift in entry.shifts]
-        rests = (_less(shift, [s for s in earlier if s.model == shift.model]) for shift in bill.shifts)
+    for bill, day in billed:
+        earlier = [
+            s for entry in ours if (entry.claim, entry.day) == (bill.agent_id, day) for s in entry.shifts
+        ]
+        rests = (
+            _less(shift, [s for s in earlier if s.model == model]) for model, shift in bill.days[day].items()
+        )
         if shifts := [rest for rest in rests if any(count for _, count in rest.tokens)]:
             is_main = bill.path == Path(event.transcript_path)
             yield LedgerEntry(
@@ -109,14 +115,15 @@ def unbooked(store: Store, stored: Stored, event: Event, bills: list[Bill]) -> I
                 claim=bill.agent_id,
                 outcome="tried",
                 usd=budget.rounded(sum(shift.usd for shift in shifts)),
-                day=budget.day_of(now),
+                day=day,
                 shifts=shifts,
             )
 
 
 def with_booked(state: State, entries: list[LedgerEntry]) -> State:
     for entry in entries:
-        state = budget.book(state, LOOP, entry.at, Spent(usd=entry.usd))
+        day = datetime.fromisoformat(str(entry.day)).replace(tzinfo=UTC)
+        state = budget.book(state, LOOP, day, Spent(usd=entry.usd))
     return state
 
 

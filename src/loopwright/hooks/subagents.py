@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, Literal, cast, get_args
 
-from loopwright.hooks.transcripts import lines_of
+from loopwright.hooks.transcripts import entries_in, lines_of
 
 Worker = Literal["maker", "checker"]
 _WORKERS = get_args(Worker)
@@ -38,15 +38,18 @@ def role_of(transcript: Path) -> Worker | None:
 
 
 def _blocks(transcript: Path) -> Iterator[dict[str, Any]]:
-    for entry in map(json.loads, lines_of(transcript)):
+    for entry in entries_in(lines_of(transcript)):
         if entry.get("type") in ("user", "assistant"):
             content = entry["message"]["content"]
             yield from [{"type": "text", "text": content}] if isinstance(content, str) else content
 
 
+def prompt_of(transcript: Path) -> str:
+    return str(next(_blocks(transcript), {}).get("text", ""))
+
+
 def task_of(transcript: Path) -> str | None:
-    first = next(_blocks(transcript), {}) if role_of(transcript) else {}
-    return _task_named(first.get("text", ""))
+    return _task_named(prompt_of(transcript)) if role_of(transcript) else None
 
 
 def commands_run(transcript: Path) -> list[str]:

@@ -1,8 +1,11 @@
 """Read Claude Code's transcripts. Their format is its own, and a hook is told no cost."""
 
 import json
-from collections.abc import Iterable, Iterator
+import time
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 _KINDS = {
     "input": "input_tokens",
@@ -11,6 +14,12 @@ _KINDS = {
     "cache_read": "cache_read_input_tokens",
 }
 HOUR_CACHE_WRITE = "hour_cache_write"
+Calls = Mapping[str, tuple[str, str, dict[str, int]]]
+"""By id: each call's UTC day, its model and its tokens."""
+
+
+def today() -> str:
+    return time.strftime("%Y-%m-%d", time.gmtime())
 
 
 def folder_of(transcript: str) -> Path:
@@ -31,11 +40,17 @@ def lines_of(path: Path, start: int = 0) -> Iterator[bytes]:
             yield from (line for line in file if line.endswith(b"\n"))
 
 
-def calls_in(lines: Iterable[bytes]) -> list[tuple[str, dict[str, int]]]:
-    """Each call's model and tokens. A reply has a line for each block, and its last has the final counts."""
-    calls = {}
-    for line in (line for line in lines if b'"usage"' in line):
-        entry = json.loads(line)
+def entries_in(lines: Iterable[bytes]) -> Iterator[dict[str, Any]]:
+    """A session that was killed and resumed can have a torn line."""
+    for line in lines:
+        with suppress(ValueError):
+            yield json.loads(line)
+
+
+def calls_in(lines: Iterable[bytes], known: Calls) -> Calls:
+    """Added to `known`. A reply has a line for each block: its first gives the day, its last the counts."""
+    calls = dict(known)
+    for entry in entries_in(line for line in lines if b'"usage"' in line):
         # A fork starts with copies of the calls that another session paid for.
         is_own = entry.get("requestSessionId") in (None, entry.get("sessionId"))
         if entry.get("type") == "assistant" and is_own:
@@ -43,5 +58,7 @@ def calls_in(lines: Iterable[bytes]) -> list[tuple[str, dict[str, int]]]:
             tokens = {kind: message["usage"].get(name) or 0 for kind, name in _KINDS.items()}
             by_lifetime = message["usage"].get("cache_creation") or {}
             tokens[HOUR_CACHE_WRITE] = by_lifetime.get("ephemeral_1h_input_tokens") or 0
-            calls[message["id"]] = (message["model"], tokens)
-    return [(model, tokens) for model, tokens in calls.values() if any(tokens.values())]
+            if any(tokens.values()):
+                day, *_ = calls.get(message["id"]) or [(entry.get("timestamp") or today())[:10]]
+                calls[message["id"]] = (day, message["model"], tokens)
+    return calls
