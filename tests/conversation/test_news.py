@@ -8,6 +8,7 @@ from loopwright.documents.pulls import Account, Pull
 from loopwright.forge.github.api import Api
 from loopwright.forge.github.news import follow
 from loopwright.forge.github.tickets import labelled
+from loopwright.policy.merging import objections
 from loopwright.workspace.mirror import Token
 from tests.policy.builders import COMMIT, queued
 
@@ -45,3 +46,17 @@ def test_a_dispatched_run_stands_in_for_no_required_check(hub, event, counted):
     hub.run_checks(COMMIT, {"test": "SUCCESS"}, event=event)
     pull = Pull(commit=COMMIT, base=COMMIT, number=number, url="", account=Account(verdict="proven"))
     assert [check.name for check in news_of(hub, queued().but(pull=pull)).pull.checks] == counted
+
+
+@pytest.mark.parametrize("where", ["issue", "pull", "review"])
+def test_a_stranger_cannot_bury_a_hold_under_comments(hub, where):
+    issue, pull = hub.open_issue("add"), hub.open_pull("Fix", "agent/one", sha=COMMIT)
+    ours = Pull(commit=COMMIT, base=COMMIT, number=pull.number, url="", account=Account(verdict="proven"))
+    record = queued().but(task=queued().task.but(number=issue.number), pull=ours)
+    assert not list(objections(record, news_of(hub, record)))
+    for by, text in [("maintainer", "Do not merge."), *[("visitor", "Me too.")] * 100]:
+        if where == "review":
+            hub.review(pull, "COMMENTED", text, by)
+        else:
+            hub.comment(issue if where == "issue" else pull, text, by)
+    assert "more comments than are read" in "".join(objections(record, news_of(hub, record)))

@@ -178,3 +178,5 @@ class News:
     """The issue's text, if such a person was the last to edit it."""
     is_withdrawn: bool = False
     """Its issue is closed or gone."""
+    is_partial: bool = False
+    """Only the latest comments were read, and an earlier one may hold the merge."""

@@ -70,6 +70,8 @@ def objections(record: TaskRecord, news: News) -> Iterator[str]:
     """What people have said or done around the task, once `record` has heard the news."""
     if news.is_withdrawn:
         yield "its issue is closed"
+    if news.is_partial:
+        yield "it has more comments than are read, so a person must merge it"
     if record.held_by:
         yield f"a comment by {record.held_by} holds it, so a person must merge it"
 

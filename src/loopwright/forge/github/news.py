@@ -25,7 +25,7 @@ fragment issue on Issue {{
   timelineItems(last: 100, itemTypes: [LABELED_EVENT]) {{
     nodes {{ ... on LabeledEvent {{ id createdAt }} }}
   }}
-  comments(last: 100) {{ nodes {{ {_SAID} }} }}
+  comments(last: 100) {{ pageInfo {{ hasPreviousPage }} nodes {{ {_SAID} }} }}
 }}"""
 _PULL = f"""
 fragment pull on PullRequest {{
@@ -37,8 +37,8 @@ fragment pull on PullRequest {{
     optionalRules: rules(first: 100) {{ nodes {{ type }} }}
   }}
   latestOpinionatedReviews(first: 100, writersOnly: true) {{ nodes {{ state }} }}
-  comments(last: 100) {{ nodes {{ {_SAID} }} }}
-  reviews(last: 100) {{ nodes {{ {_SAID} state }} }}
+  comments(last: 100) {{ pageInfo {{ hasPreviousPage }} nodes {{ {_SAID} }} }}
+  reviews(last: 100) {{ pageInfo {{ hasPreviousPage }} nodes {{ {_SAID} state }} }}
   reviewThreads(last: 100) {{
     pageInfo {{ hasPreviousPage }}
     nodes {{
@@ -105,12 +105,14 @@ def _news(
         _remark(*said) for said in unread if visible(said[0]["body"]) and may_steer(said[0]["author"])
     )
     editors = _editors_since(issue, record.task.approval) if issue and remarks else []
+    lists = [*([issue["comments"]] if issue else []), *([pull["comments"], pull["reviews"]] if pull else [])]
     return News(
         pull=_view(api, pull) if pull else _gone(record),
         read=tuple(node["id"] for node, _, _ in unread),
         remarks=remarks,
         body=visible(issue["body"]) if issue and editors and all(map(may_steer, editors)) else None,
         is_withdrawn=bool(record.task.number) and (not issue or issue["state"] != "OPEN"),
+        is_partial=any(each["pageInfo"]["hasPreviousPage"] for each in lists),
     )
 
 
