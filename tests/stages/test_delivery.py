@@ -8,6 +8,7 @@ from tests.loops.looking import BUG
 QUICK = {"maker": "echo more >> notes.txt", "verify": []}
 
 
+@pytest.mark.extended
 def test_a_gate_that_is_tightened_meanwhile_holds_a_kept_patch(hub):
     hub.commit(project(**QUICK))
     issue = hub.open_issue("Add a note", labels=["agent:queued"])
