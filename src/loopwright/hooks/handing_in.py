@@ -35,7 +35,7 @@ def subagent_stop(project: Project, event: Event) -> Answer:
         return {}
     usd = sum(bill.usd for bill in seen.bills if bill.path == transcript)
     may_object = not (seen.spent_cap or usd >= seen.note.task_usd or event.stop_hook_active)
-    if record := queue.worked_on(project, event, task_id):
+    if record := queue.worked_on(project, event, seen.state, task_id):
         if role_of(transcript) == "maker":
             _take_patch(project, event, record, usd, may_object)
         elif (work := queue.held(project, record)) and work.heading in prompt_of(transcript):
@@ -51,8 +51,8 @@ def end_attempt(project: Project, event: Event, bill: spending.Bill, reason: str
     if event.recall(ended) or not (task_id := task_of(bill.path)):
         return
     event.remember(ended, True)
-    look(project, event, books=True)
-    if record := queue.worked_on(project, event, task_id):
+    seen = look(project, event, books=True)
+    if record := queue.worked_on(project, event, seen.state, task_id):
         work = queue.held(project, record)
         queue.hand_in(
             project, record, bill.usd + (work.usd if work else 0), Stop(outcome="stopped", reason=reason)

@@ -16,6 +16,7 @@ from loopwright.hooks.files import write_whole
 from loopwright.hooks.session import Event, Project, Refused
 from loopwright.hooks.subagents import Worker
 from loopwright.policy import budget, reviewing
+from loopwright.policy.autonomy import pause_on
 from loopwright.policy.claims import Scope
 from loopwright.proof.verification import shown
 from loopwright.stages.artifacts import Artifacts
@@ -162,12 +163,12 @@ def brief(project: Project, event: Event, state: State, worker: Worker, task_id:
     return "\n\n".join(parts)
 
 
-def worked_on(project: Project, event: Event, task_id: str) -> TaskRecord | None:
+def worked_on(project: Project, event: Event, state: State, task_id: str) -> TaskRecord | None:
     """The work is paid for, so neither a pause nor a budget that has run out meanwhile loses it."""
     if records := startable(project, State(), task_id)[0]:
         return records[0]
     briefed = event.recall(f"briefed-{task_id}")
-    return TaskRecord.model_validate_json(briefed) if briefed else None
+    return TaskRecord.model_validate_json(briefed) if briefed and pause_on(state, _LOOP) else None
 
 
 def _costing(state: State, task_id: str, usd: float) -> Update:
