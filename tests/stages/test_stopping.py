@@ -117,8 +117,9 @@ def test_a_run_is_red_for_plans_trouble_even_when_its_tasks_succeed(hub):
 
 def test_ctrl_c_books_the_spend_and_the_next_run_carries_on(repo, model, cli):
     def interrupted(turn):
-        os.kill(os.getpid(), signal.SIGINT)
-        return making("sleep 60")(turn)
+        # To this thread, which is not the main one: the kernel may pick any.
+        signal.raise_signal(signal.SIGINT)
+        return making("sleep 20")(turn)
 
     set_up(repo, agents={"designer": NO_ONE, "checker": NO_ONE})
     model.script = interrupted

@@ -1,7 +1,7 @@
 """All four stages in one process, tick after tick, until nothing is left that can start."""
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import replace
 from itertools import count
 
@@ -53,6 +53,9 @@ def _tick(context: Context, request: Request) -> Report:
 
     with ThreadPoolExecutor(len(planned.tasks)) as pool:
         legs = [pool.submit(leg, task_id) for task_id in planned.tasks]
+        # Only this thread runs signal handlers, and a signal that reaches another one does not wake it.
+        while wait(legs, timeout=0.1).not_done:
+            pass
     # Being stopped by trouble is no cancellation: what is finished is still published.
     by_trouble = any(isinstance(error, EngineTrouble) for error in troubles)
     settled = settle(context, request, cancelled=context.stop.is_set() and not by_trouble)
