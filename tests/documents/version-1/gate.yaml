@@ -1,0 +1,5 @@
+version: 1
+denylist: ["**/.env*", "**/auth/**"]
+maxFiles: 10
+maxLines: 300
+autoMergeAllowlist: ["docs/**"]
