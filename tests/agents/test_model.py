@@ -1,5 +1,6 @@
 """The model client, against servers that stall or break the protocol."""
 
+import json
 import threading
 import time
 from contextlib import closing, contextmanager, suppress
@@ -56,6 +57,31 @@ def test_a_stream_of_pings_does_not_hold_off_a_cancellation_or_the_deadline(seco
         with pytest.raises(ending):
             ask(model, seconds)
         left.set()
+    assert model.usd == ONE_RESERVATION
+
+
+def test_a_reply_that_rambles_past_the_deadline_is_kept_as_far_as_it_came():
+    left = threading.Event()
+
+    def rambling():
+        for event in (
+            {"type": "message_start", "message": {"content": [], "usage": {"input_tokens": 1}}},
+            {"type": "content_block_start", "index": 0, "content_block": {"type": "text", "text": ""}},
+        ):
+            yield f"event: {event['type']}\ndata: {json.dumps(event)}\n\n"
+        delta = {
+            "type": "content_block_delta",
+            "index": 0,
+            "delta": {"type": "text_delta", "text": "And so "},
+        }
+        while not left.wait(0.02):
+            yield f"event: content_block_delta\ndata: {json.dumps(delta)}\n\n"
+
+    with model_of(rambling, threading.Event()) as model:
+        with pytest.raises(Exhausted, match="in the middle of a reply") as ended:
+            ask(model, 2)
+        left.set()
+    assert ended.value.unfinished.content[0].text.startswith("And so ")
     assert model.usd == ONE_RESERVATION
 
 

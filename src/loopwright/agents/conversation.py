@@ -64,6 +64,8 @@ def converse_with(model: Speaker, assignment: Assignment[R], place: Workplace) -
         try:
             result = conversation.hold(model)
         except Exhausted as limit:
+            if limit.unfinished:
+                conversation.transcribe(limit.unfinished, model.usd)
             result = Stop(outcome="stopped", reason=f"The {assignment.role} {limit}.")
         except LoopError as error:
             result = Stop.from_error(error)
@@ -136,8 +138,7 @@ class _Conversation(Generic[R]):
             if time.monotonic() > self._deadline:
                 raise Exhausted("ran out of time")
             message = model.reply(assignment.instructions, tools, messages, self._deadline)
-            said = [block.to_dict(exclude_none=True) for block in message.content]
-            self._place.record({"role": assignment.role, "said": said, "usd": model.usd})
+            said = self.transcribe(message, model.usd)
             answers = self._answer(message)
             # A command counts only once its result can have been read.
             self.ran = self.ran if self._result else list(self._heard_back)
@@ -156,6 +157,11 @@ class _Conversation(Generic[R]):
             messages += _replayed(said)
             messages.append({"role": "user", "content": answers})
         raise Exhausted(f"used all of its {assignment.agent.max_turns} turns without a result")
+
+    def transcribe(self, message: Message, usd: float) -> list[dict[str, Any]]:
+        said = [block.to_dict(exclude_none=True) for block in message.content]
+        self._place.record({"role": self._assignment.role, "said": said, "usd": usd})
+        return said
 
     def _answer(self, message: Message) -> list[dict[str, Any]]:
         if message.stop_reason == "refusal":

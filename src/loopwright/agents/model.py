@@ -34,6 +34,10 @@ _TRY_LATER = "No attempt was used, and the next run tries again."
 class Exhausted(Exception):
     """The conversation cannot go on, as when its money, time or context has run out."""
 
+    def __init__(self, why: str, unfinished: Message | None = None) -> None:
+        super().__init__(why)
+        self.unfinished = unfinished
+
 
 class _Passing(Exception):
     """A failure that may not happen again."""
@@ -62,6 +66,7 @@ class Model:
         self._allowance = allowance
         self._stop = stop
         self._counted_tokens = self._counted_bytes = 0
+        self._arriving: Message | None = None
         self._client = client_for(agent, environ)
 
     def close(self) -> None:
@@ -97,6 +102,7 @@ class Model:
     def _paid_call(
         self, request: Mapping[str, Any], bound: int, most: int, deadline: float
     ) -> tuple[Message, Tokens]:
+        self._arriving = None
         self._require_time(deadline)
         before = self.usd
         self.usd += self._tariff.worst_case(bound, most)
@@ -130,7 +136,8 @@ class Model:
         if self._stop.is_set():
             raise Cancelled
         if time.monotonic() > deadline:
-            raise Exhausted("ran out of time")
+            when = " in the middle of a reply" if self._arriving else ""
+            raise Exhausted(f"ran out of time{when}", self._arriving)
 
     def _streamed(self, request: Mapping[str, Any], most: int, deadline: float) -> Message:
         """While a model thinks, the API may send only pings, which the SDK hides. So another thread reads."""
@@ -160,6 +167,7 @@ class Model:
             # The SDK does not validate events, so a corrupt or empty stream fails in any of these ways.
             try:
                 for _ in stream:
+                    self._arriving = stream.current_message_snapshot
                     self._require_time(deadline)
                 message = stream.get_final_message()
             except (
