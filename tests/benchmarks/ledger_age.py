@@ -8,15 +8,14 @@ import tempfile
 from tests.fakes.github import fake_github
 from tests.fakes.github.actions import WorkflowRun, project, tick
 from tests.outer.ledgers import entry
-from tests.rig import ROOT
 
 ENTRIES_A_MONTH = 300
 YEARS = (0, 1, 10)
-WORDS = (ROOT / "docs/safety.md").read_text().split()
+WORDS = [f"{number * 7919:x}" for number in range(1000)]
 
 
 def month_of_entries(chance):
-    """Prose and hashes, so that it compresses no better than a real one."""
+    """With words and hashes that vary, or it would compress far better than a real one."""
     attempts = (
         entry(0, f"issue-{number}", "failed", 0.3, reason=" ".join(chance.choices(WORDS, k=40))).but(
             base=chance.randbytes(20).hex(), patch_sha256=chance.randbytes(32).hex()
