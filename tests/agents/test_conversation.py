@@ -104,6 +104,13 @@ def test_a_mistake_is_answered_and_work_goes_on(maker, model, mistake, answer):
     assert answer in model.turns[1].heard
 
 
+def test_a_reply_that_calls_every_tool_in_turn_ends_at_its_first_result(maker, model):
+    """As a very small model does."""
+    mistakes = [bash("add"), call("edit", path="path/to/file.txt", old="a", new="a")]
+    worked = maker([*mistakes, SUBMIT, call("give_up", reason="No."), call("submit", summary="Again.")])
+    assert (worked.result, len(model.turns)) == (Summary(summary="Done."), 1)
+
+
 @pytest.mark.parametrize(
     ("replies", "outcome", "reason"),
     [
