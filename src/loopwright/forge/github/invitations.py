@@ -1,12 +1,13 @@
 """Whether a writer has asked the loop to look after someone's pull request, and what its reviews ask for."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from loopwright.documents.facts import Invitation
 from loopwright.documents.tasks import Remark
 from loopwright.forge.github.api import Api, Json, nodes_of
 from loopwright.forge.github.comments import MARKER
-from loopwright.forge.github.people import is_bot, login, writers
+from loopwright.forge.github.people import login, may_steer, writers
 from loopwright.policy.approved_text import visible
 
 _SAID = "id body author { __typename login }"
@@ -28,11 +29,7 @@ query($owner: String!, $name: String!, $number: Int!) {{
 
 def invitation(api: Api, number: int, label: str) -> Invitation | None:
     pull = api.graphql(_PULL, "pull-requests: read", number=number)["repository"]["pullRequest"]
-    may_write = writers(api)
-
-    def is_writer(actor: Json | None) -> bool:
-        return not is_bot(actor) and may_write(actor)
-
+    is_writer = partial(may_steer, writers(api))
     events = [event for event in nodes_of(pull["timelineItems"]) if event["label"]["name"].lower() == label]
     is_on = any(each["name"].lower() == label for each in nodes_of(pull["labels"]))
     if not (is_on and events and is_writer(events[-1]["actor"])):

@@ -1,13 +1,14 @@
 """What has happened on the issues and pull requests of tasks, in one query for many."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import dropwhile
 from typing import Literal
 
 from loopwright.documents.facts import News, PullView
 from loopwright.documents.state import TaskRecord
 from loopwright.documents.tasks import Remark
-from loopwright.forge.github import checks
+from loopwright.forge.github import checks, people
 from loopwright.forge.github.api import Api, Json, nodes_of
 from loopwright.forge.github.comments import MARKER, is_ours
 from loopwright.forge.github.people import is_bot, login, writers
@@ -90,9 +91,7 @@ def _news(
     pull: Json | None,
     may_write: Callable[[Json | None], bool],
 ) -> News:
-    def may_steer(author: Json | None) -> bool:
-        return not is_bot(author) and may_write(author)
-
+    may_steer = partial(people.may_steer, may_write)
     heard = set(record.heard)
     unread = [
         said

@@ -31,3 +31,8 @@ def writers(api: Api) -> Callable[[Json | None], bool]:
     """Tells whether an actor is a user with write permission, and asks GitHub once for each."""
     may_write = cache(lambda user: has_write_permission(api, user))
     return lambda actor: actor is not None and actor["__typename"] == "User" and may_write(login(actor))
+
+
+def may_steer(is_writer: Callable[[Json | None], bool], actor: Json | None) -> bool:
+    """A bot can have a user's account, and its words would start work that it then answers."""
+    return not is_bot(actor) and is_writer(actor)
