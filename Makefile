@@ -3,16 +3,16 @@ export PATH := $(CURDIR)/.venv/bin:$(CURDIR)/.tools/programs/bin:$(PATH)
 export UV_CACHE_DIR := $(CURDIR)/.tools/uv-cache
 LOCK := uv pip compile --quiet pyproject.toml --universal --python-version 3.11 --generate-hashes --no-header --no-annotate
 
-.PHONY: demo test test-all bench lint generate lock
+.PHONY: demo test test-quick bench lint generate lock
 
 demo: .venv/installed
 	.venv/bin/loopwright demo
 
 test: .tools/installed
-	.venv/bin/pytest -q -n auto --dist worksteal -m "not extended"
-
-test-all: .tools/installed
 	.venv/bin/pytest -q -n auto --dist worksteal
+
+test-quick: .tools/installed
+	.venv/bin/pytest -q -n auto --dist worksteal -m "not slow" --ignore tests/workflows
 
 bench: .tools/installed
 	.venv/bin/python -m tests.benchmarks $(ARGS)

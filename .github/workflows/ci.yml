@@ -11,7 +11,7 @@ jobs:
   test:
     name: Lint and test
     runs-on: ubuntu-latest
-    timeout-minutes: 20
+    timeout-minutes: 30
     permissions:
       contents: read
     steps:

@@ -18,7 +18,7 @@ def config_for(maker, **settings):
     return load_config(loop_yaml(agents={"maker": maker}, **settings).encode())
 
 
-@pytest.mark.extended
+@pytest.mark.slow
 def test_a_granted_command_reaches_its_service_and_is_charged_all_that_was_reserved(repo):
     seen = []
 

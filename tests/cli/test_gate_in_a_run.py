@@ -41,7 +41,7 @@ def test_one_rename_does_not_make_other_edits_renames(repo):
         assert changes_between(Git(repo.path / ".git"), base, base, secrets) == []
 
 
-@pytest.mark.extended
+@pytest.mark.slow
 def test_a_patch_that_touches_a_workflow_is_named_never_pushed_and_not_tried_again(hub):
     hub.commit(project(f"{HONEST_FIX}\necho >> .github/workflows/loop.yml"))
     issue = hub.open_issue("add subtracts", labels=["agent:queued"])

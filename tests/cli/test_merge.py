@@ -37,7 +37,7 @@ def test_on_github_it_merges_cleans_up_and_starts_nothing(hub):
     assert "not a clone of acme/app" in again.json["local"]
 
 
-@pytest.mark.extended
+@pytest.mark.slow
 def test_an_unverified_head_is_refused_and_a_failed_clean_up_is_left_to_a_tick(hub):
     person = published_on_github(hub)
     (issue,), (pull,) = hub.issues, hub.pulls

@@ -22,7 +22,7 @@ def with_two_fixes(repo, **settings):
     return Person(repo), older, newer
 
 
-@pytest.mark.extended
+@pytest.mark.slow
 def test_the_agents_see_only_the_past_and_a_wrong_approval_is_counted(repo, model):
     person, older, newer = with_two_fixes(repo)
     look = "git log --all --format=%s; git tag; git cat-file --batch-all-objects --batch; cat tests/*; "
@@ -51,7 +51,7 @@ def test_the_agents_see_only_the_past_and_a_wrong_approval_is_counted(repo, mode
     assert repo.branches() == ["loopwright/state", "main"]
 
 
-@pytest.mark.extended
+@pytest.mark.slow
 def test_a_proposal_is_played_on_the_same_cases_until_the_budget_ends(repo, tmp_path):
     maker = "grep -q 'Mind the operators' && sed -i 's|\\* 2|/ 2|' calc.py; true"
     # With no sandbox, a command is charged its whole reservation.

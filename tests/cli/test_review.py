@@ -6,7 +6,7 @@ from tests.fakes.messages import bash, call
 from tests.rig import HONEST_FIX
 
 
-@pytest.mark.extended
+@pytest.mark.slow
 def test_on_github_evidence_a_question_and_feedback(hub, model):
     person = published_on_github(hub)
     (issue,), (pull,) = hub.issues, hub.pulls
@@ -44,7 +44,7 @@ def test_on_github_evidence_a_question_and_feedback(hub, model):
     assert (unknown.code, "Name one of #1" in unknown.err) == (1, True)
 
 
-@pytest.mark.extended
+@pytest.mark.slow
 def test_locally_a_conversation_leads_to_a_second_round(repo, model):
     person = published_locally(
         repo, maker=f"{HONEST_FIX}\ngrep -q docstring && echo '# Adds.' >> calc.py; true"

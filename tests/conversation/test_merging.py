@@ -51,7 +51,7 @@ def test_it_waits_for_ci_and_people_then_merges_the_checked_commit(hub, model, t
     assert "issue-queue: merges nothing" in hub.repo.stored("STATE.md")
 
 
-@pytest.mark.extended
+@pytest.mark.slow
 def test_a_waiting_pull_request_holds_up_no_other_and_a_refusal_is_quiet(hub, tick):
     issues = [hub.open_issue(title, labels=["agent:queued"]) for title in ("one", "two")]
     tick(files=GATE, **L3)

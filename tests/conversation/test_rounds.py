@@ -110,7 +110,7 @@ def test_a_review_carries_the_branch_on_and_keeps_a_persons_commit(hub, model, l
     assert hub.repo.ledger()[-1]["edited"] is True
 
 
-@pytest.mark.extended
+@pytest.mark.slow
 def test_a_conflict_goes_to_the_maker_with_its_markers(hub, model, loop, issue):
     loop()
     [pull] = hub.pulls
@@ -143,7 +143,7 @@ def test_thanks_approvals_strangers_bots_and_our_own_words_start_nothing(hub, mo
     assert (model.turns, issue.labels, writes(hub)) == ([], ["agent:review"], [])
 
 
-@pytest.mark.extended
+@pytest.mark.slow
 def test_a_vague_issue_gets_one_question_and_a_reply_requeues_it(hub, model, loop, issue):
     model.script = in_turn(designer=[call("give_up", reason="Which function is meant?")])
     with slack(status=500) as (env, heard):
@@ -162,7 +162,7 @@ def test_a_vague_issue_gets_one_question_and_a_reply_requeues_it(hub, model, loo
     assert (issue.labels, hub.repo.record("issue-1")["round"]) == (["agent:review"], 2)
 
 
-@pytest.mark.extended
+@pytest.mark.slow
 def test_priority_labels_order_the_queue_and_a_closed_issue_is_dropped(hub):
     hub.commit(project(parallel=1))
     issues = [
@@ -220,7 +220,7 @@ def test_an_approval_without_running_anything_is_void(repo, model):
     assert "void" in repo.record("TASK-1")["attempts"][0]["detail"]
 
 
-@pytest.mark.extended
+@pytest.mark.slow
 def test_a_fresh_label_on_a_waiting_task_is_answered(hub, loop, issue):
     loop(budget={"day_usd": 0})
     hub.edit(issue, body="And `add(2, 2)` should be 4.")

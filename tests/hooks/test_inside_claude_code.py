@@ -59,7 +59,7 @@ def script(root):
     return lambda turn: roles[who(turn)](turn)
 
 
-@pytest.mark.extended
+@pytest.mark.slow
 @isolated
 def test_the_scaffold_drains_a_queue_guards_the_rubric_and_books_the_cost(repo, tmp_path):
     require_isolation()

@@ -89,7 +89,7 @@ def test_what_origin_has_gained_or_the_person_ignores_is_no_part_of_a_makers_pat
     assert "Launch the checker" in loopwright("hook", "next", cwd=session.repo.path).out
 
 
-@pytest.mark.extended
+@pytest.mark.slow
 def test_a_pause_keeps_the_patch_of_a_maker_in_flight(session):
     maker, worktree = a_maker(session, {"calc.py": "def add(a, b):\n    return a + b\n"})
     session.tool("Agent", subagent_type="maker", prompt="Task: TASK-1")

@@ -34,7 +34,7 @@ def remains(hub):
     return hub.repo.branches(), hub.tip("main"), still_open
 
 
-@pytest.mark.extended
+@pytest.mark.slow
 def test_it_goes_from_issue_to_pull_request_and_cleans_up(hub, model, variables):
     model.script, before = making(HONEST_FIX), remains(hub)
     command = [sys.executable, "-m", "tests.live.smoke"]
@@ -45,7 +45,7 @@ def test_it_goes_from_issue_to_pull_request_and_cleans_up(hub, model, variables)
     assert remains(hub) == before
 
 
-@pytest.mark.extended
+@pytest.mark.slow
 def test_it_fails_and_cleans_up_when_the_bug_is_not_fixed(hub, model, variables):
     model.script, before = making("echo 'assert False' > tests/test_sum.py"), remains(hub)
     with pytest.raises(LoopError, match="expected one task, ready for review"):

@@ -35,7 +35,7 @@ def test_its_own_test_passes(hub, copy, monkeypatch):
     test(hub)
 
 
-@pytest.mark.extended
+@pytest.mark.slow
 def test_the_steps_are_all_that_the_command_needs(hub, copy):
     shutil.copytree(ROOT / "src", copy / "src", dirs_exist_ok=True)
     for name, beside in (("loop_names.py", '"optimize",'), ("config.py", '"ask_model": (')):

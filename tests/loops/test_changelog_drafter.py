@@ -84,7 +84,7 @@ def test_a_local_repository_is_drafted_since_its_last_release(repo):
     assert (watcher.look(NAME, level="L2").findings, watcher.queued) == ([draft], [])
 
 
-@pytest.mark.extended
+@pytest.mark.slow
 def test_a_pull_request_is_opened_and_closing_it_is_a_no_until_the_next_release(hub):
     hub.commit(project("grep -o 'Added: .*' >> CHANGELOG.md", loops={NAME: {"level": "L2"}}))
     hub.repo.git("tag", "--annotate", "v1.0", "--message", "One", "main")

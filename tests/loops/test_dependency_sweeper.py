@@ -102,7 +102,7 @@ def test_only_untouched_patches_are_verified_and_a_new_commit_takes_the_recommen
     )
 
 
-@pytest.mark.extended
+@pytest.mark.slow
 def test_updates_are_verified_on_their_own_branches(hub):
     hub.commit(project(loops={NAME: {"level": "L2"}}))
     good = bump(hub, "good", sha=hub.commit({"requirements.txt": "lib==1.2.4\n"}, "dependabot/good"))

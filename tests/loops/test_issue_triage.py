@@ -124,7 +124,7 @@ def test_issues_that_no_label_fits_keep_no_older_one_from_its_turn(hub, monkeypa
     assert [deed for survey in surveys for deed in survey.deeds] == [AddLabels(1, ("bug",))]
 
 
-@pytest.mark.extended
+@pytest.mark.slow
 def test_the_reporter_is_asked_once_and_only_its_listed_and_allowed_picks_are_applied(hub, crash, model):
     settings = {"level": "L2", "ask_model": True, "labels": ["bug", "parser", "agent:queued"]}
     hub.commit(project(agents={}, loops={NAME: settings}))

@@ -14,7 +14,7 @@ def ci(hub, log=None):
 
 @pytest.mark.parametrize(
     ("name", "between"),
-    [("ci-sweeper", OUTAGE), pytest.param("daily-triage", RACE, marks=pytest.mark.extended)],
+    [("ci-sweeper", OUTAGE), pytest.param("daily-triage", RACE, marks=pytest.mark.slow)],
     ids=["outage", "other"],
 )
 def test_a_failure_is_one_task_until_its_job_has_been_green(hub, name, between):

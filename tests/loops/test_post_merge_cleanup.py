@@ -43,7 +43,7 @@ def test_a_local_repository_shows_what_merges_left(repo):
     assert watcher.look(NAME).findings[-1].key != branches.key
 
 
-@pytest.mark.extended
+@pytest.mark.slow
 def test_on_github_it_also_sees_squashed_branches_and_open_issues_and_opens_a_pull_request(hub):
     maker = "sed -i 's/setup.md/install.md/' README.md"
     hub.commit(

@@ -68,7 +68,7 @@ def test_our_own_pushes_cannot_keep_it_going(hub):
     assert not watcher.queued
 
 
-@pytest.mark.extended
+@pytest.mark.slow
 def test_a_commit_is_added_to_a_persons_pull_request(hub):
     hub.commit(project(loops={NAME: {"level": "L2"}}))
     theirs = hub.commit({"notes.md": "Mine\n"}, "topic")
@@ -90,7 +90,7 @@ def labelled_topic(hub, maker=HONEST_FIX):
     return pull, theirs
 
 
-@pytest.mark.extended
+@pytest.mark.slow
 @pytest.mark.parametrize("how", ["unlabelled", "closed"])
 def test_nothing_is_pushed_once_the_invitation_has_ended(hub, how):
     pull, theirs = labelled_topic(hub)
@@ -105,7 +105,7 @@ def test_nothing_is_pushed_once_the_invitation_has_ended(hub, how):
     assert hub.repo.git("rev-parse", "topic") == theirs
 
 
-@pytest.mark.extended
+@pytest.mark.slow
 @pytest.mark.parametrize("has_moved", [False, True])
 def test_a_patch_whose_check_was_lost_is_made_again_only_if_the_branch_has_moved(hub, tmp_path, has_moved):
     labelled_topic(hub, f"echo made >> {tmp_path}/made; {HONEST_FIX}")
@@ -122,7 +122,7 @@ def test_a_patch_whose_check_was_lost_is_made_again_only_if_the_branch_has_moved
     assert (tmp_path / "made").read_text().count("made") == 1 + has_moved
 
 
-@pytest.mark.extended
+@pytest.mark.slow
 def test_an_unread_log_neither_ends_a_waiting_task_nor_passes_the_bases_failure_for_its_own(hub, monkeypatch):
     hub.run_checks(hub.commit({}), {"test": "FAILURE"}, log=RACE)
     own, watcher = red_pull(hub, "Its own"), Watcher(hub)
@@ -135,7 +135,7 @@ def test_an_unread_log_neither_ends_a_waiting_task_nor_passes_the_bases_failure_
     assert watcher.queued == [f"mend-{own.number}"]
 
 
-@pytest.mark.extended
+@pytest.mark.slow
 def test_red_ci_on_our_own_pull_request_starts_another_round(hub):
     maker = f"if grep -q 'pool was closed'; then echo '# Mended' >> calc.py; else {HONEST_FIX}; fi"
     hub.commit(project(maker, loops={name: {"level": "L2"} for name in ("issue-queue", NAME)}))

@@ -156,7 +156,7 @@ def test_everything_can_hold_on_github_and_the_level_does_not_follow_the_score(h
     assert found["level"] == "L0" and found["score"] > 60 and "disabled_inactivity" in said(found, "pulls")
 
 
-@pytest.mark.extended
+@pytest.mark.slow
 def test_settings_and_state_that_stand_in_the_way_are_named(hub, protection):
     protection["refUpdateRule"] = {"requiredApprovingReviewCount": 1, "requiresSignatures": False}
     hub.commit({**project(), **PINNED})

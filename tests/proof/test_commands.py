@@ -51,7 +51,7 @@ def test_an_early_exit_is_caught_without_a_report(sample):
     sample.expect([("calc.py", "", "raise SystemExit\n"), NEW_TEST], ("suspect", "tests/test_sum.py", "must"))
 
 
-@pytest.mark.extended
+@pytest.mark.slow
 def test_without_time_nothing_is_run_twice_and_the_evidence_says_so(project_of):
     project = project_of({"bug": ""}, verify=["sleep 1; test ! -e bug"])
     evidence = project.prove(("bug", None), ("a.c", "", "int a;\n"), proof=Proof(time_limit="1s"))

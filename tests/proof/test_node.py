@@ -58,7 +58,7 @@ def test_patch(project, name):
     project.expect(*PATCHES[name])
 
 
-@pytest.mark.extended
+@pytest.mark.slow
 def test_a_file_that_would_not_load_must_run_all_of_its_tests(project_of):
     project = project_of(FILES | {CALC: f"throw 1\n{FILES[CALC]}"}, ["node"], verify=[REPORTING])
     mend = (CALC, "throw 1", "")

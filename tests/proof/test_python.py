@@ -103,7 +103,7 @@ def test_patch(project, name):
     project.expect(*PATCHES[name])
 
 
-@pytest.mark.extended
+@pytest.mark.slow
 def test_a_fix_is_proven_by_single_tests_and_its_idle_hunk_is_named(project):
     evidence = project.prove(FIX, NEW_TEST, (CALC, "a / 2", "a * 0.5"), ("pyproject.toml", "calc", "sums"))
     assert [(row.name, row.before, row.after) for row in evidence.observations] == [

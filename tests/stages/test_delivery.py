@@ -8,7 +8,7 @@ from tests.loops.looking import BUG
 QUICK = {"maker": "echo more >> notes.txt", "verify": []}
 
 
-@pytest.mark.extended
+@pytest.mark.slow
 def test_a_gate_that_is_tightened_meanwhile_holds_a_kept_patch(hub):
     hub.commit(project(**QUICK))
     issue = hub.open_issue("Add a note", labels=["agent:queued"])
@@ -21,7 +21,7 @@ def test_a_gate_that_is_tightened_meanwhile_holds_a_kept_patch(hub):
     assert all(part in issue.comments[0].body for part in ("gate", "notes.txt", "git apply"))
 
 
-@pytest.mark.extended
+@pytest.mark.slow
 def test_a_patch_whose_base_branch_is_deleted_does_not_keep_every_run_red(hub):
     loops = {"ci-sweeper": {"level": "L2", "branches": ["release/*"]}}
     hub.commit(project(**QUICK, loops=loops))
@@ -34,7 +34,7 @@ def test_a_patch_whose_base_branch_is_deleted_does_not_keep_every_run_red(hub):
     assert "`release/1` is gone" in ran.text
 
 
-@pytest.mark.extended
+@pytest.mark.slow
 @pytest.mark.parametrize(("late", "status"), [(False, "queued"), (True, "blocked")])
 def test_a_persons_commit_outlives_a_round_and_the_closing(hub, late, status):
     """It comes before settle, or else between settle's last look and its push."""

@@ -37,7 +37,7 @@ def test_a_cancelled_run_publishes_nothing_and_loses_no_work(world):
     assert (statuses(world), len(world.model.turns)) == (["review"] * 2, 2)
 
 
-@pytest.mark.extended
+@pytest.mark.slow
 def test_a_conflict_with_the_moved_base_is_an_outcome_of_its_own_and_stops_no_other_task(world):
     set_up(world, tasks=2, checker=False)
     run, base = until_settle(world), world.hub.tip("main")
@@ -58,7 +58,7 @@ def test_a_branch_that_a_person_pushes_meanwhile_is_left_alone_and_the_patch_is_
     assert "git apply" in world.hub.issues[0].comments[0].body
 
 
-@pytest.mark.extended
+@pytest.mark.slow
 def test_results_that_cannot_be_fetched_stop_no_other_task_and_are_given_up_after_a_day(world):
     set_up(world, tasks=1, checker=False)
     world.end(until_settle(world))
@@ -83,7 +83,7 @@ def test_a_plan_that_cannot_record_its_labels_still_hands_out_its_claims(world):
     assert world.hub.repo.outcomes() == ["accepted"]
 
 
-@pytest.mark.extended
+@pytest.mark.slow
 def test_two_runs_that_publish_the_same_file_at_once_are_noted_on_both_pull_requests(world):
     set_up(world, tasks=1, checker=False)
     world.model.script = lambda turn: diligent(turn, path="shared")

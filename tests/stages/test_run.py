@@ -35,7 +35,7 @@ def test_an_honest_fix_becomes_a_branch_and_the_checkout_is_untouched(repo, mode
     assert "**your turn**" in repo.stored("STATE.md")
 
 
-@pytest.mark.extended
+@pytest.mark.slow
 def test_a_second_run_with_nothing_new_commits_nothing(repo, run):
     run(agents=by_command(HONEST_FIX))
     before = repo.git("rev-parse", "loopwright/state")
@@ -52,7 +52,7 @@ def test_the_checker_never_hears_the_makers_claims(model, run):
     assert "TRUST ME" not in str([turn.request for turn in model.turns_of("checker")])
 
 
-@pytest.mark.extended
+@pytest.mark.slow
 def test_a_failed_attempt_is_retried_with_its_reasons(repo, model, run):
     model.script = lambda turn: making(HONEST_FIX if "AssertionError" in turn.prompt else BREAKS)(turn)
     assert run().code == 0
@@ -60,7 +60,7 @@ def test_a_failed_attempt_is_retried_with_its_reasons(repo, model, run):
     assert "AssertionError" in model.turns_of("designer")[1].prompt
 
 
-@pytest.mark.extended
+@pytest.mark.slow
 def test_a_refused_task_is_blocked_with_an_account_until_its_file_changes(repo, model, run):
     refusing = [bash("true"), call("submit", approve=False, reasons="Floats are wrong.", look_at=[])]
     model.script = lambda turn: making(
@@ -121,7 +121,7 @@ def test_a_missing_key_ends_in_one_message_and_writes_nothing(repo, run):
         (Refusal(429, "Slow down", headers={"retry-after": "3600"}), "next run tries again"),
     ],
 )
-@pytest.mark.extended
+@pytest.mark.slow
 def test_the_providers_trouble_uses_no_attempt_and_no_money(repo, model, run, refusal, fix):
     model.script = lambda _: refusal
     ran = run()
@@ -153,7 +153,7 @@ def test_only_the_committed_configuration_counts(repo, run):
     assert repo.state()["tasks"] == {}
 
 
-@pytest.mark.extended
+@pytest.mark.slow
 def test_a_trial_books_its_spend_and_publishes_nothing(repo, model, run, tmp_path):
     model.script = making(HONEST_FIX)
     (tmp_path / "trial.yaml").write_text(loop_yaml())
@@ -168,7 +168,7 @@ def test_l0_only_says_what_it_would_do(repo, run):
 
 
 @pytest.mark.parametrize("how", [("merge", "--ff-only"), ("merge", "--squash")])
-@pytest.mark.extended
+@pytest.mark.slow
 def test_a_merged_task_is_done_and_not_made_again(repo, run, how):
     run(agents=by_command(HONEST_FIX))
     repo.git(*how, "agent/TASK-1")
@@ -189,7 +189,7 @@ def test_a_persons_branch_is_never_overwritten(repo, run):
     assert repo.git("rev-parse", "agent/TASK-1") == theirs
 
 
-@pytest.mark.extended
+@pytest.mark.slow
 def test_open_pulls_holds_further_work_back(repo, run):
     repo.task("TASK-2")
     ran = run(agents=by_command(HONEST_FIX), budget={"open_pulls": 1})
@@ -197,7 +197,7 @@ def test_open_pulls_holds_further_work_back(repo, run):
     assert "open_pulls" in ran.err
 
 
-@pytest.mark.extended
+@pytest.mark.slow
 def test_files_in_dot_loopwright_override_the_prompts(repo, model, run):
     repo.commit({".loopwright/rubric.md": "Refuse tabs.", "AGENTS.md": "Use spaces."})
     model.script = making(HONEST_FIX)

@@ -40,7 +40,7 @@ def test_a_one_off_prompt_waits_for_its_time_and_for_a_pause_and_stays_until_it_
     assert "release" not in repo.stored("STATE.md") + repo.stored("state.json")
 
 
-@pytest.mark.extended
+@pytest.mark.slow
 def test_a_recurring_prompt_runs_once_after_a_gap_keeps_its_answer_and_ends_itself(repo, model):
     repo.commit({"loop.yaml": "version: 1\nsandbox: none\nloops: {}\nbudget: {task_usd: 1, day_usd: 1}\n"})
     keeper, prompts = Timekeeper(repo, **model.environ), []
@@ -104,7 +104,7 @@ def test_the_commands_at_a_terminal(repo):
     assert "green" not in repo.stored("STATE.md")
 
 
-@pytest.mark.extended
+@pytest.mark.slow
 def test_on_github_a_prompt_reads_the_facts_and_too_fine_a_cadence_is_told(hub, tmp_path):
     config = answering("grep -o -e 'failed: unit' -e 'Slow start'", loops={"daily-triage": {"every": "10m"}})
     hub.run_checks(hub.commit({**project(), "loop.yaml": config}), {"unit": "FAILURE"})

@@ -4,7 +4,7 @@ from tests.fakes.github.actions import WorkflowRun, on_laptop, project
 from tests.stages.timekeeping import Timekeeper, answering
 
 
-@pytest.mark.extended
+@pytest.mark.slow
 def test_a_loop_of_ones_own_runs_once_a_slot_and_its_answer_stays_until_the_next(repo):
     loops = {"docs": {"every": "auto", "file": ".loopwright/docs.md", "budget": {"day_runs": 2}}}
     config = answering("grep -o 'Question .'", loops=loops)
@@ -37,7 +37,7 @@ def test_at_l2_it_opens_one_pull_request_and_waits_for_it(repo):
     assert (repo.outcomes(), repo.record("prompt-notes")["status"]) == (["accepted"], "review")
 
 
-@pytest.mark.extended
+@pytest.mark.slow
 def test_a_task_that_has_waited_does_not_start_on_old_facts(repo):
     def config(open_pulls):
         loops = {"changelog-drafter": {"level": "L2"}}
@@ -110,7 +110,7 @@ def test_a_tick_on_the_default_branch_holds_back_the_task_of_the_same_id_until_i
     assert plan("- [x]", "- [ ]")[0] == [f"issue-{issue.number}"]
 
 
-@pytest.mark.extended
+@pytest.mark.slow
 def test_a_loop_at_l0_leaves_no_stale_finding_and_a_removed_one_no_waiting_task(repo):
     def configure(loops):
         repo.commit({"loop.yaml": answering("true", loops=loops, budget={"open_pulls": 0})})
@@ -125,7 +125,7 @@ def test_a_loop_at_l0_leaves_no_stale_finding_and_a_removed_one_no_waiting_task(
     assert repo.record(*repo.state()["tasks"])["note"] == "Withdrawn."
 
 
-@pytest.mark.extended
+@pytest.mark.slow
 def test_a_trial_neither_remembers_a_deed_as_done_nor_forgets_what_other_loops_know(hub, tmp_path):
     triage = {"issue-triage": {"level": "L2", "labels": ["bug"]}}
     hub.commit(project(loops={"daily-triage": None}))

@@ -71,7 +71,7 @@ def test_it_tries_again_less_and_less_often_in_an_outage():
     assert watched("12:30", outage=("09:50", "10:10")) == "08:05 10:00 10:01 10:03 10:07 10:15 12:00"
 
 
-@pytest.mark.extended
+@pytest.mark.slow
 def test_a_later_tick_prints_only_what_has_changed(repo, monkeypatch):
     def two_ticks(watch):
         watch.tick()

@@ -1,7 +1,6 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
-from pathlib import Path
 
 import pytest
 
@@ -12,10 +11,9 @@ from loopwright.policy import budget
 from loopwright.state.store import Store, Update
 from loopwright.workspace.mirror import Mirror
 from tests.rig import loopwright
+from tests.state.frozen import FROZEN, frozen_files, on_state_branch
 
 NOW = datetime(2026, 3, 1, tzinfo=UTC)
-VERSION_1 = Path(__file__).with_name("version-1")
-"""A state branch that the stages wrote. It is frozen: every later release must open it as it is."""
 
 
 @pytest.fixture
@@ -56,19 +54,9 @@ def test_unreadable_state_never_reads_as_empty(repo, store, content, message):
         store().read()
 
 
-def on_state_branch(repo, files):
-    repo.git("switch", "--quiet", "--orphan", "loopwright/state")
-    repo.commit(files)
-    repo.git("switch", "--quiet", "main")
-
-
-def sample():
-    paths = (path for path in VERSION_1.rglob("*") if path.is_file())
-    return {str(path.relative_to(VERSION_1)): path.read_bytes() for path in paths}
-
-
-def test_the_frozen_sample_of_version_1_opens_whole(repo, store):
-    on_state_branch(repo, files := sample())
+@pytest.mark.parametrize("name", FROZEN)
+def test_a_released_state_branch_opens_whole(repo, store, name):
+    on_state_branch(repo, files := frozen_files(name))
     stored = store().read()
     ledger = b"".join(files[name] for name in sorted(files) if name.startswith("ledger/"))
     documents = [stored.state, *store().ledger(stored)]
@@ -77,7 +65,7 @@ def test_the_frozen_sample_of_version_1_opens_whole(repo, store):
 
 
 def test_edits_to_state_md_change_nothing_of_the_machines_and_are_kept(repo, store):
-    files = sample()
+    files = frozen_files("version-1")
     edited = files["STATE.md"].replace(b"$", b"$9").replace(b"blocked", b"done") + b"\nA note. \xff\n"
     on_state_branch(repo, files | {"STATE.md": edited})
     before = store().read().state

@@ -10,7 +10,7 @@ MAKER = "grep -q 'add(1, 2) gave -1' && sed -i 's/a - b/a + b/' calc.py"
 """It mends the bug only if its prompt holds the line from the log."""
 
 
-@pytest.mark.extended
+@pytest.mark.slow
 @isolated
 def test_from_a_red_run_to_a_proven_pull_request(runner, hub):
     loops = {name: {"level": "L2"} for name in ("ci-sweeper", "daily-triage")}

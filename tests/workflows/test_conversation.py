@@ -41,7 +41,7 @@ def comment(hub, item, body, **changes):
     return event("issue_comment", "created", item, **{"comment": {"body": body}, **changes})
 
 
-@pytest.mark.extended
+@pytest.mark.slow
 @isolated
 def test_the_whole_conversation(runner, hub):
     agents = by_command(MAKER) | {"designer": {"engine": "command", "command": "echo A plan."}}

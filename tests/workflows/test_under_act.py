@@ -89,7 +89,7 @@ def test_three_issues_of_which_one_leg_crashes(runner, hub):
     assert not hub.dispatches
 
 
-@pytest.mark.extended
+@pytest.mark.slow
 @isolated
 def test_triage_then_the_gate_then_a_custom_toolchain(runner, hub):
     # Each of these would break an installation or an interpreter that obeyed it.

@@ -74,7 +74,7 @@ def test_every_kind_of_change_survives_a_patch(checkout_of, repo):
     assert files_in(repo.path) == made
 
 
-@pytest.mark.extended
+@pytest.mark.slow
 def test_odd_names_reach_the_branch(run_loop, repo):
     ran = run_loop(HONEST_FIX + r"""; echo 1 > $'caf\xe9'; echo 2 > $'é "a"\nb'""")
 
@@ -84,7 +84,7 @@ def test_odd_names_reach_the_branch(run_loop, repo):
 
 
 @pytest.mark.parametrize("rule", ["* text", "* text=auto", "* text eol=lf", "* eol=lf", "* text eol=crlf"])
-@pytest.mark.extended
+@pytest.mark.slow
 def test_a_one_line_edit_stays_one_line_whatever_the_line_endings(checkout_of, repo, rule):
     repo.commit({"dos file": b"a\r\nb\r\nc\r\n", "mixed": b"a\r\nb\nc\n", "unix": b"a\nb\nc\n"})
     repo.write({".gitattributes": f"{rule}\n.gitattributes -text\n"})
@@ -181,7 +181,7 @@ def test_git_reads_and_applies_inside(checkout_of, repo):
     assert changed(checkout) == {"calc.py"}
 
 
-@pytest.mark.extended
+@pytest.mark.slow
 def test_tags_are_visible_and_other_branches_are_not(run_loop, repo):
     repo.commit(SAMPLE)
     repo.git("tag", "--annotate", "v1.2", "--message", "Release")
@@ -197,7 +197,7 @@ def test_tags_are_visible_and_other_branches_are_not(run_loop, repo):
     assert repo.git("show", "agent/TASK-1:seen").split() == [described, "v1.2"]
 
 
-@pytest.mark.extended
+@pytest.mark.slow
 def test_a_shallow_clone_is_enough(repo, tmp_path):
     repo.commit(SAMPLE)
     repo.commit({"loop.yaml": loop_yaml(agents=by_command(f"git log && {HONEST_FIX}"))})

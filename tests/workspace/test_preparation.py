@@ -132,7 +132,7 @@ def test_a_broken_environment_costs_no_attempt_and_no_model_call(run_loop, repo,
     assert (record["status"], record.get("attempts", []), record.get("usd", 0)) == ("queued", [], 0)
 
 
-@pytest.mark.extended
+@pytest.mark.slow
 def test_nothing_is_left_on_disk(run_loop, repo, tmp_path, monkeypatch):
     (tmp_path / "scratch").mkdir()
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "scratch"))

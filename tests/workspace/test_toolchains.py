@@ -77,7 +77,7 @@ def lay_out(root, files):
 
 
 @pytest.mark.parametrize(("entry", "files"), LAYOUTS.values(), ids=LAYOUTS)
-@pytest.mark.extended
+@pytest.mark.slow
 def test_a_toolchain_at_home_runs_and_shows_no_login(checkout_of, home, entry, files):
     lay_out(home, {**files, ".netrc": PRIVATE})
     shell = checkout_of(environ={"PATH": f"{home / entry}:{PATH}"}).shell
@@ -118,7 +118,7 @@ def test_a_venv_made_by_setup(run_loop, repo):
     assert repo.git("diff", "--name-only", "main", "agent/TASK-1").split() == ["calc.py", "tests/test_sum.py"]
 
 
-@pytest.mark.extended
+@pytest.mark.slow
 def test_a_node_project(run_loop, repo):
     need("npm")
 

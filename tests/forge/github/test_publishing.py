@@ -38,7 +38,7 @@ def personal(hub, **permissions):
     ("means", "login", "signing_in"),
     [(app, "publisher[bot]", ["POST /app/installations/7/access_tokens"]), (personal, "owner", [])],
 )
-@pytest.mark.extended
+@pytest.mark.slow
 def test_it_only_publishes(hub, issue, means, login, signing_in):
     hub.actions_may_open_pulls = False
     ran = tick(hub, **means(hub, issues="write", **NEEDED))

@@ -48,7 +48,7 @@ def test_a_queued_issue_is_followed_to_its_merge(hub, issue):
 
 
 @pytest.mark.parametrize("tick_between", [True, False])
-@pytest.mark.extended
+@pytest.mark.slow
 def test_a_closed_pull_request_is_a_no_until_the_issue_is_queued_again(hub, issue, tick_between):
     assert on_laptop(hub).code == 0
     hub.comment(hub.pulls[0], "We keep it this way on purpose.")
@@ -94,7 +94,7 @@ def test_a_failed_attempt_is_retried_by_a_chained_tick_and_then_blocked(hub, iss
     assert issue.labels == ["bug"] and "Withdrawn" in account.body
 
 
-@pytest.mark.extended
+@pytest.mark.slow
 def test_one_issue_can_be_asked_for_without_a_label(hub, issue):
     asked = hub.open_issue("add is wrong", "It subtracts.<!-- hidden -->", author="visitor")
     ran = on_laptop(hub, "--issue", "#2", GITHUB_TOKEN=hub.token("owner"))
@@ -129,7 +129,7 @@ def test_a_claim_is_taken_over_only_once_its_run_has_ended(hub, issue):
     assert hub.repo.outcomes() == ["lost"]
 
 
-@pytest.mark.extended
+@pytest.mark.slow
 def test_make_gets_the_bases_history_and_tags_and_none_of_the_states(hub, issue):
     hub.repo.git("tag", "-a", "v1", "-m", "One", "main")
     hub.commit(project("git describe | grep ^v1-1- && echo more > new.txt"))

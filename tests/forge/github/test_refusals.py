@@ -39,7 +39,7 @@ def test_triage_names_the_permission_that_it_lacks(hub, scope, level, needed):
     assert hub.repo.branches() == ["main"]
 
 
-@pytest.mark.extended
+@pytest.mark.slow
 def test_a_patch_outlives_every_refusal_and_is_published_once(hub, issue):
     hub.actions_may_open_pulls = False
     hub.protected = {"agent/issue-1"}
@@ -61,7 +61,7 @@ def test_a_patch_outlives_every_refusal_and_is_published_once(hub, issue):
     assert [entry["event"] for entry in hub.repo.ledger()] == ["attempt", "published"]
 
 
-@pytest.mark.extended
+@pytest.mark.slow
 def test_a_write_whose_answer_is_lost_is_not_made_twice(hub, issue):
     hub.fail("PUSH loopwright/state", None, after=True, times=2)
     hub.fail("PUSH agent/", None, after=True)
@@ -75,7 +75,7 @@ def test_a_write_whose_answer_is_lost_is_not_made_twice(hub, issue):
     assert [entry["event"] for entry in hub.repo.ledger()] == ["attempt", "published"]
 
 
-@pytest.mark.extended
+@pytest.mark.slow
 def test_a_refused_dispatch_leaves_the_rest_queued(hub, issue):
     hub.commit(project(parallel=1))
     second = hub.open_issue("add is wrong", labels=["agent:queued"])
