@@ -17,7 +17,7 @@ WORDS = [f"{number * 7919:x}" for number in range(1000)]
 def month_of_entries(chance):
     """With words and hashes that vary, or it would compress far better than a real one."""
     attempts = (
-        entry(0, f"issue-{number}", "failed", 0.3, reason=" ".join(chance.choices(WORDS, k=40))).but(
+        entry(0, f"issue-{number}", "failed", 0.3, reason=" ".join(chance.choices(WORDS, k=40))).replace(
             base=chance.randbytes(20).hex(), patch_sha256=chance.randbytes(32).hex()
         )
         for number in range(ENTRIES_A_MONTH)

@@ -68,7 +68,7 @@ def test_locally_it_merges_onto_a_moved_branch_but_never_over_an_edit(repo):
 
 MOMENT = Moment(Run(id="now"), datetime(2026, 3, 2, tzinfo=UTC))
 PULL = Pull(commit="a" * 40, base="b" * 40, number=2, url="", account=Account(verdict="proven"))
-SUSPECT = PULL.but(account=Account(verdict="suspect"))
+SUSPECT = PULL.replace(account=Account(verdict="suspect"))
 TASK = Task(id="issue-1", loop="issue-queue", title="", body="", approved_by="maintainer", approval="1")
 VIEW = PullView(state="open", head=PULL.commit, base_branch="main")
 
@@ -79,7 +79,7 @@ VIEW = PullView(state="open", head=PULL.commit, base_branch="main")
         ({}, {}, "Thanks!", None),
         ({"status": "blocked"}, {}, "", None),
         ({"pull": SUSPECT}, {}, "", None),
-        ({"pull": SUSPECT.but(number=None)}, {}, "", "a draft"),
+        ({"pull": SUSPECT.replace(number=None)}, {}, "", "a draft"),
         ({}, {"draft": True}, "", "a draft"),
         ({}, {"head": "c" * 40}, "", "what was verified"),
         ({}, {"base_branch": "release"}, "", "now targets release"),
@@ -91,7 +91,7 @@ VIEW = PullView(state="open", head=PULL.commit, base_branch="main")
     ],
 )
 def test_what_is_refused(record, view, said, reason):
-    record = TaskRecord(task=TASK, status="review", since=MOMENT.now, pull=PULL).but(**record)
+    record = TaskRecord(task=TASK, status="review", since=MOMENT.now, pull=PULL).replace(**record)
     remarks = (Remark(id="1", on="pull", author="maintainer", text=said),) if said else ()
     found = refusal(record, News(pull=replace(VIEW, **view), remarks=remarks), "main", MOMENT)
     assert reason in found if reason else found is None

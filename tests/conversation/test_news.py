@@ -20,7 +20,7 @@ def news_of(hub, record):
 
 def test_a_pull_request_that_is_gone_counts_as_closed(hub):
     pull = Pull(commit=COMMIT, base=COMMIT, number=9, url="", account=Account(verdict="proven"))
-    assert news_of(hub, queued().but(pull=pull)).pull.state == "closed"
+    assert news_of(hub, queued().replace(pull=pull)).pull.state == "closed"
 
 
 def test_a_writers_edit_counts_and_vouches_for_no_other_since_the_approval(hub):
@@ -31,7 +31,7 @@ def test_a_writers_edit_counts_and_vouches_for_no_other_since_the_approval(hub):
     api = Api(hub.url, hub.name, Token(hub.token("owner")))
     [ticket] = labelled(api)
     record = queued()
-    record = record.but(task=record.task.but(number=issue.number, approval=ticket.approval))
+    record = record.replace(task=record.task.replace(number=issue.number, approval=ticket.approval))
     hub.edit(issue, body="Third.")
     hub.comment(issue, "See my edit.")
     assert news_of(hub, record).body == "Third."
@@ -45,14 +45,14 @@ def test_a_dispatched_run_stands_in_for_no_required_check(hub, event, counted):
     number = hub.open_pull("Fix", "agent/one", sha=COMMIT).number
     hub.run_checks(COMMIT, {"test": "SUCCESS"}, event=event)
     pull = Pull(commit=COMMIT, base=COMMIT, number=number, url="", account=Account(verdict="proven"))
-    assert [check.name for check in news_of(hub, queued().but(pull=pull)).pull.checks] == counted
+    assert [check.name for check in news_of(hub, queued().replace(pull=pull)).pull.checks] == counted
 
 
 @pytest.mark.parametrize("where", ["issue", "pull", "review"])
 def test_a_stranger_cannot_bury_a_hold_under_comments(hub, where):
     issue, pull = hub.open_issue("add"), hub.open_pull("Fix", "agent/one", sha=COMMIT)
     ours = Pull(commit=COMMIT, base=COMMIT, number=pull.number, url="", account=Account(verdict="proven"))
-    record = queued().but(task=queued().task.but(number=issue.number), pull=ours)
+    record = queued().replace(task=queued().task.replace(number=issue.number), pull=ours)
     assert not list(objections(record, news_of(hub, record)))
     for by, text in [("maintainer", "Do not merge."), *[("visitor", "Me too.")] * 100]:
         if where == "review":

@@ -70,15 +70,15 @@ class Watcher:
         survey, moment = loop_named(name).survey(look), lifecycle.Moment(Run(id="1"), now)
         state = taken_in(Config.model_construct(loops=self.loops), look, survey, moment)
         record = LoopRecord(last_run=now, findings=list(survey.findings), memory=dict(survey.memory))
-        delivered = {key: each.but(delivery=None) for key, each in state.tasks.items()}
-        state = state.but(tasks=delivered, loops={**state.loops, name: record})
+        delivered = {key: each.replace(delivery=None) for key, each in state.tasks.items()}
+        state = state.replace(tasks=delivered, loops={**state.loops, name: record})
         self.state = State.model_validate_json(state.model_dump_json())
         return survey
 
     def finish(self, task_id, *choices, **changes):
         answer = Answer(answer="The answer.", choices=list(choices)) if choices else None
         self.state = self.state.with_record(
-            self.state.tasks[task_id].but(**{"status": "done", "answer": answer, **changes})
+            self.state.tasks[task_id].replace(**{"status": "done", "answer": answer, **changes})
         )
 
     @property

@@ -39,7 +39,7 @@ def test_it_tells_causes_and_what_changed_and_asks_for_one_digest_of_the_same_fa
 
     watcher.finish("digest")
     assert watcher.look(NAME, ask_model=True) == changed
-    dismissed = watcher.state.but(dismissals={changes.key: Dismissal(subject="Changes", at=NOW)})
+    dismissed = watcher.state.replace(dismissals={changes.key: Dismissal(subject="Changes", at=NOW)})
     watcher.state = sorted_out(dismissed)
     watcher.look(NAME, ask_model=True)
     assert (watcher.queued, logs_read(hub)) == ([], 1)
@@ -62,7 +62,7 @@ def test_only_a_narrow_failure_goes_to_the_maker_and_two_loops_make_one_task_of_
     hub.requests.clear()
     [task] = watcher.look(NAME, level="L2").tasks
     [same] = watcher.look("ci-sweeper", level="L2").tasks
-    assert (same.but(loop=NAME), watcher.queued, logs_read(hub)) == (task, [task.id], 1)
+    assert (same.replace(loop=NAME), watcher.queued, logs_read(hub)) == (task, [task.id], 1)
 
     hub.run_checks(red, {"docs": "FAILURE"}, "Docs", log=RACE)
     survey = watcher.look(NAME, level="L2")

@@ -106,7 +106,7 @@ def test_with_a_model_only_what_it_confirms_is_applied_and_it_is_asked_once(hub,
     hub.edit(crash, body="Something else.")
     assert watcher.look(NAME, **settings).tasks
 
-    watcher.state = watcher.state.but(dismissals={"triage-5": Dismissal(subject="#5", at=NOW)})
+    watcher.state = watcher.state.replace(dismissals={"triage-5": Dismissal(subject="#5", at=NOW)})
     survey = watcher.look(NAME, level="L2", labels=["bug"])
     assert ([found.key for found in survey.findings], survey.deeds) == (["triage-5"], ())
 

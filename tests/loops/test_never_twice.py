@@ -106,7 +106,7 @@ def test_a_merged_changelog_update_settles_the_commits_that_it_was_asked_about(r
     [task] = watcher.look("changelog-drafter", level="L2").tasks
     assert ("Add div" in task.body, "Add mul" in task.body) == (True, False)
 
-    watcher.finish(task.id, status="review", pull=pull.but(state="open"))
+    watcher.finish(task.id, status="review", pull=pull.replace(state="open"))
     repo.git("tag", "v1.0")
     repo.commit({}, "Add pow")
     assert not watcher.look("changelog-drafter", level="L2").tasks, "one pull request at a time"

@@ -8,5 +8,5 @@ def test_questions_that_a_reporting_run_dropped_are_asked_by_the_next(repo):
     record(repo, LEDGER)
     watcher = Watcher(repo)
     asked = watcher.look("optimize").tasks
-    watcher.state = watcher.state.but(tasks={})
+    watcher.state = watcher.state.replace(tasks={})
     assert asked and watcher.look("optimize").tasks == asked

@@ -38,7 +38,7 @@ def test_a_local_repository_shows_what_merges_left(repo):
     repo.git("branch", "--delete", "done")
     survey = watcher.look(NAME, level="L2")
     assert not survey.tasks, "no longer small"
-    assert survey.findings[-1] == branches.but(why="`12-crash`."), "a dismissal would hold"
+    assert survey.findings[-1] == branches.replace(why="`12-crash`."), "a dismissal would hold"
     repo.git("branch", "another")
     assert watcher.look(NAME).findings[-1].key != branches.key
 

@@ -33,5 +33,5 @@ def claiming(rules, records, state=None, now=NOON):
             continue
         start = claims.Start(COMMIT, COMMIT)
         claim = claims.new_claim(state, rules, record.task, start, Moment(RUN, now), len(records))
-        state = state.with_record(record.but(status="working", claim=claim))
+        state = state.with_record(record.replace(status="working", claim=claim))
     return state, obstacles

@@ -91,7 +91,7 @@ def test_a_patch_that_only_a_conflict_or_the_gate_stopped_is_kept(outcome, is_ke
 
 def test_a_branch_that_moves_while_it_is_brought_up_to_date_does_not_go_to_the_maker():
     pull = Pull(commit=COMMIT, base=COMMIT, url="", account=Account(verdict="proven"))
-    state = claiming(config(), [queued().but(step="reprove", pull=pull)])[0]
+    state = claiming(config(), [queued().replace(step="reprove", pull=pull)])[0]
     record, moved = state.tasks["one"], Judgement("conflicted", "")
     state = close_claim(state, record, record.claim, Findings(), moved, None, config(), Moment(RUN, NOON))[0]
     assert state.tasks["one"].step == "reprove"

@@ -89,8 +89,8 @@ def test_only_the_claiming_attempt_may_spend_and_only_with_time_to_finish():
     record = claiming(config(), [queued()])[0].tasks["one"]
     assert claims.live_claim(record, RUN, NOON + timedelta(hours=3))
     assert not claims.live_claim(record, RUN, NOON + timedelta(hours=4))
-    assert not claims.live_claim(record, RUN.but(attempt=2), NOON)
-    assert not claims.live_claim(record, RUN.but(id="2"), NOON)
+    assert not claims.live_claim(record, RUN.replace(attempt=2), NOON)
+    assert not claims.live_claim(record, RUN.replace(id="2"), NOON)
 
 
 def test_a_pause_on_one_loop_holds_no_other_and_says_how_to_resume():

@@ -27,7 +27,7 @@ class Desk:
         self.now += timedelta(days=days, minutes=30)
         state, self.answers = dismissing.heed(self.state, state_md.marked(self.page), self.now)
         findings = [Finding(key=key, rank="high", name=key, title="red", why="it is.") for key in found]
-        state = state.but(loops={"sweeper": LoopRecord(last_run=self.now, findings=findings)})
+        state = state.replace(loops={"sweeper": LoopRecord(last_run=self.now, findings=findings)})
         self.state = dismissing.forgetting(state, self.now)
         if writes:
             self.write()
@@ -137,5 +137,5 @@ def test_the_memory_is_bounded(desk):
     desk.tick("b", days=90)
     assert list(desk.state.dismissals) == ["b"]
     many = {f"k{n}": Dismissal(subject="k", at=desk.now) for n in range(600)}
-    desk.state = desk.state.but(dismissals=desk.state.dismissals | many)
+    desk.state = desk.state.replace(dismissals=desk.state.dismissals | many)
     assert (desk.tick(), len(desk.state.dismissals)) == ("a", dismissing.MOST_DISMISSALS)

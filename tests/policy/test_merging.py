@@ -19,7 +19,7 @@ TERMS = Terms(ALLOWED, ["test"], has_own_token=True, base_branch="main", as_list
 
 
 def lacking(account=None, view=None, terms=None, days=0):
-    pull = Pull(commit=HEAD, base="b" * 40, url="", account=ACCOUNT.but(**account or {}))
+    pull = Pull(commit=HEAD, base="b" * 40, url="", account=ACCOUNT.replace(**account or {}))
     return missing(pull, replace(VIEW, **view or {}), replace(TERMS, **terms or {}), timedelta(days=days))
 
 
@@ -45,7 +45,7 @@ def test_what_has_earned_it(facts):
         ({"account": {"approved": False}}, "no checker"),
         ({"account": {"cautions": ["it changes dependencies"]}}, "dependencies"),
         ({"account": {"human_checks": ["Look"]}, "view": {"body": "> - [x] Look"}}, "not ticked"),
-        ({"terms": {"gate": ALLOWED.but(allowed=False)}, "view": {"labels": ("gate:approved",)}}, "gate"),
+        ({"terms": {"gate": ALLOWED.replace(allowed=False)}, "view": {"labels": ("gate:approved",)}}, "gate"),
         ({"terms": {"required_checks": []}}, "names no check"),
         ({"terms": {"has_own_token": False}}, "needs an App"),
         ({"view": {"checks": ()}}, "`test` has not run"),
@@ -105,6 +105,6 @@ def test_what_leaves_the_merge_to_a_person(changes, count):
 @pytest.mark.parametrize("by_loop", [True, False])
 def test_only_a_persons_round_makes_up_for_a_success_on_the_last_attempt(by_loop):
     late = cautions(Evidence(verdict="proven", reason=""), [], attempt=3, limit=3, sandboxed=True)
-    pull = Pull(commit=HEAD, base=HEAD, url="", approval="1", account=ACCOUNT.but(cautions=late))
+    pull = Pull(commit=HEAD, base=HEAD, url="", approval="1", account=ACCOUNT.replace(cautions=late))
     remark = Remark(id="1", on="pull", author="", text="", by_loop=by_loop, round=2)
-    assert lasting_cautions(queued().but(pull=pull, remarks=[remark])) == (late if by_loop else [])
+    assert lasting_cautions(queued().replace(pull=pull, remarks=[remark])) == (late if by_loop else [])

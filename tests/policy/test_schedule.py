@@ -70,7 +70,7 @@ def test_auto_slows_to_once_a_day_while_nothing_changes_and_says_why():
     assert [sum(tick.day == day for tick in ran) for day in range(4, 9)] == [11, 3, 1, 1, 1]
     quiet = LoopRecord(last_run=ticks[20], changed=ticks[0])
     assert "every 4h, because nothing has changed since 2026-03-04 00:17" in reason_for_pace(quiet, ticks[20])
-    assert pace(quiet.but(changed=ticks[20]), ticks[21]) == "30m"
+    assert pace(quiet.replace(changed=ticks[20]), ticks[21]) == "30m"
 
 
 def test_a_quiet_built_in_loop_on_auto_rests_without_a_record_of_its_looks():

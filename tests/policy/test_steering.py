@@ -95,36 +95,36 @@ def test_what_leaves_the_merge_to_a_person(text, holds):
 def test_a_program_with_a_persons_token_cannot_keep_a_task_going():
     record = IN_REVIEW
     for number in range(12):
-        record = steer(record.but(status="review"), [said("Coverage: 91%", id=str(number))], MOMENT)
+        record = steer(record.replace(status="review"), [said("Coverage: 91%", id=str(number))], MOMENT)
     assert (record.status, record.round, len(record.remarks)) == ("blocked", 10, 12)
-    state = take_in(State().with_record(record.but(delivery=None)), [TASK.but(approval="2")], MOMENT)
-    assert steer(state.tasks["t"].but(status="review"), [said()], MOMENT).status == "queued"
+    state = take_in(State().with_record(record.replace(delivery=None)), [TASK.replace(approval="2")], MOMENT)
+    assert steer(state.tasks["t"].replace(status="review"), [said()], MOMENT).status == "queued"
 
 
 def test_nor_can_one_that_comments_between_attempts():
     record, failed = (
-        IN_REVIEW.but(status="queued"),
+        IN_REVIEW.replace(status="queued"),
         Attempt(at=MOMENT.now, outcome="failed", reason="", usd=1),
     )
     assert steer(record, [said()], MOMENT).round == 1
     for number in range(10):
-        record = steer(record.but(attempts=[failed]), [said("Label changed.", id=str(number))], MOMENT)
+        record = steer(record.replace(attempts=[failed]), [said("Label changed.", id=str(number))], MOMENT)
     assert (record.status, record.round) == ("blocked", 10)
 
 
 @pytest.mark.parametrize(("before", "after"), [("queued", "queued"), ("review", "done"), ("blocked", "done")])
 def test_closing_is_a_no_unless_a_new_approval_still_waits(before, after):
     closed = News(pull=PullView(state="closed", head=PULL.commit, base_branch="main"))
-    state, _ = end_pull(State(), IN_REVIEW.but(status=before), PULL.but(approval="0"), closed, MOMENT)
+    state, _ = end_pull(State(), IN_REVIEW.replace(status=before), PULL.replace(approval="0"), closed, MOMENT)
     assert state.tasks["t"].status == after
 
 
 def test_loops_cannot_keep_a_pull_request_going_without_a_person():
     record = IN_REVIEW
     for number in range(5):
-        record = nudge(record, said(id=f"ci-{number}"), MOMENT).but(status="review")
+        record = nudge(record, said(id=f"ci-{number}"), MOMENT).replace(status="review")
     assert record.round == 3
-    record = steer(record, [said()], MOMENT).but(status="review")
+    record = steer(record, [said()], MOMENT).replace(status="review")
     assert nudge(record, said(id="ci-0"), MOMENT) == record
     assert nudge(record, said(id="ci-9"), MOMENT).round == 5
 
@@ -156,6 +156,6 @@ def test_a_revert_of_the_loops_own_merge_stops_its_merging(message, reverted):
     ],
 )
 def test_a_label_on_new_text_is_either_taken_up_or_known_to_be_in_vain(status, approval, body, in_vain):
-    record = TaskRecord(task=TASK.but(number=1), status=status, since=MOMENT.now)
+    record = TaskRecord(task=TASK.replace(number=1), status=status, since=MOMENT.now)
     ticket = Ticket(id="t", number=1, title="", body=body, approval=approval)
     assert is_relabelled_in_vain(record, ticket) == in_vain

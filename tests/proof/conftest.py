@@ -40,7 +40,7 @@ class Project:
         files = {path: text if text is None else text.encode() for path, text in texts.items()}
         self.said.clear()
         head = self.checkout.git.with_files(self.checkout.base, files)
-        return prove(self.checkout, self.config.but(**settings), self.baseline, head)
+        return prove(self.checkout, self.config.replace(**settings), self.baseline, head)
 
     def expect(self, edits, outcome):
         """`outcome` is the verdict, then any first observation's name and some words of its meaning."""

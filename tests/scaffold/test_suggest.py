@@ -134,7 +134,7 @@ def test_java_is_verified_offline_from_its_reports(repo, files, start, folder):
 
 def test_what_is_suggested_for_node_gives_each_tests_result_in_the_sandbox(repo):
     tests = "const test = require('node:test'); test('good', () => {}); test('bad', () => { throw 1 })"
-    config = suggested(repo, package() | {"calc.test.js": tests}).but(env={"npm_config_offline": True})
+    config = suggested(repo, package() | {"calc.test.js": tests}).replace(env={"npm_config_offline": True})
     environ = {"PATH": f"{PATH}{os.pathsep}{need('npm').parent}"}
     with prepared(
         Clone.around(repo.path).git, repo.commit({}), config, environ, threading.Event()

@@ -47,7 +47,7 @@ def test_without_the_claims_attempt_a_re_run_job_spends_off_the_books(monkeypatc
 
 def test_without_charging_a_lost_job_the_ledger_misses_its_bill(monkeypatch):
     charge = booking.charge
-    monkeypatch.setattr(booking, "charge", lambda claim, found: charge(claim.but(usd=0.0), found))
+    monkeypatch.setattr(booking, "charge", lambda claim, found: charge(claim.replace(usd=0.0), found))
     with pytest.raises(Violation, match="the ledger misses spend"):
         calm(Point("make", "model call", "after"))
 

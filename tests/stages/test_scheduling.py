@@ -73,7 +73,7 @@ def test_schedules_expire_and_are_limited(repo):
     added = keeper.add("every 1h", "look")
     keeper.tick()
     state = keeper.report.state
-    full = state.but(schedules=[added] * scheduled.MOST_SCHEDULES)
+    full = state.replace(schedules=[added] * scheduled.MOST_SCHEDULES)
     with pytest.raises(LoopError, match="50 schedules"):
         scheduled.added(full, added, keeper.now)
     keeper.tick(days=7)

@@ -24,5 +24,5 @@ def test_merged_in_history_never_counts_nor_what_a_person_wrote_in_their_own(rep
     head = repo.commit({"new": "3"})
     mirror = Mirror(tmp_path / "mirror.git", str(repo.path / ".git"))
     mirror.fetch_commit(head)
-    task, work = queued().task.but(theirs=theirs), SimpleNamespace(base=base, onto=onto)
+    task, work = queued().task.replace(theirs=theirs), SimpleNamespace(base=base, onto=onto)
     assert [change.path for change in authored_changes(mirror, task, work, head, Secrets([]))] == counted

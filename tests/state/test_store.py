@@ -70,7 +70,7 @@ def test_edits_to_state_md_change_nothing_of_the_machines_and_are_kept(repo, sto
     on_state_branch(repo, files | {"STATE.md": edited})
     before = store().read().state
     assert loopwright("pause", cwd=repo.path).code == 0
-    assert store().read().state.but(pauses=before.pauses) == before
+    assert store().read().state.replace(pauses=before.pauses) == before
     assert "A note." in repo.stored("STATE.md")
 
 

@@ -82,7 +82,7 @@ def forecast(
 
 def _with_only(config: Config, pattern: str, settings: dict[str, Any]) -> Config:
     try:
-        return config.but(loops=validate(Config, {"version": 1, "loops": {pattern: settings}}).loops)
+        return config.replace(loops=validate(Config, {"version": 1, "loops": {pattern: settings}}).loops)
     except Invalid as invalid:
         raise LoopError(invalid.cause, invalid.fix) from None
 

@@ -106,7 +106,7 @@ def _with_artifacts(
         if entry.claim and entry.claim.count(".") >= 2:
             # The run that made the attempt, which is not the one that booked it if it had to be recovered.
             run_id, attempt, _ = entry.claim.rsplit(".", 2)
-            run = entry.run.but(id=run_id, attempt=int(attempt))
+            run = entry.run.replace(id=run_id, attempt=int(attempt))
             folder = context.forge.saved_artifacts(run, entry.task, context.artifacts / str(number))
             kept = web_page.kept_in(folder, entry.task)
         told.append((happening, kept))

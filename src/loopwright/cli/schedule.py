@@ -143,7 +143,7 @@ def cancel(schedule_id: str, repo: str | None) -> None:
 def _as_data(state: State, schedule: Schedule, now: datetime) -> dict[str, object]:
     answered, ended = scheduled.last_answer(state, schedule.task_id), scheduled.end_of(state, schedule, now)
     return {
-        **(schedule.but(due=None) if ended else schedule).model_dump(mode="json"),
+        **(schedule.replace(due=None) if ended else schedule).model_dump(mode="json"),
         "ended": bool(ended),
         "standing": scheduled.standing(state, schedule, now),
         "answer": answered and answered.model_dump(mode="json"),

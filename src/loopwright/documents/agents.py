@@ -83,4 +83,4 @@ class Agents(Document):
         agent: Agent = getattr(self, role)
         if not agent.uses_a_model or agent.model:
             return agent
-        return agent.but(model="claude-opus-5-6" if role == "checker" else "claude-sonnet-5-6")
+        return agent.replace(model="claude-opus-5-6" if role == "checker" else "claude-sonnet-5-6")

@@ -17,7 +17,10 @@ class Document(BaseModel):
         defer_build=True,
     )
 
-    def but(self, **changes: Any) -> Self:
+    def replace(self, **changes: Any) -> Self:
+        """A copy with some fields changed. Pydantic alone would ignore a misspelt name."""
+        if unknown := changes.keys() - type(self).model_fields.keys():
+            raise TypeError(f"{type(self).__name__} has no field {', '.join(sorted(unknown))}")
         return self.model_copy(update=changes)
 
 

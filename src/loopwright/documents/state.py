@@ -157,7 +157,7 @@ class State(Document):
     """By the finding's key."""
 
     def with_record(self, record: TaskRecord) -> "State":
-        return self.but(tasks={**self.tasks, record.task.id: record})
+        return self.replace(tasks={**self.tasks, record.task.id: record})
 
     def without(self, task_id: str) -> "State":
-        return self.but(tasks={key: record for key, record in self.tasks.items() if key != task_id})
+        return self.replace(tasks={key: record for key, record in self.tasks.items() if key != task_id})

@@ -71,7 +71,9 @@ def _context(project: Project, run: Run, agents: Agents = _UNPAID) -> Context:
     loop = project.rules.config.loop(_LOOP)
     assert loop
     return project.context(
-        run, agents=agents, loops={**project.rules.config.loops, _LOOP: loop.but(level=min(loop.level, "L2"))}
+        run,
+        agents=agents,
+        loops={**project.rules.config.loops, _LOOP: loop.replace(level=min(loop.level, "L2"))},
     )
 
 
@@ -174,7 +176,7 @@ def worked_on(project: Project, event: Event, state: State, task_id: str) -> Tas
 def _costing(state: State, task_id: str, usd: float) -> Update:
     """The ledger has the spend already. The task's own total is what its report shows."""
     record = state.tasks[task_id]
-    record = record.but(usd=budget.rounded(record.usd + usd))
+    record = record.replace(usd=budget.rounded(record.usd + usd))
     return Update(state.with_record(record), f"Note what {task_id} cost", utc_now())
 
 
@@ -193,18 +195,18 @@ def hand_in(
         made = Made(claim=claim.id, base=claim.base)
         try:
             if isinstance(work, Stop):
-                made = made.but(stop=work)
+                made = made.replace(stop=work)
             else:
                 patch = mirror.diff(claim.base, mirror.apply(claim.base, bytes.fromhex(work.patch_hex)))
-                made = made.but(summary=work.summary, patch_sha256=files.save_patch(patch))
+                made = made.replace(summary=work.summary, patch_sha256=files.save_patch(patch))
         except PatchError as error:
             reason = f"The patch does not apply to the default branch: {error}"
-            made = made.but(stop=Stop(outcome="stopped", reason=reason))
+            made = made.replace(stop=Stop(outcome="stopped", reason=reason))
         files.save(made, secrets)
         _held_path(project, record).unlink(missing_ok=True)
         try:
             check(context, record.task.id)
         finally:
             if checked := files.result(Checked, claim):
-                files.save(checked.but(review=review), secrets)
-            settle(_context(project, run, _UNPAID.but(checker=Agent(engine="claude-code"))), request)
+                files.save(checked.replace(review=review), secrets)
+            settle(_context(project, run, _UNPAID.replace(checker=Agent(engine="claude-code"))), request)

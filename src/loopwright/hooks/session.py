@@ -102,7 +102,7 @@ class Project:
 
     def context(self, run: Run, **changes: object) -> Context:
         """`changes` are to the configuration."""
-        rules = replace(self.rules, config=self.rules.config.but(**changes))
+        rules = replace(self.rules, config=self.rules.config.replace(**changes))
         return _Ruled(self.forge, run, self.environ, self.forge.runs.artifacts(run), self.say, ruling=rules)
 
     @contextmanager

@@ -73,7 +73,7 @@ def _bill_of(event: Event, path: Path, prices: Mapping[str, Price]) -> Bill:
         for_an_hour, shifts = counts.pop(HOUR_CACHE_WRITE), days.setdefault(day, {})
         tokens, shift = Tokens(**counts), shifts.get(model) or Shift(role=role, engine=LOOP, model=model)
         usd = shift.usd + _cost(tariff_of(model, prices), tokens, for_an_hour)
-        shifts[model] = shift.but(turns=shift.turns + 1, tokens=shift.tokens + tokens, usd=usd)
+        shifts[model] = shift.replace(turns=shift.turns + 1, tokens=shift.tokens + tokens, usd=usd)
     return Bill(path, sum(map(len, lines)), days)
 
 
@@ -85,7 +85,7 @@ def _less(shift: Shift, earlier: list[Shift]) -> Shift:
     tokens = Counter(dict(shift.tokens))
     for booked in earlier:
         tokens.subtract(dict(booked.tokens))
-    return shift.but(
+    return shift.replace(
         turns=max(shift.turns - sum(booked.turns for booked in earlier), 0),
         tokens=Tokens(**+tokens),
         usd=budget.rounded(max(shift.usd - sum(booked.usd for booked in earlier), 0)),

@@ -88,7 +88,7 @@ def _with_backlog(issues: Sequence[Finding], dismissed: Container[str]) -> list[
         takes_a_place = found.rank != "noise" and found.key not in dismissed
         places[found.rank] += takes_a_place
         if takes_a_place and places[found.rank] > MOST_ISSUES:
-            backlog.append(found.but(rank="noise"))
+            backlog.append(found.replace(rank="noise"))
         else:
             kept.append(found)
     why = f"{counted(backlog, 'more issue')} unanswered or idle, under Recent Noise and in state.json."

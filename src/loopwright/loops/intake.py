@@ -30,7 +30,7 @@ def _handed_over(state: State, config: Config, task: Task) -> State:
     owner = config.loop(record.task.loop)
     if owner and owner.level >= "L2" and not lifecycle.admits(record, task.approval):
         return state
-    return state.with_record(record.but(task=record.task.but(loop=task.loop)))
+    return state.with_record(record.replace(task=record.task.replace(loop=task.loop)))
 
 
 def without_orphans(state: State, config: Config, moment: Moment) -> State:

@@ -94,7 +94,7 @@ def survey(look: Look) -> Survey:
         is_sure = proposal.is_confirmed or not look.settings.ask_model
         if fitting := [name for name in proposal.labels if is_sure and name.lower() in allowed]:
             deeds.append(AddLabels(issue.number, tuple(fitting)))
-            handled = handled.but(applied=[*handled.applied, *fitting])
+            handled = handled.replace(applied=[*handled.applied, *fitting])
         if handled != Handled():
             memory[key] = handled.model_dump()
         # GitHub may have refused a label, or a person taken it off.
@@ -117,7 +117,7 @@ def _with_answers(look: Look, memory: dict[str, JsonValue]) -> dict[str, JsonVal
     for task_id, record in look.ended.items():
         number, choices = task_id.removeprefix(_PREFIX), record.answer.choices if record.answer else None
         handled = Handled.model_validate(memory.get(number, {}))
-        memory = {**memory, number: handled.but(asked=record.task.approval, choices=choices).model_dump()}
+        memory = {**memory, number: handled.replace(asked=record.task.approval, choices=choices).model_dump()}
     return memory
 
 

@@ -47,7 +47,7 @@ def survey(look: Look) -> Survey:
     if not patterns or (facts == look.memory.get("facts") and not is_awaiting):
         return Survey(findings, memory=look.memory)
     harness = Harness(look.mirror, look.head)
-    tasks = [question(harness, each).but(approval=facts) for each in patterns]
+    tasks = [question(harness, each).replace(approval=facts) for each in patterns]
     return Survey(findings, tasks, memory={"facts": facts, "awaiting": True})
 
 

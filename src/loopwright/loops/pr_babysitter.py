@@ -100,10 +100,10 @@ class _Sitter:
         if record and (is_busy(record) or (record.status == "queued" and self.causes.is_incomplete)):
             self.still_wanted.append(task_id)
         elif new and care.mends < MOST_MENDS:
-            care = care.but(asked=[point.id for point in new])
+            care = care.replace(asked=[point.id for point in new])
             self.tasks.append(_task(look, task_id, pull, invitation, new))
         else:
-            care = care.but(asked=[])
+            care = care.replace(asked=[])
             self.still_wanted += [task_id] if points and record and record.status != "queued" else []
             if new:
                 why = f"tried {MOST_MENDS} times. For more, remove `{LABEL}` and add it again."
@@ -145,7 +145,9 @@ class _Sitter:
 
 def _booked(care: Care) -> Care:
     """Once the task in hand has ended."""
-    return care.but(mends=care.mends + 1, heard=[*care.heard, *care.asked], asked=[]) if care.asked else care
+    return (
+        care.replace(mends=care.mends + 1, heard=[*care.heard, *care.asked], asked=[]) if care.asked else care
+    )
 
 
 def _under(invitation: Invitation, care: Care) -> Care:
@@ -153,7 +155,7 @@ def _under(invitation: Invitation, care: Care) -> Care:
     if care.invitation == invitation.id:
         return care
     reviews = [point for point in care.heard if not point.startswith((_CI, _CONFLICTS))]
-    return care.but(invitation=invitation.id, mends=0, heard=reviews)
+    return care.replace(invitation=invitation.id, mends=0, heard=reviews)
 
 
 def _task(

@@ -46,7 +46,13 @@ def outlook(
     tick = tick or max(min(intervals.values(), default=timedelta(days=1)), _QUICKEST_CRON)
     by_level = [
         cost.forecast(
-            config, name, loop.but(level=level), cost.MONTH / max(intervals[name], tick), ledger, now, tasks
+            config,
+            name,
+            loop.replace(level=level),
+            cost.MONTH / max(intervals[name], tick),
+            ledger,
+            now,
+            tasks,
         )
         for name, loop in loops.items()
         for level in sorted({*_LEVELS, loop.level})

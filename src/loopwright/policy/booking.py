@@ -53,7 +53,7 @@ def close_claim(
         verdict=checked.evidence.verdict if checked and checked.evidence else None,
         gate=findings.gate.trigger if findings.gate else None,
     )
-    record = record.but(claim=None, usd=budget.rounded(record.usd + spent.usd))
+    record = record.replace(claim=None, usd=budget.rounded(record.usd + spent.usd))
     if not claim.trial:
         record = _next(record, attempt, findings, intent, config, moment)
         state = breaker.tally(
@@ -87,20 +87,20 @@ def _next(
 ) -> TaskRecord:
     made, outcome = findings.made, attempt.outcome
     if made and findings.gate:
-        record = record.but(design=made.design, summary=made.summary)
+        record = record.replace(design=made.design, summary=made.summary)
     if outcome not in breaker.LEAVES_NO_MARK:
-        record = record.but(attempts=[*record.attempts, attempt])
+        record = record.replace(attempts=[*record.attempts, attempt])
     if outcome == "answered" and made and made.answer:
         choices = [choice for choice in made.answer.choices if choice in record.task.choices]
-        return moment.move(record, "done", "Answered.", answer=made.answer.but(choices=choices))
+        return moment.move(record, "done", "Answered.", answer=made.answer.replace(choices=choices))
     if intent:
         return moment.move(record, "working", "Checked, and to be published.", intent=intent, patch_kept=True)
     if outcome in ("lost", *breaker.LEAVES_NO_MARK):
         # A patch that is paid for and only lacks its check is proven again, not made again.
-        record = record.but(step="reprove", patch_kept=True) if findings.gate else record
+        record = record.replace(step="reprove", patch_kept=True) if findings.gate else record
     elif outcome != "conflicted" or not _is_being_refreshed(record):
         step = "rework" if record.open_pull and record.step != "design" else "design"
-        record = record.but(step=step, patch_kept=outcome in ("escalated", "conflicted"))
+        record = record.replace(step=step, patch_kept=outcome in ("escalated", "conflicted"))
     if outcome not in breaker.LEAVES_NO_MARK and (
         reason := breaker.reason_to_block(record.attempts, config.attempts)
     ):

@@ -63,10 +63,10 @@ def tally(state: State, loop: str, outcome: Outcome, blocked: bool, now: datetim
     """Pause a loop whose tasks keep failing. Asking a person, by giving up or at the gate, is no failure."""
     others = {name: count for name, count in state.failing.items() if name != loop}
     if outcome in ("accepted", "answered"):
-        return state.but(failing=others)
+        return state.replace(failing=others)
     if not blocked or outcome in ("gave-up", "escalated"):
         return state
     if (count := state.failing.get(loop, 0) + 1) < MOST_FAILED_TASKS:
-        return state.but(failing={**others, loop: count})
+        return state.replace(failing={**others, loop: count})
     pause = Pause(at=now, reason=f"{count} of its tasks in a row failed until they were blocked.")
-    return state.but(failing=others, pauses={**state.pauses, loop: pause})
+    return state.replace(failing=others, pauses={**state.pauses, loop: pause})

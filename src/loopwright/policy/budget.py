@@ -97,4 +97,4 @@ def book(state: State, loop: str, reserved_at: datetime, spent: Spent) -> State:
     last_month = day_of(reserved_at.replace(day=1) - timedelta(days=1))[:7]
     spend = {key: loops for key, loops in state.spend.items() if key >= last_month}
     loops = spend.get(day, {})
-    return state.but(spend={**spend, day: {**loops, loop: loops.get(loop, Spent()) + spent}})
+    return state.replace(spend={**spend, day: {**loops, loop: loops.get(loop, Spent()) + spent}})

@@ -106,7 +106,7 @@ def heed(state: State, page: Mapping[str, Marked], now: datetime) -> tuple[State
         except ValueError as error:
             answers.append(_answer(key, subject, notes[-1], str(error)))
     lasting = {key: each for key, each in dismissals.items() if not each.until or each.until > now}
-    return sorted_out(state.but(dismissals=lasting)), answers
+    return sorted_out(state.replace(dismissals=lasting)), answers
 
 
 def _no_finding(key: str, notes: Sequence[str]) -> Iterator[Finding]:
@@ -131,11 +131,11 @@ def sorted_out(state: State) -> State:
     loops = {}
     for name, loop in state.loops.items():
         findings = [*loop.findings, *loop.dismissed]
-        loops[name] = loop.but(
+        loops[name] = loop.replace(
             findings=[each for each in findings if each.key not in state.dismissals],
             dismissed=[each for each in findings if each.key in state.dismissals],
         )
-    return state.but(loops=loops)
+    return state.replace(loops=loops)
 
 
 def without_dismissed_tasks(state: State, run: Run) -> State:
@@ -151,9 +151,9 @@ def forgetting(state: State, now: datetime) -> State:
     """Past the limit, those whose findings have been gone longest go first, and then the oldest."""
     found = _found(state)
     dated = {
-        key: each.but(gone=None if key in found else each.gone or now)
+        key: each.replace(gone=None if key in found else each.gone or now)
         for key, each in state.dismissals.items()
     }
     recent = (key for key, each in dated.items() if each.until or now - (each.gone or now) < REMEMBERED)
     kept = sorted(recent, key=lambda key: (key in found, dated[key].gone or dated[key].at))[-MOST_DISMISSALS:]
-    return sorted_out(state.but(dismissals={key: dated[key] for key in kept}))
+    return sorted_out(state.replace(dismissals={key: dated[key] for key in kept}))

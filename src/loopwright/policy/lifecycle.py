@@ -26,7 +26,7 @@ class Moment:
 
     def move(self, record: TaskRecord, status: Status, note: str = "", **changes: Any) -> TaskRecord:
         """A change of status is owed to the forge until the run that made it has delivered it."""
-        return record.but(status=status, note=note, since=self.now, delivery=self.lease, **changes)
+        return record.replace(status=status, note=note, since=self.now, delivery=self.lease, **changes)
 
     def entry(self, task: Task, event: Event, **details: Any) -> LedgerEntry:
         return LedgerEntry(
@@ -76,17 +76,17 @@ def take_in(state: State, tasks: Iterable[Task], moment: Moment) -> State:
         elif earlier.task.loop != task.loop:
             continue
         elif admits(earlier, task.approval):
-            anew = next_round(earlier.but(task=task), moment)
-            records[task.id] = anew.but(step="design", answer=None, first_round=anew.round)
+            anew = next_round(earlier.replace(task=task), moment)
+            records[task.id] = anew.replace(step="design", answer=None, first_round=anew.round)
         elif earlier.status == "queued" and is_free(earlier, moment.run):
-            records[task.id] = earlier.but(task=earlier.task.but(priority=task.priority))
-    return state.but(tasks=records)
+            records[task.id] = earlier.replace(task=earlier.task.replace(priority=task.priority))
+    return state.replace(tasks=records)
 
 
 def next_round(record: TaskRecord, moment: Moment, note: str = "") -> TaskRecord:
     """A fresh count of attempts, which costs a round once any has been made."""
     pull = record.pull if record.pull and record.pull.state != "merged" else None
-    pull = pull and pull.but(refreshes=0, missing=[], merge_tried=None, merge_due=False)
+    pull = pull and pull.replace(refreshes=0, missing=[], merge_tried=None, merge_due=False)
     number = record.round + (not is_unstarted(record))
     return moment.move(record, "queued", note, round=number, attempts=[], patch_kept=False, pull=pull)
 
@@ -101,10 +101,10 @@ def withdraw(state: State, loop: str, still_wanted: Collection[str], moment: Mom
             del records[task_id]
         else:
             records[task_id] = withdrawn(record, moment)
-    return state.but(tasks=records)
+    return state.replace(tasks=records)
 
 
 def withdrawn(record: TaskRecord, moment: Moment) -> TaskRecord:
     """Should the same problem or task file come back, it is asked for anew."""
-    task = record.task if record.task.number else record.task.but(approval="")
+    task = record.task if record.task.number else record.task.replace(approval="")
     return moment.move(record, "done", "Withdrawn.", task=task, intent=None, patch_kept=False)

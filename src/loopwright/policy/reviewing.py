@@ -58,13 +58,13 @@ def grounded(review: Review, ran: Sequence[str], criteria: Sequence[str]) -> Rev
         if not ruling.met
         or (_plain(ruling.command) and any(_plain(ruling.command) in _plain(run) for run in ran))
     }
-    review = review.but(rulings=list(rulings.values()))
+    review = review.replace(rulings=list(rulings.values()))
     if review.approve and not ran:
-        return review.but(
+        return review.replace(
             approve=False, reasons="The checker approved without running anything, which is void."
         )
     if unmet := [criteria[number - 1] for number, ruling in rulings.items() if not ruling.met]:
-        return review.but(
+        return review.replace(
             approve=False, reasons=f"Not met: {' '.join(unmet)[:2000]}\n{review.reasons[:5900]}"
         )
     return review

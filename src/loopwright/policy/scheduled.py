@@ -29,14 +29,14 @@ def keeping_answers(before: State, after: State) -> State:
         earlier = after.answers.get(task_id) if record and record.answer else last_answer(before, task_id)
         if earlier:
             answers[task_id] = earlier
-    return after.but(answers=answers)
+    return after.replace(answers=answers)
 
 
 def reminded(state: State, now: datetime) -> tuple[State, list[Schedule]]:
     """Ends the reminders that are due, which puts them before people."""
     due = [each for each in state.schedules if each.is_reminder and each.due and each.due <= now]
-    schedules = [each.but(due=None, expires=now) if each in due else each for each in state.schedules]
-    return state.but(schedules=schedules), due
+    schedules = [each.replace(due=None, expires=now) if each in due else each for each in state.schedules]
+    return state.replace(schedules=schedules), due
 
 
 def _concluded(state: State, schedule: Schedule) -> datetime | None:
@@ -82,7 +82,7 @@ def added(state: State, schedule: Schedule, now: datetime) -> State:
             f"It would expire before its first run, at {shown(schedule.due)}.",
             "Give it a longer `--expires`.",
         )
-    return state.but(schedules=[*state.schedules, schedule])
+    return state.replace(schedules=[*state.schedules, schedule])
 
 
 def cleared(state: State, seen: Collection[str], now: datetime) -> State:
@@ -90,4 +90,6 @@ def cleared(state: State, seen: Collection[str], now: datetime) -> State:
     ends = {each.key: end for each in state.schedules if (end := end_of(state, each, now))}
     waiting = (key for key, end in ends.items() if key not in seen and now - end < KEPT)
     kept = sorted(waiting, key=ends.__getitem__)[-MOST_SCHEDULES:]
-    return state.but(schedules=[each for each in state.schedules if each.key not in ends or each.key in kept])
+    return state.replace(
+        schedules=[each for each in state.schedules if each.key not in ends or each.key in kept]
+    )

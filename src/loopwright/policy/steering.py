@@ -69,10 +69,10 @@ def is_relabelled_in_vain(record: TaskRecord | None, ticket: Ticket) -> bool:
 
 def hear(record: TaskRecord, news: News, moment: Moment) -> TaskRecord:
     holders = (remark.author for remark in news.remarks if _holds(remark, bool(record.open_pull)))
-    record = record.but(heard=[*record.heard, *news.read], held_by=next(holders, record.held_by))
+    record = record.replace(heard=[*record.heard, *news.read], held_by=next(holders, record.held_by))
     asking = [remark for remark in news.remarks if asks_for_work(remark, record.status == "blocked")]
     if asking and news.body is not None:
-        record = record.but(task=record.task.but(body=news.body))
+        record = record.replace(task=record.task.replace(body=news.body))
     return steer(record, asking, moment)
 
 
@@ -84,7 +84,7 @@ def nudge(record: TaskRecord, remark: Remark, moment: Moment) -> TaskRecord:
     }
     if record.status != "review" or remark.id in record.heard or len(in_a_row) >= MOST_LOOP_ROUNDS:
         return record
-    return steer(record.but(heard=[*record.heard, remark.id]), [remark.but(by_loop=True)], moment)
+    return steer(record.replace(heard=[*record.heard, remark.id]), [remark.replace(by_loop=True)], moment)
 
 
 def steer(record: TaskRecord, remarks: Sequence[Remark], moment: Moment) -> TaskRecord:
@@ -100,8 +100,8 @@ def steer(record: TaskRecord, remarks: Sequence[Remark], moment: Moment) -> Task
     else:
         record = next_round(record, moment, f"Taking up what {remarks[-1].author} wrote.")
         number = record.round
-    all_remarks = [*record.remarks, *(remark.but(round=number) for remark in remarks)]
-    return record.but(step="design" if redesign else "rework", remarks=all_remarks[-MOST_REMARKS:])
+    all_remarks = [*record.remarks, *(remark.replace(round=number) for remark in remarks)]
+    return record.replace(step="design" if redesign else "rework", remarks=all_remarks[-MOST_REMARKS:])
 
 
 def end_pull(
@@ -119,16 +119,16 @@ def end_pull(
         else "Its pull request was closed, so it is not made again."
     )
     # What was merged is safe to delete, whoever pushed it.
-    ended = pull.but(
+    ended = pull.replace(
         state=view.state, commit=view.head if merged else pull.commit, missing=[], merge_due=False
     )
     heard = [*record.heard, *news.read]
-    record = record.but(pull=ended, heard=heard, intent=None, patch_kept=False)
+    record = record.replace(pull=ended, heard=heard, intent=None, patch_kept=False)
     # Once work on a new approval has begun, the closing is a no to that as well.
     is_asked_anew = not merged and task.approval != pull.approval and is_unstarted(record)
     state = state.with_record(record if is_asked_anew else moment.move(record, "done", note))
     if merged and view.merge_commit:
-        state = state.but(landed=[*state.landed, _landed(record, pull, view, moment, auto)])
+        state = state.replace(landed=[*state.landed, _landed(record, pull, view, moment, auto)])
     entry = moment.entry(
         task,
         view.state,
@@ -173,4 +173,4 @@ def notice_reverts(state: State, messages: str, moment: Moment) -> tuple[State, 
         if landed.auto:
             reason = f"A change that it merged was reverted: {landed.title}."
             pauses.setdefault(landed.loop, Pause(at=moment.now, reason=reason, merging_only=True))
-    return state.but(landed=kept, pauses=pauses), entries
+    return state.replace(landed=kept, pauses=pauses), entries

@@ -97,7 +97,7 @@ class _Trial:
         reason = f"The patch breaks verification: {wording.listed(row.name for row in rows)}."
         if all(row.before == "absent" for row in rows) and (unseen := self._unseen()):
             reason += f" {unseen}"
-        return self.evidence("failed", reason, rows).but(output=output_of(red))
+        return self.evidence("failed", reason, rows).replace(output=output_of(red))
 
     def _blamed(self, bench: Bench) -> list[str]:
         """What is newly red, less what the base's own failures may only have hidden."""
@@ -124,7 +124,7 @@ class _Trial:
         evidence = self.evidence(
             "suspect", "Verification passes only because the patch changed what judges it.", rows
         )
-        return evidence.but(test_changes=wording.changes_to_tests(rows), output=output_of(red))
+        return evidence.replace(test_changes=wording.changes_to_tests(rows), output=output_of(red))
 
     def _gone(self, bench: Bench) -> Iterator[Observation]:
         before, after = bench.before, bench.after
@@ -190,7 +190,7 @@ class _Trial:
             reason = (
                 "Tests exercise the new code and pass. They cannot load without it, so they reproduce no bug."
             )
-        return self.evidence("proven", reason, rows).but(unnoticed=reverts.unnoticed)
+        return self.evidence("proven", reason, rows).replace(unnoticed=reverts.unnoticed)
 
     def _by_old_tests(self, bench: Bench) -> list[Observation]:
         proofs = mended(bench.before, bench.run(self.sides.old_tests, _OLD_TESTS))
@@ -221,7 +221,7 @@ class _Trial:
         if not (bench.stay_red(tree, what, names, alone[0] if alone else ()) and is_rerun):
             self.notes.append(wording.no_time("run the proof again, so it may be flaky"))
         rows = [_row(name, red, bench.after, proofs[name]) for name in names if name not in bench.flaky]
-        return [row.but(before="cannot load") if row.before == "absent" else row for row in rows]
+        return [row.replace(before="cannot load") if row.before == "absent" else row for row in rows]
 
     def unproven(self) -> Evidence:
         self.notes += filter(None, [self._unseen()])
@@ -229,7 +229,7 @@ class _Trial:
         red = [bench.after for bench in self.benches if not bench.before.green and not bench.after.green]
         if unusable := [run.step.run for run in red if not run.named("passed")]:
             reason = f"Nothing is shown: {wording.listed(unusable)} fails with and without the change."
-        return self.evidence("unproven", reason).but(output=output_of(red))
+        return self.evidence("unproven", reason).replace(output=output_of(red))
 
     def _unseen(self) -> str | None:
         """Only `setup` can leave a copy of the source for the tests to load instead."""

@@ -47,9 +47,9 @@ def clean_up(context: Context, task_id: str) -> tuple[bool, list[LoopError]]:
 
     def decide(stored: Stored) -> Update | None:
         tasks = stored.state.tasks
-        draft = Draft(stored.state.but(tasks={key: tasks[key] for key in tasks.keys() & {task_id}}))
+        draft = Draft(stored.state.replace(tasks={key: tasks[key] for key in tasks.keys() & {task_id}}))
         follow(context, rules, draft)
-        state = draft.state.but(tasks=tasks | draft.state.tasks)
+        state = draft.state.replace(tasks=tasks | draft.state.tasks)
         if state == stored.state:
             return None
         return Update(state, f"Merge {task_id}", context.clock(), draft.entries)

@@ -35,7 +35,7 @@ def change(job: Job, made: Made) -> Made:
     start = _start(job)
     if record.step == "reprove" and (patch := _paid_for(job, start)):
         job.say("proving what there is, without the maker")
-        return made.but(
+        return made.replace(
             design=record.design, summary=record.summary, patch_sha256=job.artifacts.save_patch(patch)
         )
     with job.workspace(claim.minutes / 2) as (checkout, baseline):
@@ -62,7 +62,7 @@ def change(job: Job, made: Made) -> Made:
         )
         patch = _patch(job, checkout, start)[0]
     job.say("a patch is ready")
-    return made.but(design=design, summary=reply.summary, patch_sha256=job.artifacts.save_patch(patch))
+    return made.replace(design=design, summary=reply.summary, patch_sha256=job.artifacts.save_patch(patch))
 
 
 def _is_branch_unmoved(job: Job) -> bool:

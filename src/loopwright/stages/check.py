@@ -48,11 +48,11 @@ def examine(job: Job, made: Made, patch: bytes) -> Checked:
                 job.say("verifying the patch")
                 evidence = prove(checkout, job.rules.config, baseline, head)
                 evidence = _with_criteria(evidence, criteria.by_command, checkout, head)
-                checked = checked.but(evidence=evidence)
+                checked = checked.replace(evidence=evidence)
                 job.say(f"{evidence.verdict}. {evidence.reason}")
                 if job.has("checker") and evidence.verdict != "failed":
                     checkout.switch(head)
-                    checked = checked.but(
+                    checked = checked.replace(
                         review=_review(job, checkout, made, patch, evidence, criteria.by_checker)
                     )
     return checked

@@ -60,11 +60,11 @@ def _record(context: Context, rules: Rules, shown: State, progress: list[_Progre
         if not recorded:
             return None
         after = {step.after.task.id: step.after for step in recorded}
-        state = stored.state.but(tasks=tasks | after)
+        state = stored.state.replace(tasks=tasks | after)
         for key, record in after.items():
             # Another run has published meanwhile, so a note is still owed.
             if _overlaps(state, key).keys() - _overlaps(shown, key).keys():
-                state = state.with_record(record.but(delivery=context.moment().lease))
+                state = state.with_record(record.replace(delivery=context.moment().lease))
         entries = [entry for step in recorded for entry in step.entries]
         return Update(state, f"Deliver {', '.join(after)}", context.clock(), entries)
 
@@ -94,7 +94,7 @@ def _deliver(context: Context, rules: Rules, state: State, step: _Progress) -> N
         forge.announce(
             record, page("turn", record=record, apply_command=command, is_out_of_rounds=is_out_of_rounds)
         )
-    step.after = record.but(delivery=None, told=turn_of(record) or record.told)
+    step.after = record.replace(delivery=None, told=turn_of(record) or record.told)
 
 
 def _publish(context: Context, rules: Rules, intent: Intent, step: _Progress) -> None:
@@ -106,7 +106,7 @@ def _publish(context: Context, rules: Rules, intent: Intent, step: _Progress) ->
         note = f"Its pull request was {news.pull.state} meanwhile."
         ended = moment.move(record, "review", note, intent=None, patch_kept=False)
         # It is nobody's turn: the next tick ends the task.
-        step.after = ended.but(delivery=None)
+        step.after = ended.replace(delivery=None)
         return
     if news.is_withdrawn and not record.open_pull and not tip:
         step.after = lifecycle.withdrawn(record, moment)
@@ -142,7 +142,7 @@ def _publish(context: Context, rules: Rules, intent: Intent, step: _Progress) ->
         step.after = moment.move(record, "done", "A commit was added.", intent=None, patch_kept=False)
     else:
         refreshes = record.open_pull.refreshes if record.open_pull else 0
-        pull = pull.but(approval=task.approval, round=record.round, refreshes=refreshes)
+        pull = pull.replace(approval=task.approval, round=record.round, refreshes=refreshes)
         step.after = moment.move(record, "review", intent=None, pull=pull, patch_kept=False)
     about = {"commit": pull.commit, "pull": pull.url, "base": intent.base, "verdict": intent.account.verdict}
     step.entries.append(moment.entry(task, "published", round=record.round, **about))

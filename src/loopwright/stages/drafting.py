@@ -13,6 +13,6 @@ def draft_issue(context: Context, idea: str, path: Path) -> None:
     task = errand_task("issue", "Draft an issue")
     path.parent.mkdir(parents=True, exist_ok=True)
     with errand(context, task) as job, job.reading_room() as checkout:
-        shown = {"task": task.but(title="The maintainer's idea:", body=idea)}
+        shown = {"task": task.replace(title="The maintainer's idea:", body=idea)}
         draft = job.play("reporter", IssueDraft, checkout, job.claim.usd, shown, instructions="drafter")
         path.write_text(job.secrets.redact(issue_text(draft)), encoding="utf-8")

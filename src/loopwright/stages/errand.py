@@ -42,7 +42,7 @@ def errand(context: Context, task: Task, base: str | None = None) -> Iterator[Jo
         claim = claims.new_claim(
             state, rules.config, task, claims.Start(rules.commit, base or rules.commit), moment
         )
-        record = TaskRecord(task=task, status="done", since=moment.now, claim=claim.but(trial=True))
+        record = TaskRecord(task=task, status="done", since=moment.now, claim=claim.replace(trial=True))
         return Update(state.with_record(record), f"Claim {task.id}", moment.now)
 
     def book(stored: Stored) -> Update | None:
@@ -50,7 +50,12 @@ def errand(context: Context, task: Task, base: str | None = None) -> Iterator[Jo
         if not record or not record.claim:
             return None
         close(
-            context, rules, draft, record.but(task=task.but(kind="report")), record.claim, context.artifacts
+            context,
+            rules,
+            draft,
+            record.replace(task=task.replace(kind="report")),
+            record.claim,
+            context.artifacts,
         )
         return Update(draft.state, f"Settle {task.id}", context.clock(), draft.entries)
 

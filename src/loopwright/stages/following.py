@@ -33,7 +33,7 @@ def follow(context: Context, rules: Rules, draft: Draft) -> None:
             if autonomy.may_merge(draft.state, rules.config, record.task.loop):
                 record = await_merge(context, rules, draft.state, record, pull, news)
             else:
-                record = record.but(pull=pull.but(missing=[], merge_due=False))
+                record = record.replace(pull=pull.replace(missing=[], merge_due=False))
         draft.state = draft.state.with_record(record)
 
 
@@ -43,6 +43,6 @@ def _hear(context: Context, draft: Draft, before: TaskRecord, news: News) -> Tas
     for remark in record.remarks:
         if remark.id in news.read and record.round > 1:
             entry = moment.entry(record.task, "feedback", round=record.round, reason=remark.text[:1000])
-            draft.entries.append(entry.but(approved_by=remark.author))
+            draft.entries.append(entry.replace(approved_by=remark.author))
             draft.events.append(f"{record.task.name}: feedback from {remark.author}.")
     return record

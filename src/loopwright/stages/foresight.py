@@ -11,7 +11,7 @@ from loopwright.stages.tick import Draft, Request
 
 def foresee(context: Context, rules: Rules, state: State) -> Draft:
     """With the tasks that were queued, and what people said and merged, since the last tick."""
-    draft = Draft(state.but(pause_label=context.forge.pause_label()))
+    draft = Draft(state.replace(pause_label=context.forge.pause_label()))
     if QUEUE in rules.config.loops:
         survey_loops(context, Request(loop=QUEUE), rules, draft)
     follow(context, rules, draft)

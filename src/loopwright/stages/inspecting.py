@@ -72,7 +72,7 @@ def ask(context: Context, dossier: Dossier, question: str, earlier: Sequence[tup
         f"## The diff\n\n{cut(readable_diff(dossier.diff), 50_000) or 'There is none.'}",
     ]
     task = errand_task("review", f"Answer a question about {record.task.name}")
-    shown = {"task": task.but(title="The maintainer asks:", body="\n\n".join(parts))}
+    shown = {"task": task.replace(title="The maintainer asks:", body="\n\n".join(parts))}
     with errand(context, task, head) as job, job.reading_room() as checkout:
         reply = job.play("reporter", Answer, checkout, job.claim.usd, shown, instructions="explainer")
     if job.stop:

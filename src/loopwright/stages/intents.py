@@ -29,7 +29,7 @@ def intent_for(
     attempt, sandboxed = breaker.attempts_used(record.attempts) + 1, config.sandbox != "none"
     cautions = merging.cautions(checked.evidence, files, attempt, config.attempts, sandboxed)
     cautions += [each for each in merging.lasting_cautions(record) if each not in cautions]
-    account = _account(record, made.design, checked.evidence, review).but(files=files, cautions=cautions)
+    account = _account(record, made.design, checked.evidence, review).replace(files=files, cautions=cautions)
     title = _SKIPS_CI.sub("[ ", defused(" ".join(task.title.split())))[:200]
     is_refresh = bool(claim.onto) and not made.shifts and not record.patch_kept
     subject = (

@@ -133,7 +133,7 @@ class Job:
     @contextmanager
     def reading_room(self) -> Iterator[Checkout]:
         """The base as it is, for a role that only reads."""
-        bare = self.rules.config.but(setup=[], setup_secrets=[], services=[], verify=[])
+        bare = self.rules.config.replace(setup=[], setup_secrets=[], services=[], verify=[])
         with self.workspace(self.claim.minutes - 1, bare) as (checkout, _):
             yield checkout
 
@@ -186,7 +186,7 @@ class Job:
     def finish(self, result: StageResult) -> None:
         """Trouble is raised once it is on record, so that the job is red and settle still knows the spend."""
         seconds = round(time.monotonic() - self._started, 1)
-        self.artifacts.save(result.but(shifts=self.shifts, stop=self.stop, seconds=seconds), self.secrets)
+        self.artifacts.save(result.replace(shifts=self.shifts, stop=self.stop, seconds=seconds), self.secrets)
         if self.stop and self.stop.outcome == "trouble":
             raise self._trouble(self.secrets.redact(self.stop.reason), self.stop.fix)
         if self.stop:

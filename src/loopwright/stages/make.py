@@ -20,11 +20,11 @@ def make(context: Context, task_id: str) -> None:
     with job.noting_the_stop():
         job.heed_the_switch()
         require_engines(config, context.environ, task.roles)
-        made = made.but(harness=job.harness.digest)
+        made = made.replace(harness=job.harness.digest)
         if task.kind == "change":
             made = change(job, made)
         else:
-            made = made.but(answer=_report(job) if task.kind == "report" else _verification(job))
+            made = made.replace(answer=_report(job) if task.kind == "report" else _verification(job))
     job.finish(made)
 
 
@@ -35,7 +35,7 @@ def _report(job: Job) -> Answer:
 
 def _verification(job: Job) -> Answer:
     """The branch is someone else's, so its set-up gets no secret, and its failure is the answer."""
-    config = job.rules.config.but(setup_secrets=[])
+    config = job.rules.config.replace(setup_secrets=[])
     if config.sandbox != "none":
         require_sandbox(job.context.environ)
     try:

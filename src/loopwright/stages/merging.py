@@ -28,7 +28,7 @@ def merge_one(context: Context, rules: Rules, scope: Scope) -> list[str]:
     state = _amend(context, rules, earned, merge_due=True, merge_tried=context.clock(), missing=[_BEGUN])
     record = state.tasks.get(earned.task.id)
     # Everything is read once more, so that the merge follows its conditions at once.
-    alone = state.but(tasks={record.task.id: record.but(pull=earned.pull)} if record else {})
+    alone = state.replace(tasks={record.task.id: record.replace(pull=earned.pull)} if record else {})
     if not record or not record.pull or not record.pull.merge_due:
         return []
     if not _first_that_has_earned_it(context, context.rules(), alone, scope):
@@ -57,7 +57,7 @@ def await_merge(
 ) -> TaskRecord:
     assert news.pull
     lacking = _lacking(context, rules, record, pull, news)
-    pull = pull.but(merge_due=False)
+    pull = pull.replace(merge_due=False)
     is_stuck = news.pull.conflicted and news.pull.head == pull.commit and not news.is_withdrawn
     if (not lacking or is_stuck) and _is_outdated(context, rules, record, pull):
         if pull.refreshes >= merging.MOST_REFRESHES:
@@ -68,12 +68,12 @@ def await_merge(
         ):
             lacking.append("it is outdated, and another pull request is brought up to date first")
         else:
-            pull = pull.but(refreshes=pull.refreshes + 1, missing=[], merge_tried=None)
+            pull = pull.replace(refreshes=pull.refreshes + 1, missing=[], merge_tried=None)
             return context.moment().move(
                 record, "queued", "Bringing it up to date.", step="reprove", pull=pull
             )
     was_refused = not lacking and not merging.may_try(pull, context.clock())
-    return record.but(pull=pull if was_refused else pull.but(missing=lacking))
+    return record.replace(pull=pull if was_refused else pull.replace(missing=lacking))
 
 
 def _first_that_has_earned_it(
@@ -129,7 +129,7 @@ def _amend(context: Context, rules: Rules, record: TaskRecord, **changes: object
     def amended(stored: Stored) -> Update | None:
         if stored.state.tasks.get(record.task.id) != record or not record.pull:
             return None
-        state = stored.state.with_record(record.but(pull=record.pull.but(**changes)))
+        state = stored.state.with_record(record.replace(pull=record.pull.replace(**changes)))
         return Update(state, f"Merge {record.task.id}", context.clock())
 
     return record_state(context, rules.config, amended)

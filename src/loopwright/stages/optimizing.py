@@ -19,7 +19,7 @@ def optimize(context: Context) -> dict[str, bytes] | None:
     try:
         for pattern in patterns:
             asked = loop.question(Harness(mirror, head), pattern)
-            task = errand_task(loop.NAME, asked.title, asked.body).but(choices=asked.choices)
+            task = errand_task(loop.NAME, asked.title, asked.body).replace(choices=asked.choices)
             with errand(context, task) as job, job.reading_room() as checkout:
                 answer = job.play("reporter", Answer, checkout, job.claim.usd)
                 learned += filter(None, [lesson_from(pattern, answer)])

@@ -76,7 +76,7 @@ def _is_worth_a_commit(old: State, draft: Draft) -> bool:
             for name, loop in state.loops.items()
             if loop.findings or draft.deeds or not draft.errors
         }
-        return state.but(loops={}), loops
+        return state.replace(loops={}), loops
 
     return essence(old) != essence(draft.state)
 
@@ -85,7 +85,7 @@ def _draft(context: Context, request: Request, rules: Rules, state: State) -> Dr
     if request.report_only:
         survey_loops(context, request, rules, draft := Draft(state))
         return draft
-    draft = Draft(state.but(pause_label=context.forge.pause_label()))
+    draft = Draft(state.replace(pause_label=context.forge.pause_label()))
     recover(context, rules, draft)
     survey_loops(context, request, rules, draft)
     follow(context, rules, draft)
@@ -106,7 +106,7 @@ def _claim(context: Context, request: Request, rules: Rules, draft: Draft) -> No
         else:
             sharers = min(len(ready) - position, config.parallel)
             claim = claims.new_claim(draft.state, config, record.task, start, moment, sharers)
-            trying = record.but(claim=claim.but(trial=True))
+            trying = record.replace(claim=claim.replace(trial=True))
             draft.state = draft.state.with_record(
                 trying if context.trial else moment.move(record, "working", claim=claim)
             )

@@ -40,7 +40,7 @@ def recover(context: Context, rules: Rules, draft: Draft) -> None:
                         f"{record.task.name}: recovered from a run that ended early: {outcome}."
                     )
             elif record.delivery and not is_held(record) and is_dead(record.delivery):
-                draft.state = draft.state.with_record(record.but(delivery=moment.lease))
+                draft.state = draft.state.with_record(record.replace(delivery=moment.lease))
         except LoopError as error:
             draft.errors.append(error)
 

@@ -33,7 +33,7 @@ class Replay:
 
 
 def task_for(title: str = "", body: str = "") -> Task:
-    return errand_task("replay", title, body).but(kind="change")
+    return errand_task("replay", title, body).replace(kind="change")
 
 
 def most_usd(config: Config, attempts: int) -> float:
@@ -79,12 +79,12 @@ def _attempt(job: Job) -> tuple[bytes, Findings]:
     made = Made(claim=claim.id, base=claim.base)
     with job.noting_the_stop():
         made = change(job, made)
-    made = made.but(shifts=list(job.shifts), stop=job.stop)
+    made = made.replace(shifts=list(job.shifts), stop=job.stop)
     if not (patch := job.artifacts.patch(made)):
         return b"", Findings(made)
     changes = authored_changes(mirror, job.record.task, claim, mirror.apply(claim.base, patch), job.secrets)
     checked = examine(job, made, patch)
-    return patch, Findings(made, checked.but(stop=job.stop), decide(job.rules.gate, "commit", changes))
+    return patch, Findings(made, checked.replace(stop=job.stop), decide(job.rules.gate, "commit", changes))
 
 
 def _played(job: Job, case: Case, arm: Arm, findings: Findings, score: Score) -> Played:

@@ -48,7 +48,9 @@ def cancel(context: Context, schedule_id: str) -> None:
         state = stored.state
         if not (ended := next((each for each in state.schedules if each.id == schedule_id), None)):
             raise LoopError(f"There is no schedule `{schedule_id}`.", "See `loopwright schedule list`.")
-        state = _without_leftovers(state.but(schedules=[e for e in state.schedules if e != ended]), context)
+        state = _without_leftovers(
+            state.replace(schedules=[e for e in state.schedules if e != ended]), context
+        )
         return Update(scheduled.keeping_answers(state, state), f"Cancel {schedule_id}", context.clock())
 
     record_state(context, context.rules().config, decide)
@@ -83,9 +85,9 @@ def start_due(context: Context, rules: Rules, draft: Draft) -> None:
         except LoopError as error:
             draft.errors.append(error)
             continue
-        started = schedule.but(due=next_slot(schedule.timing, moment.now) if schedule.timing else None)
+        started = schedule.replace(due=next_slot(schedule.timing, moment.now) if schedule.timing else None)
         schedules = [started if each == schedule else each for each in draft.state.schedules]
-        draft.state = lifecycle.take_in(draft.state.but(schedules=schedules), [task], moment)
+        draft.state = lifecycle.take_in(draft.state.replace(schedules=schedules), [task], moment)
 
 
 def _task(schedule: Schedule, prompt: str, facts: str, now: datetime) -> Task:

@@ -43,7 +43,7 @@ def settle(context: Context, request: Request, cancelled: bool = False) -> Repor
     if cancelled or context.trial or autonomy.is_disabled(context.environ):
         return Report(rules.config, state, events=draft.events, errors=draft.errors)
     try:
-        state = state.but(pause_label=context.forge.pause_label())
+        state = state.replace(pause_label=context.forge.pause_label())
     except LoopError as error:
         return Report(rules.config, state, events=draft.events, errors=[*draft.errors, error])
     waiting = claims.ready(state, request.scope, context.run)

@@ -39,7 +39,7 @@ def standing(context: Context, flags: str) -> tuple[Standing, list[LoopError]]:
         tasks=turns,
         urgent_findings=sum(found.rank == "high" for found in others),
         spend=spend,
-        loops=list(_times(state.but(loops=stored.loops), config, now)),
+        loops=list(_times(state.replace(loops=stored.loops), config, now)),
     ), draft.errors
 
 

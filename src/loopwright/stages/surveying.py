@@ -61,7 +61,7 @@ def survey_loops(context: Context, request: Request, rules: Rules, draft: Draft)
 def _without_silent_loops(state: State, rules: Rules) -> State:
     """The findings of one that is removed or at L0 would grow stale, and other loops would defer to them."""
     reporting = {name for name in state.loops if (loop := rules.config.loop(name)) and loop.level != "L0"}
-    return state.but(loops={name: loop for name, loop in state.loops.items() if name in reporting})
+    return state.replace(loops={name: loop for name, loop in state.loops.items() if name in reporting})
 
 
 def _heed_page(context: Context, rules: Rules, draft: Draft) -> list[Finding]:
@@ -85,8 +85,8 @@ def _post(notices: list[Finding], context: Context, draft: Draft) -> None:
     loops = {name: loop for name, loop in draft.state.loops.items() if name != SCHEDULES}
     if notices:
         earlier = draft.state.loops.get(SCHEDULES) or LoopRecord(last_run=context.clock())
-        loops = {SCHEDULES: earlier.but(findings=notices, dismissed=[]), **loops}
-    draft.state = draft.state.but(loops=loops)
+        loops = {SCHEDULES: earlier.replace(findings=notices, dismissed=[]), **loops}
+    draft.state = draft.state.replace(loops=loops)
     shown = (each for each in notices if each.key not in draft.state.dismissals)
     draft.events += [f"{each.name}: {each.title}: {each.why}" for each in shown]
 
@@ -141,7 +141,7 @@ def _survey(
     draft.deeds += survey.deeds if look.acts else ()
     draft.files |= survey.files
     record = _record(look, survey, draft.state)
-    draft.state = dismissing.sorted_out(draft.state.but(loops={**draft.state.loops, name: record}))
+    draft.state = dismissing.sorted_out(draft.state.replace(loops={**draft.state.loops, name: record}))
 
 
 def _less_dismissed_tasks(survey: Survey, state: State) -> Survey:
@@ -171,4 +171,4 @@ def _record(look: Look, survey: Survey, after: State) -> LoopRecord:
     has_work = after.tasks != look.state.tasks and not look.settings.is_prompted
     if not earlier or has_work or (earlier.findings, earlier.memory) != (shown, memory):
         return record
-    return record.but(changed=schedule.last_change(earlier))
+    return record.replace(changed=schedule.last_change(earlier))

@@ -21,7 +21,7 @@ def pause(context: Context, loop: str | None, reason: str) -> str:
             f"There is no loop `{name}` in loop.yaml.", f"Name one of {', '.join(known)}, or none."
         )
     paused = Pause(at=context.clock(), reason=reason)
-    _change(context, f"Pause {name}", lambda state: state.but(pauses={**state.pauses, name: paused}))
+    _change(context, f"Pause {name}", lambda state: state.replace(pauses={**state.pauses, name: paused}))
     return name
 
 
@@ -32,7 +32,7 @@ def resume(context: Context, loop: str | None) -> list[str]:
     state = _change(
         context,
         f"Resume {name}",
-        lambda state: state.but(pauses={k: v for k, v in state.pauses.items() if k != name}),
+        lambda state: state.replace(pauses={k: v for k, v in state.pauses.items() if k != name}),
     )
     lines = ["Resumed." if was_paused else f"There was no pause on {name}."]
     lines += [

@@ -57,11 +57,11 @@ def reviewed(hub, forge, *replies):
     pull = hub.open_pull("Fix", "agent/one", sha=COMMIT)
     hub.review(pull, "COMMENTED", inline={"calc.py": "Add a docstring."})
     ours = Pull(commit=COMMIT, base=COMMIT, number=pull.number, url="", account=Account(verdict="proven"))
-    news = forge.follow([queued().but(pull=ours)], COMMIT)["one"]
-    remarks = [remark.but(round=2) for remark in news.remarks]
+    news = forge.follow([queued().replace(pull=ours)], COMMIT)["one"]
+    remarks = [remark.replace(round=2) for remark in news.remarks]
     [thread] = pull.threads
     thread.comments += [Comment(next(hub.ids), by, text, hub.now()) for by, text in replies]
-    return queued().but(pull=ours, heard=list(news.read), remarks=remarks), thread
+    return queued().replace(pull=ours, heard=list(news.read), remarks=remarks), thread
 
 
 @pytest.mark.parametrize(
