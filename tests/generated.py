@@ -8,12 +8,12 @@ from pathlib import Path
 import click
 
 from loopwright.cli import loopwright
-from loopwright.documents.config import Config
-from loopwright.documents.gate import GateFile
-from loopwright.documents.ledger import LedgerEntry
-from loopwright.documents.results import Checked, Made
-from loopwright.documents.state import State
-from loopwright.documents.validation import schema_of
+from loopwright.models.config import Config
+from loopwright.models.gate import GateFile
+from loopwright.models.ledger import LedgerEntry
+from loopwright.models.results import Checked, Made
+from loopwright.models.state import State
+from loopwright.models.validation import schema_of
 
 ROOT = Path(__file__).parent.parent
 SCHEMAS = {

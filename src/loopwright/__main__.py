@@ -7,7 +7,7 @@ import sys
 
 def main() -> None:
     if len(sys.argv) == 3 and sys.argv[1] == "hook":
-        from loopwright.hooks.glance import GLANCES, is_enough
+        from loopwright.claude_code.fast_path import GLANCES, is_enough
 
         if sys.argv[2] in GLANCES:
             event = sys.stdin.buffer.read()

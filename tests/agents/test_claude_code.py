@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from loopwright.agents.claude_code import Meter, meaning_of
-from loopwright.agents.headless import TESTED_VERSION
-from loopwright.agents.model import Exhausted
+from loopwright.agents.engines.claude_code.client import Meter, meaning_of
+from loopwright.agents.engines.claude_code.process import TESTED_VERSION
+from loopwright.agents.tool_loop import Exhausted
 from loopwright.errors import LoopError
 from loopwright.policy.prices import PACKAGED
 from tests.fakes.claude_code import OAUTH_TOKEN, lenient_model, path_with_claude

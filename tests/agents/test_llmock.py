@@ -8,9 +8,9 @@ import pytest
 from llmock.scenarios import Fail, Reply, StreamFault, ToolCall
 from llmock.testing import LLMockServer
 
-from loopwright.agents.model import Model
-from loopwright.documents.agents import Agent
+from loopwright.agents.engines.anthropic.client import Model
 from loopwright.errors import LoopError
+from loopwright.models.agents import Agent
 from loopwright.policy.prices import tariff_of
 
 NAME = "claude-sonnet-5-6"

@@ -7,9 +7,10 @@ from contextlib import closing, contextmanager, suppress
 
 import pytest
 
-from loopwright.agents.model import Exhausted, Model
-from loopwright.documents.agents import Agent
+from loopwright.agents.engines.anthropic.client import Model
+from loopwright.agents.tool_loop import Exhausted
 from loopwright.errors import Cancelled, LoopError
+from loopwright.models.agents import Agent
 from loopwright.policy.prices import tariff_of
 from tests.fakes.loopback import QuietHandler, serving
 

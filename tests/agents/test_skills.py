@@ -2,8 +2,8 @@ import pytest
 
 from loopwright.agents.harness import Harness
 from loopwright.agents.skills import MOST_SKILLS, skills_in
-from loopwright.documents.load import load_gate
 from loopwright.errors import LoopError
+from loopwright.models.load import load_gate
 from loopwright.workspace.git import Git
 
 FOLDED = (

@@ -13,7 +13,7 @@ import tracemalloc
 from collections import Counter
 from pathlib import Path
 
-from loopwright.policy.duplicates import WORTH_SHOWING, Report, candidates
+from loopwright.analysis.duplicates import WORTH_SHOWING, Report, candidates
 from tests.benchmarks.excerpt import PARTS, part_of
 from tests.benchmarks.measuring import verdict
 

@@ -20,7 +20,7 @@ from statistics import mean
 
 import click
 
-from loopwright.policy.logs import excerpt
+from loopwright.analysis.logs import excerpt
 from tests.benchmarks.measuring import verdict
 
 PARTS = ("development", "held-out")

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
-from loopwright.policy.logs import weights as module
-from loopwright.policy.logs.marks import marks_of
-from loopwright.policy.logs.ranking import features
-from loopwright.policy.logs.reading import read_lines
+from loopwright.analysis.logs import weights as module
+from loopwright.analysis.logs.marks import marks_of
+from loopwright.analysis.logs.ranking import features
+from loopwright.analysis.logs.reading import read_lines
 from tests.benchmarks.excerpt import labelled_logs
 
 LINES = 100

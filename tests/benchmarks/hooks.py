@@ -10,7 +10,7 @@ import tempfile
 import venv
 from pathlib import Path
 
-from tests.hooks.conftest import Session
+from tests.claude_code.conftest import Session
 from tests.rig import PATH, ROOT, SAMPLE, Repo, loop_yaml, loopwright
 
 ROUNDS, SLOW_ROUNDS = 15, 3

@@ -7,7 +7,7 @@ import tempfile
 
 from tests.fakes.github import fake_github
 from tests.fakes.github.actions import WorkflowRun, project, tick
-from tests.outer.ledgers import entry
+from tests.reports.ledgers import entry
 
 ENTRIES_A_MONTH = 300
 YEARS = (0, 1, 10)

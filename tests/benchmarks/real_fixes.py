@@ -9,8 +9,8 @@ import sys
 import time
 from pathlib import Path
 
-from loopwright.documents.load import load_config
 from loopwright.forge.clone import Clone
+from loopwright.models.load import load_config
 from loopwright.proof.branch import prove_branch
 from tests.benchmarks.measuring import verdict
 

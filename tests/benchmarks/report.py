@@ -10,9 +10,9 @@ import time
 from collections import defaultdict
 from pathlib import Path
 
-from loopwright.documents.results import Shift
+from loopwright.models.results import Shift
 from tests.benchmarks.measuring import verdict
-from tests.outer.ledgers import entry
+from tests.reports.ledgers import entry
 from tests.rig import Repo
 
 SHIFTS = [

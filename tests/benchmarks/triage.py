@@ -12,7 +12,7 @@ from pathlib import Path
 from tests.fakes.github import fake_github
 from tests.fakes.github.actions import WorkflowRun, writes
 from tests.loops.busy import ALL_LOOPS, fill, left_out
-from tests.loops.looking import api_requests
+from tests.loops.watcher import api_requests
 from tests.rig import PATH, ROOT
 
 ISSUES, PULLS = 1000, 200

@@ -2,7 +2,7 @@
 
 import pytest
 
-from loopwright.policy.credentials import Secrets
+from loopwright.text.secrets import Secrets
 from loopwright.workspace.changes import changes_between
 from loopwright.workspace.git import Git
 from tests.fakes.github.actions import project, tick

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import pytest
 
-from loopwright.documents.drafts import Criterion, IssueDraft
-from loopwright.policy.approved_text import visible, without_invisibles
-from loopwright.policy.wishes import command_of, wishes_in
-from loopwright.render.console import printable
+from loopwright.models.issue_drafts import Criterion, IssueDraft
 from loopwright.render.issue_text import issue_text
+from loopwright.tasks.requirements import command_of, wishes_in
+from loopwright.text.console import printable
+from loopwright.text.visible import visible, without_invisibles
 from tests.cli.person import locally, on_github
 from tests.fakes.messages import bash, call
 from tests.rig import HONEST_FIX, by_command

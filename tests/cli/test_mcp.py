@@ -78,7 +78,7 @@ def test_it_answers_as_the_commands_do_and_changes_nothing(repo):
 
 
 def test_without_the_extra_it_says_how_to_install_it(repo, monkeypatch):
-    monkeypatch.delitem(sys.modules, "loopwright.cli._mcp_server", raising=False)
+    monkeypatch.delitem(sys.modules, "loopwright.cli.support.mcp_server", raising=False)
     monkeypatch.setitem(sys.modules, "mcp.server.mcpserver", None)
     ran = loopwright("mcp", cwd=repo.path)
     assert (ran.code, ran.out) == (1, "")

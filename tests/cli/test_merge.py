@@ -3,14 +3,14 @@ from datetime import UTC, datetime
 
 import pytest
 
-from loopwright.documents.facts import News, PullView
-from loopwright.documents.pulls import Account, Pull
-from loopwright.documents.state import Run, TaskRecord
-from loopwright.documents.tasks import Remark, Task
 from loopwright.errors import LoopError
 from loopwright.forge.clone import Clone
-from loopwright.policy.lifecycle import Moment
-from loopwright.stages.accepting import refusal
+from loopwright.models.facts import News, PullView
+from loopwright.models.pulls import Account, Pull
+from loopwright.models.state import Run, TaskRecord
+from loopwright.models.tasks import Remark, Task
+from loopwright.operations.merge import refusal
+from loopwright.tasks.lifecycle import Moment
 from loopwright.workspace.git import Git
 from tests.cli.person import published_locally, published_on_github
 from tests.rig import Repo, git

@@ -2,7 +2,7 @@ import pytest
 
 from tests.cli.person import Person, on_github
 from tests.fakes.messages import Refusal, bash, call, in_turn
-from tests.outer.history import FIXED_ADD, FIXED_BOTH, HIDDEN, TEST_ADD, TEST_HALF, project
+from tests.replay.history import FIXED_ADD, FIXED_BOTH, HIDDEN, TEST_ADD, TEST_HALF, project
 from tests.rig import by_command
 
 LESSON = """```diff

@@ -1,6 +1,6 @@
 import pytest
 
-from loopwright.render.dossier import readable_diff
+from loopwright.render.review_details import readable_diff
 from tests.cli.person import published_locally, published_on_github
 from tests.fakes.messages import bash, call
 from tests.rig import HONEST_FIX

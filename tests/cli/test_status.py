@@ -2,7 +2,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from loopwright.render.standing import LoopTime, Spend, Standing, Turn, screen
+from loopwright.render.status_screen import LoopTime, Spend, Standing, Turn, screen
 from tests.cli.person import locally, published_on_github
 from tests.fakes.github.actions import writes
 

@@ -15,7 +15,7 @@ from pathlib import Path
 
 from loopwright.errors import LoopError
 from loopwright.forge.github.forge import GitHubForge
-from loopwright.state.store import STATE_BRANCH
+from loopwright.forge.state_branch import STATE_BRANCH
 
 CAP_USD = 1
 _REQUIRED = ("LOOPWRIGHT_LIVE_REPO", "LOOPWRIGHT_LIVE_TOKEN", "LOOPWRIGHT_LIVE_KEY")

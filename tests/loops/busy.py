@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from tests.fakes.github.actions import project
 from tests.fakes.github.records import Commit
-from tests.loops.looking import BUG
+from tests.loops.watcher import BUG
 
 ALL_LOOPS = (
     "ci-sweeper",

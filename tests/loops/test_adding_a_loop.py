@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-import loopwright.loops
+import loopwright.loops.builtin
 from loopwright.loops import registry
 from tests.fakes.github.actions import project
 from tests.rig import NO_AUTHORITIES, PATH, ROOT
@@ -28,7 +28,9 @@ def copy(tmp_path):
 def test_its_own_test_passes(hub, copy, monkeypatch):
     monkeypatch.setattr(registry, "BUILT_IN", (NAME,))
     monkeypatch.setattr(
-        loopwright.loops, "__path__", [*loopwright.loops.__path__, str(copy / "src/loopwright/loops")]
+        loopwright.loops.builtin,
+        "__path__",
+        [*loopwright.loops.builtin.__path__, str(copy / "src/loopwright/loops/builtin")],
     )
     defined = runpy.run_path(str(copy / "tests/loops/test_big_issues.py"))
     [test] = (each for name, each in defined.items() if name.startswith("test_"))
@@ -39,7 +41,7 @@ def test_its_own_test_passes(hub, copy, monkeypatch):
 def test_the_steps_are_all_that_the_command_needs(hub, copy):
     shutil.copytree(ROOT / "src", copy / "src", dirs_exist_ok=True)
     for name, beside in (("loop_names.py", '"optimize",'), ("config.py", '"ask_model": (')):
-        path = copy / "src/loopwright/documents" / name
+        path = copy / "src/loopwright/models" / name
         path.write_text(path.read_text().replace(beside, f'{beside} "{NAME}",'))
     hub.commit(project(loops={NAME: {"ask_model": True}}))
     hub.open_issue("Big", "- [ ] A step\n" * 11)

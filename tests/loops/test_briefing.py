@@ -3,12 +3,12 @@ from types import SimpleNamespace
 
 import pytest
 
-from loopwright.documents.facts import Issue
-from loopwright.documents.findings import Finding, LoopRecord
-from loopwright.documents.state import State
 from loopwright.loops.briefing import MOST_ROWS, briefing
 from loopwright.loops.prompted import task_text
-from loopwright.policy.wishes import wishes_in
+from loopwright.models.facts import Issue
+from loopwright.models.findings import Finding, LoopRecord
+from loopwright.models.state import State
+from loopwright.tasks.requirements import wishes_in
 
 NOW = datetime(2027, 1, 11, tzinfo=UTC)
 

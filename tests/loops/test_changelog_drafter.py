@@ -1,9 +1,9 @@
 import pytest
 
-from loopwright.loops.changelog_drafter import entry_for
+from loopwright.loops.builtin.changelog_drafter import entry_for
 from loopwright.loops.common.history import Commit, changes
 from tests.fakes.github.actions import project, tick
-from tests.loops.looking import NOW, Watcher
+from tests.loops.watcher import NOW, Watcher
 
 NAME = "changelog-drafter"
 

@@ -1,9 +1,9 @@
 from datetime import timedelta
 
-from loopwright.documents.deeds import Rerun
 from loopwright.loops.common import causes
+from loopwright.models.forge_actions import Rerun
 from tests.fakes.github.actions import project, tick
-from tests.loops.looking import BUG, OUTAGE, RACE, Watcher, logs_read
+from tests.loops.watcher import BUG, OUTAGE, RACE, Watcher, logs_read
 
 NAME = "ci-sweeper"
 

@@ -1,10 +1,10 @@
 import pytest
 
-from loopwright.documents.facts import Issue
-from loopwright.documents.findings import Dismissal
-from loopwright.loops.daily_triage import rank_issue
-from loopwright.policy.dismissing import sorted_out
-from tests.loops.looking import BUG, NOW, RACE, Watcher, item, logs_read
+from loopwright.loops.builtin.daily_triage import rank_issue
+from loopwright.models.facts import Issue
+from loopwright.models.findings import Dismissal
+from loopwright.tasks.dismissals import sorted_out
+from tests.loops.watcher import BUG, NOW, RACE, Watcher, item, logs_read
 
 NAME = "daily-triage"
 

@@ -3,7 +3,7 @@ import pytest
 from loopwright.loops.common.updates import risk_between, risk_of, updates_in
 from tests.fakes.github.actions import project, tick
 from tests.fakes.github.records import Alert, Commit
-from tests.loops.looking import Watcher, item
+from tests.loops.watcher import Watcher, item
 
 NAME, BOT = "dependency-sweeper", "dependabot[bot]"
 TABLE = "This PR contains the following updates:\r\n\r\n| Package | Change | Age |\r\n|---|---|---|\r\n"

@@ -3,11 +3,11 @@ from dataclasses import replace
 
 import pytest
 
-from loopwright.documents.facts import Check, CheckedCommit
 from loopwright.loops.common.failures import reds
 from loopwright.loops.common.wording import as_data, code
-from loopwright.policy.wishes import Wishes, wishes_in
+from loopwright.models.facts import Check, CheckedCommit
 from loopwright.render.markdown import inline
+from loopwright.tasks.requirements import Wishes, wishes_in
 
 STATES = {"+": "passed", "-": "failed", "?": "pending", "x": "cancelled", "a": "awaiting-approval"}
 

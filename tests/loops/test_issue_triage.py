@@ -1,13 +1,13 @@
 import pytest
 
-from loopwright.documents.deeds import AddLabels
-from loopwright.documents.facts import Issue, Label
-from loopwright.documents.findings import Dismissal
-from loopwright.loops import issue_triage
-from loopwright.loops.common.proposals import Owners, labels_for, missing_from
+from loopwright.loops.builtin import issue_triage
+from loopwright.loops.common.triage import Owners, labels_for, missing_from
+from loopwright.models.facts import Issue, Label
+from loopwright.models.findings import Dismissal
+from loopwright.models.forge_actions import AddLabels
 from tests.fakes.github.actions import project, tick, writes
 from tests.fakes.messages import call
-from tests.loops.looking import NOW, Watcher, item
+from tests.loops.watcher import NOW, Watcher, item
 
 NAME = "issue-triage"
 LABELS = [

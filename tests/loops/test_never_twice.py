@@ -2,10 +2,10 @@
 
 import pytest
 
-from loopwright.documents.pulls import Account, Pull
-from loopwright.loops import issue_triage
-from loopwright.loops.pr_babysitter import LABEL
-from tests.loops.looking import BUG, OUTAGE, RACE, Watcher
+from loopwright.loops.builtin import issue_triage
+from loopwright.loops.builtin.pr_babysitter import LABEL
+from loopwright.models.pulls import Account, Pull
+from tests.loops.watcher import BUG, OUTAGE, RACE, Watcher
 
 
 def ci(hub, log=None):

@@ -1,6 +1,6 @@
-from tests.loops.looking import Watcher
-from tests.outer.ledgers import record
-from tests.outer.test_optimize import LEDGER
+from tests.loops.watcher import Watcher
+from tests.operations.test_optimize import LEDGER
+from tests.reports.ledgers import record
 
 
 def test_questions_that_a_reporting_run_dropped_are_asked_by_the_next(repo):

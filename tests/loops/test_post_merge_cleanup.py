@@ -1,7 +1,7 @@
 import pytest
 
 from tests.fakes.github.actions import project, tick
-from tests.loops.looking import Watcher
+from tests.loops.watcher import Watcher
 
 NAME = "post-merge-cleanup"
 BEFORE = {

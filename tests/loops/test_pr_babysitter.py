@@ -1,9 +1,9 @@
 import pytest
 
+from loopwright.loops.builtin.pr_babysitter import LABEL, MOST_MENDS
 from loopwright.loops.common import causes
-from loopwright.loops.pr_babysitter import LABEL, MOST_MENDS
 from tests.fakes.github.actions import WorkflowRun, project, tick
-from tests.loops.looking import BUG, OUTAGE, RACE, Watcher
+from tests.loops.watcher import BUG, OUTAGE, RACE, Watcher
 from tests.rig import HONEST_FIX
 
 NAME = "pr-babysitter"

@@ -2,7 +2,7 @@
 
 from tests.fakes.github.actions import tick, writes
 from tests.loops.busy import fill, left_out
-from tests.loops.looking import api_requests, logs_read
+from tests.loops.watcher import api_requests, logs_read
 
 
 def test_all_loops_share_each_listing_and_each_log(hub):

@@ -3,7 +3,7 @@ from datetime import timedelta
 import pytest
 
 from loopwright.loops.common.waiting import wait_of
-from tests.loops.looking import NOW, item
+from tests.loops.watcher import NOW, item
 
 
 def ago(days):

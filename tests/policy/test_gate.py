@@ -5,8 +5,8 @@ from typing import get_args
 
 import pytest
 
-from loopwright.documents.gate import Action, Change
-from loopwright.documents.load import load_gate
+from loopwright.models.gate import Action, Change
+from loopwright.models.load import load_gate
 from loopwright.policy.gate import decide, refusals
 
 GATE = load_gate(b"""version: 1

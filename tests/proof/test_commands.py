@@ -2,7 +2,7 @@
 
 import pytest
 
-from loopwright.documents.verify import Proof
+from loopwright.models.verify import Proof
 from tests.rig import SAMPLE, loop_yaml, loopwright
 
 FIX = ("calc.py", "a - b", "a + b")

@@ -1,7 +1,7 @@
 import pytest
 
-from loopwright.documents.evidence import Observation
-from loopwright.documents.verify import Verify
+from loopwright.models.evidence import Observation
+from loopwright.models.verify import Verify
 from loopwright.proof.comparison import newly_red, vanished
 from loopwright.proof.reports import Case, by_name, cargo_cases, junit_cases
 from loopwright.proof.verification import StepRun

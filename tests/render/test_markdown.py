@@ -5,8 +5,8 @@ import re
 import pytest
 from markdown_it import MarkdownIt
 
-from loopwright.render.console import annotation, cut, for_log
 from loopwright.render.markdown import cell, fenced, inline, link, quoted
+from loopwright.text.console import annotation, cut, for_log
 
 PIECES = [
     *[

@@ -6,10 +6,10 @@ import sys
 import pytest
 import yaml
 
-from loopwright.documents.load import default_gate_text, load_config
-from loopwright.policy.wishes import Wishes, wishes_in
+from loopwright.models.load import default_gate_text, load_config
 from loopwright.scaffold.caller import caller_text, installed_home
-from loopwright.scaffold.start import ISSUE_FORM, write_all
+from loopwright.scaffold.init import ISSUE_FORM, write_all
+from loopwright.tasks.requirements import Wishes, wishes_in
 from tests.fakes.github.labels import labels_of
 from tests.rig import PATH, loopwright, need
 

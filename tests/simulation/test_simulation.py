@@ -4,10 +4,11 @@ from dataclasses import replace
 
 import pytest
 
-from loopwright.documents.state import Spent
 from loopwright.forge.github import comments
-from loopwright.policy import booking, budget
+from loopwright.models.state import Spent
+from loopwright.policy import budget
 from loopwright.stages import job
+from loopwright.tasks import booking
 from tests.simulation.promises import Violation, require_promises
 from tests.simulation.stories import BUDGET, calm, endless, recover_and_judge, set_up, storm
 from tests.simulation.world import Point, new_world

@@ -15,18 +15,17 @@ from datetime import UTC, datetime
 from pathlib import Path
 from unittest import mock
 
-from loopwright.agents.model import Model
-from loopwright.documents.state import Run
+from loopwright.agents.engines.anthropic.client import Model
 from loopwright.errors import LoopError
 from loopwright.forge.github.api import Api
 from loopwright.forge.github.forge import GitHubForge
+from loopwright.models.state import Run
 from loopwright.stages.artifacts import Artifacts
 from loopwright.stages.check import check
-from loopwright.stages.context import Context
+from loopwright.stages.context import Context, Request
 from loopwright.stages.make import make
 from loopwright.stages.plan import plan
 from loopwright.stages.settle import settle
-from loopwright.stages.tick import Request
 from loopwright.workspace.git import GitError
 from loopwright.workspace.mirror import Mirror
 from tests.fakes.github import fake_github

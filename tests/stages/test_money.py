@@ -6,13 +6,13 @@ import threading
 
 import pytest
 
-from loopwright.documents.replies import Answer
-from loopwright.documents.state import Run
 from loopwright.errors import LoopError
 from loopwright.forge.clone import Clone
-from loopwright.forge.local import LocalForge
+from loopwright.forge.local.forge import LocalForge
+from loopwright.models.replies import Answer
+from loopwright.models.state import Run
 from loopwright.stages.context import Context
-from loopwright.stages.errand import errand, errand_task
+from loopwright.stages.submit import errand, errand_task
 from tests.fakes.messages import call
 from tests.rig import PATH, ROOT, loop_yaml
 from tests.simulation.stories import endless

@@ -5,8 +5,8 @@ import signal
 
 import pytest
 
-from loopwright.documents.state import Run
-from loopwright.forge.laptop_runs import LaptopRuns
+from loopwright.forge.local_runs import LaptopRuns
+from loopwright.models.state import Run
 from tests.fakes.github.actions import WorkflowRun, on_laptop, project, tick
 from tests.fakes.messages import Refusal, making
 from tests.rig import HONEST_FIX, SAMPLE, by_command, loop_yaml, loopwright

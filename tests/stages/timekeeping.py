@@ -2,14 +2,13 @@
 
 from datetime import UTC, datetime, timedelta
 
-from loopwright.documents.state import Run
 from loopwright.forge.clone import Clone
-from loopwright.forge.local import LocalForge
-from loopwright.policy.when import span, understood
-from loopwright.stages import scheduling
-from loopwright.stages.context import Context
+from loopwright.forge.local.forge import LocalForge
+from loopwright.models.state import Run
+from loopwright.operations.schedule import add_schedule
+from loopwright.policy.schedule.phrases import span, understood
+from loopwright.stages.context import Context, Request
 from loopwright.stages.run import run
-from loopwright.stages.tick import Request
 from tests.rig import PATH, by_command, loop_yaml
 
 
@@ -29,9 +28,9 @@ class Timekeeper:
         artifacts = self.forge.runs.artifacts(this)
         return Context(self.forge, this, self.environ, artifacts, lambda _: None, lambda: self.now)
 
-    def add(self, when, prompt=None, lifetime="7d"):
+    def add_schedule(self, when, prompt=None, lifetime="7d"):
         timing, due = understood(when, self.now, lambda: "UTC")
-        return scheduling.add(self.context(), prompt, timing, due, span(lifetime))
+        return add_schedule(self.context(), prompt, timing, due, span(lifetime))
 
     def tick(self, on_schedule=True, **later):
         """Returns how many commits it made to the state."""

@@ -4,11 +4,11 @@ from datetime import UTC, datetime
 
 import pytest
 
-from loopwright.documents.ledger import LedgerEntry
-from loopwright.documents.state import Run, Spent
 from loopwright.errors import LoopError
+from loopwright.forge.state_branch import Store, Update
+from loopwright.models.ledger import LedgerEntry
+from loopwright.models.state import Run, Spent
 from loopwright.policy import budget
-from loopwright.state.store import Store, Update
 from loopwright.workspace.mirror import Mirror
 from tests.rig import loopwright
 from tests.state.frozen import FROZEN, frozen_files, on_state_branch

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.loops.looking import BUG
+from tests.loops.watcher import BUG
 from tests.rig import SAMPLE, by_command, loop_yaml
 from tests.workflows.namespace import isolated
 

@@ -4,10 +4,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from loopwright.documents.agents import Agent, Role
-from loopwright.documents.config import Config
-from loopwright.documents.replies import Reply
-from loopwright.documents.results import Shift, Stop
+from loopwright.models.agents import Agent, Role
+from loopwright.models.config import Config
+from loopwright.models.replies import Reply
+from loopwright.models.results import Shift, Stop
 from loopwright.workspace.checkout import Checkout
 
 R = TypeVar("R", bound=Reply)

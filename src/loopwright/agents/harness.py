@@ -10,10 +10,10 @@ import jinja2
 import jinja2.sandbox
 
 from loopwright.agents.skills import skills_in
-from loopwright.documents.text import text_of
+from loopwright.analysis.lessons import PROMPTS
 from loopwright.errors import LoopError
-from loopwright.policy.lessons import PROMPTS
-from loopwright.render.console import cut, printable
+from loopwright.text.console import cut, printable
+from loopwright.text.decoding import text_of
 from loopwright.workspace.git import Git
 
 HARNESS_FOLDER = ".loopwright"

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from importlib.util import find_spec
 from typing import get_args
 
-from loopwright.documents.agents import Agent, Provider, Role
-from loopwright.documents.config import Config
 from loopwright.errors import LoopError
+from loopwright.models.agents import Agent, Provider, Role
+from loopwright.models.config import Config
 
 AGENT_SECRETS = "LOOPWRIGHT_AGENT_SECRETS"
 OAUTH_TOKEN = "CLAUDE_CODE_OAUTH_TOKEN"

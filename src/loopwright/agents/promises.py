@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from loopwright.documents.agents import Agent, Role
-from loopwright.documents.config import Config
+from loopwright.models.agents import Agent, Role
+from loopwright.models.config import Config
 
 Promise = Literal["hard cap", "key hidden from commands", "no network"]
 

@@ -4,10 +4,10 @@ from typing import Annotated, ClassVar
 
 from pydantic import Field
 
-from loopwright.documents.base import Document
-from loopwright.documents.replies import Prose
 from loopwright.errors import PatchError
-from loopwright.render.console import cut, printable
+from loopwright.models.base import Document
+from loopwright.models.replies import Prose
+from loopwright.text.console import cut, printable
 from loopwright.workspace.checkout import Checkout
 
 MAX_RESULT_CHARACTERS = 12_000

@@ -1,6 +1,6 @@
 """The command line: parse, call, print.
 
-Each command is a module, imported only when it runs. What they share is in modules that start with `_`.
+Each command is a module, imported only when it runs. What they share is in `support`.
 """
 
 import io
@@ -13,12 +13,12 @@ import click
 
 from loopwright import __version__
 from loopwright.errors import Cancelled, LoopError, PatchError
-from loopwright.render.console import annotation, for_log
+from loopwright.text.console import annotation, for_log
 
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return sorted(module.name for module in pkgutil.iter_modules(__path__) if module.name[0] != "_")
+        return sorted(module.name for module in pkgutil.iter_modules(__path__) if not module.ispkg)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         return (

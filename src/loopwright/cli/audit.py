@@ -8,19 +8,19 @@ from typing import TYPE_CHECKING
 
 import click
 
+from loopwright.audit.checks import audit
+from loopwright.audit.findings import some
+from loopwright.audit.screen import screen
+from loopwright.audit.subject import Subject, committed_files, differing, is_set_up, working_files
 from loopwright.cli import in_actions, say
-from loopwright.cli._place import Place, find_place, json_option, repo_option
-from loopwright.documents.config import CONFIG_FILE
-from loopwright.documents.load import load_config
+from loopwright.cli.support.repository import Place, find_place, json_option, repo_option
 from loopwright.errors import LoopError
 from loopwright.forge.clone import Clone
-from loopwright.forge.local import LocalForge
-from loopwright.outer.audit.checks import audit
-from loopwright.outer.audit.findings import some
-from loopwright.outer.audit.screen import screen
-from loopwright.outer.audit.subject import Subject, committed_files, differing, is_set_up, working_files
-from loopwright.render.console import as_json_text, for_log
+from loopwright.forge.local.forge import LocalForge
+from loopwright.models.config import CONFIG_FILE
+from loopwright.models.load import load_config
 from loopwright.stages.context import utc_now
+from loopwright.text.console import as_json_text, for_log
 
 if TYPE_CHECKING:
     from loopwright.forge.github.settings import Settings

@@ -2,10 +2,10 @@
 
 import click
 
-from loopwright.cli._place import find_place, json_option, repo_option
-from loopwright.cli._ticks import at_the_terminal
-from loopwright.render.console import as_json_text, for_log
-from loopwright.stages.cleaning import leftovers
+from loopwright.cli.support.repository import find_place, json_option, repo_option
+from loopwright.cli.support.runs import at_the_terminal
+from loopwright.operations.clean import leftovers
+from loopwright.text.console import as_json_text, for_log
 
 
 @click.command()

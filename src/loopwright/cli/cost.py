@@ -7,20 +7,20 @@ from typing import Any, get_args
 
 import click
 
-from loopwright.cli._person import onlooker
-from loopwright.cli._place import config_option, find_place, json_option, repo_option
-from loopwright.documents.config import Config
-from loopwright.documents.ledger import LedgerEntry
-from loopwright.documents.loops import Level
-from loopwright.documents.validation import Invalid, validate
+from loopwright.cli.support.repository import config_option, find_place, json_option, repo_option
+from loopwright.cli.support.terminal import onlooker
 from loopwright.errors import LoopError
-from loopwright.outer import cost
-from loopwright.outer.cadence import mean_interval
-from loopwright.outer.outlook import Outlook, outlook
-from loopwright.render.console import as_json_text, for_log
+from loopwright.models.config import Config
+from loopwright.models.ledger import LedgerEntry
+from loopwright.models.loops import Level
+from loopwright.models.validation import Invalid, validate
 from loopwright.render.tables import Table
+from loopwright.reports import cost
+from loopwright.reports.cost_totals import Outlook, outlook
+from loopwright.reports.intervals import mean_interval
 from loopwright.stages.context import utc_now
-from loopwright.stages.scheduling import read_caller
+from loopwright.stages.plan.schedules import read_caller
+from loopwright.text.console import as_json_text, for_log
 
 MINUTE_USD = 0.006
 

@@ -10,17 +10,17 @@ import click
 
 from loopwright.agents.engines import require_engines
 from loopwright.cli import say
-from loopwright.cli._ticks import conclude, run_here
-from loopwright.demo.sample import make_sample
-from loopwright.demo.scripted_model import scripted_model
-from loopwright.documents.config import Config
+from loopwright.cli.support.runs import conclude, run_here
 from loopwright.errors import LoopError
 from loopwright.forge.clone import Clone
-from loopwright.forge.local import LocalForge
-from loopwright.render.console import for_log
+from loopwright.forge.local.forge import LocalForge
+from loopwright.models.config import Config
+from loopwright.models.paths import STATE_MD
 from loopwright.render.state_md import without_marks
-from loopwright.stages.recording import STATE_MD
-from loopwright.stages.tick import Request
+from loopwright.scaffold.demo.sample import make_sample
+from loopwright.scaffold.demo.scripted_model import scripted_model
+from loopwright.stages.context import Request
+from loopwright.text.console import for_log
 from loopwright.workspace.sandbox import require_sandbox
 
 

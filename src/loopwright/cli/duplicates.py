@@ -4,9 +4,9 @@ import json
 
 import click
 
-from loopwright.cli._files import FILE, opened, print_json
+from loopwright.analysis.duplicates import Report, candidates
+from loopwright.cli.support.files import FILE, opened, print_json
 from loopwright.errors import LoopError
-from loopwright.policy.duplicates import Report, candidates
 
 _FORMAT = 'Write one report a line, oldest first, in UTF-8: {"id": 1, "title": "...", "body": "..."}'
 

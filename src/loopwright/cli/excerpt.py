@@ -5,9 +5,9 @@ from dataclasses import asdict
 
 import click
 
-from loopwright.cli._files import FILE, opened, print_json
+from loopwright.analysis.logs import excerpt
+from loopwright.cli.support.files import FILE, opened, print_json
 from loopwright.errors import LoopError
-from loopwright.policy.logs import excerpt
 
 _CHUNK = 1 << 16
 _NOT_LOGS = {

@@ -6,12 +6,12 @@ from typing import get_args
 
 import click
 
-from loopwright.cli import _gating as gating
-from loopwright.documents.gate import Action
+from loopwright.cli.support import gate_io as gating
 from loopwright.forge.clone import Clone
+from loopwright.models.gate import Action
+from loopwright.operations import gate_history
 from loopwright.policy.gate import decision_from, refusals
-from loopwright.render.console import for_log
-from loopwright.stages import gate_history
+from loopwright.text.console import for_log
 
 _SUBJECT_WIDTH = 44
 _gate_file = click.option(

@@ -9,14 +9,14 @@ import click
 
 from loopwright.cli import say
 from loopwright.errors import LoopError
-from loopwright.render.console import for_log
+from loopwright.text.console import for_log
 
 _MODULES = {
     "user-prompt-submit": "guard",
     "pre-tool-use": "guard",
-    "subagent-stop": "handing_in",
-    "stop": "stopping",
-    "session-end": "stopping",
+    "subagent-stop": "subagent_stop",
+    "stop": "session_stop",
+    "session-end": "session_stop",
 }
 _BLOCK = 2
 
@@ -41,7 +41,7 @@ def command(name: str) -> int:
 
 
 def _answer(name: str) -> int:
-    from loopwright.hooks.session import Event, Project, Refused
+    from loopwright.claude_code.session import Event, Project, Refused
 
     try:
         event = Event.model_validate(json.load(sys.stdin))
@@ -49,7 +49,7 @@ def _answer(name: str) -> int:
         raise LoopError(
             "Standard input holds no event of Claude Code's.", "Run `loopwright init --claude-code`."
         ) from None
-    hook = getattr(import_module(f"loopwright.hooks.{_MODULES[name]}"), name.replace("-", "_"))
+    hook = getattr(import_module(f"loopwright.claude_code.{_MODULES[name]}"), name.replace("-", "_"))
     try:
         if answer := hook(Project.around(event.cwd, os.environ, say), event):
             click.echo(json.dumps(answer))
@@ -60,9 +60,9 @@ def _answer(name: str) -> int:
 
 
 def _next() -> int:
-    from loopwright.hooks.queue import next_step
-    from loopwright.hooks.session import Project
-    from loopwright.state.store import Store
+    from loopwright.claude_code.queue import next_step
+    from loopwright.claude_code.session import Project
+    from loopwright.forge.state_branch import Store
 
     project = Project.around(".", os.environ, say)
     click.echo(for_log(next_step(project, Store(project.forge.mirror).read().state)))

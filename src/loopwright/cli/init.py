@@ -7,18 +7,18 @@ from pathlib import Path
 
 import click
 
+from loopwright.claude_code.files import write_whole
 from loopwright.cli import complain
-from loopwright.cli._place import json_option, require_repo_name
-from loopwright.documents.config import CONFIG_FILE
-from loopwright.documents.gate import GATE_FILE
+from loopwright.cli.support.repository import json_option, require_repo_name
 from loopwright.errors import LoopError
 from loopwright.forge.clone import Clone
-from loopwright.forge.task_files import TASKS_FOLDER
-from loopwright.hooks.files import write_whole
-from loopwright.render.console import as_json_text, for_log
+from loopwright.models.config import CONFIG_FILE
+from loopwright.models.gate import GATE_FILE
+from loopwright.models.paths import TASKS_FOLDER
 from loopwright.scaffold.caller import Home, installed_home
 from loopwright.scaffold.claude_code import with_claude_code
-from loopwright.scaffold.start import Start, plan_start, write_all
+from loopwright.scaffold.init import Start, plan_start, write_all
+from loopwright.text.console import as_json_text, for_log
 
 
 @click.command()

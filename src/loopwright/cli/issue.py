@@ -7,15 +7,15 @@ from pathlib import Path
 import click
 
 from loopwright.cli import say
-from loopwright.cli._person import choose, is_attended, repo_flag, show, spending, words
-from loopwright.cli._place import Place, find_place, json_option, repo_option
-from loopwright.documents.text import text_of
+from loopwright.cli.support.repository import Place, find_place, json_option, repo_option
+from loopwright.cli.support.terminal import choose, is_attended, repo_flag, show, spending, words
 from loopwright.errors import LoopError
-from loopwright.forge.local import LocalForge
-from loopwright.policy.approved_text import without_invisibles
-from loopwright.render.console import as_json_text, printable
+from loopwright.forge.local.forge import LocalForge
+from loopwright.operations.issue import draft_issue
 from loopwright.render.pages import MAX_BODY_CHARACTERS
-from loopwright.stages.drafting import draft_issue
+from loopwright.text.console import as_json_text, printable
+from loopwright.text.decoding import text_of
+from loopwright.text.visible import without_invisibles
 
 
 @click.command()

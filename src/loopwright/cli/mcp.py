@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from loopwright.cli._place import repo_option
+from loopwright.cli.support.repository import repo_option
 from loopwright.errors import LoopError
 
 
@@ -21,7 +21,7 @@ from loopwright.errors import LoopError
 def command(folder: Path, repo: str | None) -> None:
     """Serve status, state, the ledger's summary, the gate and cost to an MCP client. Changes nothing."""
     try:
-        from loopwright.cli._mcp_server import server_for
+        from loopwright.cli.support.mcp_server import server_for
     except ImportError as error:
         raise LoopError(
             f"`loopwright mcp` needs version 2 of the MCP SDK, an optional extra ({error}).",

@@ -5,15 +5,15 @@ from pathlib import Path
 import click
 
 from loopwright.cli import complain, say
-from loopwright.cli._person import show
-from loopwright.cli._place import Place, find_place, json_option, repo_option
-from loopwright.cli._ticks import at_the_terminal
+from loopwright.cli.support.repository import Place, find_place, json_option, repo_option
+from loopwright.cli.support.runs import at_the_terminal
+from loopwright.cli.support.terminal import show
 from loopwright.errors import LoopError
 from loopwright.forge.clone import Clone
-from loopwright.forge.local import LocalForge
-from loopwright.render.console import as_json_text
-from loopwright.stages.accepting import clean_up, is_merged, refusal
-from loopwright.stages.foresight import record_named
+from loopwright.forge.local.forge import LocalForge
+from loopwright.operations.merge import clean_up, is_merged, refusal
+from loopwright.operations.preview import record_named
+from loopwright.text.console import as_json_text
 
 
 @click.command()

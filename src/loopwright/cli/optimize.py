@@ -4,16 +4,15 @@ from pathlib import Path
 
 import click
 
+from loopwright.analysis.lessons import FEWEST_ATTEMPTS, FEWEST_FAILURES
 from loopwright.cli import say
-from loopwright.cli._place import find_place, json_option, repo_option
-from loopwright.cli._ticks import at_the_terminal
+from loopwright.cli.support.repository import find_place, json_option, repo_option
+from loopwright.cli.support.runs import at_the_terminal
 from loopwright.errors import LoopError
 from loopwright.forge.clone import Clone
-from loopwright.outer.proposals import applied_to
-from loopwright.policy.lessons import FEWEST_ATTEMPTS, FEWEST_FAILURES
-from loopwright.render.console import as_json_text, for_log
+from loopwright.operations.optimize import applied_to, optimize
 from loopwright.stages.context import Context
-from loopwright.stages.optimizing import optimize
+from loopwright.text.console import as_json_text, for_log
 from loopwright.workspace.changes import changes_between
 
 

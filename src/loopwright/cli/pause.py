@@ -3,10 +3,10 @@
 import click
 
 from loopwright.cli import say
-from loopwright.cli._place import find_place, repo_option
-from loopwright.cli._ticks import at_the_terminal
-from loopwright.policy.autonomy import resume_command
-from loopwright.stages.switching import pause
+from loopwright.cli.support.repository import find_place, repo_option
+from loopwright.cli.support.runs import at_the_terminal
+from loopwright.operations.pause import pause
+from loopwright.policy.levels import resume_command
 
 
 @click.command()

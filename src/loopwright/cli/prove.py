@@ -6,11 +6,11 @@ from pathlib import Path
 import click
 
 from loopwright.cli import say
-from loopwright.cli._place import config_option
-from loopwright.documents.config import Config
+from loopwright.cli.support.repository import config_option
 from loopwright.forge.clone import Clone
+from loopwright.models.config import Config
 from loopwright.proof.branch import prove_branch
-from loopwright.render.console import as_json_text
+from loopwright.text.console import as_json_text
 
 
 @click.command()

@@ -8,16 +8,16 @@ import click
 
 from loopwright.agents.engines import require_engines
 from loopwright.cli import say
-from loopwright.cli._files import print_json
-from loopwright.cli._person import choose, is_attended, onlooker, show, spending
-from loopwright.cli._place import config_option, find_place, json_option, repo_option
-from loopwright.documents.config import Config
-from loopwright.outer.hidden_tests import Examiner, Search, names_of
-from loopwright.outer.proposals import applied_to
-from loopwright.outer.replay_figures import Arm, compared, tally
-from loopwright.outer.replay_wording import about_attempts, about_search
+from loopwright.cli.support.files import print_json
+from loopwright.cli.support.repository import config_option, find_place, json_option, repo_option
+from loopwright.cli.support.terminal import choose, is_attended, onlooker, show, spending
+from loopwright.models.config import Config
+from loopwright.operations.optimize import applied_to
 from loopwright.render.pages import dollars
-from loopwright.stages.replaying import Replay, most_usd, replay, task_for
+from loopwright.replay.attempts import Replay, most_usd, replay, task_for
+from loopwright.replay.figures import Arm, compared, tally
+from loopwright.replay.hidden_tests import Examiner, Search, names_of
+from loopwright.replay.wording import about_attempts, about_search
 
 
 @click.command()

@@ -11,13 +11,13 @@ from pathlib import Path
 import click
 
 from loopwright.cli import say
-from loopwright.cli._place import find_place, json_option, repo_option
-from loopwright.cli._ticks import at_the_terminal
-from loopwright.documents.ledger import LedgerEntry
-from loopwright.outer import report, web_page, wording
-from loopwright.render.console import as_json_text, for_log
+from loopwright.cli.support.repository import find_place, json_option, repo_option
+from loopwright.cli.support.runs import at_the_terminal
+from loopwright.models.ledger import LedgerEntry
 from loopwright.render.tables import Table
+from loopwright.reports import report, web_page, wording
 from loopwright.stages.context import Context
+from loopwright.text.console import as_json_text, for_log
 
 
 @click.command()

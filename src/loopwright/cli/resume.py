@@ -3,9 +3,9 @@
 import click
 
 from loopwright.cli import say
-from loopwright.cli._place import find_place, repo_option
-from loopwright.cli._ticks import at_the_terminal
-from loopwright.stages.switching import resume
+from loopwright.cli.support.repository import find_place, repo_option
+from loopwright.cli.support.runs import at_the_terminal
+from loopwright.operations.pause import resume
 
 
 @click.command()

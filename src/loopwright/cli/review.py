@@ -5,12 +5,12 @@ from dataclasses import asdict
 import click
 
 from loopwright.cli import complain
-from loopwright.cli._person import choose, is_attended, onlooker, repo_flag, show, spending, words
-from loopwright.cli._place import Place, find_place, json_option, repo_option
+from loopwright.cli.support.repository import Place, find_place, json_option, repo_option
+from loopwright.cli.support.terminal import choose, is_attended, onlooker, repo_flag, show, spending, words
 from loopwright.errors import LoopError
-from loopwright.render.console import as_json_text, for_log
-from loopwright.render.dossier import Dossier, evidence, readable_diff
-from loopwright.stages.inspecting import ask, dossier_on, give_feedback
+from loopwright.operations.review import ask, dossier_on, give_feedback
+from loopwright.render.review_details import Dossier, evidence, readable_diff
+from loopwright.text.console import as_json_text, for_log
 
 _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 

@@ -8,20 +8,20 @@ from datetime import datetime
 import click
 
 from loopwright.cli import complain, say
-from loopwright.cli._place import Place, config_option, find_place, json_option, repo_option
-from loopwright.cli._ticks import at_the_terminal, conclude, narrowing_options, run_here
-from loopwright.documents.config import CONFIG_FILE, Config
-from loopwright.documents.gate import GATE_FILE
-from loopwright.documents.state import TaskRecord
+from loopwright.cli.support.repository import Place, config_option, find_place, json_option, repo_option
+from loopwright.cli.support.runs import at_the_terminal, conclude, narrowing_options, run_here
 from loopwright.errors import LoopError
-from loopwright.policy import budget, scheduled
-from loopwright.policy.schedule import shown
-from loopwright.render.console import as_json_text, for_log
+from loopwright.models.config import CONFIG_FILE, Config
+from loopwright.models.gate import GATE_FILE
+from loopwright.models.paths import STATE_MD
+from loopwright.models.state import TaskRecord
+from loopwright.operations.watch import Watch, next_tick
+from loopwright.policy import budget
+from loopwright.policy.schedule import prompts
+from loopwright.policy.schedule.cadence import shown
 from loopwright.render.pages import dollars
-from loopwright.stages.context import Context
-from loopwright.stages.recording import STATE_MD
-from loopwright.stages.tick import Report, Request
-from loopwright.stages.watching import Watch, next_tick
+from loopwright.stages.context import Context, Report, Request
+from loopwright.text.console import as_json_text, for_log
 
 _FINDINGS_SHOWN = 30
 _INDENT = " " * 9
@@ -110,7 +110,7 @@ def _as_data(report: Report) -> dict[str, object]:
             "status": record.status,
             "note": record.note,
             "answer": answered.text
-            if (answered := scheduled.last_answer(report.state, record.task.id))
+            if (answered := prompts.last_answer(report.state, record.task.id))
             else None,
             "attempts": len(record.attempts),
             "usd": record.usd,
@@ -134,7 +134,7 @@ def _items(context: Context, report: Report) -> list[str]:
         items.append([f"{_INDENT}and {len(findings) - _FINDINGS_SHOWN} more in {STATE_MD}"])
     items += [list(_about(context, record)) for record in state.tasks.values() if record.status != "done"]
     for key, record in state.tasks.items():
-        if answered := scheduled.last_answer(state, key):
+        if answered := prompts.last_answer(state, key):
             items.append(
                 [f"answer   {record.task.title} ({shown(answered.at)})", *answered.text.splitlines()]
             )

@@ -9,21 +9,23 @@ import click
 
 from loopwright.agents.engines import require_engines
 from loopwright.cli import say
-from loopwright.cli._place import find_place, json_option, repo_option
-from loopwright.cli._ticks import at_the_terminal
-from loopwright.documents.loops import MAX_PROMPT_CHARACTERS
-from loopwright.documents.schedules import DEFAULT_PROMPT_FILE, SCHEDULES, Schedule
-from loopwright.documents.state import State
-from loopwright.documents.values import checked_zone
+from loopwright.cli.support.repository import find_place, json_option, repo_option
+from loopwright.cli.support.runs import at_the_terminal
 from loopwright.errors import LoopError
-from loopwright.forge.local import LocalForge
+from loopwright.forge.local.forge import LocalForge
 from loopwright.loops.prompted import read_prompt
-from loopwright.policy import autonomy, scheduled
-from loopwright.policy.schedule import shown
-from loopwright.policy.when import span, understood
-from loopwright.render.console import as_json_text, for_log, printable
-from loopwright.stages import scheduling
+from loopwright.models.loops import MAX_PROMPT_CHARACTERS
+from loopwright.models.schedules import DEFAULT_PROMPT_FILE, SCHEDULES, Schedule
+from loopwright.models.state import State
+from loopwright.models.values import checked_zone
+from loopwright.operations.schedule import add_schedule, cancel_schedule
+from loopwright.policy import levels
+from loopwright.policy.schedule import prompts
+from loopwright.policy.schedule.cadence import shown
+from loopwright.policy.schedule.phrases import span, understood
 from loopwright.stages.context import Context
+from loopwright.stages.plan import schedules
+from loopwright.text.console import as_json_text, for_log, printable
 
 
 @click.group()
@@ -56,7 +58,7 @@ def _zone(chosen: str | None) -> str:
     "--expires",
     "lifetime",
     metavar="DURATION",
-    default=scheduled.LIFETIME,
+    default=prompts.LIFETIME,
     show_default=True,
     callback=_lifetime,
     help="How long it lives, or `never`.",
@@ -85,12 +87,12 @@ def add(
         timing, due = understood(when, context.clock(), lambda: _zone(timezone))
         if not prompt and not read_prompt(context.forge.mirror, context.rules().commit, DEFAULT_PROMPT_FILE):
             say(f"Note: the default branch has no {DEFAULT_PROMPT_FILE}, so the built-in prompt is used.")
-        added = scheduling.add(context, prompt, timing, due, lifetime)
+        added = add_schedule(context, prompt, timing, due, lifetime)
         state, now = context.store.read().state, context.clock()
         click.echo(
             as_json_text(_as_data(state, added, now), indent=2) if as_json else _as_text(state, added, now)
         )
-        pause = None if added.is_reminder else autonomy.pause_on(state, SCHEDULES)
+        pause = None if added.is_reminder else levels.pause_on(state, SCHEDULES)
         if obstacle := pause or _lack_of_ticks(context, added, due):
             say(f"Note: {obstacle}.")
         if isinstance(context.forge, LocalForge) and not added.is_reminder:
@@ -107,7 +109,7 @@ def _warn_of_no_reporter(context: Context) -> None:
 
 
 def _lack_of_ticks(context: Context, added: Schedule, due: datetime) -> str | None:
-    caller = scheduling.read_caller(context.forge.mirror, context.rules().commit)
+    caller = schedules.read_caller(context.forge.mirror, context.rules().commit)
     if not caller or (caller.only_reports and not added.is_reminder):
         why: str | None = "no workflow runs Loopwright's tasks on a cron"
     else:
@@ -136,24 +138,24 @@ def list_(repo: str | None, as_json: bool) -> None:
 def cancel(schedule_id: str, repo: str | None) -> None:
     """End a schedule, and forget its answer."""
     with at_the_terminal(find_place(repo)) as context:
-        scheduling.cancel(context, schedule_id.strip("` ").lower().removeprefix("schedule-"))
+        cancel_schedule(context, schedule_id.strip("` ").lower().removeprefix("schedule-"))
     say("Cancelled.")
 
 
 def _as_data(state: State, schedule: Schedule, now: datetime) -> dict[str, object]:
-    answered, ended = scheduled.last_answer(state, schedule.task_id), scheduled.end_of(state, schedule, now)
+    answered, ended = prompts.last_answer(state, schedule.task_id), prompts.end_of(state, schedule, now)
     return {
         **(schedule.replace(due=None) if ended else schedule).model_dump(mode="json"),
         "ended": bool(ended),
-        "standing": scheduled.standing(state, schedule, now),
+        "standing": prompts.standing(state, schedule, now),
         "answer": answered and answered.model_dump(mode="json"),
     }
 
 
 def _as_text(state: State, schedule: Schedule, now: datetime) -> str:
-    lines = [f"{schedule.id}  {schedule.title}", scheduled.standing(state, schedule, now)]
-    if schedule.timing and schedule.due and not scheduled.end_of(state, schedule, now):
+    lines = [f"{schedule.id}  {schedule.title}", prompts.standing(state, schedule, now)]
+    if schedule.timing and schedule.due and not prompts.end_of(state, schedule, now):
         lines[-1] += f"; next at {shown(schedule.due)}" if schedule.due > now else "; due now"
-    if answered := scheduled.last_answer(state, schedule.task_id):
+    if answered := prompts.last_answer(state, schedule.task_id):
         lines += [f"Answered at {shown(answered.at)}:", *answered.text.splitlines()]
     return for_log("\n      ".join(lines))

@@ -6,14 +6,13 @@ from pathlib import Path
 
 import click
 
-from loopwright.cli import _inputs as inputs
 from loopwright.cli import say
-from loopwright.cli._place import find_place, repo_option
-from loopwright.cli._ticks import conclude, narrowing_options, stop_on_signals
-from loopwright.documents.state import Run
+from loopwright.cli.support import action_inputs as inputs
+from loopwright.cli.support.repository import find_place, repo_option
+from loopwright.cli.support.runs import conclude, narrowing_options, stop_on_signals
 from loopwright.errors import LoopError
-from loopwright.stages.context import Context
-from loopwright.stages.tick import Request
+from loopwright.models.state import Run
+from loopwright.stages.context import Context, Request
 
 _artifacts = click.option(
     "--artifacts",
@@ -130,7 +129,7 @@ def from_inputs() -> int:
     elif name in command.commands:
         chosen = command.commands[name]
     else:
-        from loopwright.cli._pull_checks import checks
+        from loopwright.cli.support.pull_checks import checks
 
         chosen = checks.commands[name]
     try:

@@ -5,13 +5,13 @@ from dataclasses import asdict
 import click
 
 from loopwright.cli import complain
-from loopwright.cli._person import onlooker, repo_flag, show
-from loopwright.cli._place import find_place, json_option, repo_option
-from loopwright.forge.local import LocalForge
-from loopwright.render.console import as_json_text
-from loopwright.render.standing import screen
-from loopwright.stages.recording import STATE_MD
-from loopwright.stages.standing import standing
+from loopwright.cli.support.repository import find_place, json_option, repo_option
+from loopwright.cli.support.terminal import onlooker, repo_flag, show
+from loopwright.forge.local.forge import LocalForge
+from loopwright.models.paths import STATE_MD
+from loopwright.operations.status import standing
+from loopwright.render.status_screen import screen
+from loopwright.text.console import as_json_text
 
 
 @click.command()

@@ -3,7 +3,8 @@
 from datetime import datetime
 from typing import Protocol
 
-from loopwright.documents.facts import (
+from loopwright.analysis.logs import Excerpt
+from loopwright.models.facts import (
     Alert,
     BranchChecks,
     CheckedCommit,
@@ -15,7 +16,6 @@ from loopwright.documents.facts import (
     PullRequest,
     Ticket,
 )
-from loopwright.policy.logs import Excerpt
 
 
 class Facts(Protocol):

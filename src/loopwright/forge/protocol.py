@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Literal, Protocol
 
-from loopwright.documents.deeds import Deed
-from loopwright.documents.facts import News
-from loopwright.documents.pulls import Intent, Pull
-from loopwright.documents.state import Run, TaskRecord
-from loopwright.documents.tasks import Task
 from loopwright.forge.facts import Facts
+from loopwright.models.facts import News
+from loopwright.models.forge_actions import Deed
+from loopwright.models.pulls import Intent, Pull
+from loopwright.models.state import Run, TaskRecord
+from loopwright.models.tasks import Task
 from loopwright.workspace.mirror import Mirror
 
 

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
-from loopwright.documents.config import BUILT_IN
-from loopwright.documents.facts import Check, Item, PullRequest
-from loopwright.documents.state import State
 from loopwright.forge.facts import Facts
-from loopwright.render.console import printable
+from loopwright.models.config import BUILT_IN
+from loopwright.models.facts import Check, Item, PullRequest
+from loopwright.models.state import State
+from loopwright.text.console import printable
 from loopwright.workspace.mirror import Mirror
 
 MOST_BRANCHES = 5

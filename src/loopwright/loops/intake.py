@@ -1,12 +1,12 @@
 """What a loop's survey does to the tasks on record."""
 
-from loopwright.documents.config import Config
-from loopwright.documents.state import State
-from loopwright.documents.tasks import Task
-from loopwright.loops import issue_queue
-from loopwright.loops.survey import Look, Survey
-from loopwright.policy import lifecycle, steering
-from loopwright.policy.lifecycle import Moment
+from loopwright.loops.builtin import issue_queue
+from loopwright.loops.spec import Look, Survey
+from loopwright.models.config import Config
+from loopwright.models.state import State
+from loopwright.models.tasks import Task
+from loopwright.tasks import feedback, lifecycle
+from loopwright.tasks.lifecycle import Moment
 
 
 def taken_in(config: Config, look: Look, survey: Survey, moment: Moment) -> State:
@@ -18,7 +18,7 @@ def taken_in(config: Config, look: Look, survey: Survey, moment: Moment) -> Stat
     state = lifecycle.take_in(state, tasks, moment)
     for task_id, remark in survey.nudges.items() if look.acts else ():
         if (record := state.tasks.get(task_id)) and lifecycle.is_free(record, moment.run):
-            state = state.with_record(steering.nudge(record, remark, moment))
+            state = state.with_record(feedback.nudge(record, remark, moment))
     return state
 
 

@@ -2,16 +2,17 @@
 
 from datetime import datetime
 
-from loopwright.documents.loops import MAX_PROMPT_CHARACTERS
-from loopwright.documents.state import State
-from loopwright.documents.tasks import Task
-from loopwright.documents.text import text_of
 from loopwright.errors import LoopError
 from loopwright.loops.briefing import branches_named, briefing
 from loopwright.loops.common.wording import digest
-from loopwright.loops.survey import Look, Survey
-from loopwright.policy import autonomy, lifecycle
-from loopwright.policy.schedule import shown
+from loopwright.loops.spec import Look, Survey
+from loopwright.models.loops import MAX_PROMPT_CHARACTERS
+from loopwright.models.state import State
+from loopwright.models.tasks import Task
+from loopwright.policy import levels
+from loopwright.policy.schedule.cadence import shown
+from loopwright.tasks import lifecycle
+from loopwright.text.decoding import text_of
 from loopwright.workspace.git import Git
 
 EVERY = "1d"
@@ -50,7 +51,7 @@ def must_wait(state: State, loop: str, task_id: str, replaces_queued: bool = Fal
     record = state.tasks.get(task_id)
     is_queued = record and record.status == "queued" and not replaces_queued
     is_under_way = record and (lifecycle.is_busy(record) or record.open_pull)
-    return bool(is_queued or is_under_way or autonomy.pause_on(state, loop))
+    return bool(is_queued or is_under_way or levels.pause_on(state, loop))
 
 
 def task_text(prompt: str, facts: str, now: datetime) -> str:

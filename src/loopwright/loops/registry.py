@@ -3,8 +3,8 @@
 from importlib import import_module
 from typing import Protocol, cast
 
-from loopwright.documents.config import BUILT_IN
-from loopwright.loops.survey import Look, Survey
+from loopwright.loops.spec import Look, Survey
+from loopwright.models.config import BUILT_IN
 
 
 class LoopModule(Protocol):
@@ -15,5 +15,5 @@ class LoopModule(Protocol):
 
 
 def loop_named(name: str) -> LoopModule:
-    module = name.replace("-", "_") if name in BUILT_IN else "prompted"
+    module = f"builtin.{name.replace('-', '_')}" if name in BUILT_IN else "prompted"
     return cast(LoopModule, import_module(f"{__package__}.{module}"))

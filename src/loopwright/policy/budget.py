@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
-from loopwright.documents.agents import Agent
-from loopwright.documents.config import Config
-from loopwright.documents.loops import LoopBudget
-from loopwright.documents.state import Spent, State
-from loopwright.documents.tasks import Task
+from loopwright.models.agents import Agent
+from loopwright.models.config import Config
+from loopwright.models.loops import LoopBudget
+from loopwright.models.state import Spent, State
+from loopwright.models.tasks import Task
 
 CHECKER_SHARE = 0.3
 STAGE_MINUTES = 110

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 
-from loopwright.documents.gate import Action, Change, Gate, GateDecision, Refusal, Trigger
+from loopwright.models.gate import Action, Change, Gate, GateDecision, Refusal, Trigger
 from loopwright.policy.globs import denying_rule, exactly
 
 HARNESS = (

@@ -4,9 +4,9 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from loopwright.documents.agents import Price
-from loopwright.documents.results import Tokens
 from loopwright.errors import LoopError
+from loopwright.models.agents import Price
+from loopwright.models.results import Tokens
 
 PRICES_AS_OF = "2026-12-25"
 _LONG_PROMPT_TOKENS = 100_000

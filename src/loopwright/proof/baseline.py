@@ -3,10 +3,10 @@
 import re
 from collections.abc import Sequence
 
-from loopwright.documents.config import Config
 from loopwright.errors import LoopError
+from loopwright.models.config import Config
 from loopwright.proof.verification import StepRun, promises_report, verify
-from loopwright.render.console import cut, printable
+from loopwright.text.console import cut, printable
 from loopwright.workspace.checkout import Checkout
 
 _COULD_NOT_START = re.compile(r"No module named|command not found|Cannot find module|Missing script")

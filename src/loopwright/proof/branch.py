@@ -3,10 +3,10 @@
 import threading
 from collections.abc import Callable, Mapping
 
-from loopwright.documents.config import CONFIG_FILE, Config
-from loopwright.documents.evidence import Evidence
-from loopwright.documents.load import load_config
 from loopwright.errors import LoopError
+from loopwright.models.config import CONFIG_FILE, Config
+from loopwright.models.evidence import Evidence
+from loopwright.models.load import load_config
 from loopwright.proof.baseline import run_baseline
 from loopwright.proof.prove import prove
 from loopwright.workspace.git import Git, GitError

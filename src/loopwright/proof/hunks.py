@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import filterfalse, islice
 
-from loopwright.proof.bench import Bench
 from loopwright.proof.comparison import newly_red, vanished
+from loopwright.proof.crossed_trees import Sides, is_same_program, text_of, with_texts
 from loopwright.proof.regions import lines_of
-from loopwright.proof.sides import Sides, is_same_program, text_of, with_texts
+from loopwright.proof.step_runner import Bench
 from loopwright.proof.verification import StepRun
 from loopwright.workspace.git import Git
 

@@ -5,10 +5,10 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from loopwright.proof.bench import Bench
 from loopwright.proof.comparison import newly_red, vanished
-from loopwright.proof.files import is_test_code, is_test_setting
-from loopwright.proof.sides import Sides, text_of, with_texts
+from loopwright.proof.crossed_trees import Sides, text_of, with_texts
+from loopwright.proof.file_kinds import is_test_code, is_test_setting
+from loopwright.proof.step_runner import Bench
 from loopwright.proof.verification import StepRun
 from loopwright.workspace.git import Git
 

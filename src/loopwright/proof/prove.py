@@ -4,16 +4,16 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import islice
 
-from loopwright.documents.config import Config
-from loopwright.documents.evidence import Evidence, Observation, Verdict
 from loopwright.errors import PatchError
+from loopwright.models.config import Config
+from loopwright.models.evidence import Evidence, Observation, Verdict
 from loopwright.policy.manifests import is_manifest
 from loopwright.proof import probes, wording
 from loopwright.proof.baseline import output_of
-from loopwright.proof.bench import Bench, Clock, Worktree
 from loopwright.proof.comparison import EXERCISED, mended, newly_red, shown_by_new_tests, vanished
+from loopwright.proof.crossed_trees import Sides, cross
 from loopwright.proof.hunks import revert_each
-from loopwright.proof.sides import Sides, cross
+from loopwright.proof.step_runner import Bench, Clock, Worktree
 from loopwright.proof.verification import StepRun, applies, promises_report
 from loopwright.workspace.changes import changes_between
 from loopwright.workspace.checkout import Checkout

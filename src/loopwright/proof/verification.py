@@ -9,11 +9,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from loopwright.documents.values import duration
-from loopwright.documents.verify import Verify
+from loopwright.models.values import duration
+from loopwright.models.verify import Verify
 from loopwright.policy.globs import exactly
 from loopwright.proof.reports import Case, Result, by_name, cargo_cases, junit_cases
-from loopwright.render.console import printable
+from loopwright.text.console import printable
 from loopwright.workspace.checkout import Checkout
 from loopwright.workspace.process import Completed
 

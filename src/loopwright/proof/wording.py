@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
-from loopwright.documents.evidence import Observation
-from loopwright.proof.bench import Bench
+from loopwright.models.evidence import Observation
 from loopwright.proof.hunks import Reverts
+from loopwright.proof.step_runner import Bench
 
 REWRITTEN = "fails as the base wrote it"
 GONE = "no longer runs"

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterable
 
-from loopwright.documents.drafts import Criterion, IssueDraft
-from loopwright.policy.approved_text import visible
-from loopwright.policy.wishes import Wishes, wishes_in
-from loopwright.render.console import printable
+from loopwright.models.issue_drafts import Criterion, IssueDraft
 from loopwright.render.markdown import defused
+from loopwright.tasks.requirements import Wishes, wishes_in
+from loopwright.text.console import printable
+from loopwright.text.visible import visible
 
 _CODE_OR_TAG = re.compile(r"((?<![\\`])`[^`]+`)|<(?=[A-Za-z/?]|!(?!--))")
 _SPELLED_MENTION = re.compile("&(?=#|commat;)")

@@ -3,7 +3,7 @@
 import re
 from urllib.parse import quote
 
-from loopwright.render.console import cut, printable
+from loopwright.text.console import cut, printable
 
 _INVISIBLE_BREAK = "\u200b"
 _MENTION = re.compile(r"(?<![A-Za-z0-9])@(?=\w)")

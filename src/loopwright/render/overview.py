@@ -5,14 +5,16 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
-from loopwright.documents.config import Config
-from loopwright.documents.findings import Finding, Rank
-from loopwright.documents.schedules import SCHEDULES, Answered
-from loopwright.documents.state import State, TaskRecord
-from loopwright.documents.values import AUTO
-from loopwright.policy import autonomy, budget, claims, dismissing, schedule, scheduled
+from loopwright.models.config import Config
+from loopwright.models.findings import Finding, Rank
+from loopwright.models.schedules import SCHEDULES, Answered
+from loopwright.models.state import State, TaskRecord
+from loopwright.models.values import AUTO
+from loopwright.policy import budget, levels
+from loopwright.policy.schedule import cadence, prompts
 from loopwright.render.markdown import Markdown, inline, link
 from loopwright.render.pages import dollars
+from loopwright.tasks import claims, dismissals
 
 HIGH, WATCH, NOISE, REPORTS, SPEND = "High Priority", "Watch List", "Recent Noise", "Reports", "Spend"
 SCHEDULED, DISMISSED = "Schedules", "Dismissed"
@@ -90,11 +92,11 @@ def _lines(lines: list[str]) -> tuple[Markdown, ...]:
 
 def _pauses(state: State) -> Iterator[Item]:
     if state.pause_label:
-        yield Item("pause-label", Markdown(f"**Paused:** {inline(autonomy.pause_on(state, ''))}."))
+        yield Item("pause-label", Markdown(f"**Paused:** {inline(levels.pause_on(state, ''))}."))
     for name, pause in state.pauses.items():
         what = "merges nothing" if pause.merging_only else "paused"
         text = f"**{inline(name)}: {what}** since {pause.at:%Y-%m-%d}. {inline(pause.reason)}"
-        yield Item(f"pause.{name}", Markdown(f"{text} To go on: `{autonomy.resume_command(name)}`"))
+        yield Item(f"pause.{name}", Markdown(f"{text} To go on: `{levels.resume_command(name)}`"))
 
 
 def _answer(answered: Answered) -> tuple[Markdown, ...]:
@@ -103,8 +105,8 @@ def _answer(answered: Answered) -> tuple[Markdown, ...]:
 
 def _reports(state: State) -> Iterator[Item]:
     for task_id, record in state.tasks.items():
-        if record.task.loop != SCHEDULES and (answered := scheduled.last_answer(state, task_id)):
-            when = schedule.shown(answered.at)
+        if record.task.loop != SCHEDULES and (answered := prompts.last_answer(state, task_id)):
+            when = cadence.shown(answered.at)
             heading = Markdown(f"{inline(record.task.title, 150)} ({when}, written by a model)")
             yield Item(f"report.{task_id}", heading, _answer(answered))
 
@@ -112,24 +114,24 @@ def _reports(state: State) -> Iterator[Item]:
 def _schedules(state: State, now: datetime, ended: bool) -> Iterator[Item]:
     """One that has ended waits among the urgent things, until a person has seen its last word."""
     for each in state.schedules:
-        if bool(scheduled.end_of(state, each, now)) == ended:
-            text = f"`{each.id}` — {inline(each.title, 150)}: {inline(scheduled.standing(state, each, now))}."
-            if answered := scheduled.last_answer(state, each.task_id):
-                text += f" A model's answer of {schedule.shown(answered.at)}:"
+        if bool(prompts.end_of(state, each, now)) == ended:
+            text = f"`{each.id}` — {inline(each.title, 150)}: {inline(prompts.standing(state, each, now))}."
+            if answered := prompts.last_answer(state, each.task_id):
+                text += f" A model's answer of {cadence.shown(answered.at)}:"
             yield Item(each.key, Markdown(text), _answer(answered) if answered else ())
 
 
 def _paces(state: State, config: Config, now: datetime) -> Iterator[Item]:
     for name, loop in config.loops.items():
         if loop and loop.every == AUTO and (record := state.loops.get(name)):
-            yield Item(f"pace.{name}", inline(f"{name} {schedule.reason_for_pace(record, now)}."))
+            yield Item(f"pace.{name}", inline(f"{name} {cadence.reason_for_pace(record, now)}."))
 
 
 def _dismissed(state: State) -> Iterator[Item]:
     for key, dismissal in sorted(state.dismissals.items(), key=lambda pair: pair[1].at, reverse=True):
         until = dismissal.until
-        how = f"snoozed until {schedule.shown(until)}" if until else f"dismissed on {dismissal.at:%Y-%m-%d}"
-        yield Item(key, inline(f"{dismissal.subject}: {how}."), stamp=dismissing.stamp_of(dismissal))
+        how = f"snoozed until {cadence.shown(until)}" if until else f"dismissed on {dismissal.at:%Y-%m-%d}"
+        yield Item(key, inline(f"{dismissal.subject}: {how}."), stamp=dismissals.stamp_of(dismissal))
 
 
 def _finding(finding: Finding) -> Item:

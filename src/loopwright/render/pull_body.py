@@ -2,7 +2,7 @@
 
 import re
 
-from loopwright.render.console import cut
+from loopwright.text.console import cut
 
 _START = "<!-- loopwright:start. Each round rewrites this part. Write above or below it. -->"
 _END = "<!-- loopwright:end -->"

@@ -12,10 +12,10 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import pairwise
 
-from loopwright.documents.text import first_unreadable_line
-from loopwright.policy.dismissing import Marked, is_meant_for_the_loop, once_heeded
 from loopwright.render.markdown import inline
 from loopwright.render.overview import DISMISSED, HIGH, NOISE, WATCH, Item
+from loopwright.tasks.dismissals import Marked, is_meant_for_the_loop, once_heeded
+from loopwright.text.decoding import first_unreadable_line
 
 MOST_ITEMS = 50
 _RESOLVED = "Notes on resolved items"

@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TypeVar
 
-from loopwright.documents.results import MAX_PATCH_BYTES, Checked, Made, StageResult
-from loopwright.documents.state import Claim
-from loopwright.policy.credentials import Secrets
+from loopwright.models.results import MAX_PATCH_BYTES, Checked, Made, StageResult
+from loopwright.models.state import Claim
+from loopwright.text.secrets import Secrets
 
 S = TypeVar("S", bound=StageResult)
 

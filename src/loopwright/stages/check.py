@@ -3,19 +3,20 @@
 from collections.abc import Mapping, Sequence
 
 from loopwright.agents.engines import require_engines
-from loopwright.documents.evidence import Evidence, Observation
-from loopwright.documents.replies import Review
-from loopwright.documents.results import Checked, Made
 from loopwright.errors import PatchError
-from loopwright.policy import breaker, reviewing
+from loopwright.models.evidence import Evidence, Observation
+from loopwright.models.replies import Review
+from loopwright.models.results import Checked, Made
 from loopwright.policy.gate import decide
-from loopwright.policy.judgement import minutes_of
 from loopwright.proof.prove import prove
-from loopwright.render.console import cut, printable
 from loopwright.stages.context import Context
 from loopwright.stages.job import Job
-from loopwright.stages.starting import authored_changes
+from loopwright.tasks import breaker
+from loopwright.tasks import review as review_rules
+from loopwright.tasks.outcome import minutes_of
+from loopwright.text.console import cut, printable
 from loopwright.workspace.checkout import Checkout
+from loopwright.workspace.task_changes import authored_changes
 
 _CRITERION_SECONDS = 1800
 
@@ -43,7 +44,7 @@ def examine(job: Job, made: Made, patch: bytes) -> Checked:
             with job.workspace(claim.minutes - minutes_of(made.seconds)) as (checkout, baseline):
                 head, criteria = (
                     checkout.git.apply(claim.base, patch),
-                    reviewing.criteria_of(job.record, made.design),
+                    review_rules.criteria_of(job.record, made.design),
                 )
                 job.say("verifying the patch")
                 evidence = prove(checkout, job.rules.config, baseline, head)
@@ -75,13 +76,13 @@ def _with_criteria(
 def _review(
     job: Job, checkout: Checkout, made: Made, patch: bytes, evidence: Evidence, criteria: Sequence[str]
 ) -> Review:
-    words = reviewing.approved_words(job.record)
+    words = review_rules.approved_words(job.record)
 
     def objection(review: Review, ran: Sequence[str]) -> str | None:
         loose = (
-            reviewing.untied(review, evidence.test_changes, words) if evidence.verdict == "suspect" else []
+            review_rules.untied(review, evidence.test_changes, words) if evidence.verdict == "suspect" else []
         )
-        return reviewing.objection(review, ran, criteria, loose)
+        return review_rules.objection(review, ran, criteria, loose)
 
     shown = {
         "design": made.design,
@@ -90,6 +91,6 @@ def _review(
         "criteria": criteria,
     }
     review = job.play("checker", Review, checkout, job.claim.usd - made.usd, shown, objection)
-    review = reviewing.grounded(review, job.ran, criteria)
+    review = review_rules.grounded(review, job.ran, criteria)
     job.say(f"the checker {'approves' if review.approve else 'refuses'}")
     return review

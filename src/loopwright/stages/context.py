@@ -8,15 +8,16 @@ from functools import cached_property
 from pathlib import Path
 
 from loopwright.agents.keys import agents_secrets
-from loopwright.documents.config import CONFIG_FILE, Config
-from loopwright.documents.gate import GATE_FILE, Gate
-from loopwright.documents.load import load_config, load_gate
-from loopwright.documents.state import Run
 from loopwright.errors import LoopError
 from loopwright.forge.protocol import Forge
-from loopwright.policy.credentials import Secrets
-from loopwright.policy.lifecycle import Moment
-from loopwright.state.store import Store, patch_path
+from loopwright.forge.state_branch import Store, patch_path
+from loopwright.models.config import BUILT_IN, CONFIG_FILE, Config
+from loopwright.models.gate import GATE_FILE, Gate
+from loopwright.models.load import load_config, load_gate
+from loopwright.models.state import Run, State
+from loopwright.tasks.claims import Scope
+from loopwright.tasks.lifecycle import Moment
+from loopwright.text.secrets import Secrets
 from loopwright.workspace.preparation import setup_secrets
 
 _OWN_SECRETS = (
@@ -87,3 +88,48 @@ class Context:
 
     def apply_command(self, task_id: str) -> str:
         return f"{self.forge.show_command(patch_path(task_id))} | git apply"
+
+
+@dataclass(frozen=True)
+class Request:
+    loop: str | None = None
+    issue: int | None = None
+    dry_run: bool = False
+    report_only: bool = False
+    """Start no task, and write nothing but the state."""
+    on_schedule: bool = False
+    """Run only the loops that are due."""
+    chain: int = 0
+    """How many ticks led straight to this one."""
+    woken: bool = False
+    """Something happened on an issue, so the queue is read whether it is due or not."""
+
+    @property
+    def only_loop(self) -> str | None:
+        return self.loop or ("issue-queue" if self.issue else None)
+
+    def loops(self, config: Config) -> list[str]:
+        if self.only_loop and not config.loop(self.only_loop):
+            raise LoopError(
+                f"The loop `{self.only_loop}` is not switched on.",
+                f"Add it under `loops:` in loop.yaml, or name one of: {', '.join(config.loops)}.",
+            )
+        names = (name for name in config.loops if self.only_loop in (None, name))
+        # Prompted loops go last, because they read what the others found.
+        return sorted(names, key=lambda name: name not in BUILT_IN)
+
+    @property
+    def scope(self) -> Scope:
+        return Scope([] if self.report_only else [self.only_loop] if self.only_loop else None, self.issue)
+
+
+@dataclass(frozen=True)
+class Report:
+    config: Config
+    state: State
+    tasks: list[str] = field(default_factory=list)
+    """The tasks that this run has claimed."""
+    events: list[str] = field(default_factory=list)
+    errors: list[LoopError] = field(default_factory=list)
+    more: bool = False
+    """Whether another tick would find work that it can start."""

@@ -8,20 +8,20 @@ from functools import cached_property
 from loopwright.agents.assignment import Assignment, Objection, R, Workplace
 from loopwright.agents.engines import work
 from loopwright.agents.harness import Harness
-from loopwright.documents.agents import Role
-from loopwright.documents.config import Config
-from loopwright.documents.results import Shift, StageResult, Stop
-from loopwright.documents.state import Claim, TaskRecord
 from loopwright.errors import Cancelled, LoopError, PatchError
-from loopwright.policy import autonomy
+from loopwright.forge.state_branch import Stored
+from loopwright.models.agents import Role
+from loopwright.models.config import Config
+from loopwright.models.results import Shift, StageResult, Stop
+from loopwright.models.state import Claim, TaskRecord
+from loopwright.policy import levels
 from loopwright.policy.budget import STAGE_MINUTES, can_spend
-from loopwright.policy.claims import live_claim
-from loopwright.policy.reviewing import approved_words
 from loopwright.proof.baseline import run_baseline
 from loopwright.proof.verification import StepRun, shown
 from loopwright.stages.artifacts import Artifacts
 from loopwright.stages.context import Context
-from loopwright.state.store import Stored
+from loopwright.tasks.claims import live_claim
+from loopwright.tasks.review import approved_words
 from loopwright.workspace.checkout import Checkout
 from loopwright.workspace.preparation import prepared
 
@@ -84,8 +84,8 @@ class Job:
     def heed_the_switch(self) -> None:
         if self.context.stop.is_set():
             raise Cancelled
-        paused = autonomy.pause_on(self.stored.state, self.record.task.loop)
-        if paused or autonomy.is_disabled(self.context.environ):
+        paused = levels.pause_on(self.stored.state, self.record.task.loop)
+        if paused or levels.is_disabled(self.context.environ):
             raise Stopped(Stop(outcome="cancelled", reason="The loop was paused."))
 
     @contextmanager

@@ -6,16 +6,15 @@ from dataclasses import replace
 from itertools import count
 
 from loopwright.agents.engines import require_engines
-from loopwright.documents.config import Config
-from loopwright.documents.tasks import Task
 from loopwright.errors import LoopError
+from loopwright.models.config import Config
+from loopwright.models.tasks import Task
 from loopwright.stages.check import check
-from loopwright.stages.context import Context
+from loopwright.stages.context import Context, Report, Request
 from loopwright.stages.job import EngineTrouble
 from loopwright.stages.make import make
 from loopwright.stages.plan import plan
 from loopwright.stages.settle import settle
-from loopwright.stages.tick import Report, Request
 from loopwright.workspace.sandbox import require_sandbox
 
 

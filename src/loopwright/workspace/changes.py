@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from loopwright.documents.gate import Change
-from loopwright.policy.credentials import Secrets
+from loopwright.models.gate import Change
+from loopwright.text.secrets import Secrets
 from loopwright.workspace.git import Git, GitError
 
 _SYMLINK = "120000"

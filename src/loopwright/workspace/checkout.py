@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from loopwright.errors import LoopError, PatchError
-from loopwright.render.console import cut
+from loopwright.text.console import cut
 from loopwright.workspace.git import Git, run_git
 from loopwright.workspace.process import MAX_OUTPUT_BYTES, Completed
 from loopwright.workspace.shell import Shell

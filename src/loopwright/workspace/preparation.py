@@ -10,11 +10,11 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from loopwright.documents.config import Config, Service
-from loopwright.documents.values import duration
 from loopwright.errors import LoopError
-from loopwright.policy.credentials import Secrets
-from loopwright.render.console import cut
+from loopwright.models.config import Config, Service
+from loopwright.models.values import duration
+from loopwright.text.console import cut
+from loopwright.text.secrets import Secrets
 from loopwright.workspace.checkout import Checkout
 from loopwright.workspace.git import Git
 from loopwright.workspace.locks import holding, is_held

@@ -10,8 +10,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from loopwright.documents.config import SandboxOptions
 from loopwright.errors import LoopError
+from loopwright.models.config import SandboxOptions
 from loopwright.workspace import toolchains
 from loopwright.workspace.process import Process
 

@@ -9,8 +9,8 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from string import Template
 
-from loopwright.documents.config import Config
 from loopwright.errors import LoopError
+from loopwright.models.config import Config
 from loopwright.workspace import toolchains
 from loopwright.workspace.git import UNCONFIGURED
 from loopwright.workspace.process import Completed, Process

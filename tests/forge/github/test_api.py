@@ -5,10 +5,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from loopwright.documents.state import Run
 from loopwright.errors import LoopError
 from loopwright.forge.github import api as module
 from loopwright.forge.github import runs
+from loopwright.models.state import Run
 from loopwright.workspace.mirror import Token
 from tests.fakes.loopback import QuietHandler, serving
 

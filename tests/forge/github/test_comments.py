@@ -2,10 +2,10 @@
 
 import pytest
 
-from loopwright.documents.pulls import Account, Pull
 from loopwright.forge.github import comments, pulls
+from loopwright.models.pulls import Account, Pull
+from tests.builders import COMMIT, queued
 from tests.fakes.github.records import ACTIONS, Comment
-from tests.policy.builders import COMMIT, queued
 
 
 @pytest.mark.parametrize(

@@ -9,8 +9,8 @@ from cryptography.hazmat.primitives.asymmetric import rsa
 
 from loopwright.errors import LoopError
 from loopwright.forge.github import api
+from tests.builders import queued
 from tests.fakes.github.actions import tick
-from tests.policy.builders import queued
 
 NEEDED = {"contents": "write", "pull_requests": "write"}
 

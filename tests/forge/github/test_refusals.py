@@ -2,9 +2,9 @@
 
 import pytest
 
-from loopwright.documents.state import TaskRecord
-from loopwright.documents.tasks import Task
 from loopwright.errors import LoopError
+from loopwright.models.state import TaskRecord
+from loopwright.models.tasks import Task
 from tests.fakes.github.actions import WorkflowRun, complaint, on_laptop, project, tick, writes
 from tests.fakes.github.records import SCOPES, Status
 

@@ -2,12 +2,12 @@
 
 from itertools import islice
 
-from loopwright.documents.facts import CheckedCommit
-from loopwright.forge.github import unlisted
+from loopwright.analysis.logs import Excerpt, excerpt
+from loopwright.forge.github import scheduled_runs
 from loopwright.forge.github.api import Api, Refused
 from loopwright.forge.github.checks import COMMIT_CHECKS, NEEDS, checks_of
 from loopwright.forge.github.comments import GONE
-from loopwright.policy.logs import Excerpt, excerpt
+from loopwright.models.facts import CheckedCommit
 
 _PAGE, _MOST_PAGES = 25, 4
 # The suites of a push are a commit's first. Every run of the loop adds another to the branch's head.
@@ -50,12 +50,12 @@ def history(api: Api, tip: str) -> list[CheckedCommit]:
     nodes = api.pages(
         _HISTORY, NEEDS, lambda data: data["repository"]["object"]["history"], oid=tip, size=_PAGE
     )
-    failed = unlisted.failed_runs(api)
+    failed = scheduled_runs.failed_runs(api)
     commits: list[CheckedCommit] = []
     wanted = [tip]
     for _ in range(_MOST_PAGES):
         page = list(islice(nodes, _PAGE))
-        jobs = unlisted.jobs(api, failed, {node["oid"] for node in page})
+        jobs = scheduled_runs.jobs(api, failed, {node["oid"] for node in page})
         for node in page:
             if node["oid"] in wanted:
                 wanted = [parent["oid"] for parent in node["parents"]["nodes"]]

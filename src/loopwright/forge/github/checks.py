@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import datetime
 
-from loopwright.documents.facts import Check, Job
 from loopwright.forge.github.api import Api, Json, nodes_of
+from loopwright.models.facts import Check, Job
 
 OWN_STATUS = "loopwright/proof"
 _OWN_JOB = "Loopwright "

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from loopwright.forge.github.api import Api, Json, Refused
 from loopwright.forge.github.people import writers
-from loopwright.render.console import cut
+from loopwright.text.console import cut
 
 MARKER = "<!-- loop-agent -->"
 GONE = (404, 410)

@@ -4,7 +4,10 @@ from collections.abc import Callable, Hashable
 from datetime import datetime
 from typing import TypeVar, cast
 
-from loopwright.documents.facts import (
+from loopwright.analysis.logs import Excerpt
+from loopwright.forge.github import branches, listings, metadata, opt_ins, people, tickets
+from loopwright.forge.github.api import Api
+from loopwright.models.facts import (
     Alert,
     BranchChecks,
     CheckedCommit,
@@ -16,9 +19,6 @@ from loopwright.documents.facts import (
     PullRequest,
     Ticket,
 )
-from loopwright.forge.github import branches, catalogue, invitations, listings, people, tickets
-from loopwright.forge.github.api import Api
-from loopwright.policy.logs import Excerpt
 
 T = TypeVar("T")
 
@@ -59,7 +59,7 @@ class GitHubFacts:
         return self._shared(listings.open_pulls)
 
     def invitation(self, number: int, label: str) -> Invitation | None:
-        return invitations.invitation(self._api, number, label)
+        return opt_ins.invitation(self._api, number, label)
 
     def open_issues(self) -> list[Issue]:
         return self._shared(listings.open_issues)
@@ -71,13 +71,13 @@ class GitHubFacts:
         return self._shared(listings.merges, since)
 
     def labels(self) -> list[Label]:
-        return self._shared(catalogue.labels)
+        return self._shared(metadata.labels)
 
     def alerts(self) -> list[Alert]:
-        return self._shared(catalogue.alerts)
+        return self._shared(metadata.alerts)
 
     def tags(self) -> dict[str, str]:
-        return self._shared(catalogue.tags)
+        return self._shared(metadata.tags)
 
     def _shared(self, read: Callable[..., T], *arguments: Hashable) -> T:
         """What approves work, a ticket or an invitation, never comes through here."""

@@ -5,18 +5,18 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
-from loopwright.documents.deeds import AddLabels, Deed, Note, Rerun
-from loopwright.documents.facts import News
-from loopwright.documents.pulls import Intent, Pull
-from loopwright.documents.state import Run, TaskRecord
-from loopwright.documents.tasks import Task
 from loopwright.errors import LoopError
-from loopwright.forge.github import comments, news, pulls, runs, tickets, turns
+from loopwright.forge.github import comments, issue_status, pulls, runs, task_updates, tickets
 from loopwright.forge.github.access import Access
 from loopwright.forge.github.api import Api
 from loopwright.forge.github.facts import GitHubFacts
-from loopwright.forge.laptop_runs import LaptopRuns, is_on_laptop
-from loopwright.state.store import STATE_BRANCH
+from loopwright.forge.local_runs import LaptopRuns, is_on_laptop
+from loopwright.forge.state_branch import STATE_BRANCH
+from loopwright.models.facts import News
+from loopwright.models.forge_actions import AddLabels, Deed, Note, Rerun
+from loopwright.models.pulls import Intent, Pull
+from loopwright.models.state import Run, TaskRecord
+from loopwright.models.tasks import Task
 from loopwright.workspace.mirror import Mirror, Token
 
 
@@ -65,7 +65,7 @@ class GitHubForge:
         return scratch
 
     def follow(self, records: Sequence[TaskRecord], head: str) -> dict[str, News]:
-        return news.follow(self.api, records)
+        return task_updates.follow(self.api, records)
 
     def push_work(self, branch: str, commit: str | None, expected: str | None) -> bool:
         return self.mirror.push(branch, commit, expected, self._publishing_token)
@@ -87,7 +87,7 @@ class GitHubForge:
 
     def announce(self, record: TaskRecord, account: str) -> None:
         if not record.task.theirs or record.status == "blocked":
-            turns.announce(self.api, record, account)
+            issue_status.announce(self.api, record, account)
 
     def merge(self, task: Task, pull: Pull) -> None:
         pulls.merge(self._publisher, task, pull)

@@ -2,7 +2,7 @@
 
 from loopwright.forge.github.api import Api
 from loopwright.forge.github.tickets import LABELS
-from loopwright.policy.autonomy import PAUSE_LABEL
+from loopwright.policy.levels import PAUSE_LABEL
 
 _NEEDS = "issues: write"
 _LOOKS = {

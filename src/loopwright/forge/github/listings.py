@@ -6,10 +6,10 @@ from datetime import datetime
 from itertools import islice, takewhile
 from typing import Any, Literal
 
-from loopwright.documents.facts import Issue, Merge, PullRequest
 from loopwright.forge.github.api import Api, Json, nodes_of
 from loopwright.forge.github.checks import COMMIT_CHECKS, NEEDS, checks_of, moment
 from loopwright.forge.github.people import is_bot, login
+from loopwright.models.facts import Issue, Merge, PullRequest
 
 _ITEM = "number title url createdAt updatedAt author { __typename login }"
 _TEXT = "body labels(first: 100) { nodes { name } }"

@@ -1,12 +1,12 @@
 """Open, revise and merge the loop's pull requests."""
 
-from loopwright.documents.pulls import Intent, Pull
-from loopwright.documents.state import TaskRecord
-from loopwright.documents.tasks import Task
 from loopwright.forge.github.api import Api
 from loopwright.forge.github.checks import OWN_STATUS
 from loopwright.forge.github.comments import MARKER, is_ours
 from loopwright.forge.github.people import writers
+from loopwright.models.pulls import Intent, Pull
+from loopwright.models.state import TaskRecord
+from loopwright.models.tasks import Task
 from loopwright.render.pull_body import description
 
 _NEEDS = "pull-requests: write"

@@ -8,10 +8,10 @@ from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from urllib.parse import quote
 
-from loopwright.documents.results import MAX_PATCH_BYTES
-from loopwright.documents.state import Run
 from loopwright.errors import LoopError
 from loopwright.forge.github.api import Api, Refused
+from loopwright.models.results import MAX_PATCH_BYTES
+from loopwright.models.state import Run
 
 _MAX_ARCHIVE_BYTES = 100_000_000
 _WANTED = ("result.json", "change.patch", "transcript.jsonl")

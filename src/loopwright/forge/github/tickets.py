@@ -4,13 +4,14 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import get_args
 
-from loopwright.documents.facts import Ticket
-from loopwright.documents.state import Status
 from loopwright.errors import LoopError
 from loopwright.forge.github.api import Api, Json, nodes_of
 from loopwright.forge.github.people import login, writers
-from loopwright.policy.approved_text import priority_of, visible, without_invisibles
-from loopwright.policy.autonomy import PAUSE_LABEL
+from loopwright.models.facts import Ticket
+from loopwright.models.state import Status
+from loopwright.policy.levels import PAUSE_LABEL
+from loopwright.tasks.requirements import priority_of
+from loopwright.text.visible import visible, without_invisibles
 
 LABELS = {status: f"agent:{status}" for status in get_args(Status) if status != "done"}
 QUEUED = LABELS["queued"]

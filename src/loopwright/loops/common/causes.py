@@ -7,10 +7,10 @@ from typing import Any, cast
 
 from pydantic import JsonValue
 
-from loopwright.documents.facts import Check, Job
 from loopwright.errors import LoopError
-from loopwright.loops.survey import Look
-from loopwright.render.console import cut
+from loopwright.loops.spec import Look
+from loopwright.models.facts import Check, Job
+from loopwright.text.console import cut
 
 MOST_LOGS = 100
 """In one run of a loop, which leaves most of the hour's requests to others. The next run reads on."""

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from itertools import takewhile
 from typing import Literal
 
-from loopwright.documents.facts import Check, CheckedCommit
 from loopwright.loops.common.causes import Cause, Causes
 from loopwright.loops.common.wording import code, listed
+from loopwright.models.facts import Check, CheckedCommit
 
 Kind = Literal["real", "flaky", "infrastructure", "unknown"]
 PERSISTENT = 3

@@ -7,11 +7,11 @@ from typing import cast
 
 from pydantic import JsonValue
 
-from loopwright.documents.deeds import Rerun
-from loopwright.documents.facts import CheckedCommit
 from loopwright.loops.common.causes import Causes, remembered
 from loopwright.loops.common.failures import Failure, results
-from loopwright.loops.survey import Look
+from loopwright.loops.spec import Look
+from loopwright.models.facts import CheckedCommit
+from loopwright.models.forge_actions import Rerun
 
 REMEMBERED = timedelta(days=60)
 

@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from loopwright.documents.findings import Finding
-from loopwright.documents.tasks import Task
 from loopwright.loops.common.causes import Causes
 from loopwright.loops.common.failures import Failure, Kind, failures
 from loopwright.loops.common.flakes import Flakes
 from loopwright.loops.common.wording import Priority, as_data, counted, digest
-from loopwright.loops.survey import Look
+from loopwright.loops.spec import Look
+from loopwright.models.findings import Finding
+from loopwright.models.tasks import Task
 
 _OWN_EVENTS = ("push", "schedule", "workflow_dispatch", "merge_group")
 """Other runs only borrow the branch's commit, and a stranger may have caused them and worded their logs."""

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-from loopwright.documents.facts import PullRequest
+from loopwright.models.facts import PullRequest
 
 Risk = Literal["patch", "minor", "major", "unknown"]
 RISKS: tuple[Risk, ...] = ("patch", "minor", "major", "unknown")

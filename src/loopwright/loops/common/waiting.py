@@ -4,13 +4,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from loopwright.documents.facts import Check, CheckedCommit, PullRequest
-from loopwright.documents.findings import Finding, Rank
 from loopwright.loops.common.causes import Causes
 from loopwright.loops.common.failures import Failure, failures
 from loopwright.loops.common.flakes import Flakes
 from loopwright.loops.common.wording import digest, finding_on, listed
-from loopwright.loops.survey import Look
+from loopwright.loops.spec import Look
+from loopwright.models.facts import Check, CheckedCommit, PullRequest
+from loopwright.models.findings import Finding, Rank
 
 IDLE = timedelta(days=14)
 IDLE_DRAFT = timedelta(days=30)

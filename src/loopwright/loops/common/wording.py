@@ -4,9 +4,9 @@ import hashlib
 from collections.abc import Collection, Iterable
 from enum import IntEnum
 
-from loopwright.documents.facts import Item
-from loopwright.documents.findings import Finding, Rank
-from loopwright.render.console import cut
+from loopwright.models.facts import Item
+from loopwright.models.findings import Finding, Rank
+from loopwright.text.console import cut
 
 
 class Priority(IntEnum):

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from loopwright.documents.config import Budget
-from loopwright.documents.yaml_text import MAX_BYTES
+from loopwright.models.config import Budget
+from loopwright.models.yaml_text import MAX_BYTES
 from loopwright.scaffold.adopt.limits import BUDGET_MD, PRICE, apply_limits
 from loopwright.scaffold.adopt.loops import LOOP_MD, Loops, loops_in
 from loopwright.scaffold.adopt.markdown import plain_lines, sections_of

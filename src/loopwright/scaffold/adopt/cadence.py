@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from datetime import timedelta
 
-from loopwright.documents.values import checked_cron, checked_every, checked_zone, duration
+from loopwright.models.values import checked_cron, checked_every, checked_zone, duration
 
 _WORDS = {"hourly": "1h", "daily": "1d", "nightly": "1d", "weekly": "1w", "monthly": "30d"}
 _DAYS = ("sun", "mon", "tue", "wed", "thu", "fri", "sat")

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
-from loopwright.documents.agents import Agents
-from loopwright.documents.results import Tokens
+from loopwright.models.agents import Agents
+from loopwright.models.results import Tokens
 from loopwright.policy.prices import tariff_of
 from loopwright.scaffold.adopt.loops import LOOP_MD, Loops, built_in
 from loopwright.scaffold.adopt.markdown import Row, Section

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from loopwright.render.console import printable
+from loopwright.text.console import printable
 
 _LONGEST_TEXT = 200
 _HIDDEN = re.compile(r"(?ms)^ *<!--.*?(?:-->|\Z)|^ *(```|~~~).*?(?:^ *\1|\Z)")

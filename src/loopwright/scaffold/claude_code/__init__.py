@@ -8,10 +8,10 @@ from pathlib import Path
 
 import jinja2
 
-from loopwright.documents.gate import GateFile
-from loopwright.hooks.protected import WORKTREES
+from loopwright.models.gate import GateFile
+from loopwright.models.paths import WORKTREES
 from loopwright.scaffold.claude_code.settings import SETTINGS, merged
-from loopwright.scaffold.start import Start, existing_file
+from loopwright.scaffold.init import Start, existing_file
 
 _PLACES = {
     "agents": ".claude/agents/{}.md",

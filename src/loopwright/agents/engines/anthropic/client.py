@@ -1,0 +1,217 @@
+"""Call the Messages API without ever passing an allowance."""
+
+import json
+import math
+import re
+import threading
+import time
+from collections.abc import Mapping, Sequence
+from concurrent import futures
+from contextlib import suppress
+from typing import Any
+
+import anthropic
+import httpx2
+from anthropic.types import Message
+
+from loopwright.agents.assignment import Assignment, R, Worked, Workplace
+from loopwright.agents.engines.anthropic.sign_in import client_for
+from loopwright.agents.tool_loop import Exhausted, converse_with
+from loopwright.errors import Cancelled, LoopError
+from loopwright.models.agents import Agent
+from loopwright.models.results import Tokens
+from loopwright.policy.prices import Tariff, tariff_of
+
+_MOST_OUTPUT_TOKENS = 16_000
+_FEWEST_OUTPUT_TOKENS = 1024
+_FRAMING_TOKENS = 1000
+"""What the API adds around the text: the instructions for tool use, and each block's delimiters."""
+_TRIES = 5
+_LONGEST_WAIT_SECONDS = 60
+_TOO_LONG = re.compile(r"(?i)(prompt|input) is too long|exceeds?\b[^.]{0,40} context")
+"""No error type sets this apart from other bad requests, and each server has its own words."""
+_TRY_LATER = "No attempt was used, and the next run tries again."
+
+
+class _Passing(Exception):
+    """A failure that may not happen again."""
+
+    def __init__(self, what: str, wait: float | None = None) -> None:
+        super().__init__(what)
+        self.wait = wait
+
+
+class Model:
+    """One conversation's calls. Each is paid for at its worst case before it is made, and settled after."""
+
+    def __init__(
+        self,
+        agent: Agent,
+        tariff: Tariff,
+        allowance: float,
+        environ: Mapping[str, str],
+        stop: threading.Event,
+    ) -> None:
+        self.usd = 0.0
+        self.tokens = Tokens()
+        self.turns = 0
+        self._agent = agent
+        self._tariff = tariff
+        self._allowance = allowance
+        self._stop = stop
+        self._counted_tokens = self._counted_bytes = 0
+        self._arriving: Message | None = None
+        self._client = client_for(agent, environ)
+
+    def close(self) -> None:
+        self._client.close()
+
+    def reply(self, system: str, tools: Sequence[Any], messages: Sequence[Any], deadline: float) -> Message:
+        request = {"system": system, "tools": tools, "messages": messages}
+        size = len(json.dumps(request, ensure_ascii=False).encode(errors="replace"))
+        # A token is at least a byte, and the history only grows.
+        bound = self._counted_tokens + size - self._counted_bytes + _FRAMING_TOKENS
+        failure: _Passing | None = None
+        for tries in range(_TRIES):
+            most = self._tariff.affordable_output(bound, self._allowance - self.usd, _MOST_OUTPUT_TOKENS)
+            if most < _FEWEST_OUTPUT_TOKENS:
+                break
+            if failure:
+                wait = 2 ** (tries - 1) if failure.wait is None else failure.wait
+                if wait > _LONGEST_WAIT_SECONDS:
+                    break
+                self._stop.wait(wait)
+            try:
+                message, tokens = self._paid_call(request, bound, most, deadline)
+            except _Passing as passing:
+                failure = passing
+                continue
+            if tokens.prompt:
+                self._counted_tokens, self._counted_bytes = tokens.prompt + tokens.output, size
+            return message
+        if failure:
+            raise LoopError(f"The model API keeps failing: {failure}", _TRY_LATER)
+        raise Exhausted(f"could not pay for another call from its ${self._allowance:.2f} of budget.task_usd")
+
+    def _paid_call(
+        self, request: Mapping[str, Any], bound: int, most: int, deadline: float
+    ) -> tuple[Message, Tokens]:
+        self._arriving = None
+        self._require_time(deadline)
+        before = self.usd
+        self.usd += self._tariff.worst_case(bound, most)
+        try:
+            message = self._streamed(request, most, deadline)
+        except anthropic.APIStatusError as error:
+            if error.status_code != 200:
+                self.usd = before
+            raise _meaning(error, self._agent.model or "", self.turns) from None
+        except (anthropic.APIError, httpx2.HTTPError) as error:
+            if isinstance(
+                error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.LocalProtocolError
+            ):
+                self.usd = before
+            raise _Passing(f"no answer from {self._client.base_url.host} ({type(error).__name__})") from None
+        usage = message.usage
+        tokens = Tokens(
+            input=usage.input_tokens or 0,
+            output=usage.output_tokens or 0,
+            cache_write=usage.cache_creation_input_tokens or 0,
+            cache_read=usage.cache_read_input_tokens or 0,
+        )
+        # A gateway that reports no usage has not made the call free.
+        if tokens.prompt:
+            self.usd = before + self._tariff.cost(tokens)
+        self.tokens += tokens
+        self.turns += 1
+        return message, tokens
+
+    def _require_time(self, deadline: float) -> None:
+        if self._stop.is_set():
+            raise Cancelled
+        if time.monotonic() > deadline:
+            when = " in the middle of a reply" if self._arriving else ""
+            raise Exhausted(f"ran out of time{when}", self._arriving)
+
+    def _streamed(self, request: Mapping[str, Any], most: int, deadline: float) -> Message:
+        """While a model thinks, the API may send only pings, which the SDK hides. So another thread reads."""
+        answer = futures.Future[Message]()
+
+        def read() -> None:
+            try:
+                answer.set_result(self._read(request, most, deadline))
+            except Exception as error:
+                answer.set_exception(error)
+
+        threading.Thread(target=read, daemon=True).start()
+        while not futures.wait([answer], 0.1).done:
+            self._require_time(deadline)
+        return answer.result()
+
+    def _read(self, request: Mapping[str, Any], most: int, deadline: float) -> Message:
+        agent = self._agent
+        options: dict[str, Any] = {"output_config": {"effort": agent.effort}} if agent.effort else {}
+        with self._client.messages.stream(
+            model=agent.model or "",
+            max_tokens=most,
+            cache_control={"type": "ephemeral"},
+            **request,
+            **options,
+        ) as stream:
+            # The SDK does not validate events, so a corrupt or empty stream fails in any of these ways.
+            try:
+                for _ in stream:
+                    self._arriving = stream.current_message_snapshot
+                    self._require_time(deadline)
+                message = stream.get_final_message()
+            except (
+                ValueError,
+                AssertionError,
+                RuntimeError,
+                LookupError,
+                AttributeError,
+                TypeError,
+            ) as error:
+                raise _Passing(f"its answer was malformed ({error!r:.200})", wait=0) from None
+        if not message.stop_reason:
+            raise _Passing("its answer was cut off", wait=0)
+        return message
+
+
+def _meaning(error: anthropic.APIStatusError, model: str, turns: int) -> Exception:
+    status = error.status_code
+    detail = error.body.get("error") if isinstance(error.body, dict) else None
+    said = str(detail.get("message") if isinstance(detail, dict) else error.message)[:500]
+    cause = f"The model API refused the call ({status}): {said}"
+    if status == 413 or (status == 400 and _TOO_LONG.search(said)):
+        return Exhausted("filled the model's context")
+    if status in (401, 403):
+        return LoopError(
+            cause, "Set ANTHROPIC_API_KEY to a valid key that may use this model, or mend your other sign-in."
+        )
+    if status == 404:
+        return LoopError(cause, f"Check the model's name, `{model}`, in loop.yaml, and ANTHROPIC_BASE_URL.")
+    out_of_money = isinstance(error, anthropic.EnforcedSpendLimitReachedError) or status == 402
+    if out_of_money or any(sign in said.lower() for sign in ("credit balance", "usage limit", "spend limit")):
+        return LoopError(cause, f"Add credit or raise the limit in the provider's console. {_TRY_LATER}")
+    if status in (200, 408, 409, 429) or status >= 500:
+        return _Passing(f"{said} ({status})", _retry_after(error.response.headers.get("retry-after", "")))
+    # The settings have worked, so the fault is this conversation's. As trouble, each tick would pay for it.
+    if turns:
+        return Exhausted(f"was refused by the model API ({status}): {said.rstrip('.')}")
+    return LoopError(cause, "Check this role's `model` and `effort` in loop.yaml.")
+
+
+def _retry_after(header: str) -> float | None:
+    with suppress(ValueError):
+        if math.isfinite(seconds := float(header)):
+            return seconds
+    return None
+
+
+def converse(assignment: Assignment[R], place: Workplace) -> Worked[R]:
+    agent = assignment.agent
+    tariff = tariff_of(agent.model or "", place.config.prices)
+    return converse_with(
+        Model(agent, tariff, assignment.usd, place.environ, place.checkout.shell.stop), assignment, place
+    )

@@ -1,0 +1,222 @@
+"""The `anthropic` engine: a model uses tools until it hands in a result or meets a limit."""
+
+import json
+import time
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from typing import Any, Generic, Protocol
+
+from anthropic.types import Message, ToolUseBlock
+
+from loopwright.agents.assignment import Assignment, R, Worked, Workplace
+from loopwright.agents.tools import TOOLS, Bash, GiveUp
+from loopwright.errors import Cancelled, LoopError, PatchError
+from loopwright.models.base import Document
+from loopwright.models.results import Shift, Stop, Tokens
+from loopwright.models.validation import Invalid, schema_of, validate
+from loopwright.models.values import duration
+from loopwright.policy.budget import rounded
+
+_MOST_REPEATS = 4
+_MOST_IDLE_TURNS = 3
+_LAST_TURNS = 3
+_NOT_SHOWN = {"$schema", "title", "additionalProperties", "minLength", "maxLength"}
+_NUDGE = "Nothing happens until you call a tool. Carry on, or end with `submit` or `give_up`."
+_CUT_SHORT = "Your reply was cut at the output limit, so nothing was run. Take a smaller step."
+_UNFINISHED = "Your reply did not end as a tool call does, so nothing was run. Make the call again."
+
+
+class Speaker(Protocol):
+    """A model that keeps to an allowance, and counts what it has used."""
+
+    @property
+    def usd(self) -> float: ...
+
+    @property
+    def turns(self) -> int: ...
+
+    @property
+    def tokens(self) -> Tokens: ...
+
+    def reply(
+        self, system: str, tools: Sequence[Any], messages: Sequence[Any], deadline: float
+    ) -> Message: ...
+
+    def close(self) -> None: ...
+
+
+def converse_with(model: Speaker, assignment: Assignment[R], place: Workplace) -> Worked[R]:
+    agent = assignment.agent
+    with closing(model):
+        result: R | Stop
+        conversation = _Conversation(assignment, place)
+        try:
+            result = conversation.hold(model)
+        except Exhausted as limit:
+            if limit.unfinished:
+                conversation.transcribe(limit.unfinished, model.usd)
+            result = Stop(outcome="stopped", reason=f"The {assignment.role} {limit}.")
+        except LoopError as error:
+            result = Stop.from_error(error)
+        except Cancelled:
+            result = Stop(outcome="cancelled", reason="The run was cancelled.")
+    shift = Shift(
+        role=assignment.role,
+        engine=agent.engine,
+        model=agent.model,
+        turns=model.turns,
+        tokens=model.tokens,
+        usd=rounded(model.usd),
+    )
+    return Worked(shift, result, conversation.ran)
+
+
+def _definition(name: str, document: type[Document]) -> dict[str, Any]:
+    schema = _shape(schema_of(document))
+    return {"name": name, "description": schema.pop("description"), "input_schema": schema}
+
+
+def _shape(schema: Mapping[str, Any]) -> dict[str, Any]:
+    """What a model needs of a schema. Lengths are checked here, as some servers cannot compile them."""
+    shape = {key: value for key, value in schema.items() if key not in _NOT_SHOWN}
+    for key, value in shape.items():
+        match key:
+            case "properties" | "$defs":
+                shape[key] = {name: _shape(inner) for name, inner in value.items()}
+            case "anyOf":
+                shape[key] = list(map(_shape, value))
+            case "items":
+                shape[key] = _shape(value)
+            case "description":
+                shape[key] = " ".join(value.split())
+    return shape
+
+
+def _replayed(said: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
+    """The API writes things that it refuses to read back: blank text, and thinking that led to nothing."""
+    blocks = [block for block in said if block["type"] != "text" or block["text"].strip()]
+    while blocks and blocks[-1]["type"] in ("thinking", "redacted_thinking"):
+        blocks.pop()
+    return [{"role": "assistant", "content": blocks}] if blocks else []
+
+
+class _Conversation(Generic[R]):
+    """The history is append-only: the cache and the model's thinking blocks both depend on that."""
+
+    def __init__(self, assignment: Assignment[R], place: Workplace) -> None:
+        self._assignment = assignment
+        self._place = place
+        seconds = min(duration(assignment.agent.timeout).total_seconds(), place.checkout.shell.seconds_left)
+        self._deadline = time.monotonic() + seconds
+        self._tools = {
+            name: tool for name, tool in TOOLS.items() if assignment.role == "maker" or name == "bash"
+        }
+        self.ran: list[str] = []
+        self._heard_back: list[str] = []
+        self._objections: set[str] = set()
+        self._seen: Counter[str] = Counter()
+        self._result: R | Stop | None = None
+
+    def hold(self, model: Speaker) -> R | Stop:
+        assignment = self._assignment
+        offered: dict[str, type[Document]] = {**self._tools, "submit": assignment.reply, "give_up": GiveUp}
+        tools = [_definition(name, document) for name, document in offered.items()]
+        messages: list[Any] = [{"role": "user", "content": assignment.prompt}]
+        idle = 0
+        for turns_left in reversed(range(assignment.agent.max_turns)):
+            if time.monotonic() > self._deadline:
+                raise Exhausted("ran out of time")
+            message = model.reply(assignment.instructions, tools, messages, self._deadline)
+            said = self.transcribe(message, model.usd)
+            answers = self._answer(message)
+            # A command counts only once its result can have been read.
+            self.ran = self.ran if self._result else list(self._heard_back)
+            if self._result is not None:
+                return self._result
+            idle = 0 if answers else idle + 1
+            was_cut = message.stop_reason == "max_tokens"
+            if idle == _MOST_IDLE_TURNS:
+                why = ", and the last was cut at the output limit" if was_cut else ""
+                raise Exhausted(f"used no tool in {idle} replies in a row{why}")
+            notes = [] if answers else [_CUT_SHORT if was_cut else _NUDGE]
+            if turns_left == _LAST_TURNS:
+                notes.append(f"You have {turns_left} replies left. Finish, or give up.")
+            answers += [{"type": "text", "text": note} for note in notes]
+            self._place.record({"role": assignment.role, "heard": answers})
+            messages += _replayed(said)
+            messages.append({"role": "user", "content": answers})
+        raise Exhausted(f"used all of its {assignment.agent.max_turns} turns without a result")
+
+    def transcribe(self, message: Message, usd: float) -> list[dict[str, Any]]:
+        said = [block.to_dict(exclude_none=True) for block in message.content]
+        self._place.record({"role": self._assignment.role, "said": said, "usd": usd})
+        return said
+
+    def _answer(self, message: Message) -> list[dict[str, Any]]:
+        if message.stop_reason == "refusal":
+            category = message.stop_details and message.stop_details.category
+            why = f" (its provider's category: {category})" if category else ""
+            self._result = Stop(
+                outcome="gave-up", reason=f"The {self._assignment.role}'s model declined the task{why}."
+            )
+            return []
+        if message.stop_reason == "model_context_window_exceeded":
+            raise Exhausted("filled the model's context")
+        answers: list[dict[str, Any]] = []
+        for call in (block for block in message.content if block.type == "tool_use"):
+            if self._result is not None:
+                break
+            try:
+                if message.stop_reason != "tool_use":
+                    raise PatchError(_CUT_SHORT if message.stop_reason == "max_tokens" else _UNFINISHED)
+                text, failed = self._use(call), False
+            except (Invalid, PatchError) as refusal:
+                text, failed = str(refusal), True
+            self._notice_repeats(call, text)
+            answers.append(
+                {"type": "tool_result", "tool_use_id": call.id, "content": text, "is_error": failed}
+            )
+        return answers
+
+    def _use(self, call: ToolUseBlock) -> str:
+        role = self._assignment.role
+        if call.name == "give_up":
+            self._result = Stop(
+                outcome="gave-up", reason=f"The {role} gave up: {validate(GiveUp, call.input).reason}"
+            )
+        elif call.name == "submit":
+            reply = validate(self._assignment.reply, call.input)
+            objection = self._assignment.objection(reply, self.ran)
+            if objection and objection not in self._objections:
+                self._objections.add(objection)
+                raise PatchError(objection)
+            self._result = reply
+        elif call.name in self._tools:
+            tool = validate(self._tools[call.name], call.input)
+            self._place.say(f"{role}: {' '.join(tool.gist.split())[:100]}")
+            result = tool.use(self._place.checkout, self._deadline - time.monotonic())
+            self._heard_back += [tool.command] if isinstance(tool, Bash) else []
+            return result
+        else:
+            raise PatchError(f"There is no such tool. Use {', '.join(self._tools)}, submit or give_up.")
+        return "Received."
+
+    def _notice_repeats(self, call: ToolUseBlock, result: str) -> None:
+        """Any step that is new counts as progress, and starts every count afresh."""
+        step = json.dumps([call.name, call.input, result], sort_keys=True)
+        if step not in self._seen:
+            self._seen = Counter(dict.fromkeys(self._seen, 0))
+        self._seen[step] += 1
+        if self._seen[step] == _MOST_REPEATS:
+            raise Exhausted(
+                f"repeated the same `{call.name}` call {_MOST_REPEATS} times with the same result"
+            )
+
+
+class Exhausted(Exception):
+    """The conversation cannot go on, as when its money, time or context has run out."""
+
+    def __init__(self, why: str, unfinished: Message | None = None) -> None:
+        super().__init__(why)
+        self.unfinished = unfinished

@@ -1,0 +1,1 @@
+"""What logs, issues and the ledger say: excerpts, duplicates and causes of failure."""

@@ -1,0 +1,68 @@
+"""Why work failed, in a few words that can be counted."""
+
+from collections.abc import Iterable
+from math import sqrt
+
+from loopwright.models.ledger import LedgerEntry
+
+JUDGED = ("accepted", "failed", "suspect", "rejected", "stopped", "gave-up", "escalated")
+"""The outcomes that say something about the agents' work."""
+
+CAUSES = {
+    "broke-verification": "the patch broke verification",
+    "missed-criterion": "a criterion's command failed",
+    "changed-tests": "it passed only by changing tests",
+    "checker-refused": "the checker refused it",
+    "hit-a-limit": "an agent ran out of money, turns or time",
+    "no-result": "an agent stalled or changed nothing",
+    "gave-up": "an agent gave up",
+    "gate-refused": "the gate refused it",
+    "asked-to-revise": "a person asked for another round",
+    "closed": "a person closed it unmerged",
+    "reverted": "a person reverted it",
+}
+_BY_OUTCOME = {
+    "suspect": "changed-tests",
+    "rejected": "checker-refused",
+    "gave-up": "gave-up",
+    "escalated": "gate-refused",
+}
+_BY_EVENT = {"feedback": "asked-to-revise", "closed": "closed", "reverted": "reverted"}
+_LIMITS = ("could not pay", "turns", "out of time", "context", "timed out")
+
+
+def is_judged(entry: LedgerEntry) -> bool:
+    """Whether it is an attempt at a change that came to a judgement."""
+    return entry.event == "attempt" and entry.step is not None and entry.outcome in JUDGED
+
+
+def cause_of(entry: LedgerEntry) -> str | None:
+    if not is_judged(entry):
+        return _BY_EVENT.get(entry.event)
+    if entry.outcome == "failed":
+        return "missed-criterion" if entry.reason.startswith("The criterion") else "broke-verification"
+    if entry.outcome == "stopped":
+        return "hit-a-limit" if any(sign in entry.reason for sign in _LIMITS) else "no-result"
+    return _BY_OUTCOME.get(entry.outcome or "")
+
+
+def failures_by_cause(entries: Iterable[LedgerEntry]) -> dict[str, list[LedgerEntry]]:
+    """Commonest first. Several remarks in one round are one failure."""
+    found: dict[str, dict[object, LedgerEntry]] = {}
+    for position, entry in enumerate(entries):
+        if cause := cause_of(entry):
+            key = (entry.task, entry.round, entry.run.id) if entry.event == "feedback" else position
+            found.setdefault(cause, {}).setdefault(key, entry)
+    ranked = sorted(found.items(), key=lambda item: (-len(item[1]), item[0]))
+    return {cause: list(failures.values()) for cause, failures in ranked}
+
+
+def wilson(successes: int, trials: int) -> tuple[float, float]:
+    """The 95% interval of a rate. It holds for few trials, and for rates near 0 and 1."""
+    if not trials:
+        return 0.0, 1.0
+    z, rate = 1.959964, min(successes / trials, 1.0)
+    middle = rate + z * z / (2 * trials)
+    spread = z * sqrt(rate * (1 - rate) / trials + z * z / (4 * trials * trials))
+    scale = 1 + z * z / trials
+    return max((middle - spread) / scale, 0.0), min((middle + spread) / scale, 1.0)

@@ -1,0 +1,71 @@
+"""loop.yaml and gate.yaml load, and all that they name exists."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import get_args
+
+from loopwright.agents.promises import given_up
+from loopwright.audit.findings import Found, Problem, Unchecked, some
+from loopwright.audit.subject import MISNAMED, Subject, is_set_up
+from loopwright.errors import LoopError
+from loopwright.loops.prompted import read_prompt
+from loopwright.models.agents import Role
+from loopwright.models.config import CONFIG_FILE
+from loopwright.models.gate import GATE_FILE
+from loopwright.models.load import load_config, load_gate
+from loopwright.models.loops import Level
+from loopwright.policy.prices import tariff_of
+
+
+def is_valid(subject: Subject) -> Found:
+    files = subject.files
+    misnamed = {wrong: right for wrong, right in MISNAMED.items() if wrong in files and right not in files}
+    yield from (
+        Problem(f"{wrong} is not read.", f"Rename it to {right}.") for wrong, right in misnamed.items()
+    )
+    if not (misnamed or is_set_up(files)):
+        yield Problem("Loopwright is not set up here.", "Run `loopwright init`.")
+    for findings in (_in_gate(subject), _in_config(subject)):
+        try:
+            yield from findings
+        except LoopError as error:
+            yield Problem(error.cause, error.fix)
+    if subject.uncommitted:
+        cause = f"Not on {subject.branch} yet: {some(subject.uncommitted)}."
+        yield Problem(
+            cause, f"Commit and push once the rest is in order: the loop reads only {subject.branch}."
+        )
+
+
+def _in_gate(subject: Subject) -> Found:
+    notes: list[str] = []
+    load_gate(subject.files.get(GATE_FILE), warn=notes.append)
+    yield from notes
+
+
+def _in_config(subject: Subject) -> Found:
+    config = load_config(subject.files.get(CONFIG_FILE))
+    if not config.loops:
+        yield Problem(f"{CONFIG_FILE} has no loop.", "Add `daily-triage:` under `loops`.")
+    for file in (loop.file for loop in config.loops.values() if loop and loop.file):
+        if not read_prompt(subject.forge.mirror, subject.commit, file):
+            yield Problem(f"The prompt {file} is missing or empty.", "Write it, and commit it.")
+    for agent in map(config.agents.playing, get_args(Role)):
+        if agent.model and agent.engine in ("anthropic", "claude-code"):
+            try:
+                tariff_of(agent.model, config.prices)
+            except LoopError as error:
+                yield Problem(error.cause, error.fix, "L2")
+
+
+def warnings(subject: Subject, level: Level) -> Iterator[str]:
+    with suppress(Unchecked):
+        promises: dict[tuple[str, str], list[str]] = {}
+        for loss in given_up(subject.config):
+            promises.setdefault((loss.setting, loss.why), []).append(loss.promise)
+        for (setting, why), lost in promises.items():
+            yield f"`{setting}` in {CONFIG_FILE} gives up: {', '.join(lost)}. {why}"
+        # At L0 nothing runs, which the next steps already say.
+        for name, loop in subject.config.loops.items():
+            if loop and loop.level > level > "L0":
+                yield f"{name} is set to {loop.level}, and only what {level} needs was shown to hold."

@@ -1,0 +1,74 @@
+"""A full look at the rules, the state and the transcripts. It leaves the note that a glance goes by."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+
+import bracex
+
+from loopwright.claude_code import spending
+from loopwright.claude_code.cache import Basis, Note
+from loopwright.claude_code.files import stamps_of
+from loopwright.claude_code.session import Event, Project, files_of_branches
+from loopwright.forge.state_branch import STATE_BRANCH, Store
+from loopwright.models.gate import Change, Gate
+from loopwright.models.state import State
+from loopwright.policy.gate import HARNESS, decide
+from loopwright.stages.context import utc_now
+
+_UNBOOKED_SHARE = 0.05
+"""Of `day_usd`. Less than this waits for a later booking, since each is a commit."""
+
+
+@dataclass(frozen=True)
+class Look:
+    note: Note
+    bills: list[spending.Bill]
+    state: State
+    """With all of the session's spend, booked or not."""
+    spent_cap: str | None
+    """The name of a cap that is reached."""
+
+
+def look(project: Project, event: Event, books: bool = False) -> Look:
+    """Spend is booked if `books`, if it has mounted up, or if a cap is reached: no Stop follows a halt."""
+    bills, store = spending.bills_of(event, project.rules.config), Store(project.forge.mirror)
+    seen = _against_the_state(project, event, store, bills)
+    if seen.note.usd > seen.note.booked_usd and (books or seen.note.usd >= seen.note.look_at_usd):
+        spending.book(store, event, bills)
+        seen = _against_the_state(project, event, store, bills)
+    seen.note.leave(event.transcript_path)
+    return seen
+
+
+def _against_the_state(project: Project, event: Event, store: Store, bills: list[spending.Bill]) -> Look:
+    basis = Basis.now(stamps_of(files_of_branches(project.clone, STATE_BRANCH)) | project.stamps)
+    config, stored = project.rules.config, store.read()
+    unbooked = list(spending.unbooked(store, stored, event, bills))
+    state = spending.with_booked(stored.state, unbooked)
+    left, cap = spending.money_left(state, config, utc_now())
+    rules, usd = [*HARNESS, *project.rules.gate.rules.denylist], sum(bill.usd for bill in bills)
+    booked = usd - sum(entry.usd for entry in unbooked)
+    note = Note(
+        basis=basis,
+        root=str(project.clone.root),
+        rules={rule: clues(rule) for rule in rules},
+        dearest=spending.dearest(config, bills),
+        read={str(bill.path): (bill.size, bill.usd) for bill in bills},
+        booked_usd=booked,
+        look_at_usd=min(booked + _UNBOOKED_SHARE * config.budget.day_usd, usd + left),
+        task_usd=config.budget.task_usd,
+    )
+    return Look(note, bills, state, cap if left <= 0 else None)
+
+
+def clues(rule: str) -> list[str]:
+    """Every path that the rule matches holds one of these texts. A clever rule gives the empty text."""
+    folded = unicodedata.normalize("NFKC", rule).casefold().strip()
+    patterns = [""] if re.search(r"[\[(\\]", folded) else bracex.expand(folded, limit=0)
+    pieces = ([piece for piece in re.split(r"[*?/]", pattern) if piece.strip(".")] for pattern in patterns)
+    return [max(some, key=len, default="") for some in pieces]
+
+
+def objection_to(gate: Gate, protected: list[str]) -> str | None:
+    return decide(gate, "commit", [Change(name) for name in protected]).reason if protected else None

@@ -1,0 +1,38 @@
+"""Show whose turn it is: one label on the issue, and one comment."""
+
+from urllib.parse import quote
+
+from loopwright.forge.github import comments
+from loopwright.forge.github.api import Api, Refused
+from loopwright.forge.github.tickets import LABELS
+from loopwright.models.state import TaskRecord
+
+_NEEDS = "issues: write"
+
+
+def announce(api: Api, record: TaskRecord, account: str) -> None:
+    """Without an issue, the pull request's own body says that it is for review."""
+    task, pull = record.task, record.pull
+    number = task.number or (task.theirs.number if task.theirs else pull.number if pull else None)
+    if not number or not (page := comments.page_of(api, number, "turn")):
+        return
+    is_news = record.status == "blocked" or (record.status == "review" and bool(task.number))
+    comments.write(api, page, account, may_create=is_news)
+    if task.number:
+        _relabel(api, number, page.labels, LABELS.get(record.status))
+    # A bot's merge does not always act on "Closes".
+    if record.status == "done" and pull and pull.state == "merged" and page.is_open_issue:
+        api.rest("PATCH", f"issues/{number}", _NEEDS, {"state": "closed", "state_reason": "completed"})
+
+
+def _relabel(api: Api, number: int, present: list[str], wanted: str | None) -> None:
+    """One at a time, because setting them all would undo a label that a person adds meanwhile."""
+    if wanted and wanted not in map(str.lower, present):
+        api.rest("POST", f"issues/{number}/labels", _NEEDS, {"labels": [wanted]})
+    for label in present:
+        if label.lower() in LABELS.values() and label.lower() != wanted:
+            try:
+                api.rest("DELETE", f"issues/{number}/labels/{quote(label, safe='')}", _NEEDS)
+            except Refused as refusal:
+                if refusal.status not in comments.GONE:
+                    raise

@@ -1,0 +1,1 @@
+"""A plain git repository as a forge."""

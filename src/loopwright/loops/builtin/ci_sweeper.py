@@ -1,0 +1,54 @@
+"""ci-sweeper: say why a branch is red, rerun what looks flaky, and have what is real mended."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from loopwright.loops.common.causes import Causes
+from loopwright.loops.common.flakes import Flake, Flakes, reruns
+from loopwright.loops.common.red_branches import red_branch, unresolved
+from loopwright.loops.common.wording import counted, digest
+from loopwright.loops.spec import Look, Survey
+from loopwright.models.findings import Finding
+from loopwright.policy.globs import exactly
+
+EVERY = "15m"
+_OWN_BRANCHES = ("agent/", "loopwright/")
+
+
+def survey(look: Look) -> Survey:
+    causes, flakes = Causes(look), Flakes(look)
+    found = [
+        red for branch, tip in _watched(look).items() for red in red_branch(look, branch, tip, causes, flakes)
+    ]
+    deeds, rerun = reruns(look, (red.failure for red in found if red.is_the_branchs_own))
+    return Survey(
+        findings=[*(red.finding() for red in found), *_flaky_jobs(flakes.all)],
+        tasks=[red.task(look) for red in found if red.is_mendable],
+        still_wanted=list(unresolved(look, found, causes)),
+        deeds=deeds,
+        memory={**causes.memory, **flakes.memory, **rerun},
+    )
+
+
+def _watched(look: Look) -> dict[str, str]:
+    is_wanted = exactly(look.settings.branches)
+    tips = look.mirror.tips("") if look.settings.branches else {}
+    others = {
+        name: tip for name, tip in tips.items() if is_wanted(name) and not name.startswith(_OWN_BRANCHES)
+    }
+    return {**others, look.facts.default_branch(): look.head}
+
+
+def _flaky_jobs(flakes: Sequence[Flake]) -> Iterator[Finding]:
+    by_job = defaultdict(list)
+    for flake in flakes:
+        by_job[flake.workflow, flake.job].append(flake)
+    for (workflow, job), times in by_job.items():
+        yield Finding(
+            key=f"flake-{digest(workflow, job)}",
+            rank="watch",
+            name=job,
+            title=f"Flaky in {workflow}" if workflow else "Flaky",
+            why=f"it failed and then passed on {counted(times, 'commit')}, last on {times[-1].day}.",
+            url=times[-1].url or None,
+        )

@@ -1,0 +1,156 @@
+"""daily-triage: rank what needs a maintainer's eye."""
+
+from collections import Counter
+from collections.abc import Container, Iterator, Mapping, Sequence
+from datetime import datetime, timedelta
+from itertools import zip_longest
+from typing import cast, get_args
+
+from loopwright.loops.common.causes import Causes
+from loopwright.loops.common.flakes import Flakes
+from loopwright.loops.common.red_branches import RedBranch, red_branch, unresolved
+from loopwright.loops.common.updates import is_update
+from loopwright.loops.common.waiting import IDLE, waiting
+from loopwright.loops.common.wording import Priority, as_data, counted, digest, finding_on, listed
+from loopwright.loops.spec import Look, Survey
+from loopwright.models.facts import Issue, Merge
+from loopwright.models.findings import Finding, Rank
+from loopwright.models.tasks import Task
+
+EVERY = "1d"
+UNANSWERED = timedelta(days=7)
+NARROW = 3
+"""The most commits between green and red that still make a failure narrow."""
+MOST_ISSUES = 20
+"""In a section of STATE.md. A backlog of hundreds would hide all that comes after it."""
+_CHANGES = "changes-"
+_DIGEST_ID = "digest"
+_DIGESTED = 60
+_DIGEST = """\
+Write the maintainers' digest of today's triage: the three to five things most worth their time, and why.
+
+{findings}
+"""
+
+Ranking = tuple[Rank, str]
+
+
+def survey(look: Look) -> Survey:
+    facts, causes, flakes = look.facts, Causes(look), Flakes(look)
+    reds = red_branch(look, facts.default_branch(), look.head, causes, flakes)
+    is_swept = "dependency-sweeper" in look.state.loops
+    ci = [red.finding() for red in reds]
+    pulls = waiting(look, (p for p in facts.open_pulls() if not (is_swept and is_update(p))), causes, flakes)
+    issues = list(_issues(facts.open_issues(), look.now))
+    standing = [found for found in (*ci, *_in_turn(pulls, issues)) if found.rank != "noise"]
+    shown = [found for found in standing if found.key not in look.state.dismissals]
+    seen = {found.key: found.name for found in standing}
+    changes = _changes(look, seen)
+    # A loop that looks at one subject more often has the fresher word on it.
+    findings = [
+        *(() if "ci-sweeper" in look.state.loops else ci),
+        *changes,
+        *_in_turn(
+            () if "pr-babysitter" in look.state.loops else pulls,
+            _with_backlog(issues, look.state.dismissals),
+            [_merge(merge) for merge in sorted(facts.merges(look.since), key=lambda merge: merge.merged)],
+        ),
+    ]
+    tasks = [red.task(look) for red in reds if _is_narrow(red, reds)]
+    wanted = [*unresolved(look, reds, causes), *(red.id for red in reds if red.is_mendable)]
+    if look.settings.ask_model and shown:
+        wanted.append(_DIGEST_ID)
+        if look.is_due or _DIGEST_ID not in look.tasks:
+            tasks.append(_digest(look, [*changes, *shown]))
+    return Survey(findings, tasks, wanted, memory={**causes.memory, **flakes.memory, "seen": {**seen}})
+
+
+def rank_issue(issue: Issue, now: datetime) -> Ranking | None:
+    if issue.by_bot:
+        return "noise", f"opened by {issue.author}."
+    if not issue.answered:
+        rank: Rank = "high" if now - issue.created >= UNANSWERED else "watch"
+        return rank, f"nobody has answered {issue.author} since {issue.created:%Y-%m-%d}."
+    return ("watch", f"idle since {issue.updated:%Y-%m-%d}.") if now - issue.updated >= IDLE else None
+
+
+def _issues(issues: Sequence[Issue], now: datetime) -> Iterator[Finding]:
+    for issue in sorted(issues, key=lambda issue: (issue.answered, -issue.number)):
+        if ranking := rank_issue(issue, now):
+            yield finding_on(issue, f"issue-{issue.number}", *ranking)
+
+
+def _with_backlog(issues: Sequence[Finding], dismissed: Container[str]) -> list[Finding]:
+    """Past the newest few of a rank, issues are noise, and one line counts them."""
+    kept, backlog = [], []
+    places: Counter[Rank] = Counter()
+    for found in issues:
+        takes_a_place = found.rank != "noise" and found.key not in dismissed
+        places[found.rank] += takes_a_place
+        if takes_a_place and places[found.rank] > MOST_ISSUES:
+            backlog.append(found.replace(rank="noise"))
+        else:
+            kept.append(found)
+    why = f"{counted(backlog, 'more issue')} unanswered or idle, under Recent Noise and in state.json."
+    count = [Finding(key="issue-backlog", rank="high", name="Issues", title="Backlog", why=why)]
+    return [*(count if backlog else ()), *kept, *backlog]
+
+
+def _merge(merge: Merge) -> Finding:
+    why = f"merged on {merge.merged:%Y-%m-%d}, written by {merge.author}."
+    return finding_on(merge, f"merged-{merge.number}", "noise" if merge.by_bot else "watch", why)
+
+
+def _in_turn(*kinds: Sequence[Finding]) -> list[Finding]:
+    """STATE.md shows only the start of a long section, and no kind should crowd out another."""
+    ranks = ([[found for found in kind if found.rank == rank] for kind in kinds] for rank in get_args(Rank))
+    return [found for ranked in ranks for row in zip_longest(*ranked) for found in row if found]
+
+
+def _changes(look: Look, seen: Mapping[str, str]) -> list[Finding]:
+    """The last difference stands until there is a new one, so that a quiet run changes nothing."""
+    if not (earlier := look.state.loops.get(look.name)) or "seen" not in look.memory:
+        return []
+    before = cast(dict[str, str], look.memory["seen"])
+    if before == seen:
+        return [found for found in (*earlier.findings, *earlier.dismissed) if found.key.startswith(_CHANGES)]
+    old_names, names = set(before.values()), set(seen.values())
+    fresh = [name for key, name in seen.items() if key not in before]
+    groups = {
+        "new": [name for name in fresh if name not in old_names],
+        "changed": [name for name in fresh if name in old_names],
+        "resolved": [name for key, name in before.items() if key not in seen and name not in names],
+    }
+    finding = Finding(
+        key=f"{_CHANGES}{digest(groups)}",
+        rank="watch",
+        name="Changes",
+        title=f"From the report of {earlier.last_run:%Y-%m-%d} to that of {look.now:%Y-%m-%d}",
+        why=", ".join(f"{len(group)} {word}" for word, group in groups.items()) + ".",
+        lines=[f"{word}: {listed(group, 15)}" for word, group in groups.items() if group],
+    )
+    return [finding]
+
+
+def _is_narrow(red: RedBranch, reds: Sequence[RedBranch]) -> bool:
+    """The branch's one real failure, brought by a few known commits."""
+    is_alone = sum(other.failure.kind == "real" for other in reds) == 1
+    return red.is_mendable and is_alone and 0 < len(red.failure.suspects or ()) <= NARROW
+
+
+def _digest(look: Look, findings: Sequence[Finding]) -> Task:
+    first = sorted(findings, key=lambda found: found.rank != "high")[:_DIGESTED]
+    told = (
+        "\n  ".join([f"[{found.rank}] {found.name} {found.title}: {found.why}", *found.lines])
+        for found in first
+    )
+    return Task(
+        id=_DIGEST_ID,
+        loop=look.name,
+        kind="report",
+        title="Digest",
+        body=_DIGEST.format(findings=as_data("\n".join(told), 20_000)),
+        approved_by="loop.yaml",
+        approval=digest(sorted((found.key, found.rank) for found in first)),
+        priority=int(Priority.TRIAGE),
+    )

@@ -1,0 +1,126 @@
+"""dependency-sweeper: order updates by risk, verify the smallest, and leave the rest to a person."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from loopwright.loops.common.updates import RISKS, Update, is_update, risk_of, updates_in
+from loopwright.loops.common.waiting import ci_state
+from loopwright.loops.common.wording import Priority, code, counted, digest, finding_on
+from loopwright.loops.spec import Look, Survey
+from loopwright.models.facts import Alert, PullRequest
+from loopwright.models.findings import Finding, Rank
+from loopwright.models.forge_actions import Note
+from loopwright.models.replies import Answer
+from loopwright.models.tasks import Task
+from loopwright.render.pages import page
+
+EVERY = "6h"
+_SEVERITIES = ("critical", "high", "moderate", "low")
+_MOST_LINES = 5
+
+
+def survey(look: Look) -> Survey:
+    pulls = [(pull, updates_in(pull)) for pull in look.facts.open_pulls() if is_update(pull)]
+    pulls.sort(key=lambda pair: (-RISKS.index(risk_of(pair[1])), pair[0].number))
+    noted = look.by_number("noted", (pull for pull, _ in pulls))
+    findings, tasks, notes = list(_alerts(look.facts.alerts())), [], []
+    for pull, updates in pulls:
+        objection = _objection(pull, updates)
+        tasks += [] if objection else [_task(look, pull)]
+        answer = None if objection else _answer(look, pull)
+        findings.append(_finding(pull, updates, objection, answer))
+        if (answer or str(pull.number) in noted) and look.acts:
+            text = page(
+                "update",
+                commit=pull.head[:7],
+                objection=objection,
+                answer=answer,
+                ci=ci_state(pull.checks),
+                recommended=_is_recommended(pull, answer),
+            )
+            if noted.get(str(pull.number)) != digest(text):
+                noted[str(pull.number)] = digest(text)
+                notes.append(Note(pull.number, "update", text))
+    kept = [_id(pull) for pull, _ in pulls if _answer(look, pull)]
+    return Survey(findings, tasks, kept, deeds=notes, memory={"noted": noted})
+
+
+def _id(pull: PullRequest) -> str:
+    return f"update-{pull.number}"
+
+
+def _objection(pull: PullRequest, updates: list[Update]) -> str | None:
+    """Why it is not for the loop to verify."""
+    reasons = {
+        "it is not patch-level": risk_of(updates) != "patch",
+        "it comes from a fork": pull.from_fork,
+        f"it is not one signed commit by {pull.author}": not pull.is_untouched,
+        "it conflicts with its base": pull.conflicted,
+        "its checks fail": any(check.state == "failed" for check in pull.checks),
+    }
+    return next((reason for reason, holds in reasons.items() if holds), None)
+
+
+def _task(look: Look, pull: PullRequest) -> Task:
+    return Task(
+        id=_id(pull),
+        loop=look.name,
+        kind="verify",
+        title=f"Verify {pull.title}"[:150],
+        body="Run set-up and verification on the update's branch.",
+        url=pull.url,
+        approved_by="loop.yaml",
+        approval=pull.head,
+        priority=int(Priority.DEPENDENCIES),
+        target=pull.branch,
+        choices=["passed", "failed"],
+    )
+
+
+def _answer(look: Look, pull: PullRequest) -> Answer | None:
+    record = look.state.tasks.get(_id(pull))
+    return record.answer if record and record.task.approval == pull.head else None
+
+
+def _is_recommended(pull: PullRequest, answer: Answer | None) -> bool:
+    is_clear = all(check.state in ("passed", "skipped") for check in pull.checks)
+    return answer is not None and answer.choices == ["passed"] and is_clear
+
+
+def _finding(
+    pull: PullRequest, updates: list[Update], objection: str | None, answer: Answer | None
+) -> Finding:
+    risk, ci = risk_of(updates), ci_state(pull.checks)
+    lines = [f"{each.package} {each.versions} ({each.risk})" for each in updates] if updates[1:] else []
+    rank: Rank = "watch"
+    if answer and answer.choices != ["passed"]:
+        rank, stand, advice = "high", "broken", " Verification fails with it."
+        lines = [code(line) for line in answer.answer.splitlines() if line.strip()][-_MOST_LINES:]
+    elif _is_recommended(pull, answer):
+        stand, advice = "recommended", " Verification passes, so merging it is recommended."
+    elif objection:
+        stand, advice = risk, f" A person decides, because {objection}."
+    else:
+        stand, advice = risk, " Verification passes." if answer else ""
+    size = "an update of unknown size" if risk == "unknown" else f"a {risk} update"
+    return finding_on(pull, f"{_id(pull)}.{stand}", rank, f"{size}; {ci}.{advice}", lines[:_MOST_LINES])
+
+
+def _alerts(alerts: Sequence[Alert]) -> Iterator[Finding]:
+    """One finding a package, the gravest first."""
+    by_package = defaultdict(list)
+    for alert in sorted(alerts, key=lambda alert: (_SEVERITIES.index(alert.severity), alert.number)):
+        by_package[alert.package].append(alert)
+    for package, own in by_package.items():
+        yield Finding(
+            key=f"alert-{max(alert.number for alert in own)}",
+            rank="high" if own[0].severity in _SEVERITIES[:2] else "watch",
+            name=package,
+            title=counted(own, "security alert"),
+            why=f"the gravest is {own[0].severity}.",
+            url=own[0].url,
+            lines=[
+                f"{alert.summary} ({alert.manifest}; fixed in {alert.patched or 'no version yet'})"
+                for alert in own[:_MOST_LINES]
+            ],
+        )

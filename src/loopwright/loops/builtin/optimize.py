@@ -1,0 +1,117 @@
+"""optimize: propose changes to the prompts, against the commonest causes of failure."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from loopwright.agents.harness import Harness
+from loopwright.analysis import lessons
+from loopwright.analysis.failure_causes import CAUSES
+from loopwright.forge.state_branch import Store
+from loopwright.loops.common.wording import digest
+from loopwright.loops.spec import Look, Survey
+from loopwright.models.findings import Finding
+from loopwright.models.proposals import Lesson, Proposal
+from loopwright.models.tasks import Task
+from loopwright.render.markdown import verbatim
+from loopwright.render.pages import page
+from loopwright.workspace.git import Git
+
+EVERY = "1w"
+NAME = "optimize"
+_FINDING = "optimize-proposal"
+
+
+def survey(look: Look) -> Survey:
+    """It asks about one set of patterns at a time, and writes the proposal when all are answered."""
+    earlier = look.state.loops.get(NAME)
+    findings = earlier.findings if earlier else []
+    asked, is_awaiting = look.tasks, look.memory.get("awaiting")
+    if any(record.status in ("queued", "working") for record in asked.values()):
+        return Survey(findings, still_wanted=asked.keys(), memory=look.memory)
+    if not look.is_due and not is_awaiting:
+        return Survey(findings, memory=look.memory)
+    patterns = recent_patterns(Store(look.mirror), look.now)
+    if is_awaiting and asked:
+        answers = (
+            (each, record.answer) for each in patterns if (record := asked.get(f"{NAME}-{each.cause}"))
+        )
+        learned = [
+            lesson for each, answer in answers if answer and (lesson := lessons.lesson_from(each, answer))
+        ]
+        files = proposal_files(look.mirror, look.head, patterns, learned, look.now)
+        return Survey(
+            _announcement(files, learned) or findings, memory={**look.memory, "awaiting": False}, files=files
+        )
+    facts = digest([(each.cause, each.failures[-1].at) for each in patterns])
+    # A run that only reports drops the questions, which are then still to be asked.
+    if not patterns or (facts == look.memory.get("facts") and not is_awaiting):
+        return Survey(findings, memory=look.memory)
+    harness = Harness(look.mirror, look.head)
+    tasks = [question(harness, each).replace(approval=facts) for each in patterns]
+    return Survey(findings, tasks, memory={"facts": facts, "awaiting": True})
+
+
+def recent_patterns(store: Store, now: datetime) -> list[lessons.Pattern]:
+    start = now - lessons.WINDOW
+    return lessons.patterns_in(
+        [entry for entry in store.ledger(store.read(), f"{start:%Y-%m}") if entry.at >= start]
+    )
+
+
+def question(harness: Harness, pattern: lessons.Pattern) -> Task:
+    body = harness.render(
+        "optimizer",
+        meaning=CAUSES[pattern.cause],
+        failures=pattern.failures,
+        attempts=pattern.attempts,
+        limit=lessons.MAX_LESSON_CHARACTERS,
+        prompts={name: harness.source(name) for name in lessons.PROMPTS},
+    )
+    return Task(
+        id=f"{NAME}-{pattern.cause}",
+        loop=NAME,
+        kind="report",
+        title=f"Learn from failures in which {CAUSES[pattern.cause]}",
+        body=body,
+        approved_by="loop.yaml",
+        approval="",
+        priority=9,
+        choices=list(lessons.PROMPTS),
+    )
+
+
+def proposal_files(
+    git: Git, head: str, patterns: Sequence[lessons.Pattern], learned: Sequence[Lesson], now: datetime
+) -> dict[str, bytes]:
+    """For the state branch. The page comes first."""
+    shown = []
+    for lesson in learned:
+        earlier = git.read(head, lesson.path)
+        if diff := lessons.diff_of(lesson, None if earlier is None else earlier.decode(errors="replace")):
+            shown.append((lesson, CAUSES[lesson.cause], verbatim(diff.removesuffix("\n"), "diff")))
+    if not shown:
+        return {}
+    proposal = Proposal(at=now, attempts=patterns[0].attempts, lessons=[lesson for lesson, _, _ in shown])
+    name = f"proposals/proposal-{now:%Y-%m-%d}"
+    text = page(
+        "proposal",
+        proposal=proposal,
+        lessons=shown,
+        trial=lessons.TRIAL_ATTEMPTS,
+        replay_command=f"`loopwright replay --proposal {name}.md`",
+        apply_command=f"`loopwright optimize --apply {name}.md`",
+    )
+    return {f"{name}.md": text.encode(), f"{name}.json": proposal.model_dump_json(indent=1).encode()}
+
+
+def _announcement(files: dict[str, bytes], learned: Sequence[Lesson]) -> list[Finding]:
+    return [
+        Finding(
+            key=f"{_FINDING}-{path.removesuffix('.md')[-10:]}",
+            rank="watch",
+            name=f"`{path}`",
+            title="a proposal for the prompts, on the state branch",
+            why=f"against failures in which {'; '.join(CAUSES[lesson.cause] for lesson in learned)}.",
+        )
+        for path in list(files)[:1]
+    ]

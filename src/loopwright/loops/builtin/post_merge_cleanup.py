@@ -1,0 +1,204 @@
+"""post-merge-cleanup: find what recent merges left behind."""
+
+import os
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import cast
+
+from pydantic import JsonValue
+
+from loopwright.loops.common.history import NOTE_FRAGMENTS, RELEASE_NOTES, Commit, commits, first_parents
+from loopwright.loops.common.wording import Priority, as_data, code, counted, digest, finding_on, listed
+from loopwright.loops.spec import Look, Survey
+from loopwright.models.facts import Merge
+from loopwright.models.findings import Finding
+from loopwright.models.tasks import Task
+from loopwright.text.console import printable
+from loopwright.workspace.git import run_git
+
+EVERY = "1d"
+RECENT = timedelta(days=14)
+SMALL = 5
+"""The most files that a clean-up may have to change."""
+_MOST_COMMITS = 500
+_MOST_LINES = 10
+_TODO = re.compile(r"(?:#|//|/\*|<!--|--|;|^\s*\*)\s*(?:TODO|FIXME|XXX|HACK)\b")
+_LASTING = re.compile(
+    r"main|master|dev(elop(ment)?)?|next|stable|staging|prod(uction)?|(release|loopwright|v\d|\d+\.).*"
+    r"|\d+(-\d+)*(-stable)?"
+)
+_BRIEF = """\
+A recent commit removed or moved files that other files still refer to. Point each reference below at the
+file's new place, or take it out where the file is gone for good. Leave alone one that is right as it stands,
+such as one that tells history, and change nothing else.
+
+{references}
+"""
+
+
+@dataclass(frozen=True)
+class Spot:
+    path: str
+    line: int
+    text: str
+
+    def __str__(self) -> str:
+        return f"{printable(self.path)}:{self.line} {code(printable(self.text))}"
+
+
+def survey(look: Look) -> Survey:
+    since = look.now - RECENT
+    known = commits(look.mirror, look.head, _MOST_COMMITS)
+    line = list(first_parents(known, look.head))
+    base = next((commit for commit in line if commit.at < since), line[-1]).sha
+    findings, tasks = [], []
+    for sha, spots in _stale_references(look, base).items():
+        findings.append(_references(known[sha], spots))
+        if len({spot.path for spot in spots}) <= SMALL:
+            tasks.append(_task(look, known[sha], spots))
+    memory: dict[str, JsonValue] = {}
+    if todos := list(_new_todos(look, base)):
+        findings.append(
+            _todos(_lasting_key(look, "todos", [spot.text.strip() for spot in todos], memory), todos)
+        )
+    merges = look.facts.merges(since)
+    for merge in (merge for merge in merges if merge.left_open):
+        why = (
+            f"merged on {merge.merged:%Y-%m-%d}, but {listed(f'#{n}' for n in merge.left_open)} stayed open."
+        )
+        findings.append(finding_on(merge, f"left-open-{merge.number}", "watch", why))
+    landed = set(look.mirror.word("rev-list", f"{base}..{look.head}").split())
+    if names := _merged_branches(look, merges, landed):
+        findings.append(_branches(_lasting_key(look, "branches", names, memory), names))
+    return Survey(findings, tasks, memory=memory)
+
+
+def _lasting_key(look: Look, subject: str, members: Sequence[str], memory: dict[str, JsonValue]) -> str:
+    """It changes only when the list gains a member, so that a dismissed list stays dismissed."""
+    earlier, now = cast(list[str], look.memory.get(subject, [])), set(map(digest, members))
+    named = earlier if now <= set(earlier) else sorted(now)
+    memory[subject] = [*named]
+    return f"{subject}-{digest(named)}"
+
+
+def _tells_history(path: str) -> bool:
+    return bool(path == "STATE.md" or RELEASE_NOTES.fullmatch(path) or NOTE_FRAGMENTS.fullmatch(path))
+
+
+def _grep(look: Look, words: Collection[str], paths: Sequence[str] = ()) -> Iterator[Spot]:
+    asked = ("grep", "-z", "-I", "-n", "-F", "-f", "-", look.head, "--", *paths)
+    said = run_git(
+        *asked,
+        cwd=look.mirror.directory,
+        stdin=os.fsencode("\n".join(words)),
+        env={"GIT_DIR": "."},
+        answers=(0, 1),
+    )
+    for path, number, text in re.findall(r"[0-9a-f]+:([^\0]+)\0(\d+)\0(.*)\n", os.fsdecode(said)):
+        if not _tells_history(path):
+            yield Spot(path, int(number), text[:1000])
+
+
+def _new_todos(look: Look, base: str) -> Iterator[Spot]:
+    """Those that are still there. One that was only moved or indented is not new."""
+    changed = ("diff-tree", "-r", "-p", "-U0", "-M", "-G", "TODO|FIXME|XXX|HACK", base, look.head)
+    lines = [line for line in look.mirror.word(*changed).split("\n") if _TODO.search(line[1:])]
+    added, removed = ({line[1:1001].strip() for line in lines if line[0] == sign} for sign in "+-")
+    if new := added - removed:
+        yield from (spot for spot in _grep(look, new) if spot.text.strip() in new)
+
+
+def _stale_references(look: Look, base: str) -> dict[str, list[Spot]]:
+    """By the commit that removed the file."""
+    files, remover, sha = set(look.mirror.names(look.head)), {}, ""
+    removals = ("--first-parent", "-m", "--no-renames", "--diff-filter=D", "--name-status", "--format=%H")
+    fields = iter(look.mirror.fields("log", "-z", "--reverse", *removals, f"{base}..{look.head}"))
+    for field in fields:
+        if field.strip() != "D":
+            sha = field.strip()
+        elif (path := next(fields)) not in files:
+            remover[path] = sha
+    names = {posixpath.basename(path) for path in remover if "\n" not in path}
+    present = {posixpath.basename(path) for path in files}
+    stale = defaultdict(list)
+    for spot in _grep(look, names) if names else ():
+        if gone := next(_meant(spot, remover, files, present), None):
+            stale[remover[gone]].append(spot)
+    return stale
+
+
+def _meant(
+    spot: Spot, removed: Mapping[str, str], files: Collection[str], names: Collection[str]
+) -> Iterator[str]:
+    """The removed files that a line names, from the root or from its own folder."""
+    for word in re.findall(r"[\w./-]*\w", spot.text):
+        if "/" not in word and "." not in word:
+            continue
+        beside, from_root = (
+            posixpath.normpath(f"{at}/{word}") for at in (f"./{posixpath.dirname(spot.path)}", ".")
+        )
+        is_a_link = f"]({word}" in spot.text
+        # Prose may call any file by its bare name.
+        if beside in files or from_root in files or (word in names and not is_a_link):
+            continue
+        yield from (path for path in (beside, from_root) if path in removed)
+
+
+def _lines(spots: Sequence[Spot]) -> list[str]:
+    more = [f"and {len(spots) - _MOST_LINES} more"] if spots[_MOST_LINES:] else []
+    return [*map(str, spots[:_MOST_LINES]), *more]
+
+
+def _references(commit: Commit, spots: Sequence[Spot]) -> Finding:
+    return Finding(
+        key=f"cleanup-{commit.sha[:12]}",
+        rank="watch",
+        name=commit.sha[:7],
+        title=commit.subject,
+        why=f"it left {counted(spots, 'reference')} to files that it removed.",
+        lines=_lines(spots),
+    )
+
+
+def _task(look: Look, commit: Commit, spots: Sequence[Spot]) -> Task:
+    return Task(
+        id=f"cleanup-{commit.sha[:12]}",
+        loop=look.name,
+        title=f"Update references to files that {commit.sha[:7]} removed",
+        body=_BRIEF.format(
+            references=as_data("\n".join([f"{commit.sha} {commit.subject}", *map(str, spots)]))
+        ),
+        approved_by="loop.yaml",
+        approval=commit.sha,
+        priority=int(Priority.TIDYING),
+    )
+
+
+def _todos(key: str, spots: Sequence[Spot]) -> Finding:
+    return Finding(
+        key=key,
+        rank="watch",
+        name="TODOs",
+        title="Left by recent merges",
+        why=f"{counted(spots, 'new note')} in the code.",
+        lines=_lines(spots),
+    )
+
+
+def _merged_branches(look: Look, merges: Sequence[Merge], landed: Collection[str]) -> list[str]:
+    """A branch that has moved on since its merge holds more work, and is left out."""
+    merged, default = {(merge.branch, merge.head) for merge in merges}, look.facts.default_branch()
+    return sorted(
+        printable(name)
+        for name, tip in look.mirror.tips("").items()
+        if (tip in landed or (name, tip) in merged) and name != default and not _LASTING.fullmatch(name)
+    )
+
+
+def _branches(key: str, names: Sequence[str]) -> Finding:
+    why = f"{listed(map(code, names), 20)}."
+    return Finding(key=key, rank="watch", name="Branches", title="Merged and not deleted", why=why)

@@ -1,0 +1,91 @@
+"""What can be said of a new issue without a model: its labels, its owner and what it lacks."""
+
+import posixpath
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+
+from codeowners import CodeOwners
+
+from loopwright.models.facts import Issue, Label
+
+_VERDICTS = re.compile(
+    r"(?i)^agent:|^loop-|duplicate|invalid|won.?t.?(fix|do)|stale|good.first|help.wanted|triage|priority"
+    r"|^p\d$|^status\b|^needs|confirmed|approved|merge|blocked"
+)
+_KINDS = {
+    "bug|defect": r"\b(bug|crash\w*|errors?|exception|fail(s|ed|ure)?|broken|regression|wrong|incorrect\w*"
+    r"|(does not|doesn.t|not) work\w*)\b",
+    "enhancement|feature|feature request": r"^\W*(add|support|allow|feat(ure)?|proposal)\b|feature request",
+    "documentation|docs": r"\b(docs?|documentation|readme|typo)\b",
+    "question": r"^\W*(how|why|question|is there|is it possible|can i)\b|\?\s*$",
+}
+_BUG = next(iter(_KINDS))
+_TRACE = re.compile(r"Traceback \(most recent|^[ \t]+at [^\s(]+ ?\(.*:\d|^panic:|panicked at", re.MULTILINE)
+_VOTES = 2
+
+
+def is_proposable(label: str) -> bool:
+    """A label that queues work, or that passes judgement, is a person's to give."""
+    return not _VERDICTS.search(label)
+
+
+def _subject(label: str) -> str:
+    """`parser`, of `area: parser`, `area/parser` and `A-parser`."""
+    return " ".join(re.findall(r"[^\W_]+", re.split(r"[:/]|^\w-", label)[-1].lower()))
+
+
+def _kinds(issue: Issue) -> set[str]:
+    kinds = {kind for kind, signs in _KINDS.items() if re.search(signs, issue.title, re.IGNORECASE)}
+    return kinds | ({_BUG} if _TRACE.search(issue.body) else set())
+
+
+def labels_for(issue: Issue, labels: Sequence[Label], similar: Sequence[Issue]) -> list[str]:
+    """Those that its title names or sounds like, and those that similar issues share."""
+    title = " ".join(["", *re.findall(r"[^\W_]+", issue.title.lower()), ""])
+    kinds = {name for kind in _kinds(issue) for name in kind.split("|")}
+    votes = Counter(label for other in similar for label in other.labels)
+    return [
+        name
+        for name in (label.name for label in labels if label.name not in issue.labels)
+        if (subject := _subject(name)) in kinds
+        or (subject[2:] and f" {subject} " in title)
+        or votes[name] >= _VOTES
+    ]
+
+
+def missing_from(issue: Issue) -> list[str]:
+    body = issue.body
+    if len(body.split()) < 5:
+        return ["a description"]
+    if _BUG not in _kinds(issue) and not any(_subject(label) in _BUG.split("|") for label in issue.labels):
+        return []
+    # A form's headings ask for these things, and are no answer.
+    said = re.sub(r"(?m)^(#+ .*|\*\*.*\*\*|_No response_)\s*$", "", body)
+    wanted = {
+        "a version": r"\b\d+\.\d+|\bv\d+\b|\b[0-9a-f]{7,40}\b",
+        "steps to reproduce it": r"(?im)`|^(\t| {4})\S|^ *(1[.)]|\$) |\b(repro\w*|steps)\b",
+    }
+    return [what for what, signs in wanted.items() if not re.search(signs, said)]
+
+
+class Owners:
+    def __init__(self, codeowners: str, files: Iterable[str]) -> None:
+        # GitHub has no character ranges, and the library raises on one that is not closed.
+        self._rules = CodeOwners(re.sub(r"(?m)^[^#\n]*\[.*", "", codeowners))
+        self._by_name = defaultdict(list)
+        for path in files:
+            self._by_name[posixpath.basename(path)].append(path)
+
+    def of(self, issue: Issue) -> list[str]:
+        """Whoever owns most of the files that it names, as a path, a bare name or a line of a traceback."""
+        words = re.findall(r"[\w./-]+", f"{issue.title} {issue.body}".replace("\\", "/"))
+        paths = filter(None, map(self._file, dict.fromkeys(word.rstrip(".") for word in words)))
+        owners = Counter(tuple(name for _, name in self._rules.of(path)) for path in paths)
+        return next((list(names) for names, _ in owners.most_common() if names), [])
+
+    def _file(self, word: str) -> str | None:
+        same_name = self._by_name.get(posixpath.basename(word), []) if re.search(r"[./]", word) else []
+        whole = [path for path in same_name if f"/{word}".endswith(f"/{path}")]
+        partial = [path for path in same_name if path.endswith(f"/{word}")]
+        return max(whole, key=len) if whole else partial[0] if len(partial) == 1 else None

@@ -1,0 +1,138 @@
+"""loop.yaml."""
+
+import re
+from typing import Annotated, Literal, Self, get_args
+
+from pydantic import Field, ValidationError, field_validator, model_validator
+
+from loopwright.models.agents import Agents, Price
+from loopwright.models.base import Document, Several, Text, Usd
+from loopwright.models.loop_names import LoopName
+from loopwright.models.loops import Loop
+from loopwright.models.schedules import SCHEDULES
+from loopwright.models.state import ALL_LOOPS
+from loopwright.models.validation import closest
+from loopwright.models.values import Duration, SecretName, Variable
+from loopwright.models.verify import Proof, Verify
+
+CONFIG_FILE = "loop.yaml"
+REPO_NAME = r"^[\w.-]+/[\w.-]+$"
+BUILT_IN: tuple[str, ...] = get_args(LoopName)
+_ONLY_FOR = {
+    "ask_model": ("daily-triage", "issue-triage"),
+    "branches": ("ci-sweeper",),
+    "labels": ("issue-triage",),
+}
+
+
+class Service(Document):
+    run: Text
+    """A command that stays in the foreground while the task runs."""
+    ready: Text | None = None
+    """A command that succeeds once the service answers."""
+    timeout: Duration = "60s"
+    """How long to wait for `ready`."""
+
+
+class SandboxOptions(Document):
+    read: Several[Text] = []
+    """More files and folders of the machine to show, read-only."""
+
+
+class Budget(Document):
+    task_usd: Annotated[float, Field(gt=0)] = 2.0
+    """The most that one attempt may cost."""
+    day_usd: Usd = 10.0
+    """The most that all loops may spend in a UTC day."""
+    month_usd: Usd = 100.0
+    """The most that all loops may spend in a UTC month."""
+    open_pulls: Annotated[int, Field(ge=0)] = 5
+    """The most pull requests that may be open or in the making."""
+    day_minutes: Annotated[int, Field(ge=0)] | None = None
+    """The most runner minutes that make and check jobs may use in a UTC day."""
+
+    @model_validator(mode="after")
+    def _funds_one_attempt(self) -> Self:
+        for name, cap in (("day_usd", self.day_usd), ("month_usd", self.month_usd)):
+            if 0 < cap < self.task_usd:
+                raise ValueError(f"{name} cannot fund one attempt; lower task_usd to {cap:g} or less")
+        return self
+
+
+def _advice_on_name(name: str, loop: Loop) -> str | None:
+    if name in BUILT_IN:
+        return "give a loop with its own prompt another name" if loop.is_prompted else None
+    if not loop.is_prompted:
+        meant = closest(name, BUILT_IN)
+        known = f"did you mean `{meant}`?" if meant else f"the built-in loops are {', '.join(BUILT_IN)}."
+        return f"{known} A loop of your own needs `prompt:` or `file:`"
+    if name in (ALL_LOOPS, SCHEDULES):
+        return "choose another name: this one is taken"
+    is_plain = re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,59}", name)
+    return None if is_plain else "name it with up to 60 letters, digits, `-` and `_`"
+
+
+def _advice_on_keys(name: str, loop: Loop) -> str | None:
+    for key, readers in _ONLY_FOR.items():
+        if getattr(loop, key) and name not in readers:
+            return f"remove `{key}`, which is only for {' and '.join(readers)}"
+    return None
+
+
+class Config(Document):
+    """The configuration of Loopwright's loops."""
+
+    version: Literal[1]
+    """The format's version."""
+    repo: Annotated[str, Field(pattern=REPO_NAME, examples=["OWNER/NAME"])] | None = None
+    """The GitHub repository that commands on a laptop act on."""
+    setup: Several[Text] = []
+    """Commands that prepare a fresh checkout. They alone have the network."""
+    setup_secrets: Several[SecretName] = []
+    """Names of secrets that `setup` gets as variables. They are unreadable afterwards."""
+    verify: Several[Text | Verify] = []
+    """Commands that must pass."""
+    proof: Proof = Proof()
+    """How patches are proven."""
+    services: Several[Text | Service] = []
+    """Servers kept running on a loopback that the task's commands share."""
+    env: dict[Variable, str | int | bool] = {}
+    """Variables for every command. $PATH, $HOME and $PWD (the checkout) are expanded."""
+    sandbox: Literal["none"] | SandboxOptions = SandboxOptions()
+    """`none` runs commands with all of the job's rights."""
+    budget: Budget = Budget()
+    """Caps for the whole repository."""
+    prices: dict[str, Price] = {}
+    """Prices by model id, over the packaged ones."""
+    attempts: Annotated[int, Field(ge=1, le=20)] = 3
+    """How often a task is tried before it is blocked."""
+    parallel: Annotated[int, Field(ge=1, le=64)] = 4
+    """The most tasks at work at once."""
+    agents: Agents = Agents()
+    """Who plays each role."""
+    loops: dict[str, Loop | None] = {"daily-triage": None, "issue-queue": None}
+    """The loops to run: built-in ones by their names, and your own under any other."""
+    required_checks: Several[Text] = []
+    """The names of the CI checks that must have passed before a loop at L3 merges."""
+    state_md: Literal["state-branch", "default-branch"] = "state-branch"
+    """Where STATE.md lives."""
+
+    @field_validator("loops")
+    @classmethod
+    def _names_fit(cls, loops: dict[str, Loop | None]) -> dict[str, Loop | None]:
+        for name, loop in loops.items():
+            if advice := _advice_on_name(name, loop or Loop()) or _advice_on_keys(name, loop or Loop()):
+                # A plain ValueError would point at `loops`, and not at the name's own line.
+                raise ValidationError.from_exception_data(
+                    "loops",
+                    [{"type": "value_error", "loc": (name,), "input": name, "ctx": {"error": advice}}],
+                )
+        return loops
+
+    @property
+    def verify_steps(self) -> list[Verify]:
+        return [Verify(run=step) if isinstance(step, str) else step for step in self.verify]
+
+    def loop(self, name: str) -> Loop | None:
+        """The settings of a loop that is switched on. The one that runs scheduled prompts always is."""
+        return self.loops.get(name) or Loop() if name in (*self.loops, SCHEDULES) else None

@@ -1,0 +1,32 @@
+"""What running the repository's own checks shows about a patch."""
+
+from typing import Literal
+
+from loopwright.models.base import Document
+
+Verdict = Literal["proven", "unproven", "suspect", "failed"]
+
+
+class Observation(Document):
+    """One test or command, without the change and with it."""
+
+    name: str
+    before: str
+    after: str
+    meaning: str
+
+
+class Evidence(Document):
+    verdict: Verdict
+    reason: str
+    observations: list[Observation] = []
+    not_proven: list[str] = []
+    test_changes: list[str] = []
+    """What makes it `suspect`: each change to the judge, in a sentence."""
+    flaky: list[str] = []
+    """Tests and commands whose result flipped on a rerun."""
+    unnoticed: list[str] = []
+    """Hunks, as `path:line`, that can be reverted with no test noticing."""
+    red_on_both_sides: bool = False
+    output: str = ""
+    """What the failing command printed."""

@@ -1,0 +1,182 @@
+"""What a forge says about the repository now."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from loopwright.models.pulls import PullState
+from loopwright.models.tasks import USUAL_PRIORITY, Remark
+
+
+@dataclass(frozen=True)
+class Job:
+    """What GitHub Actions knows of one of its own checks."""
+
+    id: int
+    run: int
+    attempt: int = 1
+    event: str = "push"
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    state: Literal["passed", "failed", "pending", "skipped", "cancelled", "awaiting-approval"]
+    url: str | None = None
+    workflow: str = ""
+    job: Job | None = None
+    finished: datetime | None = None
+    is_retired: bool = False
+    """Its workflow has been deleted or switched off."""
+    before: tuple["Check", ...] = ()
+    """Its earlier results on the same commit, newest first."""
+
+
+@dataclass(frozen=True)
+class BranchChecks:
+    """The checks of the default branch's newest commit that has finished any."""
+
+    branch: str
+    commit: str
+    checks: tuple[Check, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class CheckedCommit:
+    sha: str
+    subject: str
+    author: str
+    checks: tuple[Check, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Item:
+    number: int
+    title: str
+    url: str
+    author: str
+    by_bot: bool = False
+    created: datetime
+    updated: datetime
+    body: str = ""
+    labels: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class PullRequest(Item):
+    head: str = ""
+    branch: str = ""
+    base_branch: str = ""
+    from_fork: bool = False
+    draft: bool = False
+    conflicted: bool = False
+    review: Literal["approved", "changes-requested"] | None = None
+    reviewed: datetime | None = None
+    """When that verdict was last given."""
+    reviewers: tuple[str, ...] = ()
+    """Who is asked for a review."""
+    asked: datetime | None = None
+    """When a review was last asked for."""
+    committed: datetime | None = None
+    message: str = ""
+    """That of its last commit."""
+    is_untouched: bool = False
+    """It has one commit, which its author wrote and GitHub signed."""
+    checks: tuple[Check, ...] = ()
+
+
+@dataclass(frozen=True)
+class Invitation:
+    """A writer's leave to add commits to a pull request, and what writers' reviews ask for."""
+
+    id: str
+    by: str
+    remarks: tuple[Remark, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Issue(Item):
+    answered: bool = False
+    """A maintainer wrote it, or a person other than its author has replied."""
+    assigned: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Merge(Item):
+    merged: datetime
+    head: str = ""
+    branch: str | None = None
+    """None when it came from a fork."""
+    left_open: tuple[int, ...] = ()
+    """The issues that it says it closes, and that are open."""
+
+
+@dataclass(frozen=True)
+class Label:
+    name: str
+    description: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Alert:
+    number: int
+    package: str
+    severity: str
+    summary: str
+    manifest: str
+    patched: str | None
+    url: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ticket:
+    """An issue or task file that asks for work, or that the loop has a hand in."""
+
+    id: str
+    title: str
+    body: str
+    number: int | None = None
+    url: str | None = None
+    approval: str | None = None
+    """Identifies the act of queueing it. None when nobody is asking now."""
+    approved_by: str = ""
+    priority: int = USUAL_PRIORITY
+    problem: str | None = None
+    """Why the request cannot be taken up, and what to do."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class PullView:
+    """One of the loop's own pull requests, as it stands."""
+
+    state: PullState
+    head: str
+    base_branch: str
+    merge_commit: str | None = None
+    body: str = ""
+    draft: bool = False
+    conflicted: bool = False
+    labels: tuple[str, ...] = ()
+    checks: tuple[Check, ...] = ()
+    changes_requested: bool = False
+    unresolved_threads: bool = False
+    review_required: bool = False
+    merge_queue: bool = False
+    signatures_required: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class News:
+    """What has happened around a task since it was last looked at."""
+
+    pull: PullView | None = None
+    read: tuple[str, ...] = ()
+    """The ids of all comments that are new, whoever wrote them."""
+    remarks: tuple[Remark, ...] = ()
+    """Those of them by people who may steer."""
+    body: str | None = None
+    """The issue's text, if such a person was the last to edit it."""
+    is_withdrawn: bool = False
+    """Its issue is closed or gone."""
+    is_partial: bool = False
+    """Only the latest comments were read, and an earlier one may hold the merge."""

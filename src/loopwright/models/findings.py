@@ -1,0 +1,45 @@
+"""What loops remember between ticks."""
+
+from typing import Literal
+
+from pydantic import AwareDatetime, JsonValue
+
+from loopwright.models.base import Document
+
+Rank = Literal["high", "watch", "noise"]
+
+
+class Finding(Document):
+    key: str
+    """The same for as long as the subject is. Letters, digits, `.`, `_` and `-`."""
+    rank: Rank
+    name: str
+    title: str
+    why: str
+    url: str | None = None
+    lines: list[str] = []
+    """Details, one to a line."""
+
+
+class Dismissal(Document):
+    """A person's wish not to see a finding."""
+
+    subject: str
+    at: AwareDatetime
+    until: AwareDatetime | None = None
+    """The end of a snooze."""
+    gone: AwareDatetime | None = None
+    """Since when no loop has found it."""
+
+
+class LoopRecord(Document):
+    last_run: AwareDatetime
+    since: AwareDatetime | None = None
+    """The last run in an earlier slot of the cadence."""
+    changed: AwareDatetime | None = None
+    """The last run that saw anything new. It sets the pace of `every: auto`."""
+    findings: list[Finding] = []
+    dismissed: list[Finding] = []
+    """What it also found, and nobody is shown."""
+    memory: dict[str, JsonValue] = {}
+    """The loop's own."""

@@ -1,0 +1,71 @@
+"""The settings of one loop."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from loopwright.models.base import Document, Several, Text, Usd
+from loopwright.models.values import Cron, Every, OneName, PromptFile, Zone
+
+Level = Literal["L0", "L1", "L2", "L3"]
+MAX_PROMPT_CHARACTERS = 25_000
+Prompt = Annotated[Text, Field(max_length=MAX_PROMPT_CHARACTERS)]
+
+
+class LoopBudget(Document):
+    """Caps for one loop. The repository's own still hold."""
+
+    task_usd: Annotated[float, Field(gt=0)] | None = None
+    """The most that one of its attempts may cost."""
+    day_usd: Usd | None = None
+    """The most that it may spend in a UTC day."""
+    month_usd: Usd | None = None
+    """The most that it may spend in a UTC month."""
+    day_runs: Annotated[int, Field(ge=0)] | None = None
+    """The most attempts that it may start in a UTC day."""
+
+
+class Timing(Document):
+    every: Every | None = None
+    """The cadence, such as `30m` or `2 hours`, or `auto`. Each loop has its own default."""
+    cron: Cron | None = None
+    """The times to run at, in place of `every`."""
+    timezone: Zone | None = None
+    """The IANA time zone of `cron`. The default is UTC."""
+
+    @model_validator(mode="after")
+    def _has_one_cadence(self) -> Self:
+        if self.every and self.cron:
+            raise ValueError("keep `every` or `cron`, not both")
+        if self.timezone and not self.cron:
+            raise ValueError("add `cron`, or remove `timezone`: `every` counts in UTC")
+        return self
+
+
+class Loop(Timing):
+    level: Level = "L1"
+    """L0 shows what it would do, L1 reports, L2 opens pull requests, L3 also merges."""
+    budget: LoopBudget = LoopBudget()
+    """Lower caps for this loop alone."""
+    ask_model: bool = False
+    """Also ask the reporter: for `daily-triage`'s digest, and to confirm `issue-triage`'s proposals."""
+    branches: Several[OneName] = []
+    """For `ci-sweeper`: branches to watch and mend besides the default one. `*` matches within a name."""
+    labels: Several[OneName] = []
+    """For `issue-triage` at L2: the labels that it may apply."""
+    prompt: Prompt | None = None
+    """For a loop of your own: what to do at each run."""
+    file: PromptFile | None = None
+    """In place of `prompt`: a Markdown file in `.loopwright/` or `.claude/`."""
+
+    @model_validator(mode="after")
+    def _has_one_prompt(self) -> Self:
+        if self.prompt and self.file:
+            raise ValueError("keep `prompt` or `file`, not both")
+        if self.prompt and not self.prompt.strip():
+            raise ValueError("give `prompt` some words")
+        return self
+
+    @property
+    def is_prompted(self) -> bool:
+        return bool(self.prompt or self.file)

@@ -1,0 +1,9 @@
+"""Where things are in a repository. The hooks' fast path reads this, so it imports nothing."""
+
+STATE_MD = "STATE.md"
+
+
+TASKS_FOLDER = ".claude/tasks"
+
+
+WORKTREES = ".claude/worktrees"

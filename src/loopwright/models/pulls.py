@@ -1,0 +1,85 @@
+"""The loop's own pull requests, before and after they are published."""
+
+from typing import Literal
+
+from pydantic import AwareDatetime
+
+from loopwright.models.base import Commit, Document
+from loopwright.models.evidence import Verdict
+
+PullState = Literal["open", "merged", "closed"]
+
+
+class Account(Document):
+    """What is known of one commit: all that its reviewer and the merge need."""
+
+    verdict: Verdict
+    approved: bool = False
+    """By a checker."""
+    confirmed: list[str] = []
+    """The criteria that were shown to hold."""
+    unjudged: list[str] = []
+    """The criteria that nothing could decide."""
+    look_at: list[str] = []
+    human_checks: list[str] = []
+    cautions: list[str] = []
+    """Why only a person may merge it."""
+    files: list[str] = []
+
+
+class Intent(Document):
+    """A commit that is decided and paid for. Its patch is in `patches/`."""
+
+    base: Commit
+    onto: Commit | None = None
+    """Where the work branch stood."""
+    parents: list[Commit]
+    commit: Commit
+    at: AwareDatetime
+    message: str
+    title: str
+    body: str
+    account: Account
+    is_refresh: bool = False
+    """It only brings the branch up to date."""
+
+    @property
+    def draft(self) -> bool:
+        return self.account.verdict == "suspect"
+
+    def as_pull(self, url: str, number: int | None = None) -> "Pull":
+        return Pull(commit=self.commit, base=self.base, number=number, url=url, account=self.account)
+
+
+class Pull(Document):
+    commit: Commit
+    """The last commit that the loop pushed."""
+    base: Commit
+    """What that commit was proven against."""
+    number: int | None = None
+    url: str
+    account: Account
+    approval: str = ""
+    """The task's, when this was pushed."""
+    round: int = 1
+    """The task's, when this was pushed."""
+    state: PullState = "open"
+    refreshes: int = 0
+    """How often it was brought up to date in this round."""
+    missing: list[str] = []
+    """Why a loop at L3 has not merged it."""
+    merge_tried: AwareDatetime | None = None
+    merge_due: bool = False
+
+
+class Landed(Document):
+    """A recent merge, remembered so that a revert of it is noticed."""
+
+    task: str
+    loop: str
+    title: str
+    commit: Commit
+    number: int | None = None
+    url: str
+    at: AwareDatetime
+    auto: bool

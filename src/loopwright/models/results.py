@@ -1,0 +1,81 @@
+"""What make and check leave for settle."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from loopwright.errors import LoopError
+from loopwright.models.agents import Role
+from loopwright.models.base import Commit, Document, Usd
+from loopwright.models.evidence import Evidence
+from loopwright.models.replies import Answer, Design, Review
+
+MAX_PATCH_BYTES = 2_000_000
+
+
+class Tokens(Document):
+    input: int = 0
+    output: int = 0
+    cache_write: int = 0
+    cache_read: int = 0
+
+    def __add__(self, other: "Tokens") -> "Tokens":
+        return Tokens(**{name: count + getattr(other, name) for name, count in self})
+
+    @property
+    def prompt(self) -> int:
+        return self.input + self.cache_write + self.cache_read
+
+
+class Shift(Document):
+    """One role's work on one attempt."""
+
+    role: Role
+    engine: str
+    model: str | None = None
+    turns: int = 0
+    tokens: Tokens = Tokens()
+    usd: Usd = 0.0
+
+
+class Stop(Document):
+    """Why a stage ended without its product."""
+
+    outcome: Literal["stopped", "gave-up", "trouble", "cancelled"]
+    reason: str
+    fix: str = ""
+    """For trouble: how a person can mend it."""
+
+    @classmethod
+    def from_error(cls, error: LoopError) -> "Stop":
+        return cls(outcome="trouble", reason=error.cause, fix=error.fix)
+
+
+class StageResult(Document):
+    version: Literal[1] = 1
+    claim: str
+    base: Commit
+    patch_sha256: str | None = None
+    shifts: list[Shift] = []
+    seconds: Annotated[float, Field(ge=0)] = 0.0
+    stop: Stop | None = None
+
+    @property
+    def usd(self) -> float:
+        return sum(shift.usd for shift in self.shifts)
+
+
+class Made(StageResult):
+    """The result of the make stage. The patch is a file beside it."""
+
+    harness: str | None = None
+    design: Design | None = None
+    summary: str = ""
+    answer: Answer | None = None
+
+
+class Checked(StageResult):
+    """The result of the check stage."""
+
+    evidence: Evidence | None = None
+    review: Review | None = None

@@ -1,0 +1,49 @@
+"""Prompts that a person has scheduled from the terminal, and the answers to prompts."""
+
+import re
+from typing import Annotated
+
+from pydantic import AwareDatetime, Field
+
+from loopwright.models.base import Document
+from loopwright.models.loops import Prompt, Timing
+
+SCHEDULES = "schedules"
+"""The loop that their tasks belong to. It needs no entry in loop.yaml."""
+DEFAULT_PROMPT_FILE = ".claude/loop.md"
+_REMINDER = re.compile(r"(?is)remind (?:me|us) (?:to|about|of|that)\s.{1,130}")
+"""Short enough for its title to hold all of it."""
+
+
+class Schedule(Document):
+    id: Annotated[str, Field(pattern=r"^[a-z0-9]{1,12}$")]
+    prompt: Prompt | None = None
+    """Without one, the default prompt is read at each run."""
+    timing: Timing | None = None
+    """None for a one-off."""
+    due: AwareDatetime | None = None
+    """The next run. None once a one-off has been started."""
+    expires: AwareDatetime | None = None
+
+    @property
+    def task_id(self) -> str:
+        return f"schedule-{self.id}"
+
+    @property
+    def key(self) -> str:
+        """Of its line in STATE.md."""
+        return f"schedule.{self.id}"
+
+    @property
+    def is_reminder(self) -> bool:
+        """It is only shown when it is due, which needs no model."""
+        return not self.timing and bool(_REMINDER.fullmatch(self.prompt or ""))
+
+    @property
+    def title(self) -> str:
+        return " ".join(self.prompt.split())[:150] if self.prompt else "The maintenance prompt"
+
+
+class Answered(Document):
+    at: AwareDatetime
+    text: str

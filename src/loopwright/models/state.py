@@ -1,0 +1,163 @@
+"""state.json: all that one tick leaves for the next."""
+
+from typing import Literal
+
+from pydantic import AwareDatetime
+
+from loopwright.models.base import Commit, Document, TaskId, Usd
+from loopwright.models.findings import Dismissal, LoopRecord
+from loopwright.models.pulls import Intent, Landed, Pull
+from loopwright.models.replies import Answer, Design
+from loopwright.models.schedules import Answered, Schedule
+from loopwright.models.tasks import Remark, Task
+
+STATE_VERSION = 1
+ALL_LOOPS = "all"
+
+Status = Literal["queued", "working", "review", "blocked", "done"]
+Step = Literal["design", "rework", "reprove"]
+Outcome = Literal[
+    "accepted",
+    "answered",
+    "failed",
+    "suspect",
+    "rejected",
+    "stopped",
+    "gave-up",
+    "escalated",
+    "conflicted",
+    "trouble",
+    "lost",
+    "cancelled",
+    "tried",
+]
+
+
+class Run(Document):
+    """One attempt of a workflow run, or one tick of a `loopwright run` process."""
+
+    id: str
+    attempt: int = 1
+    url: str | None = None
+
+
+class Lease(Document):
+    run: Run
+    deadline: AwareDatetime
+
+
+class Claim(Document):
+    """One run's right to make one attempt, with the money and the time reserved for it."""
+
+    id: str
+    lease: Lease
+    at: AwareDatetime
+    rules: Commit
+    """The default branch's commit, whose configuration holds."""
+    base: Commit
+    onto: Commit | None = None
+    """The work branch's commit, when there is one to carry on from."""
+    usd: Usd
+    checker_usd: Usd
+    """The part of `usd` that the designer and the maker may not touch."""
+    minutes: int
+    """For make and check together."""
+    trial: bool = False
+    """Its spend is booked, and nothing else comes of it."""
+
+
+class Attempt(Document):
+    at: AwareDatetime
+    outcome: Outcome
+    reason: str
+    detail: str = ""
+    """The output or objections that the next attempt should see."""
+    approach: str = ""
+    usd: Usd
+    patch_sha256: str | None = None
+    failure: str | None = None
+    """A digest that is the same for the same error."""
+    run_url: str | None = None
+
+
+class TaskRecord(Document):
+    task: Task
+    status: Status = "queued"
+    since: AwareDatetime
+    note: str = ""
+    """Why it has this status."""
+    step: Step = "design"
+    """Where the next attempt starts: with the designer, the maker, or the proof of what there is."""
+    round: int = 1
+    first_round: int = 1
+    """The round that its latest approval started."""
+    attempts: list[Attempt] = []
+    """Of this round."""
+    usd: Usd = 0.0
+    remarks: list[Remark] = []
+    heard: list[str] = []
+    """The ids of all comments that have been read, heeded or not."""
+    held_by: str | None = None
+    """Whose comment has left the merge to a person."""
+    design: Design | None = None
+    summary: str = ""
+    """The maker's, of the patch that is kept or published."""
+    answer: Answer | None = None
+    claim: Claim | None = None
+    intent: Intent | None = None
+    pull: Pull | None = None
+    patch_kept: bool = False
+    """Whether `patches/` holds a patch for this task."""
+    delivery: Lease | None = None
+    """Set while the forge does not yet show this record: the run that is to bring it up to date."""
+    told: str | None = None
+    """The turn that people were last notified of."""
+
+    @property
+    def open_pull(self) -> Pull | None:
+        return self.pull if self.pull and self.pull.state == "open" else None
+
+
+class Spent(Document):
+    usd: Usd = 0.0
+    runs: int = 0
+    minutes: int = 0
+
+    def __add__(self, other: "Spent") -> "Spent":
+        usd = round(self.usd + other.usd, 8)
+        return Spent(usd=usd, runs=self.runs + other.runs, minutes=self.minutes + other.minutes)
+
+
+class Pause(Document):
+    at: AwareDatetime
+    reason: str
+    merging_only: bool = False
+    """The loop goes on at L2."""
+
+
+class State(Document):
+    """Loopwright's memory between ticks."""
+
+    version: Literal[1] = 1
+    tasks: dict[TaskId, TaskRecord] = {}
+    loops: dict[str, LoopRecord] = {}
+    spend: dict[str, dict[str, Spent]] = {}
+    """What is booked, by UTC day and loop, for this month and the last."""
+    pauses: dict[str, Pause] = {}
+    """By loop, or under `all`."""
+    pause_label: str | None = None
+    """The issue that held the kill switch's label at the last look."""
+    failing: dict[str, int] = {}
+    """By loop: how many of its tasks in a row have been blocked by their failures."""
+    landed: list[Landed] = []
+    schedules: list[Schedule] = []
+    answers: dict[TaskId, Answered] = {}
+    """By task: the answer before the one that is being worked on."""
+    dismissals: dict[str, Dismissal] = {}
+    """By the finding's key."""
+
+    def with_record(self, record: TaskRecord) -> "State":
+        return self.replace(tasks={**self.tasks, record.task.id: record})
+
+    def without(self, task_id: str) -> "State":
+        return self.replace(tasks={key: record for key, record in self.tasks.items() if key != task_id})

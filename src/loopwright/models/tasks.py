@@ -1,0 +1,74 @@
+"""A piece of work, and what people say about it."""
+
+from typing import Literal
+
+from loopwright.models.agents import Role
+from loopwright.models.base import Document, TaskId
+
+USUAL_PRIORITY = 2
+
+
+class TheirPull(Document):
+    """Someone else's pull request, on a branch of this repository."""
+
+    number: int
+    branch: str
+    head: str = ""
+    """Its commit when the task was made."""
+
+
+class Task(Document):
+    """A piece of work, in the words that a person approved."""
+
+    id: TaskId
+    loop: str
+    title: str
+    body: str
+    kind: Literal["change", "report", "verify"] = "change"
+    """A change yields a patch, a report yields a model's answer, and `verify` runs the verification alone."""
+    number: int | None = None
+    """The issue that it came from."""
+    url: str | None = None
+    approved_by: str
+    approval: str
+    """Differs whenever a person approves the task anew, or the facts behind it change."""
+    priority: int = USUAL_PRIORITY
+    """Lower goes first."""
+    target: str | None = None
+    """The branch that it is for, when that is not the default branch."""
+    theirs: TheirPull | None = None
+    """The pull request to add a commit to, in place of opening one."""
+    choices: list[str] = []
+    """For a report: the options that its answer picks from."""
+
+    @property
+    def branch(self) -> str:
+        return self.theirs.branch if self.theirs else f"agent/{self.id}"
+
+    @property
+    def roles(self) -> tuple[Role, ...]:
+        if self.kind == "change":
+            return "designer", "maker", "checker"
+        return ("reporter",) if self.kind == "report" else ()
+
+    @property
+    def name(self) -> str:
+        number = self.theirs.number if self.theirs else self.number
+        return f"#{number}" if number else self.id
+
+
+class Remark(Document):
+    """Something said about a task by a person who may steer it, or by a loop."""
+
+    id: str
+    on: Literal["issue", "pull"]
+    author: str
+    text: str
+    place: str | None = None
+    """The file and line of an inline comment."""
+    thread: str | None = None
+    by_loop: bool = False
+    approves: bool = False
+    """It is part of an approving review."""
+    round: int = 1
+    """The round that deals with it."""

@@ -1,0 +1,1 @@
+"""What a person's commands do, one module for each."""

@@ -1,0 +1,62 @@
+"""A person merges one of the loop's pull requests."""
+
+from loopwright.errors import LoopError
+from loopwright.forge.state_branch import Stored, Update
+from loopwright.models.facts import News
+from loopwright.models.state import TaskRecord
+from loopwright.stages.context import Context
+from loopwright.stages.plan.sync_pulls import follow
+from loopwright.stages.publish import deliver
+from loopwright.stages.transaction import Draft
+from loopwright.stages.transaction import record as record_state
+from loopwright.tasks import feedback, lifecycle
+from loopwright.tasks.lifecycle import Moment
+
+
+def is_merged(record: TaskRecord, news: News) -> bool:
+    return any(pull and pull.state == "merged" for pull in (record.pull, news.pull))
+
+
+def refusal(record: TaskRecord, news: News, base_branch: str, moment: Moment) -> str | None:
+    """Why it is not to be merged, and what to do."""
+    pull, view = record.open_pull, news.pull
+    if lifecycle.is_busy(record) or record.status in ("queued", "working"):
+        return "work on it is queued or in flight. Wait for your turn"
+    if not pull or not view or view.state != "open":
+        return "it has no open pull request"
+    # The local forge has no drafts, and so no way to mark one as ready.
+    is_draft = view.draft or (not pull.number and pull.account.verdict == "suspect")
+    reasons = {
+        f"its head is {view.head[:12]}, and what was verified is {pull.commit[:12]}. "
+        "Give feedback to have it proven again, or merge it by hand": view.head != pull.commit,
+        f"it was verified for {base_branch}, and now targets {view.base_branch}": view.base_branch
+        != base_branch,
+        "it is a draft. Judge its changes to the tests, then "
+        + ("mark it as ready" if pull.number else "merge it by hand"): is_draft,
+        f"it conflicts with {base_branch}. Give feedback to have that resolved": view.conflicted,
+        "feedback on it has not been dealt with. Wait for the next round, or merge it by hand": (
+            feedback.hear(record, news, moment).status == "queued"
+        ),
+    }
+    return next((reason for reason, applies in reasons.items() if applies), None)
+
+
+def clean_up(context: Context, task_id: str) -> tuple[bool, list[LoopError]]:
+    """What a tick does on seeing the merge, for this task alone. Returns whether nothing is left to do."""
+    rules = context.rules()
+
+    def decide(stored: Stored) -> Update | None:
+        tasks = stored.state.tasks
+        draft = Draft(stored.state.replace(tasks={key: tasks[key] for key in tasks.keys() & {task_id}}))
+        follow(context, rules, draft)
+        state = draft.state.replace(tasks=tasks | draft.state.tasks)
+        if state == stored.state:
+            return None
+        return Update(state, f"Merge {task_id}", context.clock(), draft.entries)
+
+    try:
+        state, errors = deliver(context, rules, record_state(context, rules.config, decide))
+    except LoopError as error:
+        return False, [error]
+    record = state.tasks.get(task_id)
+    return not record or (record.status == "done" and not record.delivery), errors

@@ -1,0 +1,56 @@
+"""The kill switch."""
+
+from collections.abc import Callable
+from contextlib import suppress
+
+from loopwright.errors import LoopError
+from loopwright.forge.state_branch import Stored, Update
+from loopwright.models.config import Config
+from loopwright.models.state import ALL_LOOPS, Pause, State
+from loopwright.policy import levels
+from loopwright.stages.context import Context
+from loopwright.stages.transaction import record as record_state
+
+
+def pause(context: Context, loop: str | None, reason: str) -> str:
+    """Returns the name under which it is paused."""
+    name = loop or ALL_LOOPS
+    if name != ALL_LOOPS and not (config := context.rules().config).loop(name):
+        known = config.loops
+        raise LoopError(
+            f"There is no loop `{name}` in loop.yaml.", f"Name one of {', '.join(known)}, or none."
+        )
+    paused = Pause(at=context.clock(), reason=reason)
+    _change(context, f"Pause {name}", lambda state: state.replace(pauses={**state.pauses, name: paused}))
+    return name
+
+
+def resume(context: Context, loop: str | None) -> list[str]:
+    """Says what was lifted, and what still holds."""
+    name = loop or ALL_LOOPS
+    was_paused = name in context.store.read().state.pauses
+    state = _change(
+        context,
+        f"Resume {name}",
+        lambda state: state.replace(pauses={k: v for k, v in state.pauses.items() if k != name}),
+    )
+    lines = ["Resumed." if was_paused else f"There was no pause on {name}."]
+    lines += [
+        f"Still held: {key}, until `{levels.resume_command(key)}`. {p.reason}"
+        for key, p in state.pauses.items()
+    ]
+    if issue := context.forge.pause_label():
+        lines.append(f"Still held: everything, while {issue} has the label `{levels.PAUSE_LABEL}`.")
+    return lines
+
+
+def _change(context: Context, message: str, change: Callable[[State], State]) -> State:
+    def decide(stored: Stored) -> Update | None:
+        state = change(stored.state)
+        return Update(state, message, context.clock()) if state != stored.state else None
+
+    # The switch must work even when loop.yaml is what is wrong.
+    config: Config | None = None
+    with suppress(LoopError):
+        config = context.rules().config
+    return record_state(context, config, decide) if config else context.store.update(decide)

@@ -1,0 +1,35 @@
+"""What the next tick would find, for a person who asks between ticks. Nothing is written."""
+
+from loopwright.errors import LoopError
+from loopwright.loops.builtin.issue_queue import NAME as QUEUE
+from loopwright.models.state import State, TaskRecord
+from loopwright.stages.context import Context, Request, Rules
+from loopwright.stages.plan.run_loops import survey_loops
+from loopwright.stages.plan.sync_pulls import follow
+from loopwright.stages.transaction import Draft
+
+
+def foresee(context: Context, rules: Rules, state: State) -> Draft:
+    """With the tasks that were queued, and what people said and merged, since the last tick."""
+    draft = Draft(state.replace(pause_label=context.forge.pause_label()))
+    if QUEUE in rules.config.loops:
+        survey_loops(context, Request(loop=QUEUE), rules, draft)
+    follow(context, rules, draft)
+    return draft
+
+
+def record_named(state: State, typed: str) -> TaskRecord:
+    """By a task's id, or the number of its issue, pull request or file."""
+    name = typed.strip().removeprefix("#").casefold()
+    records = [record for record in state.tasks.values() if record.task.kind == "change"]
+    records.sort(key=lambda record: (record.task.id != typed, record.status == "done"))
+    for record in records:
+        task = record.task
+        numbers = (task.number, task.theirs and task.theirs.number, record.pull and record.pull.number)
+        if task.id.casefold() in (name, f"task-{name}") or name in (str(n) for n in numbers if n):
+            return record
+    known = ", ".join(record.task.name for record in records[:10] if record.status != "done")
+    raise LoopError(
+        f"The loop has no task `{typed}`.",
+        f"Name one of {known}." if known else "It has none open. For GitHub, add `--repo OWNER/NAME`.",
+    )

@@ -1,0 +1,98 @@
+"""A person looks at one task's work: its evidence, questions about it, and feedback on it."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Literal
+
+from loopwright.errors import LoopError
+from loopwright.forge.local.forge import LocalForge
+from loopwright.forge.state_branch import patch_path
+from loopwright.models.facts import PullView
+from loopwright.models.pulls import Pull
+from loopwright.models.replies import Answer
+from loopwright.models.state import TaskRecord
+from loopwright.operations.preview import foresee, record_named
+from loopwright.operations.status import turn_on
+from loopwright.render.review_details import Dossier, evidence, readable_diff
+from loopwright.stages.context import Context
+from loopwright.tasks import feedback, lifecycle
+from loopwright.tasks.review import approved_words
+from loopwright.text.console import cut
+
+
+def dossier_on(context: Context, typed: str, flags: str) -> Dossier:
+    rules, stored, mirror = context.rules(), context.store.read(), context.forge.mirror
+    draft = foresee(context, rules, stored.state)
+    if draft.errors:
+        raise draft.errors[0]
+    record = record_named(draft.state, typed)
+    turn = turn_on(context, draft.state, rules.config, record, flags)
+    if record.patch_kept and (patch := context.store.file(stored, patch_path(record.task.id))):
+        warning = f"this patch is not published. To take it: {context.apply_command(record.task.id)}"
+        return Dossier(record, turn, [warning], "", patch.decode(errors="replace"), "kept-patch")
+    if not (pull := record.open_pull):
+        return Dossier(record, turn, [], "", "", None)
+    view = context.forge.follow([record], rules.commit)[record.task.id].pull
+    assert view
+    for commit in (pull.base, pull.commit):
+        mirror.fetch_commit(commit)
+    diff = mirror.diff(pull.base, pull.commit).decode(errors="replace")
+    return Dossier(record, turn, list(_warnings(pull, view)), _description(context, pull, view), diff, "pull")
+
+
+def _warnings(pull: Pull, view: PullView) -> Iterator[str]:
+    if view.head != pull.commit:
+        yield f"its head is now {view.head[:12]}. The evidence and the diff are of {pull.commit[:12]}"
+    if view.conflicted:
+        yield f"it conflicts with {view.base_branch}"
+    for check in view.checks:
+        if check.state not in ("passed", "skipped"):
+            yield f"the check `{check.name}` has not passed ({check.state})"
+
+
+def _description(context: Context, pull: Pull, view: PullView) -> str:
+    if not isinstance(context.forge, LocalForge):
+        return view.body
+    report = context.forge.reports / Path(pull.url).name
+    return report.read_text(encoding="utf-8", errors="replace") if report.exists() else ""
+
+
+def ask(context: Context, dossier: Dossier, question: str, earlier: Sequence[tuple[str, str]] = ()) -> str:
+    """`earlier` are the questions and answers so far. None of them enters the state."""
+    from loopwright.stages.submit import errand, errand_task
+
+    record = dossier.record
+    head = record.pull.commit if record.pull and dossier.diff_of == "pull" else None
+    parts = [
+        question,
+        *(f"Asked earlier: {asked}\nYour answer: {cut(answer, 2000)}" for asked, answer in earlier[-3:]),
+        f"Your checkout is {'the pull request, with' if head else 'the default branch, without'} the diff.",
+        f"## The task\n\n{cut(approved_words(record), 10_000)}",
+        f"## The evidence\n\n{cut(evidence(dossier), 10_000)}",
+        f"## The diff\n\n{cut(readable_diff(dossier.diff), 50_000) or 'There is none.'}",
+    ]
+    task = errand_task("review", f"Answer a question about {record.task.name}")
+    shown = {"task": task.replace(title="The maintainer asks:", body="\n\n".join(parts))}
+    with errand(context, task, head) as job, job.reading_room() as checkout:
+        reply = job.play("reporter", Answer, checkout, job.claim.usd, shown, instructions="explainer")
+    if job.stop:
+        raise LoopError(f"There is no answer. {job.stop.reason}", "Ask a narrower question.")
+    return job.secrets.redact(reply.answer)
+
+
+def give_feedback(context: Context, record: TaskRecord, on: Literal["issue", "pull"], text: str) -> str:
+    """Returns what will come of it, found by reading it back as the next tick will."""
+    if record.status == "done":
+        raise LoopError(f"{record.task.name} has ended. {record.note}", "File anew: `loopwright issue`.")
+    forge, task_id = context.forge, record.task.id
+    forge.post_feedback(record, on, text)
+    if not lifecycle.is_free(record, context.run):
+        return "Posted. It is read when the work in flight ends."
+    news = forge.follow([record], context.rules().commit)[task_id]
+    after = feedback.hear(record, news, context.moment())
+    if after.status == "blocked" and after.note != record.note:
+        return f"Posted. {after.note}"
+    if after.remarks == record.remarks:
+        return "Posted. It starts no work: it asks for nothing, or the token is not a writer's own."
+    step = "goes back to the designer" if after.step == "design" else "carries on from the present branch"
+    return f"Posted. The next run {step}."

@@ -1,0 +1,77 @@
+"""Keep the loops' time on a laptop: tick, sleep until the next thing is due, and tick again."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from loopwright.errors import LoopError
+from loopwright.loops.registry import loop_named
+from loopwright.models.config import Config
+from loopwright.models.schedules import SCHEDULES
+from loopwright.models.state import State
+from loopwright.policy.schedule import cadence, prompts
+from loopwright.stages.context import Request
+
+NAP = timedelta(minutes=1)
+"""The longest sleep. A closed lid stops timers and not the clock, and schedules come from other terminals."""
+RECHECK = timedelta(minutes=30)
+"""For what waits on no time of its own: a pause, the budget, a review, a new loop, an outage."""
+
+
+def next_tick(request: Request, config: Config, state: State, last: datetime) -> datetime:
+    """`last` is when the latest tick began."""
+    return min(_times(request, config, state, last), default=last + RECHECK)
+
+
+def _times(request: Request, config: Config, state: State, last: datetime) -> Iterator[datetime]:
+    for name in request.loops(config):
+        if settings := config.loop(name):
+            timing = cadence.timing_of(settings, loop_named(name).EVERY, state.loops.get(name), last)
+            yield cadence.next_slot(timing, last)
+            if cadence.wants_the_next_tick(state, name):
+                yield last + RECHECK
+    for each in prompts.live(state, last) if request.only_loop in (None, SCHEDULES) else ():
+        if each.due:
+            yield each.due if each.due >= last else last + RECHECK
+    yield from (each.until for each in state.dismissals.values() if each.until and each.until > last)
+    if any(record.status != "done" for record in state.tasks.values()):
+        yield last + RECHECK
+
+
+@dataclass(frozen=True)
+class Watch:
+    tick: Callable[[], bool]
+    """Runs what is due, and says whether all went well."""
+    due_after: Callable[[datetime], datetime]
+    """`next_tick`, on the state and the configuration as they are now."""
+    clock: Callable[[], datetime]
+    sleep: Callable[[float], bool]
+    """Takes seconds, and says whether the person has asked to stop."""
+    say: Callable[[str], None]
+
+    def run(self) -> None:
+        patience = NAP
+        while True:
+            began = self.clock()
+            if self.tick():
+                retry, patience = None, NAP
+            else:
+                retry, patience = self.clock() + patience, min(2 * patience, RECHECK)
+            if not self._wait(began, retry):
+                return
+
+    def _wait(self, began: datetime, retry: datetime | None) -> bool:
+        """False when the watch is to end."""
+        wake, told, nap = retry or began + RECHECK, "", timedelta(seconds=1)
+        while not self.sleep(nap.total_seconds()):
+            # In an outage, the time that was last known holds.
+            with suppress(LoopError):
+                wake = min(filter(None, (self.due_after(began), retry)))
+            if (left := wake - self.clock()) <= timedelta():
+                return True
+            news = f"Next tick at {wake.astimezone():%Y-%m-%d %H:%M %Z}. Ctrl-C ends the watch."
+            if news != told:
+                self.say(told := news)
+            nap = min(left, NAP)
+        return False

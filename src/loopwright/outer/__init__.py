@@ -1,1 +1,0 @@
-"""What the loops are worth, and how they could do better."""

@@ -1,0 +1,1 @@
+"""When loops and scheduled prompts run."""

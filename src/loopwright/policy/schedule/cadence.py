@@ -1,0 +1,111 @@
+"""When a loop is due. Cadences are fixed slots of the clock, so a late tick causes one run and no burst."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+from zoneinfo import ZoneInfo
+
+from cronsim import CronSim
+
+from loopwright.models.findings import LoopRecord
+from loopwright.models.loops import Loop, Timing
+from loopwright.models.state import State
+from loopwright.models.values import AUTO, duration
+
+PACES = ("30m", "1h", "2h", "4h", "8h", "1d")
+"""Of `every: auto`. Each divides the next, so slowing down only ever leaves slots out."""
+_A_MONDAY = datetime(1970, 1, 5, tzinfo=UTC)
+
+
+def shown(moment: datetime) -> str:
+    return f"{moment.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
+
+
+def described(timing: Timing) -> str:
+    return f"at `{timing.cron}` ({timing.timezone or 'UTC'})" if timing.cron else f"every {timing.every}"
+
+
+def slots_after(timing: Timing, moment: datetime) -> Iterator[datetime]:
+    """The starts of a fixed cadence's slots."""
+    if timing.cron:
+        local = moment.astimezone(ZoneInfo(timing.timezone) if timing.timezone else UTC)
+        # In the hour that the clocks repeat, cronsim offers times of its first passing, which are over.
+        yield from (slot for each in CronSim(timing.cron, local) if (slot := each.astimezone(UTC)) > moment)
+    elif timing.every:
+        every = duration(timing.every)
+        slot = _slot_start(every, moment)
+        while True:
+            yield (slot := slot + every)
+
+
+def next_slot(timing: Timing, moment: datetime) -> datetime:
+    return next(slots_after(timing, moment))
+
+
+def _slot_start(every: timedelta, moment: datetime) -> datetime:
+    return _A_MONDAY + (moment - _A_MONDAY) // every * every
+
+
+def last_change(record: LoopRecord) -> datetime:
+    return record.changed or record.last_run
+
+
+def pace(record: LoopRecord | None, now: datetime) -> str:
+    """At most half as long as the quiet has lasted. It follows from the clock, so it needs no commit."""
+    quiet = now - last_change(record) if record else timedelta()
+    return next((step for step in reversed(PACES) if 2 * duration(step) <= quiet), PACES[0])
+
+
+def reason_for_pace(record: LoopRecord, now: datetime) -> str:
+    every, changed = pace(record, now), shown(last_change(record))
+    why = f"it saw a change at {changed}" if every == PACES[0] else f"nothing has changed since {changed}"
+    outlook = "" if every == PACES[-1] else ". It slows to once a day while all stays quiet"
+    return f"runs every {every}, because {why}{outlook}"
+
+
+def timing_of(settings: Loop, default_every: str, record: LoopRecord | None, moment: datetime) -> Timing:
+    """The fixed cadence that holds at `moment`."""
+    if settings.cron:
+        return settings
+    return Timing(every=pace(record, moment) if settings.every == AUTO else settings.every or default_every)
+
+
+def next_run(settings: Loop, default_every: str, record: LoopRecord | None, now: datetime) -> datetime:
+    """When the loop is next due, which is `now` if it is due already. It runs at the first tick from then."""
+    if record is None:
+        return now
+    return max(now, next_slot(timing_of(settings, default_every, record, record.last_run), record.last_run))
+
+
+def wants_the_next_tick(state: State, name: str) -> bool:
+    """A loop does not wait for its next slot when it is new, or has the answer to a question to read.
+
+    Nor while a change of its waits: any tick may start that, and the need for it may have gone.
+    """
+    if not (loop := state.loops.get(name)):
+        return True
+    return any(
+        (record.status == "queued" and record.task.kind == "change")
+        or (record.answer and record.task.choices and record.since >= loop.last_run)
+        for record in state.tasks.values()
+        if record.task.loop == name
+    )
+
+
+def is_resting(settings: Loop, record: LoopRecord | None, now: datetime, tick_gap: timedelta) -> bool:
+    """Whether a built-in loop on `every: auto` can be taken to have looked in this slot.
+
+    A look that finds nothing new leaves no record. So it looks at a slot's first two ticks, in case one is
+    dropped, and at any tick until the day's heartbeat is written.
+    """
+    if settings.every != AUTO or settings.is_prompted or not record or record.last_run.date() != now.date():
+        return False
+    return now - _slot_start(duration(pace(record, now)), now) >= 2 * tick_gap
+
+
+def news_since(settings: Loop, default_every: str, record: LoopRecord | None, now: datetime) -> datetime:
+    """Where this run's news begins. A second run in one slot tells the same news as the first."""
+    if record is None:
+        slots = slots_after(timing_of(settings, default_every, record, now), now)
+        return now + (next(slots) - next(slots))
+    is_due = next_run(settings, default_every, record, now) == now
+    return record.last_run if is_due or not record.since else record.since

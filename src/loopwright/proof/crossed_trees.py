@@ -1,0 +1,133 @@
+"""Cross a patch with its base: the source of one under the tests of the other."""
+
+import ast
+import posixpath
+import re
+from collections.abc import Callable, Container, Mapping
+from dataclasses import dataclass
+
+from loopwright.models.config import Config
+from loopwright.models.gate import Change
+from loopwright.proof import manifests, regions
+from loopwright.proof.file_kinds import is_prose, is_test_code, is_test_setting, judge_files
+from loopwright.workspace.git import Git
+
+_INLINE_TESTS = re.compile(
+    r"""(?m)import\.meta\.vitest|["']node:test["']|^\s*(?:test "[^"\n]*"|unittest) *\{|\biex> """
+    r"|^class \w+\((?:unittest\.)?TestCase\)"
+)
+Finder = Callable[[str], list[regions.Region] | None]
+
+
+@dataclass(frozen=True)
+class Sides:
+    """Trees, each named by what it holds."""
+
+    base: str
+    head: str
+    old_tests: str
+    """The patch's source, under the base's tests and settings."""
+    old_settings: str
+    """The patch, under the base's settings alone."""
+    old_source: str
+    """The base's source, under the patch's tests and settings."""
+    source: list[str]
+    """The changed files that hold source, other than prose."""
+    entangled: list[str]
+    """Changed files whose tests cannot be told from their source."""
+
+
+def text_of(git: Git, tree: str, path: str) -> str | None:
+    content = git.read(tree, path)
+    return None if content is None else content.decode(errors="surrogateescape")
+
+
+def with_texts(git: Git, tree: str, texts: Mapping[str, str]) -> str:
+    files = {path: text.encode(errors="surrogateescape") for path, text in texts.items()}
+    return git.with_files(tree, files) if files else tree
+
+
+def is_same_program(path: str, old: str | None, new: str | None) -> bool:
+    """Whether only Python's layout and comments differ."""
+    trees = [regions.python_tree(text) for text in (old, new) if text is not None and path.endswith(".py")]
+    dumps = [ast.dump(tree) for tree in trees if tree]
+    return len(dumps) == 2 and dumps[0] == dumps[1]
+
+
+def cross(
+    git: Git, config: Config, base: str, head: str, changes: list[Change], hosts: Container[str]
+) -> Sides:
+    """`hosts` are the files in which reports place tests."""
+    is_judge, commands = judge_files(config), " ".join(step.run for step in config.verify_steps)
+    judges, source, entangled = [], [], []
+    old_tests: dict[str, str] = {}
+    old_source: dict[str, str] = {}
+    for change in changes:
+        for path in change.names:
+            is_text = change.oddity in (None, "executable")
+            old, new = (text_of(git, tree, path) if is_text else None for tree in (base, head))
+            if is_judge(path) or (is_prose(path) and path in hosts):
+                judges += [] if is_same_program(path, old, new) else [path]
+            elif not is_prose(path):
+                source.append(path)
+                both = crossed(path, old, new, commands)
+                if both:
+                    old_tests |= {path: both[0]} if both[0] != (new or "") else {}
+                    old_source |= {path: both[1]} if both[1] != (old or "") else {}
+                if _is_entangled(path, old or "", new or "", path in hosts):
+                    entangled.append(path)
+    settings = [path for path in judges if is_test_setting(path) or not is_test_code(path)]
+    in_manifests = {path: text for path, text in old_tests.items() if not _inline_finder(path)}
+    return Sides(
+        base,
+        head,
+        with_texts(git, git.graft(head, base, judges) if judges else head, old_tests),
+        with_texts(git, git.graft(head, base, settings) if settings else head, in_manifests),
+        with_texts(git, git.graft(base, head, judges) if judges else base, old_source),
+        source,
+        entangled,
+    )
+
+
+def _inline_finder(path: str) -> Finder | None:
+    return regions.in_python if path.endswith(".py") else regions.in_rust if path.endswith(".rs") else None
+
+
+def crossed(path: str, old: str | None, new: str | None, commands: str) -> tuple[str, str] | None:
+    """The new text with the old one's tests, and the old with the new one's. An absent file is empty."""
+    name = posixpath.basename(path)
+    if name == "package.json":
+        return (
+            None
+            if old is None or new is None
+            else (manifests.swapped_package(new, old), manifests.swapped_package(old, new))
+        )
+    inline = _inline_finder(path)
+    if not (find := inline or manifests.finder(name, commands)):
+        return None
+    before, after = old or "", new or ""
+    in_old, in_new = find(before), find(after)
+    if in_old is None or in_new is None:
+        return None
+    # Inline tests come and go with their file.
+    return (
+        "" if inline and new is None else regions.swapped(after, in_new, before, in_old),
+        "" if inline and old is None else regions.swapped(before, in_old, after, in_new),
+    )
+
+
+def _is_entangled(path: str, old: str, new: str, is_host: bool) -> bool:
+    if _INLINE_TESTS.search(old + new):
+        return True
+    if not (find := _inline_finder(path)):
+        return is_host
+    in_old, in_new = find(old), find(new)
+    if in_old is None or in_new is None:
+        return True
+    if is_host and re.search(r"(?m)^\s*(?:async )?def test", old + new):
+        return True
+    nested = [
+        {key for key, part in regions.keyed(found).items() if part.kind == "nested"}
+        for found in (in_old, in_new)
+    ]
+    return bool(old) and bool(nested[1] - nested[0])

@@ -1,0 +1,55 @@
+"""Which files judge a change, and which are judged."""
+
+import posixpath
+import re
+from collections.abc import Callable
+
+from loopwright.models.config import Config
+from loopwright.policy.globs import exactly
+from loopwright.policy.manifests import is_manifest
+
+_is_among_tests = exactly(
+    ("**/{test,tests,spec,specs,__tests__,__snapshots__,__mocks__,__fixtures__,testdata,e2e}/**",)
+)
+_is_named_as_a_test = exactly(
+    (
+        "**/{test_*,test-*,test.*,tests.*,*_test.*,*_tests.*,*-test.*,*.test.*,*.test-d.*,*.spec.*,*_spec.*,*.snap}",
+    )
+)
+_configures_ci = exactly((".*/**/*.{yml,yaml}",))
+is_test_setting = exactly(
+    (
+        "**/{conftest,noxfile,sitecustomize,usercustomize}.py",
+        "**/{,.}{pytest,tox,mypy,ruff,clippy,rustfmt,nextest}.{ini,toml}",
+        "**/{jest,vitest,ava,karma,playwright,cypress,eslint,prettier}.{conf,config,setup,workspace}.*",
+        "**/.{coveragerc,flake8,pylintrc,mocharc,nycrc,c8rc,taprc,eslint,prettier,golangci,rspec,rubocop,npmrc}*",
+        "**/{phpunit.xml*,pyrightconfig.json,biome.json*,.cargo/config*}",
+    )
+)
+is_prose = exactly(
+    ("**/*.{md,rst,adoc}", "**/{README,CHANGE,NEWS,HISTORY,AUTHORS,LICENSE}*", "{doc,docs}/**/*.txt")
+)
+_PROGRAM = re.compile(
+    r"(?:^|[;&|(\n])\s*(?:\w+=\S*\s+)*(?:(?:\S*/)?(?:python[\d.]*|node|bash|sh|ruby|perl)\s+(?:-[A-Za-z]\s+)*)?([\w./-]+)"
+)
+
+
+def is_test_code(path: str) -> bool:
+    """With the tests' data. `requirements/tests.txt` and `.github/workflows/test.yml` only serve tests."""
+    return _is_among_tests(path) or (
+        _is_named_as_a_test(path) and not is_manifest(path) and not _configures_ci(path)
+    )
+
+
+def judge_files(config: Config) -> Callable[[str], bool]:
+    """Tells whether a whole file is a test, a check's configuration, or a script that `verify` runs."""
+    added, excepted = exactly(config.proof.tests), exactly(config.proof.source)
+    scripts = {
+        posixpath.normpath(f"{step.cwd}/{program}")
+        for step in config.verify_steps
+        for program in _PROGRAM.findall(step.run)
+    }
+    return lambda path: (
+        added(path)
+        or (not excepted(path) and (is_test_code(path) or is_test_setting(path) or path in scripts))
+    )

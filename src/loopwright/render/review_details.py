@@ -1,0 +1,85 @@
+"""One task's evidence and diff, for a terminal."""
+
+import html
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from loopwright.models.state import TaskRecord
+from loopwright.render.pull_body import without_marks
+from loopwright.render.status_screen import Turn, one_line
+from loopwright.text.console import cut, printable
+from loopwright.text.visible import without_invisibles
+
+_CODE_OR_ESCAPE = re.compile(r"`[^`\n]+`|\\([-\\`*\[\]~$|_#=+>.)])|(&(?:amp|lt);)")
+
+
+@dataclass(frozen=True)
+class Dossier:
+    record: TaskRecord
+    turn: Turn
+    warnings: list[str]
+    description: str
+    """The pull request's, in Markdown."""
+    diff: str
+    diff_of: Literal["pull", "kept-patch"] | None
+
+
+def evidence(dossier: Dossier) -> str:
+    return "\n\n".join(filter(None, _parts(dossier)))
+
+
+def _parts(dossier: Dossier) -> Iterator[str]:
+    record, turn = dossier.record, dossier.turn
+    side = "Your turn." if turn.turn == "you" else "Done." if record.status == "done" else "The loop's turn:"
+    yield "\n".join(
+        filter(None, [f"{turn.name} {one_line(turn.title, 200)}", f"{side} {turn.next}", turn.url])
+    )
+    yield "\n".join(f"Warning: {warning}" for warning in dossier.warnings)
+    attempts = record.attempts[-3:] if record.status != "review" else []
+    for attempt in attempts:
+        said = [
+            attempt.reason * (attempt.reason not in record.note),
+            attempt.detail * (attempt is attempts[-1]),
+        ]
+        if words := "\n".join(filter(None, said)):
+            yield f"Tried ({attempt.outcome}): {cut(words, 2500)}"
+    yield _plain(without_marks(dossier.description))
+
+
+def _plain(markdown: str) -> str:
+    """Without the marks that only a browser needs, or the title and issue, which stand above."""
+    text = re.sub(r"\A# .*|(?m:^Closes #\d+\.$|^> \[!WARNING\]$)", "", markdown.replace("\r\n", "\n"))
+    text = re.sub(r"</?(?:details|summary)>|\*\*|(?m:^#+ )", "", without_invisibles(text))
+    text = re.sub(r"(?m)(?:^\|.*\n)+", lambda table: _aligned(table[0]), text)
+    return re.sub(r"\n{3,}", "\n\n", _unescaped(text)).strip()
+
+
+def _unescaped(text: str) -> str:
+    return _CODE_OR_ESCAPE.sub(lambda found: found[1] or html.unescape(found[2] or "") or found[0], text)
+
+
+def _aligned(table: str) -> str:
+    lines = (line for line in table.splitlines() if line.strip("|-: "))
+    rows = [[cell.strip() for cell in line.strip("| ").split("|")] for line in lines]
+    widths: dict[int, int] = {}
+    for row in rows:
+        for column, cell in enumerate(row):
+            widths[column] = min(max(widths.get(column, 0), len(_unescaped(cell))), 80)
+    padded = (
+        "  ".join(cell + " " * (widths[column] - len(_unescaped(cell))) for column, cell in enumerate(row))
+        for row in rows
+    )
+    return "".join(f"  {line.rstrip()}\n" for line in padded)
+
+
+def readable_diff(diff: str) -> str:
+    """What a terminal would hide or obey is spelled out, since a reviewer must see that it is there."""
+
+    def spelled(found: re.Match[str]) -> str:
+        return found[0] if without_invisibles(printable(found[0])) else f"<U+{ord(found[0]):04X}>"
+
+    diff = re.sub(r"(?m)^index \w+\.\.\w+.*\n", "", diff.replace("\r\n", "\n"))
+    diff = re.sub(r"(?m)^(GIT binary patch\n)(?:(?!diff --git ).*\n)*", r"\1", diff)
+    return re.sub(r"[^\t\n -~]", spelled, diff).rstrip("\n")

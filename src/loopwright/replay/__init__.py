@@ -1,0 +1,1 @@
+"""`replay`: score the agents on the repository's past fixes."""

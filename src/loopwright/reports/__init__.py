@@ -1,0 +1,1 @@
+"""`report` and `cost`: what the loops did, and what they will cost."""

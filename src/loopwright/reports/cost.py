@@ -1,0 +1,160 @@
+"""A forecast of a month's dollars: what is likely, and the most that the caps allow."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import get_args
+
+from loopwright.models.agents import Role
+from loopwright.models.config import Config
+from loopwright.models.ledger import LedgerEntry
+from loopwright.models.loop_names import LoopName
+from loopwright.models.loops import Level, Loop
+from loopwright.models.results import Tokens
+from loopwright.policy.budget import can_spend
+from loopwright.policy.prices import tariff_of
+
+MONTH = timedelta(days=30)
+LONGEST_MONTH_DAYS = 31
+FEWEST_ATTEMPTS = 5
+
+TURNS: dict[Role, int] = {"designer": 10, "maker": 20, "checker": 8, "reporter": 5}
+OPENING_TOKENS, READ_A_TURN, WRITTEN_A_TURN = 4000, 1500, 400
+ATTEMPTS_A_TASK, REFRESHES_A_TASK = 1.5, 0.5
+CHANGE_MINUTES, REPORT_MINUTES, CONTROL_MINUTES = 12, 3, 2
+SHORTEST_ATTEMPT_MINUTES, MOST_CONTROL_JOBS = 2, 3
+"""An attempt can bring the plan that an event starts, its settle, and a chained plan that finds nothing."""
+CHANGES_A_MONTH = {
+    "issue-queue": 20,
+    "pr-babysitter": 10,
+    "ci-sweeper": 8,
+    "daily-triage": 4,
+    "post-merge-cleanup": 4,
+    "changelog-drafter": 4,
+}
+VERIFICATIONS_A_MONTH = {"dependency-sweeper": 20}
+REPORTS_A_MONTH = {"daily-triage": 30, "issue-triage": 30, "optimize": 3}
+ASSUMPTIONS = (
+    f"A task takes {ATTEMPTS_A_TASK} attempts, and at L3 {REFRESHES_A_TASK} more checks to stay up to date.",
+    f"An attempt takes {CHANGE_MINUTES} runner minutes and a report {REPORT_MINUTES}, "
+    f"with {CONTROL_MINUTES} more for plan and settle.",
+    "Turns: "
+    + ", ".join(f"{role} {turns}" for role, turns in TURNS.items())
+    + f". Each reads {READ_A_TURN:,} "
+    f"new tokens and writes {WRITTEN_A_TURN}, after a prompt of {OPENING_TOKENS:,}, with the cache on.",
+)
+
+
+@dataclass(frozen=True)
+class Forecast:
+    loop: str
+    level: Level
+    attempts: float
+    model_usd: float
+    minutes: float
+    most_model_usd: float
+    basis: str
+
+
+@dataclass(frozen=True)
+class _Work:
+    """Attempts of one kind: how many a month, and what each takes."""
+
+    count: float
+    usd: float
+    minutes: float
+
+
+def forecast(
+    config: Config,
+    name: str,
+    loop: Loop,
+    runs: float,
+    ledger: Sequence[LedgerEntry],
+    now: datetime,
+    tasks: float | None = None,
+) -> Forecast:
+    """`runs` is how often the loop runs in a month. `tasks` replaces the estimated amount of work."""
+    if loop.level == "L0":
+        return Forecast(name, loop.level, 0, 0, 0, 0, "it does nothing")
+    assumed = _assumed(config, name, loop, runs, tasks)
+    recorded = _recorded(name, loop.level, ledger, now) if any(work.count for work in assumed) else None
+    if recorded and tasks is not None:
+        recorded = _Work(tasks * ATTEMPTS_A_TASK, recorded.usd, recorded.minutes)
+    works = [recorded] if recorded else assumed
+    usd, most = sum(work.count * work.usd for work in works), _most(config, loop, assumed)
+    funded = min(most / usd, 1) if usd else 1
+    if loop.budget.day_runs is not None and (count := sum(work.count for work in works)):
+        funded = min(funded, loop.budget.day_runs * MONTH.days / count)
+    attempts = funded * sum(work.count for work in works)
+    minutes = funded * sum(work.count * (work.minutes + CONTROL_MINUTES) for work in works)
+    basis = "the ledger" if recorded else "assumed" if attempts else "no model"
+    return Forecast(name, loop.level, attempts, funded * usd, minutes, most, basis)
+
+
+def repository_cap(config: Config) -> float:
+    return min(config.budget.month_usd, LONGEST_MONTH_DAYS * config.budget.day_usd)
+
+
+def most_work_minutes(config: Config) -> float:
+    """Of attempts, with their plan and settle jobs. Without `day_minutes`, only `parallel` bounds them."""
+    a_day = config.parallel * 24 * 60 if config.budget.day_minutes is None else config.budget.day_minutes
+    return LONGEST_MONTH_DAYS * (a_day + a_day / SHORTEST_ATTEMPT_MINUTES * MOST_CONTROL_JOBS)
+
+
+def _most(config: Config, loop: Loop, works: Sequence[_Work]) -> float:
+    own, attempt = loop.budget, min(config.budget.task_usd, loop.budget.task_usd or float("inf"))
+    caps = (
+        repository_cap(config),
+        own.month_usd,
+        None if own.day_usd is None else LONGEST_MONTH_DAYS * own.day_usd,
+        None if own.day_runs is None else LONGEST_MONTH_DAYS * own.day_runs * attempt,
+    )
+    return min(cap for cap in caps if cap is not None) if any(work.usd for work in works) else 0.0
+
+
+def _assumed(config: Config, name: str, loop: Loop, runs: float, tasks: float | None) -> list[_Work]:
+    is_own, acts = name not in get_args(LoopName), loop.level >= "L2"
+    cap = min(config.budget.task_usd, loop.budget.task_usd or float("inf"))
+    designer, maker, checker, reporter = (_shift_usd(config, role) for role in TURNS)
+    works = []
+    if acts and (is_own or name in CHANGES_A_MONTH):
+        changes = (runs if is_own else CHANGES_A_MONTH[name]) if tasks is None else tasks
+        works.append(_Work(changes * ATTEMPTS_A_TASK, min(designer + maker + checker, cap), CHANGE_MINUTES))
+        works += (
+            [_Work(changes * REFRESHES_A_TASK, min(checker, cap), CHANGE_MINUTES)]
+            if loop.level == "L3"
+            else []
+        )
+    if acts and name in VERIFICATIONS_A_MONTH:
+        works.append(_Work(VERIFICATIONS_A_MONTH[name] if tasks is None else tasks, 0, CHANGE_MINUTES))
+    if (is_own and not acts) or (name in REPORTS_A_MONTH and (loop.ask_model or name == "optimize")):
+        works.append(_Work(min(runs, REPORTS_A_MONTH.get(name, runs)), min(reporter, cap), REPORT_MINUTES))
+    return works
+
+
+def _shift_usd(config: Config, role: Role) -> float:
+    agent, turns = config.agents.playing(role), TURNS[role]
+    if not agent.model:
+        return config.budget.task_usd if can_spend(agent, config) else 0.0
+    tariff, added = tariff_of(agent.model, config.prices), READ_A_TURN + WRITTEN_A_TURN
+    opening = Tokens(cache_write=OPENING_TOKENS, output=WRITTEN_A_TURN)
+    later = (
+        Tokens(cache_read=OPENING_TOKENS + turn * added, cache_write=added, output=WRITTEN_A_TURN)
+        for turn in range(turns - 1)
+    )
+    return sum(map(tariff.cost, (opening, *later)))
+
+
+def _recorded(name: str, level: Level, ledger: Sequence[LedgerEntry], now: datetime) -> _Work | None:
+    """The last 30 days, scaled up if the ledger is younger, though by no more than from a week."""
+    attempts = [entry for entry in ledger if entry.event == "attempt" and entry.loop == name]
+    recent = [
+        entry for entry in attempts if now - entry.at <= MONTH and (level >= "L2" or entry.step is None)
+    ]
+    makes_changes = name in CHANGES_A_MONTH or name not in get_args(LoopName)
+    if len(recent) < FEWEST_ATTEMPTS or (level >= "L2" and makes_changes and not any(e.step for e in recent)):
+        return None
+    observed = min(max(now - attempts[0].at, timedelta(weeks=1)), MONTH)
+    usd, minutes = sum(entry.usd for entry in recent), sum(entry.minutes for entry in recent)
+    return _Work(len(recent) * (MONTH / observed), usd / len(recent), minutes / len(recent))

@@ -1,0 +1,63 @@
+"""Gather what `loopwright report` tells."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from loopwright.errors import LoopError
+from loopwright.forge.state_branch import Store
+from loopwright.models.config import Config
+from loopwright.models.ledger import LedgerEntry
+from loopwright.reports import earned_level, figures
+from loopwright.reports.intervals import interval_of
+from loopwright.reports.predictions import Prediction, predictions
+
+
+@dataclass(frozen=True)
+class Overall:
+    total: figures.Figures
+    loops: list[figures.Figures]
+    days: dict[str, figures.Day]
+    autonomy: list[earned_level.Advice]
+    predictions: list[Prediction]
+
+
+def overall(
+    store: Store, config: Config, now: datetime, since: datetime | None
+) -> tuple[Overall, list[LedgerEntry]]:
+    """`since` leaves out tasks that began earlier. Advice and predictions always weigh the whole ledger."""
+    stored = store.read()
+    everything = list(store.ledger(stored))
+    all_lives = figures.lives_in(everything)
+    lives = [life for life in all_lives if not since or life.entries[0].at >= since]
+    entries = sorted((entry for life in lives for entry in life.entries), key=lambda entry: entry.at)
+    loops = {name: loop for name in config.loops if (loop := config.loop(name))}
+    runs = earned_level.recorded_runs(
+        store, stored, [name for name, loop in loops.items() if loop.level == "L1"]
+    )
+    advice = []
+    for name, loop in loops.items():
+        steady = earned_level.steady(runs.get(name, []), interval_of(name, loop, now), now)
+        advice.append(earned_level.advise(name, loop.level, stored.state, steady, all_lives))
+    told = Overall(
+        total=figures.figures_of(lives),
+        loops=figures.by_loop_and_harness(lives),
+        days=figures.by_day(entries),
+        autonomy=advice,
+        predictions=list(predictions(store, stored, everything)),
+    )
+    return told, entries
+
+
+def story(entries: Sequence[LedgerEntry], name: str) -> list[LedgerEntry]:
+    """`name` is a task's id, or the number of its issue, its pull request or its file."""
+    typed = name.strip().removeprefix("#").casefold()
+    ids = {
+        entry.task for entry in entries if entry.task.casefold() in (typed, f"issue-{typed}", f"task-{typed}")
+    }
+    ids = ids or {entry.task for entry in entries if (entry.pull or "").endswith(f"/pull/{typed}")}
+    if not ids:
+        raise LoopError(
+            f"The ledger knows no task `{name}`.", "Give an issue's or pull request's number, or a task's id."
+        )
+    return [entry for entry in entries if entry.task in ids]

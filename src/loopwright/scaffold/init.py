@@ -1,0 +1,125 @@
+"""Decide which files a repository lacks, then write all of them or none."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass
+from importlib.resources import files as packaged
+from pathlib import Path
+
+from loopwright.errors import LoopError
+from loopwright.forge.clone import Clone
+from loopwright.models.config import CONFIG_FILE, Config
+from loopwright.models.gate import GATE_FILE
+from loopwright.models.load import default_gate_text, load_config, load_gate
+from loopwright.policy.schedule.callers import WORKFLOWS
+from loopwright.scaffold.adopt import Adoption, adopt
+from loopwright.scaffold.caller import PLACEHOLDER, Home, caller_name, caller_text
+from loopwright.scaffold.config_text import config_text
+from loopwright.scaffold.suggest import suggest
+from loopwright.scaffold.suggest.project import Project
+
+ISSUE_FORM = ".github/ISSUE_TEMPLATE/loopwright-task.yml"
+_TRY_THEM = "Try `setup` and `verify` in the sandbox: loopwright audit"
+_STOP_THEIRS = "Stop the workflows and `/loop` commands that ran these loops, or the work is done twice."
+
+
+@dataclass(frozen=True)
+class Start:
+    new: dict[str, bytes]
+    kept: list[str]
+    ecosystems: list[str]
+    """What the new loop.yaml's commands were suggested for."""
+    next_steps: list[str]
+    repo: str | None
+    """On GitHub, if it is named."""
+    adoption: Adoption
+
+
+def plan_start(clone: Clone, level: str, home: Home | None, repo: str | None = None) -> Start:
+    root, caller = clone.root, f"{WORKFLOWS}{caller_name(level)}"
+    contents = {name: existing_file(root, name) for name in (CONFIG_FILE, GATE_FILE, caller, ISSUE_FORM)}
+    kept = {name: content for name, content in contents.items() if content is not None}
+    suggestions = [] if CONFIG_FILE in kept else suggest(Project.at(root))
+    adoption = Adoption({}) if CONFIG_FILE in kept else adopt(root, level)
+    fresh = {
+        CONFIG_FILE: config_text(adoption, suggestions, repo).encode(),
+        GATE_FILE: default_gate_text(),
+        caller: caller_text(level, home, _repository_name(clone)).encode(),
+        ISSUE_FORM: packaged(__package__).joinpath("issue_form.yml").read_bytes(),
+    }
+    final = fresh | kept
+    config = load_config(final[CONFIG_FILE])
+    load_gate(final[GATE_FILE])
+    new = {name: content for name, content in fresh.items() if name not in kept}
+    steps = [
+        *_unfinished(root, level, config, caller, final[caller]),
+        *([_STOP_THEIRS] if adoption.carried else []),
+        *([f"Set `repo: {repo}` in {CONFIG_FILE}, to spare `--repo`."] if repo and not config.repo else []),
+        *([_TRY_THEM] if new and config.verify and level != "L1" else []),
+        *([f"Read and commit {', '.join(new)}, and push to the default branch."] if new else []),
+        *_switching_on(level),
+    ]
+    ecosystems = [found.ecosystem for found in suggestions]
+    return Start(new, list(kept), ecosystems, steps, repo or config.repo, adoption)
+
+
+def write_all(root: Path, files: Mapping[str, bytes]) -> None:
+    with ExitStack() as undo:
+        for name, content in files.items():
+            path = root / name
+            for folder in reversed(path.parents):
+                if not folder.exists():
+                    folder.mkdir()
+                    undo.callback(folder.rmdir)
+            with path.open("xb") as file:
+                undo.callback(path.unlink)
+                file.write(content)
+        undo.pop_all()
+
+
+def existing_file(root: Path, name: str) -> bytes | None:
+    path = root / name
+    for folder in (root / parent for parent in Path(name).parents[:-1]):
+        if folder.is_symlink() or folder.is_file():
+            raise LoopError(
+                f"{folder.relative_to(root)} is not a plain folder, so {name} cannot go there.",
+                "Move it away.",
+            )
+    if os.path.lexists(path) and not path.is_file():
+        raise LoopError(f"{name} is there, but is not a file.", "Move it away.")
+    return path.read_bytes() if path.exists() else None
+
+
+def _repository_name(clone: Clone) -> str:
+    """The same in every clone that has an origin, whatever its folder is called."""
+    origin = clone.git.word("config", "--default", clone.root.name, "--get", "remote.origin.url")
+    return re.split(r"[/:]", origin.rstrip("/"))[-1].removesuffix(".git")
+
+
+def _unfinished(root: Path, level: str, config: Config, caller: str, caller_content: bytes) -> Iterator[str]:
+    if f"uses: {PLACEHOLDER}/".encode() in caller_content:
+        yield (
+            f"In {caller}, replace each OWNER/REPO with the GitHub repository that holds Loopwright, and "
+            "each REF with one of its commits. The workflow cannot run until then. "
+            "Or delete that file and run `loopwright init --uses OWNER/REPO@REF`."
+        )
+    if level == "L1":
+        return
+    if (root / WORKFLOWS / caller_name("L1")).exists():
+        yield f"Delete {WORKFLOWS}{caller_name('L1')}: {caller_name(level)} does the triage too."
+    if not (queue := config.loop("issue-queue")) or queue.level < level:
+        yield f"In {CONFIG_FILE}, set `issue-queue: {{level: {level}}}` under `loops`."
+    if not config.verify:
+        yield f"Fill in `setup` and `verify` in {CONFIG_FILE}. Without tests to run, no patch can be proven."
+
+
+def _switching_on(level: str) -> list[str]:
+    if level == "L1":
+        return ["Run the workflow from the Actions tab, and read STATE.md on the branch loopwright/state."]
+    return [
+        "Add the model's key as a secret: gh secret set ANTHROPIC_API_KEY",
+        'In Settings > Actions > General, tick "Allow GitHub Actions to create and approve pull requests".',
+        'Label an issue agent:queued, or have one drafted: loopwright issue "a rough idea"',
+    ]

@@ -1,0 +1,48 @@
+"""make: do one task's work, and leave a patch or an answer."""
+
+from loopwright.agents.engines import require_engines
+from loopwright.errors import LoopError
+from loopwright.models.replies import MAX_PROSE, Answer
+from loopwright.models.results import Made
+from loopwright.proof.baseline import failures
+from loopwright.stages.context import Context
+from loopwright.stages.job import Job
+from loopwright.stages.make.change import change
+from loopwright.text.console import cut
+from loopwright.workspace.sandbox import require_sandbox
+
+
+def make(context: Context, task_id: str) -> None:
+    if not (job := Job.claimed(context, task_id, Made)):
+        return
+    task, config = job.record.task, job.rules.config
+    made = Made(claim=job.claim.id, base=job.claim.base)
+    with job.noting_the_stop():
+        job.heed_the_switch()
+        require_engines(config, context.environ, task.roles)
+        made = made.replace(harness=job.harness.digest)
+        if task.kind == "change":
+            made = change(job, made)
+        else:
+            made = made.replace(answer=_report(job) if task.kind == "report" else _verification(job))
+    job.finish(made)
+
+
+def _report(job: Job) -> Answer:
+    with job.reading_room() as checkout:
+        return job.play("reporter", Answer, checkout, job.claim.usd)
+
+
+def _verification(job: Job) -> Answer:
+    """The branch is someone else's, so its set-up gets no secret, and its failure is the answer."""
+    config = job.rules.config.replace(setup_secrets=[])
+    if config.sandbox != "none":
+        require_sandbox(job.context.environ)
+    try:
+        with job.workspace(job.claim.minutes - 1, config, strict=False) as (_, runs):
+            failing = failures(runs) if runs else "loop.yaml has no `verify` command."
+    except LoopError as error:
+        failing = error.cause
+    if failing:
+        return Answer(answer=cut(failing, MAX_PROSE), choices=["failed"])
+    return Answer(answer="Set-up and verification pass.", choices=["passed"])

@@ -1,0 +1,126 @@
+"""Make a task's patch: afresh, by carrying its branch on, or from what is already paid for."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+
+from loopwright.errors import PatchError
+from loopwright.forge.state_branch import patch_path
+from loopwright.models.gate import GateDecision
+from loopwright.models.replies import Design, Summary
+from loopwright.models.results import MAX_PATCH_BYTES, Made
+from loopwright.policy.gate import decide
+from loopwright.proof.baseline import failures
+from loopwright.stages.artifacts import sha256
+from loopwright.stages.job import Job
+from loopwright.tasks import breaker
+from loopwright.workspace.checkout import Checkout
+from loopwright.workspace.task_changes import authored_changes
+
+_DESIGNER_SHARE = 0.4
+"""Of what the checker leaves. What the designer does not spend goes to the maker."""
+
+
+@dataclass(frozen=True)
+class _Start:
+    patch: bytes = b""
+    """What the working tree holds on top of the base."""
+    conflicts: tuple[str, ...] = ()
+    published: bytes = b""
+    """What the pull request holds, when the work starts afresh."""
+
+
+def change(job: Job, made: Made) -> Made:
+    record, claim = job.record, job.claim
+    start = _start(job)
+    if record.step == "reprove" and (patch := _paid_for(job, start)):
+        job.say("proving what there is, without the maker")
+        return made.replace(
+            design=record.design, summary=record.summary, patch_sha256=job.artifacts.save_patch(patch)
+        )
+    with job.workspace(claim.minutes / 2) as (checkout, baseline):
+        tree = checkout.git.apply(claim.base, start.patch)
+        checkout.switch(tree)
+        allowance, design = claim.usd - claim.checker_usd, record.design if record.step != "design" else None
+        known = {
+            "failing": failures(baseline),
+            "attempts": [attempt for attempt in record.attempts if attempt.outcome != "accepted"],
+            "continuing": bool(start.patch),
+            "conflicts": start.conflicts,
+            "published": start.published.decode(errors="replace"),
+        }
+        if job.has("designer") and (record.step == "design" or not start.patch):
+            design = job.play("designer", Design, checkout, allowance * _DESIGNER_SHARE, known)
+            checkout.switch(tree)
+        reply = job.play(
+            "maker",
+            Summary,
+            checkout,
+            allowance - job.spent,
+            {**known, "design": design},
+            lambda *_: _objection(job, checkout, start),
+        )
+        patch = _patch(job, checkout, start)[0]
+    job.say("a patch is ready")
+    return made.replace(design=design, summary=reply.summary, patch_sha256=job.artifacts.save_patch(patch))
+
+
+def _is_branch_unmoved(job: Job) -> bool:
+    """A kept patch holds the whole branch, so it would undo whatever has been pushed since."""
+    theirs, ours = job.record.task.theirs, job.record.open_pull
+    return job.claim.onto == (theirs.head if theirs else ours and ours.commit)
+
+
+def _start(job: Job) -> _Start:
+    """A redesign starts afresh, unless that would undo what a person has pushed."""
+    mirror, claim = job.context.forge.mirror, job.claim
+    if not claim.onto:
+        return _Start()
+    tree, conflicts = mirror.merged(claim.base, claim.onto)
+    patch = mirror.diff(claim.base, tree)
+    if job.record.step == "design" and not job.record.task.theirs and mirror.is_ours(claim.base, claim.onto):
+        return _Start(published=patch)
+    return _Start(patch, tuple(conflicts))
+
+
+def _paid_for(job: Job, start: _Start) -> bytes | None:
+    context, base = job.context, job.claim.base
+    if not job.record.patch_kept:
+        return None if start.conflicts else start.patch
+    with suppress(PatchError):
+        kept = context.store.file(job.stored, patch_path(job.record.task.id))
+        if kept and _is_branch_unmoved(job):
+            return context.forge.mirror.diff(base, context.forge.mirror.apply(base, kept))
+    return None
+
+
+def _patch(job: Job, checkout: Checkout, start: _Start) -> tuple[bytes, GateDecision]:
+    mirror, base = job.context.forge.mirror, job.claim.base
+    patch = checkout.git.diff(base, checkout.snapshot())
+    if len(patch) > MAX_PATCH_BYTES:
+        raise PatchError(f"The patch has {len(patch):,} bytes, and the limit is {MAX_PATCH_BYTES:,}.")
+    if not patch or patch == start.patch:
+        raise PatchError("The maker changed nothing.")
+    tree = mirror.apply(base, patch)
+    for path in start.conflicts:
+        if re.search(rb"(?m)^(<{7}|>{7}) [0-9a-f]{40}", mirror.read(tree, path) or b""):
+            raise PatchError(f"{path} still holds conflict markers.")
+    changes = authored_changes(mirror, job.record.task, job.claim, tree, job.secrets)
+    if leaking := [change.path for change in changes if change.adds_credential]:
+        raise PatchError(f"The patch adds a credential to {leaking[0]}, so it cannot be kept.")
+    return patch, decide(job.rules.gate, "commit", changes)
+
+
+def _objection(job: Job, checkout: Checkout, start: _Start) -> str | None:
+    try:
+        patch, decision = _patch(job, checkout, start)
+    except PatchError as error:
+        return f"{error} Mend that, or give up and say why."
+    if breaker.was_refused(job.record.attempts, sha256(patch)):
+        return "This very patch has been refused before. Deal with the reasons, or give up."
+    if decision.allowed:
+        return None
+    return (
+        f"The gate will refuse this patch. {decision.reason} If the task can be done properly without that, "
+        "do so. If it cannot, do not work around the rule: submit again, and the patch goes to a person."
+    )

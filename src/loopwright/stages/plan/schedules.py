@@ -1,0 +1,97 @@
+"""Scheduled prompts: add them, cancel them, and start those that are due."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+from loopwright.errors import LoopError
+from loopwright.loops.briefing import branches_named, briefing
+from loopwright.loops.prompted import must_wait, read_prompt, task_text
+from loopwright.models.findings import Finding
+from loopwright.models.schedules import DEFAULT_PROMPT_FILE, SCHEDULES, Schedule
+from loopwright.models.state import State
+from loopwright.models.tasks import Task
+from loopwright.policy.schedule import prompts
+from loopwright.policy.schedule.cadence import described, next_slot
+from loopwright.policy.schedule.callers import WORKFLOWS, Caller, caller_in, shortfalls
+from loopwright.stages.context import Context, Rules
+from loopwright.stages.transaction import Draft
+from loopwright.tasks import lifecycle
+from loopwright.workspace.git import Git
+
+_RECURS = "This is asked {}. Set `finished` only when there is no reason to ask it ever again."
+_ONCE = "A maintainer set this as a reminder. If it asks nothing of you, answer with the reminder itself."
+
+
+def _without_leftovers(state: State, context: Context) -> State:
+    """A run that is at work is left to finish. Of a schedule that has ended, only the answer stays."""
+    known = {each.task_id for each in state.schedules}
+    live = {each.task_id for each in prompts.live(state, context.clock())}
+    for task_id, record in state.tasks.items():
+        is_wanted = task_id in (known if record.answer else live)
+        if record.task.loop == SCHEDULES and not is_wanted and lifecycle.is_free(record, context.run):
+            state = state.without(task_id)
+    return state
+
+
+def start_due(context: Context, rules: Rules, draft: Draft) -> None:
+    """They keep their own time, even in a run that ignores the loops' cadences."""
+    moment = context.moment()
+    draft.state = _without_leftovers(draft.state, context)
+    for schedule in prompts.live(draft.state, moment.now):
+        if (
+            not schedule.due
+            or schedule.due > moment.now
+            or must_wait(draft.state, SCHEDULES, schedule.task_id)
+        ):
+            continue
+        try:
+            prompt = schedule.prompt or _default_prompt(context.forge.mirror, rules.commit)
+            facts = briefing(context.forge.facts, draft.state, branches_named(context.forge.mirror, prompt))
+            task = _task(schedule, prompt, facts, moment.now)
+        except LoopError as error:
+            draft.errors.append(error)
+            continue
+        started = schedule.replace(due=next_slot(schedule.timing, moment.now) if schedule.timing else None)
+        schedules = [started if each == schedule else each for each in draft.state.schedules]
+        draft.state = lifecycle.take_in(draft.state.replace(schedules=schedules), [task], moment)
+
+
+def _task(schedule: Schedule, prompt: str, facts: str, now: datetime) -> Task:
+    occasion = _RECURS.format(described(schedule.timing)) if schedule.timing else _ONCE
+    return Task(
+        id=schedule.task_id,
+        loop=SCHEDULES,
+        title=schedule.title,
+        body=task_text(f"{occasion}\n\n{prompt}", facts, now),
+        kind="report",
+        approved_by="loopwright schedule",
+        approval=now.isoformat(),
+    )
+
+
+def _default_prompt(git: Git, commit: str) -> str:
+    from loopwright.agents.harness import Harness
+
+    return read_prompt(git, commit, DEFAULT_PROMPT_FILE) or Harness(git, commit).render("maintenance")
+
+
+def read_caller(git: Git, commit: str) -> Caller | None:
+    """The cron that serves the loops, as the commit has it."""
+    paths = (path for path in git.names(commit, WORKFLOWS) if path.endswith((".yml", ".yaml")))
+    contents = ((path, git.read(commit, path) or b"") for path in paths if path.count("/") == 2)
+    return caller_in((path, content) for path, content in contents if b"loopwright" in content.lower())
+
+
+def unkept_times(caller: Caller, rules: Rules, state: State, now: datetime) -> Iterator[Finding]:
+    """Each loop and schedule that asks for more than the caller's cron can give."""
+    asking = [(name, rules.config.loops[name], why) for name, why in shortfalls(rules.config, caller).items()]
+    recurring = ((each.task_id, each.timing) for each in prompts.live(state, now))
+    for name, timing, why in (*asking, *((n, t, caller.shortfall(t)) for n, t in recurring if t)):
+        if timing and why:
+            yield Finding(
+                key=f"cadence.{name}",
+                rank="watch",
+                name=name,
+                title=f"asks to run {described(timing)}",
+                why=f"{why}. Change one of the two.",
+            )

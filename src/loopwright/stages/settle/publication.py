@@ -1,0 +1,82 @@
+"""Turn an accepted patch into the commit and the words to publish."""
+
+import re
+
+from loopwright.models.evidence import Evidence
+from loopwright.models.pulls import Account, Intent
+from loopwright.models.replies import Design, Review
+from loopwright.models.state import Claim, TaskRecord
+from loopwright.render.markdown import defused
+from loopwright.render.pages import page
+from loopwright.stages.context import Context, Rules
+from loopwright.tasks import auto_merge, breaker
+from loopwright.tasks.outcome import Findings, charge
+from loopwright.tasks.requirements import wishes_in
+from loopwright.tasks.review import criteria_of
+from loopwright.workspace.changes import changes_between
+
+_SKIPS_CI = re.compile(r"(?i)\[(?=(skip (ci|actions)|(ci|actions) skip|no ci)\])")
+
+
+def intent_for(
+    context: Context, rules: Rules, record: TaskRecord, claim: Claim, findings: Findings, tree: str
+) -> Intent:
+    made, checked = findings.made, findings.checked
+    assert made and checked and checked.evidence
+    task, config, mirror, now = record.task, rules.config, context.forge.mirror, context.clock()
+    review = checked.review if config.agents.checker.engine != "none" else None
+    files = [name for change in changes_between(mirror, claim.base, tree) for name in change.names]
+    attempt, sandboxed = breaker.attempts_used(record.attempts) + 1, config.sandbox != "none"
+    cautions = auto_merge.cautions(checked.evidence, files, attempt, config.attempts, sandboxed)
+    cautions += [each for each in auto_merge.lasting_cautions(record) if each not in cautions]
+    account = _account(record, made.design, checked.evidence, review).replace(files=files, cautions=cautions)
+    title = _SKIPS_CI.sub("[ ", defused(" ".join(task.title.split())))[:200]
+    is_refresh = bool(claim.onto) and not made.shifts and not record.patch_kept
+    subject = (
+        "Bring the branch up to date" if is_refresh else f"Revise: {title}" if record.open_pull else title
+    )
+    message = f"{subject}\n\nLoopwright-Task: {task.id}\n"
+    # A later round only ever adds to the branch, so nobody's commit can be overwritten.
+    parents = [claim.onto] if claim.onto else []
+    parents += [] if claim.onto and mirror.is_ancestor(claim.base, claim.onto) else [claim.base]
+    commit = mirror.commit(tree, parents, message, now)
+    body = page(
+        "pull",
+        record=record,
+        summary=made.summary,
+        evidence=checked.evidence,
+        review=review,
+        account=account,
+        sandboxed=sandboxed,
+        attempt=attempt,
+        attempts=config.attempts,
+        usd=record.usd + charge(claim, findings).usd,
+        run_url=claim.lease.run.url,
+        reproduce=f"`loopwright prove --base {claim.base[:12]} --head {commit[:12]}`",
+    )
+    return Intent(
+        base=claim.base,
+        onto=claim.onto,
+        parents=parents,
+        commit=commit,
+        at=now,
+        message=message,
+        title=title,
+        body=body,
+        account=account,
+        is_refresh=is_refresh,
+    )
+
+
+def _account(record: TaskRecord, design: Design | None, evidence: Evidence, review: Review | None) -> Account:
+    criteria = criteria_of(record, design)
+    met = {ruling.criterion for ruling in (review.rulings if review else ()) if ruling.met}
+    numbered = list(enumerate(criteria.by_checker, 1))
+    return Account(
+        verdict=evidence.verdict,
+        approved=bool(review and review.approve),
+        confirmed=[*criteria.by_command, *(criterion for number, criterion in numbered if number in met)],
+        unjudged=[criterion for number, criterion in numbered if number not in met],
+        look_at=review.look_at if review else [],
+        human_checks=wishes_in(record.task.body).human_checks,
+    )

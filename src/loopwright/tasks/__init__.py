@@ -1,0 +1,1 @@
+"""The rules of a task's life, as pure functions."""

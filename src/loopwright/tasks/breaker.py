@@ -1,0 +1,72 @@
+"""When to stop trying a task, and when to stop a loop."""
+
+import hashlib
+import re
+from collections.abc import Sequence
+from datetime import datetime
+
+from loopwright.analysis.logs import excerpt
+from loopwright.models.state import Attempt, Outcome, Pause, State
+
+USES_AN_ATTEMPT: tuple[Outcome, ...] = ("failed", "suspect", "rejected", "stopped")
+LEAVES_NO_MARK: tuple[Outcome, ...] = ("trouble", "cancelled", "tried")
+"""Not the task's doing: they reach the ledger, and not the task's record."""
+
+MOST_LOST = 2
+MOST_CONFLICTED = 3
+MOST_FAILED_TASKS = 3
+
+_VARIES = re.compile(
+    r"0x[0-9a-f]+|\b[0-9a-f]{12,}\b|(?:/[\w.@-]+)*/(?:tmp|loopwright-)[\w.-]*|pytest-\d+|\d{4}-\d\d-\d\d|\d\d:\d\d:\d\d\S*"
+    r"|\d+(?:\.\d+)? ?(?:m?s|seconds)\b|\bline \d+|:\d+(?::\d+)?|\d+ (?:passed|skipped|warnings?)|\(\d{3,}\)"
+)
+
+
+def failure_digest(output: str) -> str:
+    """The same for the same error, whatever the times, addresses, folders and line numbers around it.
+
+    A log's cause is blind to values, but a test that fails with another value shows progress.
+    """
+    found = excerpt([output.encode(errors="replace")])
+    telling = sorted({" ".join(_VARIES.sub("", line).split()) for line in found.best})
+    return hashlib.sha256("\n".join([found.cause, *telling]).encode()).hexdigest()[:16]
+
+
+def attempts_used(attempts: Sequence[Attempt]) -> int:
+    return sum(attempt.outcome in USES_AN_ATTEMPT for attempt in attempts)
+
+
+def was_refused(attempts: Sequence[Attempt], patch_sha256: str | None) -> bool:
+    refused = (attempt for attempt in attempts if attempt.outcome in ("failed", "suspect", "rejected"))
+    return patch_sha256 is not None and any(attempt.patch_sha256 == patch_sha256 for attempt in refused)
+
+
+def reason_to_block(attempts: Sequence[Attempt], limit: int) -> str | None:
+    *earlier, last = attempts
+    outcomes = [attempt.outcome for attempt in attempts]
+    if last.outcome in ("gave-up", "escalated"):
+        return last.reason
+    if attempts_used(attempts) >= limit:
+        return f"It has used {'its one attempt' if limit == 1 else f'all {limit} attempts'}. {last.reason}"
+    if was_refused(earlier, last.patch_sha256):
+        return "The maker made the same patch again, after it was refused."
+    if last.failure and any(attempt.failure == last.failure for attempt in earlier):
+        return f"Two attempts ended in the same error. {last.reason}"
+    if outcomes.count("lost") >= MOST_LOST:
+        return f"It lost its runner {MOST_LOST} times. The run's log may show a timeout or a full disk."
+    if outcomes.count("conflicted") >= MOST_CONFLICTED:
+        return f"Its branch or its base changed under {MOST_CONFLICTED} patches."
+    return None
+
+
+def tally(state: State, loop: str, outcome: Outcome, blocked: bool, now: datetime) -> State:
+    """Pause a loop whose tasks keep failing. Asking a person, by giving up or at the gate, is no failure."""
+    others = {name: count for name, count in state.failing.items() if name != loop}
+    if outcome in ("accepted", "answered"):
+        return state.replace(failing=others)
+    if not blocked or outcome in ("gave-up", "escalated"):
+        return state
+    if (count := state.failing.get(loop, 0) + 1) < MOST_FAILED_TASKS:
+        return state.replace(failing={**others, loop: count})
+    pause = Pause(at=now, reason=f"{count} of its tasks in a row failed until they were blocked.")
+    return state.replace(failing=others, pauses={**state.pauses, loop: pause})

@@ -1,0 +1,109 @@
+"""What a task's text asks for, under the headings that mean something to the loop."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from loopwright.models.tasks import USUAL_PRIORITY
+
+_HEADINGS = {
+    "criteria": r"acceptance criteri(a|on)",
+    "human_checks": r"human checks?",
+    "paths": r"paths?",
+}
+_HEADING = re.compile(r" {0,3}(?:#{1,6}\s*(.+?)[\s#]*|(?:\*\*|__)([^*_]+)(?:\*\*|__):?\s*)")
+_BULLET = re.compile(r"\s*(?:[-*+•\u2013]|\d{1,3}[.)])(?:\s+|$)(?:\[[ xX]?\]\s*)?")
+_COMMAND = re.compile(r"(`+) ?\$\s+(.+?) ?\1(?!`)")
+_EMPTY = ("_no response_", "none", "n/a", "-", "")
+
+
+@dataclass(frozen=True)
+class Wishes:
+    criteria: list[str] = field(default_factory=list)
+    """A machine can decide these."""
+    human_checks: list[str] = field(default_factory=list)
+    paths: list[str] = field(default_factory=list)
+    """Where the work will be, so that overlapping tasks do not run together."""
+
+
+def wishes_in(text: str) -> Wishes:
+    found: dict[str, list[str]] = {name: [] for name in _HEADINGS}
+    items: list[str] | None = None
+    fence, continues, depth = "", False, 0
+    lines = text.lstrip("\ufeff").replace("\xa0", " ").splitlines()
+    for line, below in zip(lines, [*lines[1:], ""], strict=False):
+        words = line.strip()
+        if fence:
+            fence = "" if words.startswith(fence) and not words.strip(fence[0]) else fence
+            if items is not None and words.startswith("$ "):
+                items.append(f"`` {words} ``" if "`" in words else f"`{words}`")
+        elif opening := re.match(r"`{3,}(?!.*`)|~{3,}", words):
+            fence, continues = opening[0], False
+        elif declared := re.fullmatch(r"(?i)paths?:\s*(\S.*)", line):
+            found["paths"].append(declared[1])
+        elif (title := _title(line, below)) is not None:
+            named = next((found[key] for key, name in _HEADINGS.items() if re.fullmatch(name, title)), None)
+            level = len(words) - len(words.lstrip("#"))
+            if named is not None or items is None or not level > depth > 0:
+                items, depth = named, level
+            continues = False
+        elif re.fullmatch(r"[-=]{3,}", words):
+            # A rule or the end of front matter ends a list, and a heading's underline does not.
+            items = None if items else items
+        elif items is not None:
+            continues = _add(items, line, continues)
+    paths = [path for item in found["paths"] for path in re.findall(r"(?:\{[^{}]*\}|[^\s,`'\"\[\]])+", item)]
+    return Wishes(found["criteria"], found["human_checks"], paths)
+
+
+def command_of(criterion: str) -> str | None:
+    """The command of a criterion that starts with `$ command`."""
+    match = _COMMAND.match(criterion.strip())
+    return match[2] if match else None
+
+
+def _title(line: str, below: str) -> str | None:
+    heading = _HEADING.fullmatch(line) if len(line) < 200 and not re.match(r"#\d", line) else None
+    words = (heading[1] or heading[2]) if heading else line
+    title = " ".join(re.findall(r"[^\W_]+", re.sub(r"\([^()]*\)", "", words).casefold()))
+    underlined = re.fullmatch(r"\s*(-{3,}|={3,})\s*", below) and line.strip() and not _BULLET.match(line)
+    labelled = line.rstrip().endswith(":") and any(re.fullmatch(name, title) for name in _HEADINGS.values())
+    return title if heading or underlined or labelled else None
+
+
+def _add(items: list[str], line: str, continues: bool) -> bool:
+    """Returns whether a next line without a bullet would belong to the same item."""
+    bullet = _BULLET.match(line)
+    words = line[bullet.end() :].strip() if bullet else line.strip()
+    if words.casefold() in _EMPTY:
+        return False
+    if continues and not bullet:
+        items[-1] += f" {words}"
+    else:
+        items.append(words)
+    return bool(bullet) or continues
+
+
+_PRIORITIES = {
+    "critical": 0,
+    "urgent": 0,
+    "highest": 0,
+    "high": 1,
+    "medium": 2,
+    "normal": 2,
+    "low": 3,
+    "lowest": 4,
+}
+
+
+def priority_of(labels: Iterable[str]) -> int:
+    """From labels such as `P1`, `urgent`, `priority: high` and `high priority`."""
+    ranks = []
+    for words in (re.findall(r"[a-z0-9]+", label.lower()) for label in labels):
+        says_so = bool({"priority", "prio", "p"} & set(words))
+        for word in words:
+            if re.fullmatch(r"p?[0-4]", word) and (says_so or word[0] == "p"):
+                ranks.append(int(word[-1]))
+            elif word in _PRIORITIES and (says_so or words in (["urgent"], ["critical"])):
+                ranks.append(_PRIORITIES[word])
+    return min(ranks, default=USUAL_PRIORITY)

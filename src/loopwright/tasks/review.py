@@ -1,0 +1,92 @@
+"""What a checker's approval is worth, given what it ran and what the task says."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from loopwright.models.replies import Design, Review
+from loopwright.models.state import TaskRecord
+from loopwright.tasks.requirements import command_of, wishes_in
+
+_SHORTEST_QUOTE = 12
+_FENCED = re.compile(r"(?ms)^(`{3,}|~{3,})[^`\n]*\n.*?(?:^\1$|\Z)")
+
+
+@dataclass(frozen=True)
+class Criteria:
+    by_command: dict[str, str]
+    """The command of each that the harness runs."""
+    by_checker: list[str]
+
+
+def criteria_of(record: TaskRecord, design: Design | None) -> Criteria:
+    stated = wishes_in(record.task.body).criteria or (design.criteria if design else [])
+    commands = {criterion: command for criterion in stated if (command := command_of(criterion))}
+    return Criteria(commands, [criterion for criterion in stated if criterion not in commands])
+
+
+def approved_words(record: TaskRecord) -> str:
+    """All that people have asked of the task. What a loop has fenced is logs and strangers' text."""
+    task = record.task
+    body = task.body if task.loop == "issue-queue" else _FENCED.sub("", task.body)
+    remarks = (remark.text for remark in record.remarks if not remark.by_loop)
+    return "\n".join([task.title, body, *remarks])
+
+
+def _plain(text: str) -> str:
+    return " ".join(re.findall(r"\w+", text.casefold()))
+
+
+def untied(review: Review | None, test_changes: Sequence[str], words: str) -> list[int]:
+    """The numbers of the changes to tests that no passage of the task is quoted for."""
+    asked = _plain(words)
+    quotes = ((tie.change, _plain(tie.quote)) for tie in (review.ties if review else ()))
+    tied = {
+        change
+        for change, quote in quotes
+        if len(quote) >= min(_SHORTEST_QUOTE, len(asked)) and quote in asked
+    }
+    return [number for number in range(1, max(len(test_changes), 1) + 1) if number not in tied]
+
+
+def grounded(review: Review, ran: Sequence[str], criteria: Sequence[str]) -> Review:
+    """Only what the checker really ran counts, and one unmet criterion refuses the patch."""
+    rulings = {
+        ruling.criterion: ruling
+        for ruling in review.rulings
+        if 1 <= ruling.criterion <= len(criteria)
+        if not ruling.met
+        or (_plain(ruling.command) and any(_plain(ruling.command) in _plain(run) for run in ran))
+    }
+    review = review.replace(rulings=list(rulings.values()))
+    if review.approve and not ran:
+        return review.replace(
+            approve=False, reasons="The checker approved without running anything, which is void."
+        )
+    if unmet := [criteria[number - 1] for number, ruling in rulings.items() if not ruling.met]:
+        return review.replace(
+            approve=False, reasons=f"Not met: {' '.join(unmet)[:2000]}\n{review.reasons[:5900]}"
+        )
+    return review
+
+
+def objection(
+    review: Review, ran: Sequence[str], criteria: Sequence[str], loose: Sequence[int]
+) -> str | None:
+    """What the checker should hear while it can still mend its approval."""
+    if not review.approve:
+        return None
+    if not ran:
+        return "An approval counts only if you ran something. Try the change with inputs of your own."
+    if loose:
+        return (
+            f"Changes {list(loose)} to the tests have no tie whose `quote` is a passage of the task. "
+            "Copy the words that call for each, or refuse the patch."
+        )
+    ruled = {ruling.criterion for ruling in grounded(review, ran, criteria).rulings}
+    if undecided := [number for number in range(1, len(criteria) + 1) if number not in ruled]:
+        return (
+            f"Criteria {undecided} have no ruling with a command that you ran. Rule on them, or submit again "
+            "if nothing that you can run decides them."
+        )
+    return None

@@ -1,0 +1,1 @@
+"""Text that the rest shares: decoding, terminal output, visible Markdown and secrets."""

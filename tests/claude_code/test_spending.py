@@ -1,0 +1,66 @@
+"""Each call is booked once, to its own day, and soon enough for other sessions to see it."""
+
+import json
+from datetime import timedelta
+
+from tests.claude_code.conftest import Session
+
+
+def booked(session):
+    return [entry["usd"] for entry in session.repo.ledger()]
+
+
+def test_two_sessions_share_the_budget_in_the_middle_of_their_turns(session):
+    other = Session(session.repo, session.transcript.parent, "session-2")
+    other.tool("Bash")
+    session.spend(2.9)
+    assert session.tool("Bash").out == ""
+    other.spend(0.11)
+    assert other.tool("Bash").json["continue"] is False
+    # No Stop follows a halt.
+    assert booked(session) == [2.9, 0.11]
+
+
+def test_a_resumed_session_is_not_charged_today_for_earlier_days(session):
+    today = session.now
+    session.now -= timedelta(days=1)
+    session.spend(4)
+    session.now = today
+    session.spend(0.2)
+    assert session.hook("user-prompt-submit").code == 0
+    spend = session.repo.state()["spend"]
+    assert [spend[day]["claude-code"]["usd"] for day in sorted(spend)] == [4, 0.2]
+
+
+def test_a_transcript_that_is_cut_or_torn_loses_no_spend(session):
+    session.spend(1)
+    session.hook("stop")
+    session.transcript.write_text('{"type": "assistant", "message": {"usage": {"out\n')
+    session.spend(0.5)
+    session.spend(0.01, content=[{"type": "text", "text": "x" * 1000}])
+    assert not session.at_a_glance("Bash")
+    (session.transcript.with_suffix("") / "loopwright-turn.json").write_text("")
+    assert session.hook("stop").code == 0
+    assert booked(session) == [1, 0.51]
+
+
+def test_spend_is_booked_once_however_often_a_hook_runs(session):
+    hour = {"cache_creation_input_tokens": 100_000, "cache_creation": {"ephemeral_1h_input_tokens": 100_000}}
+    session.spend(0.1, **hour)
+    session.spend(0, model="<synthetic>")
+    reply = {"id": "msg_0", "model": "claude-sonnet-5-6", "usage": {"output_tokens": 9000}}
+    copied = {
+        "type": "assistant",
+        "message": reply,
+        "sessionId": "session-1",
+        "requestSessionId": "session-0",
+    }
+    session.transcript.write_text(f"{json.dumps(copied)}\n{session.transcript.read_text()}")
+    session.hook("session-end")
+    session.spend(0.25, model="claude-opus-5-6")
+    with session.transcript.open("a") as transcript:
+        transcript.write('{"type": "assistant", "message": {"usage": {"out')
+    session.hook("session-end")
+    session.hook("session-end")
+    assert [entry["usd"] for entry in session.repo.ledger()] == [0.5, 0.5]
+    assert [day["claude-code"]["usd"] for day in session.repo.state()["spend"].values()] == [1]

@@ -1,0 +1,161 @@
+from datetime import UTC, datetime
+
+import pytest
+
+from loopwright.models.facts import News, PullView, Ticket
+from loopwright.models.pulls import Account, Landed, Pull
+from loopwright.models.state import Attempt, Run, State, TaskRecord
+from loopwright.models.tasks import Remark, Task
+from loopwright.tasks.feedback import (
+    asks_for_work,
+    end_pull,
+    hear,
+    is_relabelled_in_vain,
+    notice_reverts,
+    nudge,
+    steer,
+)
+from loopwright.tasks.lifecycle import Moment, take_in
+
+MOMENT = Moment(Run(id="1"), datetime(2026, 3, 1, tzinfo=UTC))
+TASK = Task(id="t", loop="issue-queue", title="", body="", approved_by="maintainer", approval="1")
+PULL = Pull(commit="a" * 40, base="b" * 40, url="", account=Account(verdict="proven"))
+IN_REVIEW = TaskRecord(task=TASK, status="review", since=MOMENT.now, pull=PULL)
+
+
+def said(text="Change it.", on="pull", id="1"):
+    return Remark(id=id, on=on, author="maintainer", text=text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Thanks!",
+        "LGTM :shipit:",
+        "👍",
+        "+1",
+        "Nice work, thank you so much.",
+        "> Change it?\n\nlooks good to me",
+        "Thanks for the quick fix, merging now",
+        "@owner what do you think?",
+        "Please don't merge this yet.",
+        "/hold",
+        "DO NOT MERGE",
+    ],
+)
+def test_what_starts_no_work(text):
+    assert not asks_for_work(said(text), is_a_reply=False)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Thanks, but rename it.",
+        "Looks good?",
+        "not good",
+        "名前を変えてください",
+        "👎",
+        "@loopwright add a test",
+    ],
+)
+def test_what_starts_a_round(text):
+    assert asks_for_work(said(text), is_a_reply=False)
+
+
+@pytest.mark.parametrize(
+    ("places", "step"), [(["pull"], "rework"), (["issue"], "design"), (["issue", "pull"], "design")]
+)
+def test_where_it_is_said_decides_where_the_round_starts(places, step):
+    record = steer(IN_REVIEW, [said(on=on) for on in places], MOMENT)
+    assert (record.status, record.step, record.round, record.attempts) == ("queued", step, 2, [])
+
+
+@pytest.mark.parametrize(("text", "requeues"), [("OK.", True), ("Sounds good!", True), ("Thanks", False)])
+def test_a_yes_to_the_loops_question_requeues(text, requeues):
+    assert asks_for_work(said(text), is_a_reply=True) == requeues
+
+
+@pytest.mark.parametrize(
+    ("text", "holds"),
+    [
+        ("Rename it, and do not merge before Monday.", True),
+        ("This shouldn't be merged until the release", True),
+        ("Hold off for now", True),
+        ("@owner this looks wrong to me", True),
+        ("@owner thanks!", False),
+        ("Lower the threshold, as in the recent merge.", False),
+        ("> do not merge\n\nLGTM", False),
+    ],
+)
+def test_what_leaves_the_merge_to_a_person(text, holds):
+    record = hear(hear(IN_REVIEW, News(remarks=(said(text),)), MOMENT), News(), MOMENT)
+    assert bool(record.held_by) == holds
+
+
+def test_a_program_with_a_persons_token_cannot_keep_a_task_going():
+    record = IN_REVIEW
+    for number in range(12):
+        record = steer(record.replace(status="review"), [said("Coverage: 91%", id=str(number))], MOMENT)
+    assert (record.status, record.round, len(record.remarks)) == ("blocked", 10, 12)
+    state = take_in(State().with_record(record.replace(delivery=None)), [TASK.replace(approval="2")], MOMENT)
+    assert steer(state.tasks["t"].replace(status="review"), [said()], MOMENT).status == "queued"
+
+
+def test_nor_can_one_that_comments_between_attempts():
+    record, failed = (
+        IN_REVIEW.replace(status="queued"),
+        Attempt(at=MOMENT.now, outcome="failed", reason="", usd=1),
+    )
+    assert steer(record, [said()], MOMENT).round == 1
+    for number in range(10):
+        record = steer(record.replace(attempts=[failed]), [said("Label changed.", id=str(number))], MOMENT)
+    assert (record.status, record.round) == ("blocked", 10)
+
+
+@pytest.mark.parametrize(("before", "after"), [("queued", "queued"), ("review", "done"), ("blocked", "done")])
+def test_closing_is_a_no_unless_a_new_approval_still_waits(before, after):
+    closed = News(pull=PullView(state="closed", head=PULL.commit, base_branch="main"))
+    state, _ = end_pull(State(), IN_REVIEW.replace(status=before), PULL.replace(approval="0"), closed, MOMENT)
+    assert state.tasks["t"].status == after
+
+
+def test_loops_cannot_keep_a_pull_request_going_without_a_person():
+    record = IN_REVIEW
+    for number in range(5):
+        record = nudge(record, said(id=f"ci-{number}"), MOMENT).replace(status="review")
+    assert record.round == 3
+    record = steer(record, [said()], MOMENT).replace(status="review")
+    assert nudge(record, said(id="ci-0"), MOMENT) == record
+    assert nudge(record, said(id="ci-9"), MOMENT).round == 5
+
+
+@pytest.mark.parametrize(
+    ("message", "reverted"),
+    [
+        ("This reverts commit aaaaaaa.", True),
+        ("Reverts acme/app#7", True),
+        ('Revert "Fix it (#7)" (#9)', True),
+        ("Merge pull request #9 from acme/revert-7-agent/issue-1", True),
+        ("Reverts acme/app#70\nThis reverts commit bbbbbbb.", False),
+    ],
+)
+def test_a_revert_of_the_loops_own_merge_stops_its_merging(message, reverted):
+    landed = Landed(task="t", loop="l", title="", commit="a" * 40, number=7, url="", at=MOMENT.now, auto=True)
+    state, entries = notice_reverts(State(landed=[landed]), message, MOMENT)
+    assert (bool(entries), "l" in state.pauses, not state.landed) == (reverted,) * 3
+
+
+@pytest.mark.parametrize(
+    ("status", "approval", "body", "in_vain"),
+    [
+        ("queued", "2", "More.", True),
+        ("queued", "2", "", False),
+        ("queued", "1", "More.", False),
+        ("queued", None, "More.", False),
+        ("blocked", "2", "More.", False),
+    ],
+)
+def test_a_label_on_new_text_is_either_taken_up_or_known_to_be_in_vain(status, approval, body, in_vain):
+    record = TaskRecord(task=TASK.replace(number=1), status=status, since=MOMENT.now)
+    ticket = Ticket(id="t", number=1, title="", body=body, approval=approval)
+    assert is_relabelled_in_vain(record, ticket) == in_vain

@@ -1,0 +1,69 @@
+import pytest
+
+from loopwright.tasks.requirements import Wishes, command_of, wishes_in
+
+CLEAN = "## Acceptance criteria\n- `$ make a`\n- B holds\n\n## Human checks\n- C is fine\n\n## Notes\n- D"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN,
+        "\ufeff" + CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("## ", "#### ").replace("criteria", "CRITERIA:"),
+        CLEAN.replace("## ", "##").replace("Human", "👀 Human"),
+        CLEAN.replace("\n- ", "\n* [ ] "),
+        CLEAN.replace("\n- ", "\n  1) "),
+        CLEAN.replace("\n- ", "\n•\xa0"),
+        CLEAN.replace("\n- ", "\n\n"),
+        CLEAN.replace("B holds", "B\n  holds"),
+        CLEAN.replace("- `$ make a`", "```sh\n# a comment\n$ make a\n```"),
+        CLEAN.replace("## Acceptance criteria", "**Acceptance criteria:**").replace(
+            "## Human checks", "Human checks:"
+        ),
+        CLEAN.replace("## Human checks", "Human checks\n---"),
+        CLEAN.replace("Human checks", "Human checks (look and feel)"),
+        CLEAN.replace("- C is", "### On a phone\n- C is"),
+    ],
+)
+def test_sections_read_the_same_however_they_are_written(text):
+    assert wishes_in(text) == Wishes(["`$ make a`", "B holds"], ["C is fine"])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "### Acceptance criteria\n\n_No response_\n\n### Human checks\n\n- [ ]\n",
+        "```\n## Acceptance criteria\n- `$ make b`\nPaths: a\n```",
+        "````\n```\n## Acceptance criteria\n- `$ make b`\n````",
+        "> ## Acceptance criteria\n> - quoted",
+    ],
+)
+def test_what_asks_for_nothing(text):
+    assert wishes_in(text) == Wishes()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Paths: src/a/**, `b.{c,h}`",
+        "## Paths\n- src/a/**\n- b.{c,h}",
+        "---\npaths: ['src/a/**', 'b.{c,h}']\n---",
+        "---\ntitle: T\npaths:\n  - src/a/**\n  - b.{c,h}\n---\nThe task.",
+    ],
+)
+def test_paths(text):
+    assert wishes_in(text).paths == ["src/a/**", "b.{c,h}"]
+
+
+@pytest.mark.parametrize(
+    ("criterion", "command"),
+    [
+        ("`$ make a` passes", "make a"),
+        ("`` $ echo `date` ``", "echo `date`"),
+        ("`$HOME` is kept", None),
+        ("Not `$ rm x`", None),
+    ],
+)
+def test_only_a_criterion_that_starts_with_a_command_is_run(criterion, command):
+    assert command_of(criterion) == command
