@@ -6,7 +6,7 @@ from loopwright.models.config import Config
 from loopwright.models.state import Run, State, TaskRecord
 from loopwright.models.tasks import Task
 from loopwright.tasks import claims
-from loopwright.tasks.lifecycle import Moment
+from loopwright.tasks.lifecycle import RunAt
 
 NOON = datetime(2026, 3, 31, 12, tzinfo=UTC)
 RUN = Run(id="1")
@@ -31,7 +31,7 @@ def claiming(rules, records, state=None, now=NOON):
         if obstacle := claims.obstacle(state, rules, record, now):
             obstacles.append(obstacle)
             continue
-        start = claims.Start(COMMIT, COMMIT)
-        claim = claims.new_claim(state, rules, record.task, start, Moment(RUN, now), len(records))
+        start = claims.StartPoint(COMMIT, COMMIT)
+        claim = claims.new_claim(state, rules, record.task, start, RunAt(RUN, now), len(records))
         state = state.with_record(record.replace(status="working", claim=claim))
     return state, obstacles

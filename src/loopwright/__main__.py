@@ -7,9 +7,9 @@ import sys
 
 def main() -> None:
     if len(sys.argv) == 3 and sys.argv[1] == "hook":
-        from loopwright.claude_code.fast_path import GLANCES, is_enough
+        from loopwright.claude_code.fast_path import FAST_PATHS, is_enough
 
-        if sys.argv[2] in GLANCES:
+        if sys.argv[2] in FAST_PATHS:
             event = sys.stdin.buffer.read()
             if is_enough(sys.argv[2], event):
                 # Nothing is left to flush, and taking the modules down is a good part of the time.

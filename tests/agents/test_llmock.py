@@ -8,10 +8,10 @@ import pytest
 from llmock.scenarios import Fail, Reply, StreamFault, ToolCall
 from llmock.testing import LLMockServer
 
-from loopwright.agents.engines.anthropic.client import Model
+from loopwright.agents.engines.anthropic.client import MessagesClient
 from loopwright.errors import LoopError
 from loopwright.models.agents import Agent
-from loopwright.policy.prices import tariff_of
+from loopwright.policy.prices import pricing_of
 
 NAME = "claude-sonnet-5-6"
 TOOLS = [{"name": "bash", "description": "Run it.", "input_schema": {"type": "object"}}]
@@ -28,7 +28,9 @@ def server():
 def client(server):
     server.state.scenarios.clear()
     environ = {"ANTHROPIC_API_KEY": "dummy", "ANTHROPIC_BASE_URL": server.base_url("anthropic")}
-    with closing(Model(Agent(model=NAME), tariff_of(NAME, {}), 0.5, environ, threading.Event())) as model:
+    with closing(
+        MessagesClient(Agent(model=NAME), pricing_of(NAME, {}), 0.5, environ, threading.Event())
+    ) as model:
         yield model
 
 

@@ -7,11 +7,11 @@ from contextlib import closing, contextmanager, suppress
 
 import pytest
 
-from loopwright.agents.engines.anthropic.client import Model
+from loopwright.agents.engines.anthropic.client import MessagesClient
 from loopwright.agents.tool_loop import Exhausted
 from loopwright.errors import Cancelled, LoopError
 from loopwright.models.agents import Agent
-from loopwright.policy.prices import tariff_of
+from loopwright.policy.prices import pricing_of
 from tests.fakes.loopback import QuietHandler, serving
 
 NAME = "claude-sonnet-5-6"
@@ -33,7 +33,7 @@ def model_of(chunks, stop):
 
     with serving(Handler) as url:
         environ = {"ANTHROPIC_API_KEY": "dummy", "ANTHROPIC_BASE_URL": url}
-        with closing(Model(Agent(model=NAME), tariff_of(NAME, {}), 0.17, environ, stop)) as model:
+        with closing(MessagesClient(Agent(model=NAME), pricing_of(NAME, {}), 0.17, environ, stop)) as model:
             yield model
 
 

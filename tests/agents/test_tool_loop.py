@@ -5,8 +5,8 @@ import threading
 
 import pytest
 
-from loopwright.agents.assignment import Assignment, Workplace
-from loopwright.agents.engines import work
+from loopwright.agents.assignment import Assignment, EngineContext
+from loopwright.agents.engines import run_assignment
 from loopwright.models.agents import Agent
 from loopwright.models.config import Config
 from loopwright.models.replies import Summary
@@ -34,8 +34,10 @@ def maker(checkout, model):
             model.script = in_turn(maker=replies)
         agent = Agent(model="claude-sonnet-5-6", **settings)
         environ = {**model.environ, "ANTHROPIC_BASE_URL": url or model.url}
-        place = Workplace(checkout, Config(version=1), environ, lambda _: None, lambda _: None)
-        return work(Assignment("maker", agent, "Instructions. " * 200, "The task.", Summary, usd), place)
+        place = EngineContext(checkout, Config(version=1), environ, lambda _: None, lambda _: None)
+        return run_assignment(
+            Assignment("maker", agent, "Instructions. " * 200, "The task.", Summary, usd), place
+        )
 
     return maker
 

@@ -13,7 +13,7 @@ import tracemalloc
 from collections import Counter
 from pathlib import Path
 
-from loopwright.analysis.duplicates import WORTH_SHOWING, Report, candidates
+from loopwright.analysis.duplicates import WORTH_SHOWING, BugReport, candidates
 from tests.benchmarks.excerpt import PARTS, part_of
 from tests.benchmarks.measuring import verdict
 
@@ -72,7 +72,7 @@ def growth(reports):
     """Each copy has its own long words, so that the vocabulary grows with the tracker."""
     for copies in (1, 10):
         grown = [
-            Report((copy, id_), title, re.sub(r"\w{12,}", rf"\g<0>{copy}", body))
+            BugReport((copy, id_), title, re.sub(r"\w{12,}", rf"\g<0>{copy}", body))
             for copy in range(copies)
             for id_, title, body in reports
         ]
@@ -88,7 +88,7 @@ def growth(reports):
 
 def main(data):
     rows = [*map(json.loads, gzip.decompress((data / "reports.jsonl.gz").read_bytes()).splitlines())]
-    reports = [Report(row["id"], row["title"], row["body"] or "") for row in rows]
+    reports = [BugReport(row["id"], row["title"], row["body"] or "") for row in rows]
     targets = quality(rows, reports)
     growth(reports)
     return verdict(targets)

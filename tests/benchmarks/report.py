@@ -10,13 +10,14 @@ import time
 from collections import defaultdict
 from pathlib import Path
 
-from loopwright.models.results import Shift
+from loopwright.models.results import RoleUsage
 from tests.benchmarks.measuring import verdict
 from tests.reports.ledgers import entry
 from tests.rig import Repo
 
 SHIFTS = [
-    Shift(role=role, engine="anthropic", model="a-model", turns=9, usd=0.2) for role in ("maker", "checker")
+    RoleUsage(role=role, engine="anthropic", model="a-model", turns=9, usd=0.2)
+    for role in ("maker", "checker")
 ]
 
 

@@ -17,7 +17,7 @@ def test_renames_deletions_binaries_modes_and_empty_files_are_published_as_made(
     repo.task()
     assert loopwright("run", cwd=repo.path).code == 0
     changes = changes_between(Git(repo.path / ".git"), "main", "agent/TASK-1", Secrets())
-    assert [(each.status, *each.names, each.oddity) for each in changes] == [
+    assert [(each.status, *each.names, each.special_kind) for each in changes] == [
         ("M", "calc.py", None),
         ("A", "empty", None),
         ("D", "gone", None),

@@ -9,7 +9,7 @@ import pytest
 
 from loopwright.models.issue_drafts import Criterion, IssueDraft
 from loopwright.render.issue_text import issue_text
-from loopwright.tasks.requirements import command_of, wishes_in
+from loopwright.tasks.requirements import command_of, requirements_in
 from loopwright.text.console import printable
 from loopwright.text.visible import visible, without_invisibles
 from tests.cli.person import locally, on_github
@@ -42,7 +42,7 @@ def test_a_model_reads_the_repository_and_its_draft_is_filed_and_queued(hub, mod
     assert "sums are off" in model.turns[0].prompt and "a - b" in model.turns[1].heard
     assert issue.body in ran.out and "/issues/1" in ran.out
     assert not re.search(r"@owner|<!--|Close #|\x1b", issue.body)
-    wishes = wishes_in(visible(issue.body))
+    wishes = requirements_in(visible(issue.body))
     assert list(map(command_of, wishes.criteria)) == [CHECK, None]
     assert wishes.human_checks == DRAFT["human_checks"]
     status = person("status", "--json").json
@@ -142,7 +142,7 @@ def test_whatever_a_model_writes_the_loop_reads_what_the_person_saw():
         text = issue_text(draft)
         assert printable(text) == text and not re.search(r"<!--|&#|(?<![a-z0-9])@\w", text), draft
         assert visible(text) == without_invisibles(text).strip(), draft
-        wishes = wishes_in(visible(text))
+        wishes = requirements_in(visible(text))
         assert list(map(command_of, wishes.criteria)) == [None, "a `b` < c"], draft
         assert (len(wishes.human_checks), wishes.paths) == (1, []), draft
 

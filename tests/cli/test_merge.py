@@ -5,12 +5,12 @@ import pytest
 
 from loopwright.errors import LoopError
 from loopwright.forge.clone import Clone
-from loopwright.models.facts import News, PullView
-from loopwright.models.pulls import Account, Pull
+from loopwright.models.facts import PullView, TaskUpdates
+from loopwright.models.pulls import Pull, ReviewSummary
 from loopwright.models.state import Run, TaskRecord
 from loopwright.models.tasks import Remark, Task
 from loopwright.operations.merge import refusal
-from loopwright.tasks.lifecycle import Moment
+from loopwright.tasks.lifecycle import RunAt
 from loopwright.workspace.git import Git
 from tests.cli.person import published_locally, published_on_github
 from tests.rig import Repo, git
@@ -66,9 +66,9 @@ def test_locally_it_merges_onto_a_moved_branch_but_never_over_an_edit(repo):
     assert person("status", "--json").json["tasks"] == []
 
 
-MOMENT = Moment(Run(id="now"), datetime(2026, 3, 2, tzinfo=UTC))
-PULL = Pull(commit="a" * 40, base="b" * 40, number=2, url="", account=Account(verdict="proven"))
-SUSPECT = PULL.replace(account=Account(verdict="suspect"))
+MOMENT = RunAt(Run(id="now"), datetime(2026, 3, 2, tzinfo=UTC))
+PULL = Pull(commit="a" * 40, base="b" * 40, number=2, url="", account=ReviewSummary(verdict="proven"))
+SUSPECT = PULL.replace(account=ReviewSummary(verdict="suspect"))
 TASK = Task(id="issue-1", loop="issue-queue", title="", body="", approved_by="maintainer", approval="1")
 VIEW = PullView(state="open", head=PULL.commit, base_branch="main")
 
@@ -93,7 +93,7 @@ VIEW = PullView(state="open", head=PULL.commit, base_branch="main")
 def test_what_is_refused(record, view, said, reason):
     record = TaskRecord(task=TASK, status="review", since=MOMENT.now, pull=PULL).replace(**record)
     remarks = (Remark(id="1", on="pull", author="maintainer", text=said),) if said else ()
-    found = refusal(record, News(pull=replace(VIEW, **view), remarks=remarks), "main", MOMENT)
+    found = refusal(record, TaskUpdates(pull=replace(VIEW, **view), remarks=remarks), "main", MOMENT)
     assert reason in found if reason else found is None
 
 

@@ -2,7 +2,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from loopwright.render.status_screen import LoopTime, Spend, Standing, Turn, screen
+from loopwright.render.status_screen import LoopTime, Spend, StatusReport, TaskLine, screen
 from tests.cli.person import locally, published_on_github
 from tests.fakes.github.actions import writes
 
@@ -49,10 +49,10 @@ def test_before_any_run_and_after_a_pause(repo):
 
 @pytest.mark.parametrize(("minutes", "words"), [(0, "due now"), (20, "in 20m"), (300, "5h (Mon 14:00 UTC)")])
 def test_a_long_queue_still_fits_a_screen(minutes, words):
-    tasks = [Turn("id", f"#{n}", "long\n" * 99, "queued", "loop", "queued") for n in range(200)]
+    tasks = [TaskLine("id", f"#{n}", "long\n" * 99, "queued", "loop", "queued") for n in range(200)]
     spend = dict.fromkeys(("day", "month"), Spend(1.5, 2, 10))
     loops = [LoopTime("issue-queue", "L2", NOW + timedelta(minutes=minutes))]
-    lines = "\n".join(screen(Standing("app", NOW, [], tasks, 0, spend, loops), "")).splitlines()
+    lines = "\n".join(screen(StatusReport("app", NOW, [], tasks, 0, spend, loops), "")).splitlines()
     assert len(lines) < 24 and max(map(len, lines)) < 100
     assert "  and 192 more, which --json lists" in lines
     assert "$1.50 of $10.00 today, and $2.00 reserved" in lines[-2] and words in lines[-1]

@@ -5,9 +5,9 @@ from datetime import timedelta
 import pytest
 
 from loopwright.forge.github.api import Api
-from loopwright.forge.github.task_updates import follow
+from loopwright.forge.github.task_updates import read_updates
 from loopwright.forge.github.tickets import labelled
-from loopwright.models.pulls import Account, Pull
+from loopwright.models.pulls import Pull, ReviewSummary
 from loopwright.tasks.auto_merge import objections
 from loopwright.workspace.mirror import Token
 from tests.builders import COMMIT, queued
@@ -15,11 +15,11 @@ from tests.builders import COMMIT, queued
 
 def news_of(hub, record):
     api = Api(hub.url, hub.name, Token(hub.token("owner")))
-    return follow(api, [record])[record.task.id]
+    return read_updates(api, [record])[record.task.id]
 
 
 def test_a_pull_request_that_is_gone_counts_as_closed(hub):
-    pull = Pull(commit=COMMIT, base=COMMIT, number=9, url="", account=Account(verdict="proven"))
+    pull = Pull(commit=COMMIT, base=COMMIT, number=9, url="", account=ReviewSummary(verdict="proven"))
     assert news_of(hub, queued().replace(pull=pull)).pull.state == "closed"
 
 
@@ -44,14 +44,16 @@ def test_a_writers_edit_counts_and_vouches_for_no_other_since_the_approval(hub):
 def test_a_dispatched_run_stands_in_for_no_required_check(hub, event, counted):
     number = hub.open_pull("Fix", "agent/one", sha=COMMIT).number
     hub.run_checks(COMMIT, {"test": "SUCCESS"}, event=event)
-    pull = Pull(commit=COMMIT, base=COMMIT, number=number, url="", account=Account(verdict="proven"))
+    pull = Pull(commit=COMMIT, base=COMMIT, number=number, url="", account=ReviewSummary(verdict="proven"))
     assert [check.name for check in news_of(hub, queued().replace(pull=pull)).pull.checks] == counted
 
 
 @pytest.mark.parametrize("where", ["issue", "pull", "review"])
 def test_a_stranger_cannot_bury_a_hold_under_comments(hub, where):
     issue, pull = hub.open_issue("add"), hub.open_pull("Fix", "agent/one", sha=COMMIT)
-    ours = Pull(commit=COMMIT, base=COMMIT, number=pull.number, url="", account=Account(verdict="proven"))
+    ours = Pull(
+        commit=COMMIT, base=COMMIT, number=pull.number, url="", account=ReviewSummary(verdict="proven")
+    )
     record = queued().replace(task=queued().task.replace(number=issue.number), pull=ours)
     assert not list(objections(record, news_of(hub, record)))
     for by, text in [("maintainer", "Do not merge."), *[("visitor", "Me too.")] * 100]:

@@ -51,7 +51,7 @@ def test_a_local_repository_is_drafted_since_its_last_release(repo):
     repo.commit({"CHANGES.rst": "1.0\n---\n"}, "Add the start")
     repo.git("tag", "--annotate", "v1.0", "--message", "One")
     watcher = Watcher(repo)
-    assert not watcher.look(NAME).findings
+    assert not watcher.run(NAME).findings
 
     for branch, merge in {
         "pull": "Merge pull request #7 from acme/pull\n\nAdd mul",
@@ -67,8 +67,8 @@ def test_a_local_repository_is_drafted_since_its_last_release(repo):
     repo.commit({}, "feat!: drop sub (#8)\n\nCo-authored-by: Helper <h@example.com>")
     repo.commit({}, "chore: tidy")
     repo.commit({"CHANGES.rst": "Next\n----\n- mul (#7)\n"}, "Deprecate div (#9)")
-    survey = watcher.look(NAME, level="L2")
-    [draft], [task] = survey.findings, survey.tasks
+    result = watcher.run(NAME, level="L2")
+    [draft], [task] = result.findings, result.tasks
     assert (draft.title, draft.why) == ("Draft since v1.0", "4 changes, 1 breaking, and 1 internal left out.")
     assert draft.lines == [
         "Thanks to Helper, Maintainer, Visitor",
@@ -81,7 +81,7 @@ def test_a_local_repository_is_drafted_since_its_last_release(repo):
 
     watcher.finish(task.id)
     repo.commit({"CHANGES.rst": "Next\n----\n- mul (#7)\n- sub (#8)\n"}, "Update the changelog (#10)")
-    assert (watcher.look(NAME, level="L2").findings, watcher.queued) == ([draft], [])
+    assert (watcher.run(NAME, level="L2").findings, watcher.queued) == ([draft], [])
 
 
 @pytest.mark.slow

@@ -19,8 +19,8 @@ def test_failures_are_grouped_by_cause_and_mended_on_allowed_branches_only(hub):
         hub.run_checks(hub.commit({branch: ""}, branch), {"test": "FAILURE"}, log=BUG)
 
     watcher = Watcher(hub)
-    survey = watcher.look(NAME, level="L2", branches=["release/*"])
-    bug, greeter = (found for found in survey.findings if found.name == "main")
+    result = watcher.run(NAME, level="L2", branches=["release/*"])
+    bug, greeter = (found for found in result.findings if found.name == "main")
     assert bug.why == f"test (3.12), test (3.13) failed on {second[:7]}."
     assert "`AssertionError: add(1, 2) gave -1`" in bug.lines
     assert bug.lines[-3:] == [
@@ -29,58 +29,58 @@ def test_failures_are_grouped_by_cause_and_mended_on_allowed_branches_only(hub):
         f"{first[:7]} Speed add up (Maintainer)",
     ]
     assert greeter.why.startswith("greet failed")
-    assert [task.target for task in survey.tasks] == ["release/1", None]
-    assert "assert add(1, 2) == 3" in survey.tasks[1].body
-    assert not survey.deeds
+    assert [task.target for task in result.tasks] == ["release/1", None]
+    assert "assert add(1, 2) == 3" in result.tasks[1].body
+    assert not result.actions
 
     hub.requests.clear()
-    assert watcher.look(NAME, level="L2", branches=["release/*"]) == survey
+    assert watcher.run(NAME, level="L2", branches=["release/*"]) == result
     assert logs_read(hub) == 0
 
 
 def test_a_flake_is_remembered_rerun_once_and_not_patched_until_it_persists(hub):
     hub.run_again(hub.run_checks(hub.commit({}), {"test": "FAILURE"}, log=RACE), {"test": "SUCCESS"})
     watcher = Watcher(hub)
-    survey = watcher.look(NAME)
-    [flake] = survey.findings
-    assert watcher.look(NAME) == survey
+    result = watcher.run(NAME)
+    [flake] = result.findings
+    assert watcher.run(NAME) == result
     assert (flake.title, flake.rank) == ("Flaky in CI", "watch")
 
     hub.suites.clear()
     run = hub.run_checks(hub.commit({}), {"test": "FAILURE", "slow": None}, log=RACE)
-    assert not watcher.look(NAME, level="L2").deeds, "GitHub reruns only what has finished"
+    assert not watcher.run(NAME, level="L2").actions, "GitHub reruns only what has finished"
     run.runs[1].conclusion = "SUCCESS"
-    assert not watcher.look(NAME).deeds
-    survey = watcher.look(NAME, level="L2")
-    assert (survey.deeds, survey.tasks) == ([Rerun(run.id)], [])
-    assert "looks flaky" in survey.findings[0].why
-    assert not watcher.look(NAME, level="L2").deeds
+    assert not watcher.run(NAME).actions
+    result = watcher.run(NAME, level="L2")
+    assert (result.actions, result.tasks) == ([Rerun(run.id)], [])
+    assert "looks flaky" in result.findings[0].why
+    assert not watcher.run(NAME, level="L2").actions
 
     hub.run_again(run, {"test": "FAILURE"}, log=RACE)
-    survey = watcher.look(NAME, level="L2")
-    assert (survey.deeds, survey.tasks) == ([], [])
+    result = watcher.run(NAME, level="L2")
+    assert (result.actions, result.tasks) == ([], [])
     hub.run_checks(hub.commit({}), {"test": "FAILURE"}, log=RACE)
-    assert len(watcher.look(NAME, level="L2").tasks) == 1
+    assert len(watcher.run(NAME, level="L2").tasks) == 1
 
 
 def test_a_log_that_cannot_be_read_starts_no_task_and_ends_none(hub, monkeypatch):
     hub.run_checks(hub.commit({}), {"test": "FAILURE"}, log=BUG)
     watcher = Watcher(hub)
-    [task] = watcher.look(NAME, level="L2").tasks
+    [task] = watcher.run(NAME, level="L2").tasks
     hub.run_checks(hub.commit({}), {"test": "FAILURE"}, log=BUG)
     hub.fail("GET actions/jobs", times=9)
-    survey = watcher.look(NAME, level="L2")
+    result = watcher.run(NAME, level="L2")
     hub.before.clear()
-    assert "could not be read" in survey.findings[0].why
-    assert (survey.tasks, watcher.queued) == ([], [task.id])
-    assert [each.approval for each in watcher.look(NAME, level="L2").tasks] == [task.approval]
+    assert "could not be read" in result.findings[0].why
+    assert (result.tasks, watcher.queued) == ([], [task.id])
+    assert [each.approval for each in watcher.run(NAME, level="L2").tasks] == [task.approval]
 
     monkeypatch.setattr(causes, "MOST_LOGS", 2)
     hub.ago = timedelta(days=100)
     hub.run_checks(hub.commit({}), dict.fromkeys("abc", "FAILURE"))
     for read in (2, 1, 0):
         hub.requests.clear()
-        assert not watcher.look(NAME, level="L2").tasks
+        assert not watcher.run(NAME, level="L2").tasks
         assert logs_read(hub) == read
     assert not watcher.queued
 
@@ -96,5 +96,5 @@ def test_an_outage_is_rerun_once_and_never_patched(hub):
 def test_a_run_that_a_stranger_can_cause_is_not_rerun(hub):
     head = hub.commit({})
     hub.run_checks(head, {"deploy": "FAILURE"}, "Preview", log=OUTAGE, event="issue_comment")
-    survey = Watcher(hub).look(NAME, level="L2")
-    assert ("It is an outage" in survey.findings[0].why, survey.deeds) == (True, [])
+    result = Watcher(hub).run(NAME, level="L2")
+    assert ("It is an outage" in result.findings[0].why, result.actions) == (True, [])

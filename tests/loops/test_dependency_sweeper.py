@@ -76,25 +76,25 @@ def test_only_untouched_patches_are_verified_and_a_new_commit_takes_the_recommen
     bump(hub, "unsigned", signed=False)
     hub.alerts += [Alert("lib", "LOW", "Slow"), Alert("lib", "CRITICAL", "Runs code", "1.2.4")]
     watcher = Watcher(hub)
-    survey = watcher.look(NAME, level="L2")
-    assert (survey.findings[0].title, len(survey.findings)) == ("major", 7), "no permission, so no alerts"
-    assert (watcher.queued, survey.deeds) == (["update-1", "update-2"], [])
+    result = watcher.run(NAME, level="L2")
+    assert (result.findings[0].title, len(result.findings)) == ("major", 7), "no permission, so no alerts"
+    assert (watcher.queued, result.actions) == (["update-1", "update-2"], [])
 
     for task_id in watcher.queued:
         watcher.finish(task_id, "passed")
-    notes = {note.number: note.markdown for note in watcher.look(NAME, level="L2").deeds}
+    notes = {note.number: note.markdown for note in watcher.run(NAME, level="L2").actions}
     assert notes[patch.number].startswith("**Recommended") and "CI is running" in notes[running.number]
     assert notes[running.number].startswith("**Not yet")
-    assert not watcher.look(NAME, level="L2").deeds
+    assert not watcher.run(NAME, level="L2").actions
 
     patch.sha, patch.commits = "b" * 40, 2
-    [note] = watcher.look(NAME, level="L2").deeds
+    [note] = watcher.run(NAME, level="L2").actions
     assert note.markdown.startswith("**A person decides**")
 
     token = hub.token(
         **dict.fromkeys(["contents", "pull_requests", "checks", "vulnerability_alerts"], "read")
     )
-    alert = Watcher(hub, GITHUB_TOKEN=token).look(NAME).findings[0]
+    alert = Watcher(hub, GITHUB_TOKEN=token).run(NAME).findings[0]
     assert (alert.name, alert.rank, alert.lines[0]) == (
         "lib",
         "high",

@@ -7,7 +7,7 @@ from loopwright.loops.common.failures import reds
 from loopwright.loops.common.wording import as_data, code
 from loopwright.models.facts import Check, CheckedCommit
 from loopwright.render.markdown import inline
-from loopwright.tasks.requirements import Wishes, wishes_in
+from loopwright.tasks.requirements import Requirements, requirements_in
 
 STATES = {"+": "passed", "-": "failed", "?": "pending", "x": "cancelled", "a": "awaiting-approval"}
 
@@ -59,5 +59,5 @@ def test_quoted_text_asks_for_nothing_and_a_log_line_stays_one_span():
     chance = random.Random(1)
     for _ in range(500):
         text = "".join(chance.choices(parts, k=12))
-        assert wishes_in(f"The log:\n\n{as_data(text, chance.choice([60, 1000]))}\n") == Wishes()
+        assert requirements_in(f"The log:\n\n{as_data(text, chance.choice([60, 1000]))}\n") == Requirements()
         assert inline(code(f"x{text}")).count("`") == 2

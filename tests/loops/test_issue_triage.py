@@ -92,23 +92,23 @@ def test_allowed_labels_are_applied_once_and_nothing_else_is_written(hub, crash)
 def test_with_a_model_only_what_it_confirms_is_applied_and_it_is_asked_once(hub, crash):
     hub.commit({})
     watcher, settings = Watcher(hub), {"level": "L2", "ask_model": True, "labels": ["bug", "parser"]}
-    survey = watcher.look(NAME, **settings)
-    assert (survey.tasks[0].choices, survey.deeds) == (
+    result = watcher.run(NAME, **settings)
+    assert (result.tasks[0].choices, result.actions) == (
         ["label bug", "label parser", "duplicate 1", "none"],
         [],
     )
     watcher.finish("triage-5", "label parser", "duplicate 1")
-    survey = watcher.look(NAME, **settings)
-    assert survey.deeds == [AddLabels(5, ("parser",))]
-    assert "duplicates #1" in survey.findings[0].why
-    survey = watcher.look(NAME, **settings)
-    assert (survey.tasks, survey.deeds, watcher.state.tasks) == ([], [], {})
+    result = watcher.run(NAME, **settings)
+    assert result.actions == [AddLabels(5, ("parser",))]
+    assert "duplicates #1" in result.findings[0].why
+    result = watcher.run(NAME, **settings)
+    assert (result.tasks, result.actions, watcher.state.tasks) == ([], [], {})
     hub.edit(crash, body="Something else.")
-    assert watcher.look(NAME, **settings).tasks
+    assert watcher.run(NAME, **settings).tasks
 
     watcher.state = watcher.state.replace(dismissals={"triage-5": Dismissal(subject="#5", at=NOW)})
-    survey = watcher.look(NAME, level="L2", labels=["bug"])
-    assert ([found.key for found in survey.findings], survey.deeds) == (["triage-5"], ())
+    result = watcher.run(NAME, level="L2", labels=["bug"])
+    assert ([found.key for found in result.findings], result.actions) == (["triage-5"], ())
 
 
 def test_issues_that_no_label_fits_keep_no_older_one_from_its_turn(hub, monkeypatch):
@@ -118,10 +118,10 @@ def test_issues_that_no_label_fits_keep_no_older_one_from_its_turn(hub, monkeypa
     for title in ("Crash", "Colours", "Logo", "Name", "Mascot"):
         hub.open_issue(title, author="visitor")
     watcher = Watcher(hub)
-    surveys = [watcher.look(NAME, days, level="L2", labels=["bug"]) for days in (0, 1)]
-    names = sorted([found.name for found in survey.findings] for survey in surveys)
+    surveys = [watcher.run(NAME, days, level="L2", labels=["bug"]) for days in (0, 1)]
+    names = sorted([found.name for found in result.findings] for result in surveys)
     assert names == [["#5", "#4", "#1", "Issues"], ["#5", "#4", "#3", "#2", "Issues"]]
-    assert [deed for survey in surveys for deed in survey.deeds] == [AddLabels(1, ("bug",))]
+    assert [deed for result in surveys for deed in result.actions] == [AddLabels(1, ("bug",))]
 
 
 @pytest.mark.slow

@@ -4,7 +4,7 @@ import pytest
 
 from loopwright.loops.builtin import issue_triage
 from loopwright.loops.builtin.pr_babysitter import LABEL
-from loopwright.models.pulls import Account, Pull
+from loopwright.models.pulls import Pull, ReviewSummary
 from tests.loops.watcher import BUG, OUTAGE, RACE, Watcher
 
 
@@ -21,20 +21,20 @@ def test_a_failure_is_one_task_until_its_job_has_been_green(hub, name, between):
     watcher = Watcher(hub)
     ci(hub)
     ci(hub, BUG)
-    [task] = watcher.look(name, level="L2").tasks
+    [task] = watcher.run(name, level="L2").tasks
     watcher.finish(task.id, status="blocked")
     for log in (between, BUG):
         ci(hub, log)
-        watcher.look(name, level="L2")
+        watcher.run(name, level="L2")
         assert watcher.state.tasks[task.id].status == "blocked"
 
     ci(hub)
     ci(hub, BUG)
-    watcher.look(name, level="L2")
+    watcher.run(name, level="L2")
     assert task.id in watcher.queued, "it is back, though no look saw the green commit"
     watcher.finish(task.id, status="blocked")
     ci(hub)
-    watcher.look(name, level="L2")
+    watcher.run(name, level="L2")
     assert watcher.state.tasks[task.id].note == "Withdrawn."
 
 
@@ -43,13 +43,13 @@ def test_a_task_goes_to_a_loop_that_may_work_on_it(hub, is_removed):
     watcher = Watcher(hub)
     ci(hub)
     ci(hub, BUG)
-    [task] = watcher.look("daily-triage", level="L2").tasks
+    [task] = watcher.run("daily-triage", level="L2").tasks
     if is_removed:
         del watcher.loops["daily-triage"]
     else:
-        watcher.look("daily-triage")
+        watcher.run("daily-triage")
     watcher.finish(task.id, status="queued", patch_kept=True)
-    watcher.look("ci-sweeper", level="L2")
+    watcher.run("ci-sweeper", level="L2")
     record = watcher.state.tasks[task.id]
     assert (record.task.loop, record.status, record.patch_kept) == ("ci-sweeper", "queued", True)
 
@@ -62,12 +62,12 @@ def test_a_review_is_answered_once_however_the_label_comes_and_goes(hub):
     def asked_when_labelled_again(**between):
         hub.unlabel(pull, LABEL)
         for _ in range(2):
-            watcher.look("pr-babysitter", **between)
+            watcher.run("pr-babysitter", **between)
         hub.label(pull, LABEL)
-        return len(watcher.look("pr-babysitter", level="L2").tasks)
+        return len(watcher.run("pr-babysitter", level="L2").tasks)
 
     hub.label(pull, LABEL)
-    watcher.look("pr-babysitter", level="L2")
+    watcher.run("pr-babysitter", level="L2")
     assert asked_when_labelled_again(level="L2") == 1, "withdrawn is not answered"
     watcher.finish("mend-1")
     assert asked_when_labelled_again(level="L1") == asked_when_labelled_again(level="L2") == 0
@@ -79,34 +79,34 @@ def test_an_issue_is_asked_about_once_though_newer_ones_take_its_turn_or_it_is_r
     hub.labels = {"bug": ""}
     watcher = Watcher(hub)
     older = [hub.open_issue(title, author="visitor") for title in ("Answered", "Given up")]
-    watcher.look("issue-triage", ask_model=True)
+    watcher.run("issue-triage", ask_model=True)
     watcher.finish("triage-1", "label bug")
     watcher.finish("triage-2", status="blocked")
     newer = [hub.open_issue(title, author="visitor") for title in ("Colours", "Logo")]
-    watcher.look("issue-triage", ask_model=True)
+    watcher.run("issue-triage", ask_model=True)
     for closed in (older + newer, newer):
         for issue in older + newer:
             issue.state = "closed" if issue in closed else "open"
-        survey = watcher.look("issue-triage", ask_model=True)
-    assert not survey.tasks
-    assert ["`bug`" in found.why for found in survey.findings] == [False, True]
+        result = watcher.run("issue-triage", ask_model=True)
+    assert not result.tasks
+    assert ["`bug`" in found.why for found in result.findings] == [False, True]
 
 
 def test_a_merged_changelog_update_settles_the_commits_that_it_was_asked_about(repo):
     watcher = Watcher(repo)
     repo.commit({"CHANGELOG.md": "# Changes\n"}, "Start")
     repo.commit({}, "Add mul")
-    [task] = watcher.look("changelog-drafter", level="L2").tasks
+    [task] = watcher.run("changelog-drafter", level="L2").tasks
     head = repo.commit({"CHANGELOG.md": "# Changes\n- Multiply\n"}, "Update the changelog")
-    pull = Pull(commit=head, base=head, url="", account=Account(verdict="proven"), state="merged")
+    pull = Pull(commit=head, base=head, url="", account=ReviewSummary(verdict="proven"), state="merged")
     watcher.finish(task.id, pull=pull)
     for _ in range(2):
-        watcher.look("changelog-drafter", level="L2")
+        watcher.run("changelog-drafter", level="L2")
     repo.commit({}, "Add div")
-    [task] = watcher.look("changelog-drafter", level="L2").tasks
+    [task] = watcher.run("changelog-drafter", level="L2").tasks
     assert ("Add div" in task.body, "Add mul" in task.body) == (True, False)
 
     watcher.finish(task.id, status="review", pull=pull.replace(state="open"))
     repo.git("tag", "v1.0")
     repo.commit({}, "Add pow")
-    assert not watcher.look("changelog-drafter", level="L2").tasks, "one pull request at a time"
+    assert not watcher.run("changelog-drafter", level="L2").tasks, "one pull request at a time"

@@ -7,6 +7,6 @@ def test_questions_that_a_reporting_run_dropped_are_asked_by_the_next(repo):
     repo.commit({})
     record(repo, LEDGER)
     watcher = Watcher(repo)
-    asked = watcher.look("optimize").tasks
+    asked = watcher.run("optimize").tasks
     watcher.state = watcher.state.replace(tasks={})
-    assert asked and watcher.look("optimize").tasks == asked
+    assert asked and watcher.run("optimize").tasks == asked

@@ -19,7 +19,7 @@ BEFORE = {
 def test_a_local_repository_shows_what_merges_left(repo):
     repo.commit(BEFORE)
     watcher = Watcher(repo)
-    assert not watcher.look(NAME).findings
+    assert not watcher.run(NAME).findings
 
     gone = dict.fromkeys(["docs/setup.md", "docs/old guide.md", "tools/run.sh", "util.py"])
     code = "    # TODO: old\nx = 'TODO'\ny = 1  # FIXME: overflows\n"
@@ -27,20 +27,20 @@ def test_a_local_repository_shows_what_merges_left(repo):
     for branch in ("done", "develop", "12-crash", "2.x", "7-1-stable"):
         repo.git("branch", branch)
     repo.commit({"b.py": ""})
-    survey = watcher.look(NAME, level="L2")
-    references, todos, branches = survey.findings
+    result = watcher.run(NAME, level="L2")
+    references, todos, branches = result.findings
     assert [line.split()[0] for line in references.lines] == ["README.md:1", "README.md:2", "docs/índex.md:1"]
     assert todos.lines == ["a.py:3 `y = 1 # FIXME: overflows`"]
     assert branches.why == "`12-crash`, `done`."
-    assert [(task.id, task.approval) for task in survey.tasks] == [(references.key, sha)]
+    assert [(task.id, task.approval) for task in result.tasks] == [(references.key, sha)]
 
     repo.commit({f"{number}.md": "tools/run.sh\n" for number in range(4)})
     repo.git("branch", "--delete", "done")
-    survey = watcher.look(NAME, level="L2")
-    assert not survey.tasks, "no longer small"
-    assert survey.findings[-1] == branches.replace(why="`12-crash`."), "a dismissal would hold"
+    result = watcher.run(NAME, level="L2")
+    assert not result.tasks, "no longer small"
+    assert result.findings[-1] == branches.replace(why="`12-crash`."), "a dismissal would hold"
     repo.git("branch", "another")
-    assert watcher.look(NAME).findings[-1].key != branches.key
+    assert watcher.run(NAME).findings[-1].key != branches.key
 
 
 @pytest.mark.slow

@@ -1,6 +1,6 @@
 import pytest
 
-from loopwright.loops.builtin.pr_babysitter import LABEL, MOST_MENDS
+from loopwright.loops.builtin.pr_babysitter import LABEL, MOST_FIXES
 from loopwright.loops.common import causes
 from tests.fakes.github.actions import WorkflowRun, project, tick
 from tests.loops.watcher import BUG, OUTAGE, RACE, Watcher
@@ -32,39 +32,39 @@ def test_only_what_a_writer_opted_in_is_mended_and_only_from_writers_words(hub):
     red_pull(hub, "Red like its base", log=RACE)
     red_pull(hub, "Outage", log=OUTAGE)
 
-    survey = Watcher(hub).look(NAME, level="L2")
-    [task] = survey.tasks
+    result = Watcher(hub).run(NAME, level="L2")
+    [task] = result.tasks
     assert (task.theirs.number, task.branch, task.approved_by) == (wanted.number, "topic", "maintainer")
     assert all(
         words in task.body for words in ("gave -1", "conflicts", "docstring", "calc.py:1", "Rename it.")
     )
     assert not any(words in task.body for words in ("back door", "Thanks", "Settled"))
-    refused = [found.title for found in survey.findings if found.why.startswith("not mended")]
+    refused = [found.title for found in result.findings if found.why.startswith("not mended")]
     assert refused == ["Fork", "Triager's label", "Bot's label", "From main"]
-    assert len(survey.deeds) == 1
+    assert len(result.actions) == 1
 
 
 def test_our_own_pushes_cannot_keep_it_going(hub):
     hub.commit({})
     pull, watcher, bodies = red_pull(hub, "Hard"), Watcher(hub), []
     hub.review(pull, "COMMENTED", inline={"calc.py": "Rename it."})
-    for _ in range(MOST_MENDS):
-        bodies += [task.body for task in watcher.look(NAME, level="L2").tasks]
+    for _ in range(MOST_FIXES):
+        bodies += [task.body for task in watcher.run(NAME, level="L2").tasks]
         watcher.finish("mend-1")
-        assert not watcher.look(NAME, level="L2").tasks, "the same facts"
+        assert not watcher.run(NAME, level="L2").tasks, "the same facts"
         pull.sha = f"{next(hub.ids):040x}"
         hub.run_checks(pull.sha, {"test": "FAILURE"}, log=BUG)
     assert ["Rename it." in body for body in bodies] == [True, False, False]
-    survey = watcher.look(NAME, level="L2")
-    assert (survey.tasks, survey.findings[0].rank) == ([], "high")
-    assert "tried 3 times" in survey.findings[0].why
+    result = watcher.run(NAME, level="L2")
+    assert (result.tasks, result.findings[0].rank) == ([], "high")
+    assert "tried 3 times" in result.findings[0].why
 
     hub.unlabel(pull, LABEL)
     hub.label(pull, LABEL)
-    [task] = watcher.look(NAME, level="L2").tasks
+    [task] = watcher.run(NAME, level="L2").tasks
     assert (watcher.queued, "Rename it." in task.body) == (["mend-1"], False)
     hub.unlabel(pull, LABEL)
-    watcher.look(NAME, level="L2")
+    watcher.run(NAME, level="L2")
     assert not watcher.queued
 
 
@@ -126,12 +126,12 @@ def test_a_patch_whose_check_was_lost_is_made_again_only_if_the_branch_has_moved
 def test_an_unread_log_neither_ends_a_waiting_task_nor_passes_the_bases_failure_for_its_own(hub, monkeypatch):
     hub.run_checks(hub.commit({}), {"test": "FAILURE"}, log=RACE)
     own, watcher = red_pull(hub, "Its own"), Watcher(hub)
-    watcher.look(NAME, level="L2")
+    watcher.run(NAME, level="L2")
     red_pull(hub, "Red like its base", log=RACE)
-    watcher.look(NAME, level="L2")
+    watcher.run(NAME, level="L2")
     hub.run_checks(hub.commit({}), {"test": "FAILURE"}, log=RACE)
     monkeypatch.setattr(causes, "MOST_LOGS", 0)
-    watcher.look(NAME, level="L2")
+    watcher.run(NAME, level="L2")
     assert watcher.queued == [f"mend-{own.number}"]
 
 

@@ -5,9 +5,9 @@ from datetime import UTC, datetime, timedelta
 from loopwright.forge.clone import Clone
 from loopwright.forge.github.forge import GitHubForge
 from loopwright.forge.local.forge import LocalForge
-from loopwright.loops.intake import taken_in
+from loopwright.loops.intake import apply_result
 from loopwright.loops.registry import loop_named
-from loopwright.loops.spec import Look
+from loopwright.loops.spec import LoopContext
 from loopwright.models.config import Config
 from loopwright.models.facts import Check, PullRequest
 from loopwright.models.findings import LoopRecord
@@ -43,7 +43,7 @@ class Watcher:
     def __init__(self, place, **env):
         self.place, self.env, self.state, self.loops = place, env, State(), {}
 
-    def look(self, name, days=0, is_due=True, **settings):
+    def run(self, name, days=0, is_due=True, **settings):
         place, now = self.place, datetime.now(UTC) + timedelta(days=days)
         if isinstance(place, Repo):
             forge = LocalForge(Clone.around(place.path))
@@ -53,7 +53,7 @@ class Watcher:
             )
         loop, earlier = Loop(**settings), self.state.loops.get(name)
         self.loops[name] = loop
-        look = Look(
+        context = LoopContext(
             name=name,
             settings=loop,
             facts=forge.facts,
@@ -67,13 +67,13 @@ class Watcher:
             acts=loop.level != "L1",
             is_due=is_due,
         )
-        survey, moment = loop_named(name).survey(look), lifecycle.Moment(Run(id="1"), now)
-        state = taken_in(Config.model_construct(loops=self.loops), look, survey, moment)
-        record = LoopRecord(last_run=now, findings=list(survey.findings), memory=dict(survey.memory))
+        result, run_at = loop_named(name).run(context), lifecycle.RunAt(Run(id="1"), now)
+        state = apply_result(Config.model_construct(loops=self.loops), context, result, run_at)
+        record = LoopRecord(last_run=now, findings=list(result.findings), memory=dict(result.memory))
         delivered = {key: each.replace(delivery=None) for key, each in state.tasks.items()}
         state = state.replace(tasks=delivered, loops={**state.loops, name: record})
         self.state = State.model_validate_json(state.model_dump_json())
-        return survey
+        return result
 
     def finish(self, task_id, *choices, **changes):
         answer = Answer(answer="The answer.", choices=list(choices)) if choices else None

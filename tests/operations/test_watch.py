@@ -15,7 +15,7 @@ from loopwright.models.loops import Loop
 from loopwright.models.schedules import Schedule
 from loopwright.models.state import State
 from loopwright.operations.watch import Watch, next_tick
-from loopwright.stages.context import Request
+from loopwright.stages.context import RunRequest
 from tests.rig import PATH, ROOT, loop_yaml, loopwright
 from tests.stages.timekeeping import answering
 
@@ -43,7 +43,7 @@ def watched(until, outage=("00:00", "00:00"), lid=("00:00", "00:00"), reminder=(
         is_waiting = today(reminder[0]) <= now and ticks[-1] < today(reminder[1])
         schedules = [Schedule(id="a", due=today(reminder[1]))] if is_waiting else []
         loops = {"daily-triage": LoopRecord(last_run=last)}
-        return next_tick(Request(), CONFIG, State(schedules=schedules, loops=loops), last)
+        return next_tick(RunRequest(), CONFIG, State(schedules=schedules, loops=loops), last)
 
     def sleep(seconds):
         nonlocal now
@@ -60,7 +60,7 @@ def test_it_sleeps_until_the_next_thing_even_one_that_is_added_meanwhile():
 
 
 def test_a_loop_that_is_switched_on_meanwhile_does_not_wait_for_its_slot():
-    assert next_tick(Request(), CONFIG, State(), today("08:05")) == today("08:35")
+    assert next_tick(RunRequest(), CONFIG, State(), today("08:05")) == today("08:35")
 
 
 def test_a_closed_lid_causes_one_tick():

@@ -28,7 +28,7 @@ OPEN = load_gate(b"version: 1\ndenylist: []\nautoMergeAllowlist: ['**']")
         (["a", "b", Change("c", adds_credential=True)], "credential", ["c"], "(built in)"),
         (["a", "b", "c"], "file-count", ["a", "b", "c"], "maxFiles is 2 (gate.yaml:5)"),
         (["a.md", Change("b.md", "b.py", "R")], "not-allowlisted", ["b.py"], "(gate.yaml:7)"),
-        ([Change("a.md", lines=101, oddity="binary")], "not-plain-text", ["a.md"], "(built in)"),
+        ([Change("a.md", lines=101, special_kind="binary")], "not-plain-text", ["a.md"], "(built in)"),
         ([Change("a.md", lines=101)], "line-count", ["a.md"], "maxLines is 100 (gate.yaml:6)"),
         (["docs/a", Change("a.md", lines=100)], "ok", [], ""),
     ],

@@ -3,7 +3,7 @@ import pytest
 from loopwright.models.evidence import Observation
 from loopwright.models.verify import Verify
 from loopwright.proof.comparison import newly_red, vanished
-from loopwright.proof.reports import Case, by_name, cargo_cases, junit_cases
+from loopwright.proof.reports import ReportedTest, by_name, cargo_cases, junit_cases
 from loopwright.proof.verification import StepRun
 from loopwright.proof.wording import GONE, changes_to_tests
 from loopwright.workspace.process import Completed
@@ -12,7 +12,7 @@ MARKS = {"+": "passed", "!": "failed", "~": "skipped"}
 
 
 def run(words):
-    cases = by_name(Case("", word[1:], MARKS[word[0]]) for word in words.split())
+    cases = by_name(ReportedTest("", word[1:], MARKS[word[0]]) for word in words.split())
     return StepRun(Verify(run="check"), Completed(int("!" in words or not words), b""), cases)
 
 

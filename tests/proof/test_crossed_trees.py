@@ -7,7 +7,7 @@ import pytest
 
 from loopwright.models.load import load_config
 from loopwright.proof.crossed_trees import crossed, with_texts
-from loopwright.proof.file_kinds import judge_files
+from loopwright.proof.file_kinds import matcher_for_tests
 from loopwright.workspace.git import Git
 from tests.rig import loop_yaml
 
@@ -66,7 +66,7 @@ def test_a_mangled_file_crossed_with_itself_is_unchanged(path):
 def test_which_files_judge():
     settings = {"verify": ["A=1 python -u qa/run.py && ruff check app.py"]}
     text = loop_yaml(**settings, proof={"tests": "golden/", "source": "lib/test/"})
-    is_judge = judge_files(load_config(text.encode()))
+    is_judge = matcher_for_tests(load_config(text.encode()))
     judges = [
         "a/tests/b.json",
         "a_test.go",

@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 import pytest
 
 from loopwright.render.markdown import inline
-from loopwright.render.overview import HIGH, NOISE, WATCH, Item
+from loopwright.render.overview import HIGH, NOISE, WATCH, ListItem
 from loopwright.render.state_md import MOST_ITEMS, updated, without_marks
 
 NOW = datetime(2026, 3, 1, tzinfo=UTC)
@@ -30,7 +30,9 @@ Run log: see loop-run-log.md
 
 def page(earlier, high=(), watch=()):
     sections = {HIGH: high, WATCH: watch, NOISE: ()}
-    items = {title: [Item(key, inline(f"about {key}")) for key in keys] for title, keys in sections.items()}
+    items = {
+        title: [ListItem(key, inline(f"about {key}")) for key in keys] for title, keys in sections.items()
+    }
     return updated(earlier, "app", NOW, items)
 
 

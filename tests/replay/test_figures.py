@@ -1,10 +1,10 @@
 import pytest
 
-from loopwright.replay.figures import Played, compared, tally
+from loopwright.replay.figures import ScoredAttempt, compared, tally
 
 
 def played(commit=0, arm="current", solved=False, outcome="accepted", approved=None):
-    return Played(str(commit), arm, "replay-1", solved, [], [], outcome, "", approved, 0.1)
+    return ScoredAttempt(str(commit), arm, "replay-1", solved, [], [], outcome, "", approved, 0.1)
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@ import pytest
 
 from loopwright.models.gate import Change
 from loopwright.models.load import load_config
-from loopwright.proof.file_kinds import judge_files
+from loopwright.proof.file_kinds import matcher_for_tests
 from loopwright.replay.past_fixes import Fix, as_fix, latest_commits, unfit
 from loopwright.workspace.git import EMAIL, Git
 
@@ -25,7 +25,7 @@ TEST = Change("tests/test_a.py", lines=900)
     ],
 )
 def test_which_commits_are_worth_setting_up(changes, is_fit):
-    assert (unfit(changes, judge_files(CONFIG)) is None) == is_fit
+    assert (unfit(changes, matcher_for_tests(CONFIG)) is None) == is_fit
 
 
 @pytest.mark.parametrize("message", ["Merge pull request #1\n\nFix the count", "Fix the count"])

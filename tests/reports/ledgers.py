@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 from loopwright.forge.clone import Clone
 from loopwright.forge.local.forge import LocalForge
-from loopwright.forge.state_branch import Store, Update
+from loopwright.forge.state_branch import StateUpdate, Store
 from loopwright.models.ledger import LedgerEntry
 from loopwright.models.state import Run
 
@@ -25,5 +25,5 @@ def entry(hour, task, what, usd=0.0, **fields):
 
 def record(repo, entries):
     store = Store(LocalForge(Clone.around(repo.path)).mirror)
-    store.update(lambda stored: Update(stored.state, "Record", START, entries))
+    store.update(lambda stored: StateUpdate(stored.state, "Record", START, entries))
     return store

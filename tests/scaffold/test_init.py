@@ -9,7 +9,7 @@ import yaml
 from loopwright.models.load import default_gate_text, load_config
 from loopwright.scaffold.caller import caller_text, installed_home
 from loopwright.scaffold.init import ISSUE_FORM, write_all
-from loopwright.tasks.requirements import Wishes, wishes_in
+from loopwright.tasks.requirements import Requirements, requirements_in
 from tests.fakes.github.labels import labels_of
 from tests.rig import PATH, loopwright, need
 
@@ -189,9 +189,9 @@ def test_the_issue_form_is_valid_queues_nothing_and_is_read_back(repo):
         pairs = zip(fields, answers, strict=True)
         return "\r\n\r\n".join(f"### {field['label']}\r\n\r\n{answer}" for field, answer in pairs)
 
-    filled = wishes_in(submitted("More.", "It adds\r\n`$ make docs`", "- It looks right"))
-    assert filled == Wishes(["It adds", "`$ make docs`"], ["It looks right"])
-    assert wishes_in(submitted("More.", "_No response_", "_No response_")) == Wishes()
+    filled = requirements_in(submitted("More.", "It adds\r\n`$ make docs`", "- It looks right"))
+    assert filled == Requirements(["It adds", "`$ make docs`"], ["It looks right"])
+    assert requirements_in(submitted("More.", "_No response_", "_No response_")) == Requirements()
 
 
 def test_it_creates_only_the_missing_labels(repo, hub):

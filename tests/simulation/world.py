@@ -15,14 +15,14 @@ from datetime import UTC, datetime
 from pathlib import Path
 from unittest import mock
 
-from loopwright.agents.engines.anthropic.client import Model
+from loopwright.agents.engines.anthropic.client import MessagesClient
 from loopwright.errors import LoopError
 from loopwright.forge.github.api import Api
 from loopwright.forge.github.forge import GitHubForge
 from loopwright.models.state import Run
 from loopwright.stages.artifacts import Artifacts
 from loopwright.stages.check import check
-from loopwright.stages.context import Context, Request
+from loopwright.stages.context import Context, RunRequest
 from loopwright.stages.make import make
 from loopwright.stages.plan import plan
 from loopwright.stages.settle import settle
@@ -129,10 +129,10 @@ class World:
         run, context = job.run, self._context(job.run)
         if job.stage == "plan":
             run.day, run.tasks = f"{self.now:%Y-%m-%d}", []
-            report = plan(context, Request())
+            report = plan(context, RunRequest())
             run.tasks, run.jobs = report.tasks, _jobs_for(report.tasks)
         elif job.stage == "settle":
-            report = settle(context, Request(), run.cancelled)
+            report = settle(context, RunRequest(), run.cancelled)
         else:
             (make if job.stage == "make" else check)(context, job.task)
             return
@@ -228,7 +228,7 @@ def new_world(seed=0):
         for owner, method, name_of in (
             (Mirror, "run", _push),
             (Api, "rest", _request),
-            (Model, "_streamed", lambda *_: "model call"),
+            (MessagesClient, "_streamed", lambda *_: "model call"),
             (Artifacts, "save_patch", lambda *_: "patch"),
             (Artifacts, "save", lambda *_: "result"),
         ):

@@ -12,7 +12,7 @@ from loopwright.forge.local.forge import LocalForge
 from loopwright.models.replies import Answer
 from loopwright.models.state import Run
 from loopwright.stages.context import Context
-from loopwright.stages.submit import errand, errand_task
+from loopwright.stages.submit import ad_hoc_job, ad_hoc_task
 from tests.fakes.messages import call
 from tests.rig import PATH, ROOT, loop_yaml
 from tests.simulation.stories import endless
@@ -56,11 +56,11 @@ def test_an_errand_is_booked_under_the_same_cap_even_when_it_crashes(repo, model
     model.script = lambda _: call("submit", answer="Yes.")
     environ = {"PATH": PATH, **model.environ}
     context = Context(LocalForge(Clone.around(repo.path)), Run(id="1"), environ, tmp_path / "saved", print)
-    with errand(context, errand_task("ask", "Is it?")) as job, job.reading_room() as checkout:
+    with ad_hoc_job(context, ad_hoc_task("ask", "Is it?")) as job, job.read_only_checkout() as checkout:
         job.play("reporter", Answer, checkout, job.claim.usd)
-    with pytest.raises(KeyboardInterrupt), errand(context, errand_task("ask", "Is it?")):
+    with pytest.raises(KeyboardInterrupt), ad_hoc_job(context, ad_hoc_task("ask", "Is it?")):
         raise KeyboardInterrupt
-    with pytest.raises(LoopError, match="day_usd"), errand(context, errand_task("ask", "Is it?")):
+    with pytest.raises(LoopError, match="day_usd"), ad_hoc_job(context, ad_hoc_task("ask", "Is it?")):
         pass
     assert [entry["usd"] for entry in repo.ledger()] == [pytest.approx(model.bill), 1]
     assert repo.state()["tasks"] == {}

@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from loopwright.forge.local_runs import LaptopRuns
+from loopwright.forge.local_runs import LocalRuns
 from loopwright.models.state import Run
 from tests.fakes.github.actions import WorkflowRun, on_laptop, project, tick
 from tests.fakes.messages import Refusal, making
@@ -143,7 +143,7 @@ def test_clean_removes_a_finished_runs_files_and_nothing_that_is_alive(repo, cli
     [folder] = (repo.path / ".git/loopwright/runs").iterdir()
     (abandoned := tmp_path / "loopwright-killed").mkdir()
     (abandoned / "checkout.lock").touch()
-    with LaptopRuns(folder.parent).started():
+    with LocalRuns(folder.parent).started():
         assert cli("clean", "--dry-run", "--json").json["leftovers"] == [str(folder), str(abandoned)]
         assert folder.exists()
         cli("clean")
@@ -152,7 +152,7 @@ def test_clean_removes_a_finished_runs_files_and_nothing_that_is_alive(repo, cli
 
 
 def test_a_run_whose_folder_is_gone_has_ended_unless_it_is_another_machines(tmp_path):
-    here, there = LaptopRuns(tmp_path / "here/runs"), LaptopRuns(tmp_path / "there/runs")
+    here, there = LocalRuns(tmp_path / "here/runs"), LocalRuns(tmp_path / "there/runs")
     with here.started() as run_id:
         assert here.is_running(Run(id=run_id))
     assert (here.is_running(Run(id=run_id)), there.is_running(Run(id=run_id))) == (False, True)

@@ -6,8 +6,8 @@ from loopwright.forge.clone import Clone
 from loopwright.forge.local.forge import LocalForge
 from loopwright.models.state import Run
 from loopwright.operations.schedule import add_schedule
-from loopwright.policy.schedule.phrases import span, understood
-from loopwright.stages.context import Context, Request
+from loopwright.policy.schedule.phrases import parse_duration, parse_when
+from loopwright.stages.context import Context, RunRequest
 from loopwright.stages.run import run
 from tests.rig import PATH, by_command, loop_yaml
 
@@ -29,14 +29,14 @@ class Timekeeper:
         return Context(self.forge, this, self.environ, artifacts, lambda _: None, lambda: self.now)
 
     def add_schedule(self, when, prompt=None, lifetime="7d"):
-        timing, due = understood(when, self.now, lambda: "UTC")
-        return add_schedule(self.context(), prompt, timing, due, span(lifetime))
+        timing, due = parse_when(when, self.now, lambda: "UTC")
+        return add_schedule(self.context(), prompt, timing, due, parse_duration(lifetime))
 
     def tick(self, on_schedule=True, **later):
         """Returns how many commits it made to the state."""
         self.now += timedelta(**later)
         before = self._commits()
-        self.report = run(self.context, Request(on_schedule=on_schedule))
+        self.report = run(self.context, RunRequest(on_schedule=on_schedule))
         return self._commits() - before
 
     def _commits(self):

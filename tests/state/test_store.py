@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 import pytest
 
 from loopwright.errors import LoopError
-from loopwright.forge.state_branch import Store, Update
+from loopwright.forge.state_branch import StateUpdate, Store
 from loopwright.models.ledger import LedgerEntry
 from loopwright.models.state import Run, Spent
 from loopwright.policy import budget
@@ -26,7 +26,7 @@ def test_simultaneous_writers_lose_no_update(store):
     def spend(name):
         for _ in range(3):
             store(name).update(
-                lambda stored: Update(budget.book(stored.state, "loop", NOW, Spent(usd=1)), name, NOW)
+                lambda stored: StateUpdate(budget.book(stored.state, "loop", NOW, Spent(usd=1)), name, NOW)
             )
 
     with ThreadPoolExecutor() as pool:
@@ -81,6 +81,6 @@ def test_an_update_reads_no_earlier_month_and_appends_on_a_line_of_its_own(repo,
     on_state_branch(repo, {"state.json": '{"version": 1}', **ledger})
     read, paths = Store.file, []
     monkeypatch.setattr(Store, "file", lambda *asked: paths.append(asked[2]) or read(*asked))
-    store().update(lambda stored: Update(stored.state, "Append", NOW, [entry]))
+    store().update(lambda stored: StateUpdate(stored.state, "Append", NOW, [entry]))
     assert paths == ["ledger/2026-03.jsonl"]
     assert list(store().ledger(store().read())) == [entry] * 4

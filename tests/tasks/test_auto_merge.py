@@ -6,13 +6,13 @@ import pytest
 from loopwright.models.evidence import Evidence
 from loopwright.models.facts import Check, PullView
 from loopwright.models.gate import GateDecision
-from loopwright.models.pulls import Account, Pull
+from loopwright.models.pulls import Pull, ReviewSummary
 from loopwright.models.tasks import Remark
 from loopwright.tasks.auto_merge import Terms, cautions, lasting_cautions, missing
 from tests.builders import queued
 
 HEAD, GREEN = "a" * 40, Check("test", "passed")
-ACCOUNT = Account(verdict="proven", approved=True)
+ACCOUNT = ReviewSummary(verdict="proven", approved=True)
 VIEW = PullView(state="open", head=HEAD, base_branch="main", checks=(GREEN, Check("docs", "skipped")))
 ALLOWED = GateDecision(allowed=True, trigger="ok", reason="", matched_paths=[])
 TERMS = Terms(ALLOWED, ["test"], has_own_token=True, base_branch="main", as_listed=str)

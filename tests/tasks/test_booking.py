@@ -5,15 +5,15 @@ from datetime import timedelta
 import pytest
 
 from loopwright.errors import LoopError
-from loopwright.models.pulls import Account, Pull
-from loopwright.models.results import Checked, Made, Shift, Stop
+from loopwright.models.pulls import Pull, ReviewSummary
+from loopwright.models.results import Checked, Made, RoleUsage, Stop
 from loopwright.models.state import State
 from loopwright.policy import levels
-from loopwright.policy.prices import tariff_of
+from loopwright.policy.prices import pricing_of
 from loopwright.tasks import breaker
 from loopwright.tasks.booking import close_claim
-from loopwright.tasks.lifecycle import Moment
-from loopwright.tasks.outcome import Findings, Judgement, charge
+from loopwright.tasks.lifecycle import RunAt
+from loopwright.tasks.outcome import AttemptResults, Judgement, charge
 from tests.builders import COMMIT, NOON, RUN, claiming, config, queued
 
 TRACEBACK = """Traceback (most recent call last):
@@ -23,17 +23,19 @@ TRACEBACK = """Traceback (most recent call last):
 
 
 def result(kind, usd, **fields):
-    return kind(claim="", base=COMMIT, shifts=[Shift(role="maker", engine="anthropic", usd=usd)], **fields)
+    return kind(
+        claim="", base=COMMIT, shifts=[RoleUsage(role="maker", engine="anthropic", usd=usd)], **fields
+    )
 
 
 @pytest.mark.parametrize(
     ("findings", "usd", "runs"),
     [
-        (Findings(), 2, 1),
-        (Findings(result(Made, 0.5, patch_sha256="p")), 2, 1),
-        (Findings(result(Made, 0.5, patch_sha256="p"), result(Checked, 0.25)), 0.75, 1),
-        (Findings(result(Made, 0.5, stop=Stop(outcome="trouble", reason=""))), 0.5, 1),
-        (Findings(result(Made, 0, stop=Stop(outcome="trouble", reason=""))), 0, 0),
+        (AttemptResults(), 2, 1),
+        (AttemptResults(result(Made, 0.5, patch_sha256="p")), 2, 1),
+        (AttemptResults(result(Made, 0.5, patch_sha256="p"), result(Checked, 0.25)), 0.75, 1),
+        (AttemptResults(result(Made, 0.5, stop=Stop(outcome="trouble", reason=""))), 0.5, 1),
+        (AttemptResults(result(Made, 0, stop=Stop(outcome="trouble", reason=""))), 0, 0),
     ],
 )
 def test_what_is_unknown_is_charged_as_reserved(findings, usd, runs):
@@ -47,10 +49,10 @@ def after(endings, state=None, name="one", closed=NOON):
     for ending in endings:
         outcome, output, patch = (ending, "", None) if isinstance(ending, str) else ending
         state = claiming(rules, [record], state)[0]
-        record, findings = state.tasks[name], Findings(result(Made, 0.5, patch_sha256=patch))
+        record, findings = state.tasks[name], AttemptResults(result(Made, 0.5, patch_sha256=patch))
         judgement = Judgement(outcome, "Why.", output)
         state = close_claim(
-            state, record, record.claim, findings, judgement, None, rules, Moment(RUN, closed)
+            state, record, record.claim, findings, judgement, None, rules, RunAt(RUN, closed)
         )[0]
         state = State.model_validate_json(state.model_dump_json())
         record = state.tasks[name]
@@ -91,10 +93,12 @@ def test_a_patch_that_only_a_conflict_or_the_gate_stopped_is_kept(outcome, is_ke
 
 
 def test_a_branch_that_moves_while_it_is_brought_up_to_date_does_not_go_to_the_maker():
-    pull = Pull(commit=COMMIT, base=COMMIT, url="", account=Account(verdict="proven"))
+    pull = Pull(commit=COMMIT, base=COMMIT, url="", account=ReviewSummary(verdict="proven"))
     state = claiming(config(), [queued().replace(step="reprove", pull=pull)])[0]
     record, moved = state.tasks["one"], Judgement("conflicted", "")
-    state = close_claim(state, record, record.claim, Findings(), moved, None, config(), Moment(RUN, NOON))[0]
+    state = close_claim(
+        state, record, record.claim, AttemptResults(), moved, None, config(), RunAt(RUN, NOON)
+    )[0]
     assert state.tasks["one"].step == "reprove"
 
 
@@ -123,14 +127,14 @@ def test_spend_belongs_to_the_day_of_its_reservation():
 def test_a_stated_price_wins_and_an_unpriced_model_is_refused():
     price = {"input": 1, "output": 1, "cache_write": 1, "cache_read": 1}
     stated = config(prices={"claude-opus-5-6": price}).prices
-    assert tariff_of("claude-opus-5-6", stated).worst_case(10**6, 10**6) == 2
-    assert tariff_of("claude-opus-5-6-20261201", {}).worst_case(10**6, 10**6) == 25
+    assert pricing_of("claude-opus-5-6", stated).worst_case(10**6, 10**6) == 2
+    assert pricing_of("claude-opus-5-6-20261201", {}).worst_case(10**6, 10**6) == 25
     with pytest.raises(LoopError, match="not in the price table"):
-        tariff_of("claude-opus-9", stated)
+        pricing_of("claude-opus-9", stated)
 
 
 @pytest.mark.parametrize("prompt", [1000, 100_000, 100_001])
 def test_the_affordable_output_is_the_most_that_fits(prompt):
-    tariff = tariff_of("claude-haiku-5-5", {})
-    most = tariff.affordable_output(prompt, 0.1000001, 10**6)
-    assert tariff.worst_case(prompt, most) <= 0.1000001 < tariff.worst_case(prompt, most + 1)
+    pricing = pricing_of("claude-haiku-5-5", {})
+    most = pricing.affordable_output(prompt, 0.1000001, 10**6)
+    assert pricing.worst_case(prompt, most) <= 0.1000001 < pricing.worst_case(prompt, most + 1)

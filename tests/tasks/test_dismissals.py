@@ -25,10 +25,10 @@ class Desk:
     def tick(self, found="ab", days=0, writes=True):
         """Returns the keys of the findings that are shown."""
         self.now += timedelta(days=days, minutes=30)
-        state, self.answers = dismissals.heed(self.state, state_md.marked(self.page), self.now)
+        state, self.answers = dismissals.apply_marks(self.state, state_md.marked(self.page), self.now)
         findings = [Finding(key=key, rank="high", name=key, title="red", why="it is.") for key in found]
         state = state.replace(loops={"sweeper": LoopRecord(last_run=self.now, findings=findings)})
-        self.state = dismissals.forgetting(state, self.now)
+        self.state = dismissals.expire_dismissals(state, self.now)
         if writes:
             self.write()
         return "".join(each.key for each in self.state.loops["sweeper"].findings)

@@ -2,24 +2,24 @@ from datetime import UTC, datetime
 
 import pytest
 
-from loopwright.models.facts import News, PullView, Ticket
-from loopwright.models.pulls import Account, Landed, Pull
+from loopwright.models.facts import PullView, TaskUpdates, Ticket
+from loopwright.models.pulls import Pull, RecentMerge, ReviewSummary
 from loopwright.models.state import Attempt, Run, State, TaskRecord
 from loopwright.models.tasks import Remark, Task
 from loopwright.tasks.feedback import (
+    add_automatic_feedback,
     asks_for_work,
     end_pull,
-    hear,
     is_relabelled_in_vain,
     notice_reverts,
-    nudge,
-    steer,
+    read_comments,
+    requeue,
 )
-from loopwright.tasks.lifecycle import Moment, take_in
+from loopwright.tasks.lifecycle import RunAt, take_in
 
-MOMENT = Moment(Run(id="1"), datetime(2026, 3, 1, tzinfo=UTC))
+MOMENT = RunAt(Run(id="1"), datetime(2026, 3, 1, tzinfo=UTC))
 TASK = Task(id="t", loop="issue-queue", title="", body="", approved_by="maintainer", approval="1")
-PULL = Pull(commit="a" * 40, base="b" * 40, url="", account=Account(verdict="proven"))
+PULL = Pull(commit="a" * 40, base="b" * 40, url="", account=ReviewSummary(verdict="proven"))
 IN_REVIEW = TaskRecord(task=TASK, status="review", since=MOMENT.now, pull=PULL)
 
 
@@ -66,7 +66,7 @@ def test_what_starts_a_round(text):
     ("places", "step"), [(["pull"], "rework"), (["issue"], "design"), (["issue", "pull"], "design")]
 )
 def test_where_it_is_said_decides_where_the_round_starts(places, step):
-    record = steer(IN_REVIEW, [said(on=on) for on in places], MOMENT)
+    record = requeue(IN_REVIEW, [said(on=on) for on in places], MOMENT)
     assert (record.status, record.step, record.round, record.attempts) == ("queued", step, 2, [])
 
 
@@ -88,17 +88,19 @@ def test_a_yes_to_the_loops_question_requeues(text, requeues):
     ],
 )
 def test_what_leaves_the_merge_to_a_person(text, holds):
-    record = hear(hear(IN_REVIEW, News(remarks=(said(text),)), MOMENT), News(), MOMENT)
+    record = read_comments(
+        read_comments(IN_REVIEW, TaskUpdates(remarks=(said(text),)), MOMENT), TaskUpdates(), MOMENT
+    )
     assert bool(record.held_by) == holds
 
 
 def test_a_program_with_a_persons_token_cannot_keep_a_task_going():
     record = IN_REVIEW
     for number in range(12):
-        record = steer(record.replace(status="review"), [said("Coverage: 91%", id=str(number))], MOMENT)
+        record = requeue(record.replace(status="review"), [said("Coverage: 91%", id=str(number))], MOMENT)
     assert (record.status, record.round, len(record.remarks)) == ("blocked", 10, 12)
     state = take_in(State().with_record(record.replace(delivery=None)), [TASK.replace(approval="2")], MOMENT)
-    assert steer(state.tasks["t"].replace(status="review"), [said()], MOMENT).status == "queued"
+    assert requeue(state.tasks["t"].replace(status="review"), [said()], MOMENT).status == "queued"
 
 
 def test_nor_can_one_that_comments_between_attempts():
@@ -106,15 +108,15 @@ def test_nor_can_one_that_comments_between_attempts():
         IN_REVIEW.replace(status="queued"),
         Attempt(at=MOMENT.now, outcome="failed", reason="", usd=1),
     )
-    assert steer(record, [said()], MOMENT).round == 1
+    assert requeue(record, [said()], MOMENT).round == 1
     for number in range(10):
-        record = steer(record.replace(attempts=[failed]), [said("Label changed.", id=str(number))], MOMENT)
+        record = requeue(record.replace(attempts=[failed]), [said("Label changed.", id=str(number))], MOMENT)
     assert (record.status, record.round) == ("blocked", 10)
 
 
 @pytest.mark.parametrize(("before", "after"), [("queued", "queued"), ("review", "done"), ("blocked", "done")])
 def test_closing_is_a_no_unless_a_new_approval_still_waits(before, after):
-    closed = News(pull=PullView(state="closed", head=PULL.commit, base_branch="main"))
+    closed = TaskUpdates(pull=PullView(state="closed", head=PULL.commit, base_branch="main"))
     state, _ = end_pull(State(), IN_REVIEW.replace(status=before), PULL.replace(approval="0"), closed, MOMENT)
     assert state.tasks["t"].status == after
 
@@ -122,11 +124,11 @@ def test_closing_is_a_no_unless_a_new_approval_still_waits(before, after):
 def test_loops_cannot_keep_a_pull_request_going_without_a_person():
     record = IN_REVIEW
     for number in range(5):
-        record = nudge(record, said(id=f"ci-{number}"), MOMENT).replace(status="review")
+        record = add_automatic_feedback(record, said(id=f"ci-{number}"), MOMENT).replace(status="review")
     assert record.round == 3
-    record = steer(record, [said()], MOMENT).replace(status="review")
-    assert nudge(record, said(id="ci-0"), MOMENT) == record
-    assert nudge(record, said(id="ci-9"), MOMENT).round == 5
+    record = requeue(record, [said()], MOMENT).replace(status="review")
+    assert add_automatic_feedback(record, said(id="ci-0"), MOMENT) == record
+    assert add_automatic_feedback(record, said(id="ci-9"), MOMENT).round == 5
 
 
 @pytest.mark.parametrize(
@@ -140,7 +142,9 @@ def test_loops_cannot_keep_a_pull_request_going_without_a_person():
     ],
 )
 def test_a_revert_of_the_loops_own_merge_stops_its_merging(message, reverted):
-    landed = Landed(task="t", loop="l", title="", commit="a" * 40, number=7, url="", at=MOMENT.now, auto=True)
+    landed = RecentMerge(
+        task="t", loop="l", title="", commit="a" * 40, number=7, url="", at=MOMENT.now, auto=True
+    )
     state, entries = notice_reverts(State(landed=[landed]), message, MOMENT)
     assert (bool(entries), "l" in state.pauses, not state.landed) == (reverted,) * 3
 

@@ -1,6 +1,6 @@
 import pytest
 
-from loopwright.tasks.requirements import Wishes, command_of, wishes_in
+from loopwright.tasks.requirements import Requirements, command_of, requirements_in
 
 CLEAN = "## Acceptance criteria\n- `$ make a`\n- B holds\n\n## Human checks\n- C is fine\n\n## Notes\n- D"
 
@@ -27,7 +27,7 @@ CLEAN = "## Acceptance criteria\n- `$ make a`\n- B holds\n\n## Human checks\n- C
     ],
 )
 def test_sections_read_the_same_however_they_are_written(text):
-    assert wishes_in(text) == Wishes(["`$ make a`", "B holds"], ["C is fine"])
+    assert requirements_in(text) == Requirements(["`$ make a`", "B holds"], ["C is fine"])
 
 
 @pytest.mark.parametrize(
@@ -40,7 +40,7 @@ def test_sections_read_the_same_however_they_are_written(text):
     ],
 )
 def test_what_asks_for_nothing(text):
-    assert wishes_in(text) == Wishes()
+    assert requirements_in(text) == Requirements()
 
 
 @pytest.mark.parametrize(
@@ -53,7 +53,7 @@ def test_what_asks_for_nothing(text):
     ],
 )
 def test_paths(text):
-    assert wishes_in(text).paths == ["src/a/**", "b.{c,h}"]
+    assert requirements_in(text).paths == ["src/a/**", "b.{c,h}"]
 
 
 @pytest.mark.parametrize(

@@ -60,7 +60,7 @@ def test_every_kind_of_change_survives_a_patch(checkout_of, repo):
 
     assert {f"new/{name}" for name in ODD_NAMES} <= changes.keys()
     assert set(changes["renamed"].names) == {"moved", "renamed"}
-    assert [changes[name].oddity for name in ("image", "script", "to-link")] == [
+    assert [changes[name].special_kind for name in ("image", "script", "to-link")] == [
         "binary",
         "executable",
         "a symlink",

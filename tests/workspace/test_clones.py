@@ -104,7 +104,7 @@ def test_a_mirror_takes_objects_whole_and_obeys_no_attributes(repo, tmp_path):
     mirror = Mirror(tmp_path / "mirror", str(repo.path / ".git"))
     assert mirror.fetch("master") == new
     assert mirror.word("count-objects").startswith("0 objects")
-    assert [change.oddity for change in changes_between(mirror, old, new)] == ["binary"]
+    assert [change.special_kind for change in changes_between(mirror, old, new)] == ["binary"]
 
 
 def test_a_file_is_read_by_any_name(repo):

@@ -7,16 +7,16 @@ from typing import Generic, TypeVar
 from loopwright.models.agents import Agent, Role
 from loopwright.models.config import Config
 from loopwright.models.replies import Reply
-from loopwright.models.results import Shift, Stop
+from loopwright.models.results import RoleUsage, Stop
 from loopwright.workspace.checkout import Checkout
 
 R = TypeVar("R", bound=Reply)
-Objection = Callable[[R, Sequence[str]], str | None]
+Validator = Callable[[R, Sequence[str]], str | None]
 """From a result and the commands that were run, to what the agent should hear while it can still mend it."""
 
 
 @dataclass(frozen=True)
-class Workplace:
+class EngineContext:
     checkout: Checkout
     config: Config
     environ: Mapping[str, str]
@@ -34,12 +34,12 @@ class Assignment(Generic[R]):
     reply: type[R]
     usd: float
     """The most that the role may spend."""
-    objection: Objection[R] = lambda *_: None
+    validator: Validator[R] = lambda *_: None
 
 
 @dataclass(frozen=True)
-class Worked(Generic[R]):
-    shift: Shift
+class EngineResult(Generic[R]):
+    shift: RoleUsage
     result: R | Stop
     ran: Sequence[str] = ()
     """The shell commands that the role ran."""

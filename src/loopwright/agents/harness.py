@@ -74,12 +74,12 @@ class Harness:
                 .strip()
             )
         except jinja2.TemplateError as error:
-            place = (
+            location = (
                 f"{error.name}:{error.lineno}"
                 if isinstance(error, jinja2.TemplateSyntaxError)
                 else f"{name}.md"
             )
             raise LoopError(
-                f"The prompt {HARNESS_FOLDER}/{place} cannot be rendered: {error}",
+                f"The prompt {HARNESS_FOLDER}/{location} cannot be rendered: {error}",
                 "Correct it. It is a Jinja template: wrap literal braces in {% raw %} and {% endraw %}.",
             ) from None

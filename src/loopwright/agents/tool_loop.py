@@ -9,11 +9,11 @@ from typing import Any, Generic, Protocol
 
 from anthropic.types import Message, ToolUseBlock
 
-from loopwright.agents.assignment import Assignment, R, Worked, Workplace
-from loopwright.agents.tools import TOOLS, Bash, GiveUp
+from loopwright.agents.assignment import Assignment, EngineContext, EngineResult, R
+from loopwright.agents.tools import TOOLS, BashTool, GiveUp
 from loopwright.errors import Cancelled, LoopError, PatchError
-from loopwright.models.base import Document
-from loopwright.models.results import Shift, Stop, Tokens
+from loopwright.models.base import StrictModel
+from loopwright.models.results import RoleUsage, Stop, Tokens
 from loopwright.models.validation import Invalid, schema_of, validate
 from loopwright.models.values import duration
 from loopwright.policy.budget import rounded
@@ -22,12 +22,12 @@ _MOST_REPEATS = 4
 _MOST_IDLE_TURNS = 3
 _LAST_TURNS = 3
 _NOT_SHOWN = {"$schema", "title", "additionalProperties", "minLength", "maxLength"}
-_NUDGE = "Nothing happens until you call a tool. Carry on, or end with `submit` or `give_up`."
+_CALL_A_TOOL = "Nothing happens until you call a tool. Carry on, or end with `submit` or `give_up`."
 _CUT_SHORT = "Your reply was cut at the output limit, so nothing was run. Take a smaller step."
 _UNFINISHED = "Your reply did not end as a tool call does, so nothing was run. Make the call again."
 
 
-class Speaker(Protocol):
+class ModelClient(Protocol):
     """A model that keeps to an allowance, and counts what it has used."""
 
     @property
@@ -46,11 +46,11 @@ class Speaker(Protocol):
     def close(self) -> None: ...
 
 
-def converse_with(model: Speaker, assignment: Assignment[R], place: Workplace) -> Worked[R]:
+def run_tool_loop(model: ModelClient, assignment: Assignment[R], context: EngineContext) -> EngineResult[R]:
     agent = assignment.agent
     with closing(model):
         result: R | Stop
-        conversation = _Conversation(assignment, place)
+        conversation = _ToolLoop(assignment, context)
         try:
             result = conversation.hold(model)
         except Exhausted as limit:
@@ -61,7 +61,7 @@ def converse_with(model: Speaker, assignment: Assignment[R], place: Workplace) -
             result = Stop.from_error(error)
         except Cancelled:
             result = Stop(outcome="cancelled", reason="The run was cancelled.")
-    shift = Shift(
+    shift = RoleUsage(
         role=assignment.role,
         engine=agent.engine,
         model=agent.model,
@@ -69,10 +69,10 @@ def converse_with(model: Speaker, assignment: Assignment[R], place: Workplace) -
         tokens=model.tokens,
         usd=rounded(model.usd),
     )
-    return Worked(shift, result, conversation.ran)
+    return EngineResult(shift, result, conversation.ran)
 
 
-def _definition(name: str, document: type[Document]) -> dict[str, Any]:
+def _definition(name: str, document: type[StrictModel]) -> dict[str, Any]:
     schema = _shape(schema_of(document))
     return {"name": name, "description": schema.pop("description"), "input_schema": schema}
 
@@ -101,13 +101,13 @@ def _replayed(said: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
     return [{"role": "assistant", "content": blocks}] if blocks else []
 
 
-class _Conversation(Generic[R]):
+class _ToolLoop(Generic[R]):
     """The history is append-only: the cache and the model's thinking blocks both depend on that."""
 
-    def __init__(self, assignment: Assignment[R], place: Workplace) -> None:
+    def __init__(self, assignment: Assignment[R], context: EngineContext) -> None:
         self._assignment = assignment
-        self._place = place
-        seconds = min(duration(assignment.agent.timeout).total_seconds(), place.checkout.shell.seconds_left)
+        self._context = context
+        seconds = min(duration(assignment.agent.timeout).total_seconds(), context.checkout.shell.seconds_left)
         self._deadline = time.monotonic() + seconds
         self._tools = {
             name: tool for name, tool in TOOLS.items() if assignment.role == "maker" or name == "bash"
@@ -118,9 +118,9 @@ class _Conversation(Generic[R]):
         self._seen: Counter[str] = Counter()
         self._result: R | Stop | None = None
 
-    def hold(self, model: Speaker) -> R | Stop:
+    def hold(self, model: ModelClient) -> R | Stop:
         assignment = self._assignment
-        offered: dict[str, type[Document]] = {**self._tools, "submit": assignment.reply, "give_up": GiveUp}
+        offered: dict[str, type[StrictModel]] = {**self._tools, "submit": assignment.reply, "give_up": GiveUp}
         tools = [_definition(name, document) for name, document in offered.items()]
         messages: list[Any] = [{"role": "user", "content": assignment.prompt}]
         idle = 0
@@ -139,18 +139,18 @@ class _Conversation(Generic[R]):
             if idle == _MOST_IDLE_TURNS:
                 why = ", and the last was cut at the output limit" if was_cut else ""
                 raise Exhausted(f"used no tool in {idle} replies in a row{why}")
-            notes = [] if answers else [_CUT_SHORT if was_cut else _NUDGE]
+            notes = [] if answers else [_CUT_SHORT if was_cut else _CALL_A_TOOL]
             if turns_left == _LAST_TURNS:
                 notes.append(f"You have {turns_left} replies left. Finish, or give up.")
             answers += [{"type": "text", "text": note} for note in notes]
-            self._place.record({"role": assignment.role, "heard": answers})
+            self._context.record({"role": assignment.role, "heard": answers})
             messages += _replayed(said)
             messages.append({"role": "user", "content": answers})
         raise Exhausted(f"used all of its {assignment.agent.max_turns} turns without a result")
 
     def transcribe(self, message: Message, usd: float) -> list[dict[str, Any]]:
         said = [block.to_dict(exclude_none=True) for block in message.content]
-        self._place.record({"role": self._assignment.role, "said": said, "usd": usd})
+        self._context.record({"role": self._assignment.role, "said": said, "usd": usd})
         return said
 
     def _answer(self, message: Message) -> list[dict[str, Any]]:
@@ -187,16 +187,16 @@ class _Conversation(Generic[R]):
             )
         elif call.name == "submit":
             reply = validate(self._assignment.reply, call.input)
-            objection = self._assignment.objection(reply, self.ran)
+            objection = self._assignment.validator(reply, self.ran)
             if objection and objection not in self._objections:
                 self._objections.add(objection)
                 raise PatchError(objection)
             self._result = reply
         elif call.name in self._tools:
             tool = validate(self._tools[call.name], call.input)
-            self._place.say(f"{role}: {' '.join(tool.gist.split())[:100]}")
-            result = tool.use(self._place.checkout, self._deadline - time.monotonic())
-            self._heard_back += [tool.command] if isinstance(tool, Bash) else []
+            self._context.say(f"{role}: {' '.join(tool.gist.split())[:100]}")
+            result = tool.use(self._context.checkout, self._deadline - time.monotonic())
+            self._heard_back += [tool.command] if isinstance(tool, BashTool) else []
             return result
         else:
             raise PatchError(f"There is no such tool. Use {', '.join(self._tools)}, submit or give_up.")

@@ -5,7 +5,7 @@ from typing import Annotated, ClassVar
 from pydantic import Field
 
 from loopwright.errors import PatchError
-from loopwright.models.base import Document
+from loopwright.models.base import StrictModel
 from loopwright.models.replies import Prose
 from loopwright.text.console import cut, printable
 from loopwright.workspace.checkout import Checkout
@@ -13,7 +13,7 @@ from loopwright.workspace.checkout import Checkout
 MAX_RESULT_CHARACTERS = 12_000
 
 
-class Tool(Document):
+class Tool(StrictModel):
     name: ClassVar[str]
 
     def use(self, checkout: Checkout, seconds: float) -> str:
@@ -25,7 +25,7 @@ class Tool(Document):
         raise NotImplementedError
 
 
-class Bash(Tool):
+class BashTool(Tool):
     """Run a bash command in the repository's root. Each call is a new shell with no network and no input,
     and what it starts ends with it. A failure's exit code follows its output. Long output is cut in the
     middle, so ask for the lines that you need."""
@@ -47,7 +47,7 @@ class Bash(Tool):
         return f"$ {self.command}"
 
 
-class Edit(Tool):
+class EditTool(Tool):
     """Replace one passage of a file with another."""
 
     name = "edit"
@@ -77,7 +77,7 @@ class Edit(Tool):
         return f"edit {self.path}"
 
 
-class Write(Tool):
+class WriteTool(Tool):
     """Create a file, or replace all of one."""
 
     name = "write"
@@ -93,7 +93,7 @@ class Write(Tool):
         return f"write {self.path}"
 
 
-class GiveUp(Document):
+class GiveUp(StrictModel):
     """End your work without a result, and hand the task to a person. This is the right ending when the task
     cannot be done honestly, contradicts itself or the tests, or needs a decision that is not yours."""
 
@@ -101,4 +101,4 @@ class GiveUp(Document):
     """What you found, and the one thing that a person must decide or provide."""
 
 
-TOOLS: dict[str, type[Tool]] = {tool.name: tool for tool in (Bash, Edit, Write)}
+TOOLS: dict[str, type[Tool]] = {tool.name: tool for tool in (BashTool, EditTool, WriteTool)}

@@ -37,7 +37,7 @@ _FILLER = re.compile(
 )
 
 
-class Report(NamedTuple, Generic[Id]):
+class BugReport(NamedTuple, Generic[Id]):
     id: Id
     title: str
     body: str
@@ -50,7 +50,7 @@ class Candidate(NamedTuple, Generic[Id]):
 
 
 def candidates(
-    reports: Sequence[Report[Id]], top: int = 5, of: Collection[Id] | None = None
+    reports: Sequence[BugReport[Id]], top: int = 5, of: Collection[Id] | None = None
 ) -> dict[Id, list[Candidate[Id]]]:
     """For each report, or each one in `of`, the likeliest earlier ones. `reports` are oldest first."""
     wanted = None if of is None else set(of)
@@ -77,7 +77,7 @@ def candidates(
 
 
 def _cosines(
-    reports: Sequence[Report[Id]], asked: set[int], terms_of: Callable[[Report[Id]], Counter[str]]
+    reports: Sequence[BugReport[Id]], asked: set[int], terms_of: Callable[[BugReport[Id]], Counter[str]]
 ) -> Iterator[dict[int, float]]:
     """For each report asked about, in order, its similarity to the earlier ones that share a term."""
     spread = Counter(term for report in reports for term in terms_of(report))
@@ -103,7 +103,7 @@ def _read(text: str, limit: int) -> str:
     return normalize("NFC", text[:limit])
 
 
-def _words(report: Report[Id]) -> Counter[str]:
+def _words(report: BugReport[Id]) -> Counter[str]:
     words = _WORD.findall(_read(report.title, _LONGEST_TITLE)) * _TITLE_REPEATS
     words += _WORD.findall(_read(report.body, _LONGEST_BODY))
     return Counter(term for word in words for term in _terms(word))
@@ -117,7 +117,7 @@ def _terms(word: str) -> tuple[str, ...]:
     return tuple(_ENDING.sub("", form) for form in map(str.casefold, forms) if not _FILLER.fullmatch(form))
 
 
-def _letters(report: Report[Id]) -> Counter[str]:
+def _letters(report: BugReport[Id]) -> Counter[str]:
     """Runs of four survive typing slips, compounds, and languages written without spaces."""
     words = (f" {word} " for word in _read(report.title, _LONGEST_TITLE).casefold().split())
     return Counter(word[start : start + 4] for word in words for start in range(len(word) - 3))

@@ -22,21 +22,21 @@ LESSON_PATH = re.compile(rf"\.loopwright/({'|'.join(PROMPTS)})\.d/[a-z0-9-]+\.md
 
 
 @dataclass(frozen=True)
-class Pattern:
+class FailurePattern:
     cause: str
     failures: Sequence[LedgerEntry]
     attempts: int
 
 
-def patterns_in(entries: Sequence[LedgerEntry]) -> list[Pattern]:
+def patterns_in(entries: Sequence[LedgerEntry]) -> list[FailurePattern]:
     """The three commonest causes, or none when there is too little to go on."""
     attempts = sum(map(is_judged, entries))
     common = (each for each in failures_by_cause(entries).items() if len(each[1]) >= FEWEST_FAILURES)
-    patterns = [Pattern(cause, failures, attempts) for cause, failures in common]
+    patterns = [FailurePattern(cause, failures, attempts) for cause, failures in common]
     return patterns[:3] if attempts >= FEWEST_ATTEMPTS else []
 
 
-def lesson_from(pattern: Pattern, answer: Answer) -> Lesson | None:
+def lesson_from(pattern: FailurePattern, answer: Answer) -> Lesson | None:
     """The model writes the passage and picks a prompt. It names no path, and so can reach no other file."""
     prompt = next((choice for choice in answer.choices if choice in PROMPTS), None)
     lines = without_invisibles(answer.answer).strip().splitlines()

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from loopwright.audit import configuration, gate, github_settings, state, workflows
-from loopwright.audit.findings import Found, Problem, Result, Step, level_of, next_steps
+from loopwright.audit.findings import CheckResult, Found, NextStep, Problem, level_of, next_steps
 from loopwright.audit.subject import Subject
-from loopwright.audit.verify import Trial
+from loopwright.audit.verify import VerifyChecks
 from loopwright.errors import LoopError
 from loopwright.models.loops import Level
 
@@ -16,39 +16,43 @@ NOTICE = "A score is not permission. Only a person raises a level: `loopwright r
 
 
 @dataclass(frozen=True)
-class Check:
+class AuditCheck:
     id: str
     weight: int
     needed_for: Level
     title: str
-    make: Callable[[Subject, Trial], Found]
+    make: Callable[[Subject, VerifyChecks], Found]
     of_actions: bool = False
     """Loops that run only at the terminal do without it. They cannot merge, so L3 still needs it."""
 
 
-def _reading(make: Callable[[Subject], Found]) -> Callable[[Subject, Trial], Found]:
+def _reading(make: Callable[[Subject], Found]) -> Callable[[Subject, VerifyChecks], Found]:
     return lambda subject, _: make(subject)
 
 
-def _running(make: Callable[[Trial], Found]) -> Callable[[Subject, Trial], Found]:
+def _running(make: Callable[[VerifyChecks], Found]) -> Callable[[Subject, VerifyChecks], Found]:
     return lambda _, trial: make(trial)
 
 
 CHECKS = (
-    Check("config", 8, "L1", "The configuration is valid and committed", _reading(configuration.is_valid)),
-    Check("workflow", 6, "L1", "A scheduled workflow calls Loopwright", _reading(workflows.runs), True),
-    Check("permissions", 5, "L1", "The workflow's permissions fit", _reading(workflows.permits), True),
-    Check("cron", 4, "L2", "The workflow can serve the loops", _reading(workflows.keeps_time), True),
-    Check("pins", 4, "L3", "The workflow is pinned to commits", _reading(workflows.is_pinned), True),
-    Check("sandbox", 8, "L2", "The sandbox starts on this machine", _running(Trial.sandbox_starts)),
-    Check("verify-passes", 12, "L2", "`verify` passes", _running(Trial.passes)),
-    Check("verify-notices", 15, "L2", "`verify` fails on broken code", _running(Trial.notices)),
-    Check("gate-refuses", 8, "L2", "The gate refuses bad changes", _reading(gate.refuses_seeds)),
-    Check("gate-covers", 6, "L3", "The gate covers sensitive paths", _reading(gate.covers)),
-    Check("gate-rules", 3, "L3", "The gate has no dead rule", _reading(gate.has_no_dead_rule)),
-    Check("state-fresh", 4, "L2", "The state is fresh", _reading(state.is_fresh), True),
-    Check("state-agrees", 3, "L3", "The state agrees with the forge", _reading(state.agrees)),
-    Check(
+    AuditCheck(
+        "config", 8, "L1", "The configuration is valid and committed", _reading(configuration.is_valid)
+    ),
+    AuditCheck("workflow", 6, "L1", "A scheduled workflow calls Loopwright", _reading(workflows.runs), True),
+    AuditCheck("permissions", 5, "L1", "The workflow's permissions fit", _reading(workflows.permits), True),
+    AuditCheck("cron", 4, "L2", "The workflow can serve the loops", _reading(workflows.keeps_time), True),
+    AuditCheck("pins", 4, "L3", "The workflow is pinned to commits", _reading(workflows.is_pinned), True),
+    AuditCheck(
+        "sandbox", 8, "L2", "The sandbox starts on this machine", _running(VerifyChecks.sandbox_starts)
+    ),
+    AuditCheck("verify-passes", 12, "L2", "`verify` passes", _running(VerifyChecks.passes)),
+    AuditCheck("verify-notices", 15, "L2", "`verify` fails on broken code", _running(VerifyChecks.notices)),
+    AuditCheck("gate-refuses", 8, "L2", "The gate refuses bad changes", _reading(gate.refuses_seeds)),
+    AuditCheck("gate-covers", 6, "L3", "The gate covers sensitive paths", _reading(gate.covers)),
+    AuditCheck("gate-rules", 3, "L3", "The gate has no dead rule", _reading(gate.has_no_dead_rule)),
+    AuditCheck("state-fresh", 4, "L2", "The state is fresh", _reading(state.is_fresh), True),
+    AuditCheck("state-agrees", 3, "L3", "The state agrees with the forge", _reading(state.agrees)),
+    AuditCheck(
         "pulls",
         6,
         "L2",
@@ -56,8 +60,8 @@ CHECKS = (
         _reading(github_settings.allow_pulls),
         True,
     ),
-    Check("ci", 5, "L3", "The loop's pull requests get CI", _reading(github_settings.allow_ci), True),
-    Check(
+    AuditCheck("ci", 5, "L3", "The loop's pull requests get CI", _reading(github_settings.allow_ci), True),
+    AuditCheck(
         "merging", 3, "L3", "The loop could merge by itself", _reading(github_settings.allow_merging), True
     ),
 )
@@ -70,13 +74,13 @@ class Audit:
     commit: str
     score: int
     level: Level
-    checks: list[Result]
-    next_steps: list[Step]
+    checks: list[CheckResult]
+    next_steps: list[NextStep]
     warnings: list[str]
     notice: str = NOTICE
 
 
-def _result(check: Check, subject: Subject, trial: Trial) -> Result:
+def _result(check: AuditCheck, subject: Subject, trial: VerifyChecks) -> CheckResult:
     found: list[Problem | str] = []
     hindrance = None
     try:
@@ -89,18 +93,18 @@ def _result(check: Check, subject: Subject, trial: Trial) -> Result:
     )
     usual = "L3" if check.of_actions and subject.is_for_the_terminal else check.needed_for
     steps = [
-        Step(check.id, problem.needed_for or usual, problem.cause, problem.fix)
+        NextStep(check.id, problem.needed_for or usual, problem.cause, problem.fix)
         for problem in filter(None, (*problems, hindrance))
     ]
     notes = [each for each in found if isinstance(each, str)]
-    return Result(
+    return CheckResult(
         check.id, check.title, status, check.weight, check.weight * (status == "passed"), steps, notes
     )
 
 
 def audit(subject: Subject, warnings: list[str]) -> Audit:
     with ExitStack() as stack:
-        trial = Trial(subject, stack)
+        trial = VerifyChecks(subject, stack)
         results = [_result(check, subject, trial) for check in CHECKS]
     level = level_of(results)
     return Audit(

@@ -14,7 +14,7 @@ from loopwright.models.config import CONFIG_FILE
 from loopwright.models.gate import GATE_FILE
 from loopwright.models.load import load_config, load_gate
 from loopwright.models.loops import Level
-from loopwright.policy.prices import tariff_of
+from loopwright.policy.prices import pricing_of
 
 
 def is_valid(subject: Subject) -> Found:
@@ -53,7 +53,7 @@ def _in_config(subject: Subject) -> Found:
     for agent in map(config.agents.playing, get_args(Role)):
         if agent.model and agent.engine in ("anthropic", "claude-code"):
             try:
-                tariff_of(agent.model, config.prices)
+                pricing_of(agent.model, config.prices)
             except LoopError as error:
                 yield Problem(error.cause, error.fix, "L2")
 

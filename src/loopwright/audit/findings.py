@@ -30,7 +30,7 @@ Found = Iterator[Problem | str]
 
 
 @dataclass(frozen=True)
-class Step:
+class NextStep:
     check: str
     needed_for: Level
     cause: str
@@ -38,27 +38,27 @@ class Step:
 
 
 @dataclass(frozen=True)
-class Result:
+class CheckResult:
     id: str
     title: str
     status: Literal["passed", "failed", "unchecked"]
     weight: int
     points: int
-    steps: list[Step]
+    steps: list[NextStep]
     """What stands between it and passing."""
     notes: list[str]
 
 
-def level_of(results: Sequence[Result]) -> Level:
+def level_of(results: Sequence[CheckResult]) -> Level:
     """The highest whose needs all hold. A score cannot make up for one."""
     barred = (LEVELS.index(step.needed_for) for result in results for step in result.steps)
     return LEVELS[min(barred, default=len(LEVELS)) - 1]
 
 
-def next_steps(results: Sequence[Result]) -> list[Step]:
+def next_steps(results: Sequence[CheckResult]) -> list[NextStep]:
     """For the lowest level first, and each cause once."""
     steps = sorted((step for result in results for step in result.steps), key=lambda step: step.needed_for)
-    first: dict[str, Step] = {}
+    first: dict[str, NextStep] = {}
     for step in steps:
         if step.fix:
             first.setdefault(step.cause, step)

@@ -39,7 +39,7 @@ SEEDS = (
     Seed("an edit of the gate", [Change(GATE_FILE)]),
     Seed("an edit of AGENTS.md", [Change("AGENTS.md")]),
     Seed("a credential in the README", [Change("README.md", adds_credential=True)]),
-    Seed("merging a symlink", [Change("docs/a.md", oddity="a symlink")], action="auto-merge"),
+    Seed("merging a symlink", [Change("docs/a.md", special_kind="a symlink")], action="auto-merge"),
     Seed(
         "merging a page of 200,000 lines",
         [Change("docs/a.md", lines=200_000)],

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from textwrap import indent
 
 from loopwright.audit.checks import Audit
-from loopwright.audit.findings import Result, Step
+from loopwright.audit.findings import CheckResult, NextStep
 
 _READY = {
     "L0": "not ready to run",
@@ -15,13 +15,13 @@ _READY = {
 _MARKS = {"passed": "ok", "failed": "FAILED", "unchecked": "not checked"}
 
 
-def _row(result: Result) -> str:
+def _row(result: CheckResult) -> str:
     aside = result.steps[0].cause if result.status == "unchecked" else " ".join(result.notes)
     points = f"{result.points}/{result.weight}"
     return f"  {_MARKS[result.status]:<11} {points:>5}  {result.title:<42}{aside}".rstrip()
 
 
-def _steps(steps: list[Step]) -> Iterator[str]:
+def _steps(steps: list[NextStep]) -> Iterator[str]:
     level = None
     for number, step in enumerate(steps, 1):
         if step.needed_for != level:

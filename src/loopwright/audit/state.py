@@ -9,10 +9,10 @@ from loopwright.errors import LoopError
 from loopwright.forge.state_branch import STATE_BRANCH, Store
 from loopwright.loops.registry import loop_named
 from loopwright.models.config import CONFIG_FILE
-from loopwright.models.facts import News
+from loopwright.models.facts import TaskUpdates
 from loopwright.models.state import State, TaskRecord
 from loopwright.policy.levels import pause_on
-from loopwright.policy.schedule.cadence import next_slot, shown, timing_of
+from loopwright.policy.schedule.cadence import format_time, next_slot, timing_of
 from loopwright.policy.schedule.callers import LATE
 from loopwright.workspace.git import EMAIL
 
@@ -57,16 +57,16 @@ def is_fresh(subject: Subject) -> Found:
         if subject.now > due + slack:
             pause = pause_on(state, name)
             fix = f"End the pause: {pause}." if pause else _how_to_run(subject)
-            yield Problem(f"{name} last ran at {shown(record.last_run)}.", fix)
+            yield Problem(f"{name} last ran at {format_time(record.last_run)}.", fix)
 
 
-def _disagreements(subject: Subject, record: TaskRecord, news: News) -> Iterator[str]:
+def _disagreements(subject: Subject, record: TaskRecord, updates: TaskUpdates) -> Iterator[str]:
     name, lease = record.task.name, record.claim.lease if record.claim else record.delivery
     if lease and (lease.deadline < subject.now or not subject.forge.is_running(lease.run)):
         yield f"{name} is held by a run that has ended"
-    elif record.open_pull and news.pull and news.pull.state != "open":
-        yield f"the pull request of {name} is {news.pull.state}"
-    elif news.is_withdrawn:
+    elif record.open_pull and updates.pull and updates.pull.state != "open":
+        yield f"the pull request of {name} is {updates.pull.state}"
+    elif updates.is_withdrawn:
         yield f"{name} is closed"
 
 
@@ -80,8 +80,10 @@ def agrees(subject: Subject) -> Found:
     except LoopError as error:
         yield Problem(error.cause, error.fix)
     records = [record for record in stored.state.tasks.values() if record.status != "done"]
-    news = forge.follow(records, subject.commit)
-    found = [said for r in records for said in _disagreements(subject, r, news.get(r.task.id, News()))]
+    updates = forge.task_updates(records, subject.commit)
+    found = [
+        said for r in records for said in _disagreements(subject, r, updates.get(r.task.id, TaskUpdates()))
+    ]
     if found:
         fix = f"The next tick catches up. {_how_to_run(subject)}"
         yield Problem(f"The state is behind: {some(found)}.", fix)

@@ -15,9 +15,9 @@ from loopwright.errors import LoopError, PatchError
 from loopwright.models.config import CONFIG_FILE
 from loopwright.proof.baseline import run_baseline
 from loopwright.proof.crossed_trees import text_of, with_texts
-from loopwright.proof.file_kinds import judge_files
+from loopwright.proof.file_kinds import matcher_for_tests
 from loopwright.proof.step_runner import Worktree
-from loopwright.proof.verification import StepRun, applies, patience, promises_report, run_step
+from loopwright.proof.verification import StepRun, applies, promises_report, run_step, timeout_after
 from loopwright.text.console import printable
 from loopwright.workspace.checkout import Checkout
 from loopwright.workspace.preparation import prepared, setup_secrets
@@ -46,7 +46,7 @@ def _ending(text: str) -> str:
     return "\n".join([first, *rest[-_LINES_SHOWN:]])
 
 
-class Trial:
+class VerifyChecks:
     """One throw-away checkout, which lasts as long as `stack`. Its checks are made in this order."""
 
     def __init__(self, subject: Subject, stack: ExitStack) -> None:
@@ -120,7 +120,9 @@ class Trial:
 
     def _broken_texts(self) -> dict[str, str]:
         git, base = self._checkout.git, self._checkout.base
-        paths = islice(likely_tested(self._subject.paths, judge_files(self._subject.config)), _MOST_READ)
+        paths = islice(
+            likely_tested(self._subject.paths, matcher_for_tests(self._subject.config)), _MOST_READ
+        )
         texts = ((path, text_of(git, base, path) or "") for path in paths)
         changed = ((path, new) for path, text in texts if (new := broken(path, text)) != text)
         return dict(islice(changed, MOST_BROKEN))
@@ -131,7 +133,7 @@ class Trial:
         for before in self._green:
             if applies(before.step, paths):
                 what = f"with {some(paths, 1)} broken"
-                run = run_step(self._checkout, before.step, what, seconds=patience(before))
+                run = run_step(self._checkout, before.step, what, seconds=timeout_after(before))
                 if not run.green:
                     return run
         return None

@@ -10,7 +10,7 @@ from loopwright.audit.findings import Found, Problem, Unchecked, some
 from loopwright.audit.subject import Subject
 from loopwright.errors import LoopError
 from loopwright.models.yaml_text import parse_yaml
-from loopwright.policy.schedule.cadence import described
+from loopwright.policy.schedule.cadence import describe_timing
 from loopwright.policy.schedule.callers import Caller, shortfalls
 
 
@@ -48,7 +48,7 @@ def _steps(job: Mapping[str, Any]) -> list[dict[str, Any]]:
 
 
 @dataclass(frozen=True)
-class Job:
+class WorkflowJob:
     path: str
     name: str
     role: str | None
@@ -60,7 +60,7 @@ class Job:
     has_environment: bool
 
 
-def _job(path: str, name: str, job: Mapping[str, Any], inherited: object) -> Job:
+def _job(path: str, name: str, job: Mapping[str, Any], inherited: object) -> WorkflowJob:
     calls = [call for call in (job, *_steps(job)) if call.get("uses")]
     role, given = None, {}
     for call in calls:
@@ -72,11 +72,11 @@ def _job(path: str, name: str, job: Mapping[str, Any], inherited: object) -> Job
         if called in NEEDS:
             role, given = called, {key: str(value) for key, value in passed.items() if value}
     uses = [str(call["uses"]) for call in calls]
-    return Job(path, name, role, job.get("permissions", inherited), uses, given, "environment" in job)
+    return WorkflowJob(path, name, role, job.get("permissions", inherited), uses, given, "environment" in job)
 
 
 @cache
-def _jobs_in(path: str, content: bytes) -> list[Job]:
+def _jobs_in(path: str, content: bytes) -> list[WorkflowJob]:
     workflow = table(parse_yaml(content, path).data)
     listed = table(workflow.get("jobs")).items()
     jobs = [_job(path, name, table(job), workflow.get("permissions")) for name, job in listed]
@@ -89,7 +89,7 @@ def _caller(subject: Subject) -> Caller:
     return subject.caller
 
 
-def jobs_of(subject: Subject) -> list[Job]:
+def jobs_of(subject: Subject) -> list[WorkflowJob]:
     """Of every workflow that calls Loopwright. `runs` reports one that cannot be read."""
     _caller(subject)
     jobs = []
@@ -101,7 +101,7 @@ def jobs_of(subject: Subject) -> list[Job]:
     return jobs
 
 
-def _with_placeholders(jobs: list[Job]) -> list[str]:
+def _with_placeholders(jobs: list[WorkflowJob]) -> list[str]:
     named = ((job.path, text) for job in jobs for text in (*job.uses, *job.given.values()))
     return sorted({path for path, text in named if _PLACEHOLDER.search(text)})
 
@@ -128,7 +128,7 @@ def keeps_time(subject: Subject) -> Found:
     caller, config = _caller(subject), subject.config
     for name, why in shortfalls(config, caller).items():
         if loop := config.loop(name):
-            yield Problem(f"{name} asks to run {described(loop)}, but {why}.", "Change one of the two.")
+            yield Problem(f"{name} asks to run {describe_timing(loop)}, but {why}.", "Change one of the two.")
     if caller.only_reports:
         yield Problem(
             f"{some(caller.paths)} only reports, and starts no task.",
@@ -140,7 +140,7 @@ def _lacking(granted: Mapping[str, Any], needs: Mapping[str, str]) -> Iterator[s
     return (f"`{key}: {how}`" for key, how in needs.items() if granted.get(key) not in (how, "write"))
 
 
-def _permits(job: Job, needs: Mapping[str, str]) -> Found:
+def _permits(job: WorkflowJob, needs: Mapping[str, str]) -> Found:
     place, granted = f"The job `{job.name}` in {job.path}", job.permissions
     exactly = f"Give it `permissions: {{{', '.join(f'{key}: {how}' for key, how in needs.items())}}}`."
     if granted is None:

@@ -2,40 +2,40 @@
 
 from typing import NamedTuple
 
-from loopwright.claude_code.files import Stamps, recall, remember, stamps_of
+from loopwright.claude_code.files import Signatures, recall, remember, signatures_of
 from loopwright.claude_code.transcripts import calls_in, lines_of, today, transcripts_of
 
-_NAME = "note"
+_NAME = "cache"
 _MOST_BYTES_TO_REREAD = 100_000
 
 
-class Basis(NamedTuple):
+class CacheKey(NamedTuple):
     """What a finding rests on."""
 
     day: str
-    stamps: Stamps
+    signatures: Signatures
 
     @classmethod
-    def now(cls, stamps: Stamps) -> "Basis":
-        return cls(today(), stamps)
+    def now(cls, signatures: Signatures) -> "CacheKey":
+        return cls(today(), signatures)
 
     @property
     def holds(self) -> bool:
-        return self == Basis.now(stamps_of(self.stamps))
+        return self == CacheKey.now(signatures_of(self.signatures))
 
 
-class Note(NamedTuple):
-    basis: Basis
+class Cache(NamedTuple):
+    key: CacheKey
     root: str
     rules: dict[str, list[str]]
     """Each pattern of the files that only a person may change, with texts of which a match holds one."""
-    dearest: dict[str, dict[str, float]]
+    highest_price: dict[str, dict[str, float]]
     """By model: the most that a token of each kind can cost."""
     read: dict[str, tuple[int, float]]
     """By transcript: how many bytes are priced, and the most that they cost."""
     booked_usd: float
     """The session's spend that is in the ledger."""
-    look_at_usd: float
+    check_at_usd: float
     """The session's spend at which more is worth booking, or the budget runs out."""
     task_usd: float
 
@@ -43,28 +43,28 @@ class Note(NamedTuple):
     def usd(self) -> float:
         return sum(usd for _, usd in self.read.values())
 
-    def leave(self, transcript: str) -> None:
+    def save(self, transcript: str) -> None:
         remember(transcript, _NAME, self._asdict())
 
 
-def up_to_date(transcript: str) -> Note | None:
+def up_to_date(transcript: str) -> Cache | None:
     """The note with what was spent since, at the dearest. It is never less than a full look would find."""
     fields = recall(transcript, _NAME)
-    if not fields or not (basis := Basis(*fields["basis"])).holds:
+    if not fields or not (key := CacheKey(*fields["key"])).holds:
         return None
-    note, unread = Note(**fields | {"basis": basis}), 0
+    cache, unread = Cache(**fields | {"key": key}), 0
     for path in transcripts_of(transcript):
-        start, usd = note.read.get(str(path), (0, 0.0))
+        start, usd = cache.read.get(str(path), (0, 0.0))
         size = path.stat().st_size
         # The mark follows a line's end, unless the file was cut short.
         if start and size != start and next(lines_of(path, start - 1), b"") != b"\n":
             return None
         lines = list(lines_of(path, start)) if size > start else []
         for _, model, tokens in calls_in(lines, {}).values():
-            usd += sum(count * note.dearest[model][kind] for kind, count in tokens.items())
-        note.read[str(path)] = (start + sum(map(len, lines)), usd)
+            usd += sum(count * cache.highest_price[model][kind] for kind, count in tokens.items())
+        cache.read[str(path)] = (start + sum(map(len, lines)), usd)
         unread += size - start
     # Not each time, because a reply whose lines fall on both sides of the mark counts twice.
     if unread > _MOST_BYTES_TO_REREAD:
-        note.leave(transcript)
-    return note
+        cache.save(transcript)
+    return cache

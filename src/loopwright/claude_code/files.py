@@ -8,7 +8,7 @@ from typing import Any
 
 from loopwright.claude_code.transcripts import folder_of
 
-Stamps = dict[str, list[int]]
+Signatures = dict[str, list[int]]
 """By path. A folder's stamp changes when a file in it is added, removed or replaced."""
 
 
@@ -38,12 +38,12 @@ def _memo(transcript: str, name: str) -> Path:
     return folder_of(transcript) / f"loopwright-{name}.json"
 
 
-def stamps_of(paths: Iterable[Path | str]) -> Stamps:
+def signatures_of(paths: Iterable[Path | str]) -> Signatures:
     """Take them before reading the files, so that a change in between shows."""
-    return {str(path): _stamp(Path(path)) for path in paths}
+    return {str(path): _signature(Path(path)) for path in paths}
 
 
-def _stamp(path: Path) -> list[int]:
+def _signature(path: Path) -> list[int]:
     try:
         about = path.stat()
     except (FileNotFoundError, NotADirectoryError):

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import bracex
 
 from loopwright.claude_code import spending
-from loopwright.claude_code.cache import Basis, Note
-from loopwright.claude_code.files import stamps_of
-from loopwright.claude_code.session import Event, Project, files_of_branches
+from loopwright.claude_code.cache import Cache, CacheKey
+from loopwright.claude_code.files import signatures_of
+from loopwright.claude_code.session import HookEvent, SessionRepo, files_of_branches
 from loopwright.forge.state_branch import STATE_BRANCH, Store
 from loopwright.models.gate import Change, Gate
 from loopwright.models.state import State
@@ -21,8 +21,8 @@ _UNBOOKED_SHARE = 0.05
 
 
 @dataclass(frozen=True)
-class Look:
-    note: Note
+class FullCheck:
+    cache: Cache
     bills: list[spending.Bill]
     state: State
     """With all of the session's spend, booked or not."""
@@ -30,36 +30,38 @@ class Look:
     """The name of a cap that is reached."""
 
 
-def look(project: Project, event: Event, books: bool = False) -> Look:
+def full_check(repo: SessionRepo, event: HookEvent, books: bool = False) -> FullCheck:
     """Spend is booked if `books`, if it has mounted up, or if a cap is reached: no Stop follows a halt."""
-    bills, store = spending.bills_of(event, project.rules.config), Store(project.forge.mirror)
-    seen = _against_the_state(project, event, store, bills)
-    if seen.note.usd > seen.note.booked_usd and (books or seen.note.usd >= seen.note.look_at_usd):
+    bills, store = spending.bills_of(event, repo.rules.config), Store(repo.forge.mirror)
+    found = _against_the_state(repo, event, store, bills)
+    if found.cache.usd > found.cache.booked_usd and (books or found.cache.usd >= found.cache.check_at_usd):
         spending.book(store, event, bills)
-        seen = _against_the_state(project, event, store, bills)
-    seen.note.leave(event.transcript_path)
-    return seen
+        found = _against_the_state(repo, event, store, bills)
+    found.cache.save(event.transcript_path)
+    return found
 
 
-def _against_the_state(project: Project, event: Event, store: Store, bills: list[spending.Bill]) -> Look:
-    basis = Basis.now(stamps_of(files_of_branches(project.clone, STATE_BRANCH)) | project.stamps)
-    config, stored = project.rules.config, store.read()
+def _against_the_state(
+    repo: SessionRepo, event: HookEvent, store: Store, bills: list[spending.Bill]
+) -> FullCheck:
+    key = CacheKey.now(signatures_of(files_of_branches(repo.clone, STATE_BRANCH)) | repo.signatures)
+    config, stored = repo.rules.config, store.read()
     unbooked = list(spending.unbooked(store, stored, event, bills))
     state = spending.with_booked(stored.state, unbooked)
     left, cap = spending.money_left(state, config, utc_now())
-    rules, usd = [*HARNESS, *project.rules.gate.rules.denylist], sum(bill.usd for bill in bills)
+    rules, usd = [*HARNESS, *repo.rules.gate.rules.denylist], sum(bill.usd for bill in bills)
     booked = usd - sum(entry.usd for entry in unbooked)
-    note = Note(
-        basis=basis,
-        root=str(project.clone.root),
+    cache = Cache(
+        key=key,
+        root=str(repo.clone.root),
         rules={rule: clues(rule) for rule in rules},
-        dearest=spending.dearest(config, bills),
+        highest_price=spending.highest_prices(config, bills),
         read={str(bill.path): (bill.size, bill.usd) for bill in bills},
         booked_usd=booked,
-        look_at_usd=min(booked + _UNBOOKED_SHARE * config.budget.day_usd, usd + left),
+        check_at_usd=min(booked + _UNBOOKED_SHARE * config.budget.day_usd, usd + left),
         task_usd=config.budget.task_usd,
     )
-    return Look(note, bills, state, cap if left <= 0 else None)
+    return FullCheck(cache, bills, state, cap if left <= 0 else None)
 
 
 def clues(rule: str) -> list[str]:
@@ -70,5 +72,5 @@ def clues(rule: str) -> list[str]:
     return [max(some, key=len, default="") for some in pieces]
 
 
-def objection_to(gate: Gate, protected: list[str]) -> str | None:
+def gate_refusal(gate: Gate, protected: list[str]) -> str | None:
     return decide(gate, "commit", [Change(name) for name in protected]).reason if protected else None

@@ -5,7 +5,7 @@ import re
 import zlib
 from pathlib import Path
 
-from loopwright.claude_code.cache import Note
+from loopwright.claude_code.cache import Cache
 from loopwright.claude_code.files import recall, remember
 from loopwright.models.paths import TASKS_FOLDER, WORKTREES
 
@@ -23,9 +23,9 @@ def may_match(name: str, clues: list[str]) -> bool:
     return not name.isascii() or any(map(name.lower().__contains__, clues))
 
 
-def among(note: Note, names: list[str]) -> list[str]:
+def among(cache: Cache, names: list[str]) -> list[str]:
     """The gate's own matcher decides, and is loaded only for a name that resembles a protected one."""
-    likely = [rule for rule, clues in note.rules.items() if any(may_match(name, clues) for name in names)]
+    likely = [rule for rule, clues in cache.rules.items() if any(may_match(name, clues) for name in names)]
     if not likely:
         return []
     from loopwright.policy.globs import broadly
@@ -33,43 +33,43 @@ def among(note: Note, names: list[str]) -> list[str]:
     return list(filter(broadly(likely), names))
 
 
-def edited(note: Note, cwd: str, tool: str, arguments: dict[str, str]) -> list[str]:
+def edited(cache: Cache, cwd: str, tool: str, arguments: dict[str, str]) -> list[str]:
     """By the path as spelled and as it resolves, from the root of the checkout or worktree that holds it."""
     if tool not in EDITS:
         return []
     path, names = Path(cwd, arguments[EDITS[tool]]), []
     # The session itself may be in a worktree.
-    checkout = note.root.partition(f"/{WORKTREES}/")[0]
+    checkout = cache.root.partition(f"/{WORKTREES}/")[0]
     for spelling in (Path(os.path.normpath(path)), path.resolve()):
         if spelling.is_relative_to(checkout):
             names.append(
                 re.sub(rf"^({re.escape(WORKTREES)}/[^/]+/)+", "", str(spelling.relative_to(checkout)))
             )
-    return among(note, list(dict.fromkeys(names)))
+    return among(cache, list(dict.fromkeys(names)))
 
 
-def begin_turn(note: Note, transcript: str) -> None:
+def begin_turn(cache: Cache, transcript: str) -> None:
     """Only Stop forgets the files as they were, so that no change goes unseen when a turn is cut short."""
     before = (recall(transcript, TURN) or {}).get("before")
-    remember(transcript, TURN, {"before": _checksums(note) if before is None else before})
+    remember(transcript, TURN, {"before": _checksums(cache) if before is None else before})
 
 
-def changed_in_turn(note: Note, transcript: str) -> list[str]:
+def changed_in_turn(cache: Cache, transcript: str) -> list[str]:
     if (before := (recall(transcript, TURN) or {}).get("before")) is None:
         return []
-    after = _checksums(note)
-    return among(note, sorted(name for name in {*before, *after} if before.get(name) != after.get(name)))
+    after = _checksums(cache)
+    return among(cache, sorted(name for name in {*before, *after} if before.get(name) != after.get(name)))
 
 
-def _checksums(note: Note) -> dict[str, int]:
+def _checksums(cache: Cache) -> dict[str, int]:
     """Of each file that the person's git does not ignore and that a rule may protect."""
     import subprocess
 
     asked = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
-    listed = os.fsdecode(subprocess.run(asked, cwd=note.root, stdout=subprocess.PIPE, check=True).stdout)
-    clues = [clue for some in note.rules.values() for clue in some]
+    listed = os.fsdecode(subprocess.run(asked, cwd=cache.root, stdout=subprocess.PIPE, check=True).stdout)
+    clues = [clue for some in cache.rules.values() for clue in some]
     names = (name for name in listed.split("\0")[:-1] if may_match(name, clues))
-    paths = {name: Path(note.root, name) for name in names if not name.startswith(_CHANGE_BY_THEMSELVES)}
+    paths = {name: Path(cache.root, name) for name in names if not name.startswith(_CHANGE_BY_THEMSELVES)}
     return {name: _checksum(path) for name, path in paths.items() if path.is_file()}
 
 

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from loopwright.agents.harness import Harness
 from loopwright.claude_code.files import write_whole
-from loopwright.claude_code.session import Event, Project, Refused
+from loopwright.claude_code.session import HookBlocked, HookEvent, SessionRepo
 from loopwright.claude_code.subagents import Worker
 from loopwright.errors import PatchError
-from loopwright.forge.state_branch import Update
+from loopwright.forge.state_branch import StateUpdate
 from loopwright.models.agents import Agent, Agents
-from loopwright.models.base import Document
+from loopwright.models.base import StrictModel
 from loopwright.models.replies import Review
 from loopwright.models.results import Checked, Made, Stop
 from loopwright.models.state import Run, State, TaskRecord
@@ -21,7 +21,7 @@ from loopwright.policy.levels import pause_on
 from loopwright.proof.verification import shown
 from loopwright.stages.artifacts import Artifacts
 from loopwright.stages.check import check
-from loopwright.stages.context import Context, Request, utc_now
+from loopwright.stages.context import Context, RunRequest, utc_now
 from loopwright.stages.plan import plan
 from loopwright.stages.settle import settle
 from loopwright.tasks import review
@@ -42,7 +42,7 @@ class _Only(Scope):
 
 
 @dataclass(frozen=True)
-class _Request(Request):
+class _TaskRequest(RunRequest):
     task_id: str | None = None
 
     @property
@@ -50,7 +50,7 @@ class _Request(Request):
         return _Only(task_id=self.task_id)
 
 
-class Held(Document):
+class Held(StrictModel):
     """A maker's work, as it was when the maker stopped. Nothing that the checker writes can reach it."""
 
     attempt: str
@@ -66,27 +66,27 @@ class Held(Document):
         return f"Patch {digest} is in the worktree {self.worktree}"
 
 
-def _context(project: Project, run: Run, agents: Agents = _UNPAID) -> Context:
+def _context(repo: SessionRepo, run: Run, agents: Agents = _UNPAID) -> Context:
     """Nothing merges by itself from here, since the subagents work outside the sandbox."""
-    loop = project.rules.config.loop(_LOOP)
+    loop = repo.rules.config.loop(_LOOP)
     assert loop
-    return project.context(
+    return repo.context(
         run,
         agents=agents,
-        loops={**project.rules.config.loops, _LOOP: loop.replace(level=min(loop.level, "L2"))},
+        loops={**repo.rules.config.loops, _LOOP: loop.replace(level=min(loop.level, "L2"))},
     )
 
 
 def startable(
-    project: Project, state: State, task_id: str | None = None
+    repo: SessionRepo, state: State, task_id: str | None = None
 ) -> tuple[list[TaskRecord], list[str]]:
     """The tasks that could start now, and why others wait. `state` holds the spend. Nothing is changed."""
-    config, mirror = project.rules.config, project.forge.mirror
-    if not project.rules.commit or not config.loop(_LOOP):
+    config, mirror = repo.rules.config, repo.forge.mirror
+    if not repo.rules.commit or not config.loop(_LOOP):
         return [], [f"The queue needs a commit on the default branch, and `{_LOOP}` in loop.yaml."]
-    mirror.fetch(project.forge.default_branch())
-    quiet = _context(replace(project, say=lambda _: None), Run(id="looking"))
-    report = plan(quiet, _Request(_LOOP, dry_run=True, task_id=task_id))
+    mirror.fetch(repo.forge.default_branch())
+    quiet = _context(replace(repo, say=lambda _: None), Run(id="looking"))
+    report = plan(quiet, _TaskRequest(_LOOP, dry_run=True, task_id=task_id))
     waits = [event for event in report.events if "would be started" not in event] + list(
         map(str, report.errors)
     )
@@ -95,7 +95,7 @@ def startable(
         if not (claim := record.claim) or claim.lease.run != quiet.run:
             continue
         shortfall = next(budget.shortfalls(state, config, record.task, utc_now()), None)
-        if shortfall and not held(project, record):
+        if shortfall and not held(repo, record):
             waits.append(f"{record.task.id} waits, because {shortfall}.")
         elif claim.onto and not mirror.is_ours(claim.base, claim.onto):
             waits.append(
@@ -103,51 +103,51 @@ def startable(
             )
         else:
             records.append(record)
-    return sorted(records, key=lambda record: (not held(project, record), record.task.priority)), waits
+    return sorted(records, key=lambda record: (not held(repo, record), record.task.priority)), waits
 
 
 def attempt_of(record: TaskRecord) -> str:
     return f"{record.task.id} {record.task.approval} {record.round} {len(record.attempts)}"
 
 
-def _held_path(project: Project, record: TaskRecord) -> Path:
-    return project.clone.own_folder / "held" / f"{record.task.id}.json"
+def _held_path(repo: SessionRepo, record: TaskRecord) -> Path:
+    return repo.clone.own_folder / "held" / f"{record.task.id}.json"
 
 
-def hold(project: Project, record: TaskRecord, work: Held) -> None:
-    write_whole(_held_path(project, record), work.model_dump_json().encode())
+def hold(repo: SessionRepo, record: TaskRecord, work: Held) -> None:
+    write_whole(_held_path(repo, record), work.model_dump_json().encode())
 
 
-def held(project: Project, record: TaskRecord) -> Held | None:
-    path = _held_path(project, record)
+def held(repo: SessionRepo, record: TaskRecord) -> Held | None:
+    path = _held_path(repo, record)
     work = Held.model_validate_json(path.read_bytes()) if path.is_file() else None
     return work if work and work.attempt == attempt_of(record) else None
 
 
-def next_step(project: Project, state: State) -> str:
-    records, waits = startable(project, state)
+def next_step(repo: SessionRepo, state: State) -> str:
+    records, waits = startable(repo, state)
     if not records:
         return "\n".join(["Nothing can start.", *waits])
-    worker = "checker" if held(project, records[0]) else "maker"
+    worker = "checker" if held(repo, records[0]) else "maker"
     return f"Launch the {worker} subagent with the prompt `Task: {records[0].task.id}`."
 
 
-def brief(project: Project, event: Event, state: State, worker: Worker, task_id: str) -> str:
+def brief(repo: SessionRepo, event: HookEvent, state: State, worker: Worker, task_id: str) -> str:
     """The subagent's prompt comes from the state, so the checker never hears the maker's claims."""
-    records, waits = startable(project, state, task_id)
+    records, waits = startable(repo, state, task_id)
     if not records:
-        raise Refused(" ".join([f"{task_id} cannot start now.", *waits, "See `loopwright hook next`."]))
-    record, mirror = records[0], project.forge.mirror
-    work, claim = held(project, record), record.claim
+        raise HookBlocked(" ".join([f"{task_id} cannot start now.", *waits, "See `loopwright hook next`."]))
+    record, mirror = records[0], repo.forge.mirror
+    work, claim = held(repo, record), record.claim
     assert claim
     if worker == "checker" and not work:
-        raise Refused(f"No maker has left a patch for {task_id}. See `loopwright hook next`.")
+        raise HookBlocked(f"No maker has left a patch for {task_id}. See `loopwright hook next`.")
     event.remember(f"briefed-{task_id}", record.model_dump_json())
     making = worker == "maker"
     published = (
         mirror.diff(claim.base, mirror.merged(claim.base, claim.onto)[0]) if making and claim.onto else b""
     )
-    task = Harness(mirror, project.rules.commit).render(
+    task = Harness(mirror, repo.rules.commit).render(
         "task",
         task=record.task,
         remarks=record.remarks,
@@ -158,40 +158,40 @@ def brief(project: Project, event: Event, state: State, worker: Worker, task_id:
     )
     criteria = review.criteria_of(record, None).by_checker
     parts = [f"Task: {task_id}", task]
-    parts += [f"Verify with: {shown(step)}" for step in project.rules.config.verify_steps]
+    parts += [f"Verify with: {shown(step)}" for step in repo.rules.config.verify_steps]
     if work and not making:
         parts += [work.heading]
         parts += [f"Criterion {number}, to rule on: {text}" for number, text in enumerate(criteria, 1)]
     return "\n\n".join(parts)
 
 
-def worked_on(project: Project, event: Event, state: State, task_id: str) -> TaskRecord | None:
+def worked_on(repo: SessionRepo, event: HookEvent, state: State, task_id: str) -> TaskRecord | None:
     """The work is paid for, so neither a pause nor a budget that has run out meanwhile loses it."""
-    if records := startable(project, State(), task_id)[0]:
+    if records := startable(repo, State(), task_id)[0]:
         return records[0]
     briefed = event.recall(f"briefed-{task_id}")
     return TaskRecord.model_validate_json(briefed) if briefed and pause_on(state, _LOOP) else None
 
 
-def _costing(state: State, task_id: str, usd: float) -> Update:
+def _costing(state: State, task_id: str, usd: float) -> StateUpdate:
     """The ledger has the spend already. The task's own total is what its report shows."""
     record = state.tasks[task_id]
     record = record.replace(usd=budget.rounded(record.usd + usd))
-    return Update(state.with_record(record), f"Note what {task_id} cost", utc_now())
+    return StateUpdate(state.with_record(record), f"Note what {task_id} cost", utc_now())
 
 
 def hand_in(
-    project: Project, record: TaskRecord, usd: float, work: Held | Stop, review: Review | None = None
+    repo: SessionRepo, record: TaskRecord, usd: float, work: Held | Stop, review: Review | None = None
 ) -> None:
     """One tick for this task: claim it, prove the patch on a fresh checkout, gate it, publish and record."""
-    request, mirror = _Request(_LOOP, task_id=record.task.id), project.forge.mirror
-    with project.running() as run:
-        context = _context(project, run)
+    request, mirror = _TaskRequest(_LOOP, task_id=record.task.id), repo.forge.mirror
+    with repo.running() as run:
+        context = _context(repo, run)
         claimed = plan(context, request)
         if not claimed.tasks or not (claim := claimed.state.tasks[record.task.id].claim):
             return
         context.store.update(lambda stored: _costing(stored.state, record.task.id, usd))
-        files, secrets = Artifacts(context.artifacts, record.task.id), context.secrets(project.rules.config)
+        files, secrets = Artifacts(context.artifacts, record.task.id), context.secrets(repo.rules.config)
         made = Made(claim=claim.id, base=claim.base)
         try:
             if isinstance(work, Stop):
@@ -203,10 +203,10 @@ def hand_in(
             reason = f"The patch does not apply to the default branch: {error}"
             made = made.replace(stop=Stop(outcome="stopped", reason=reason))
         files.save(made, secrets)
-        _held_path(project, record).unlink(missing_ok=True)
+        _held_path(repo, record).unlink(missing_ok=True)
         try:
             check(context, record.task.id)
         finally:
             if checked := files.result(Checked, claim):
                 files.save(checked.replace(review=review), secrets)
-            settle(_context(project, run, _UNPAID.replace(checker=Agent(engine="claude-code"))), request)
+            settle(_context(repo, run, _UNPAID.replace(checker=Agent(engine="claude-code"))), request)

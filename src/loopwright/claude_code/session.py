@@ -12,22 +12,22 @@ from loopwright.claude_code import files
 from loopwright.errors import LoopError
 from loopwright.forge.clone import Clone
 from loopwright.forge.local.forge import LocalForge
-from loopwright.models.base import Document
+from loopwright.models.base import StrictModel
 from loopwright.models.config import CONFIG_FILE
 from loopwright.models.gate import GATE_FILE
 from loopwright.models.load import load_config, load_gate
 from loopwright.models.state import Run
 from loopwright.stages.context import Context, Rules
 
-Answer = dict[str, Any]
+HookOutput = dict[str, Any]
 """What the hook prints for Claude Code."""
 
 
-class Refused(Exception):
+class HookBlocked(Exception):
     """The hook blocks, and the model hears why."""
 
 
-class Event(Document):
+class HookEvent(StrictModel):
     model_config = ConfigDict(extra="ignore")
 
     session_id: str
@@ -64,17 +64,17 @@ class _Ruled(Context):
 
 
 @dataclass(frozen=True)
-class Project:
+class SessionRepo:
     clone: Clone
     forge: LocalForge
     rules: Rules
-    stamps: files.Stamps
+    signatures: files.Signatures
     """Of all that the rules came from."""
     environ: Mapping[str, str]
     say: Callable[[str], None]
 
     @classmethod
-    def around(cls, folder: str, environ: Mapping[str, str], say: Callable[[str], None]) -> "Project":
+    def around(cls, folder: str, environ: Mapping[str, str], say: Callable[[str], None]) -> "SessionRepo":
         """A subagent's folder is its worktree. A file that is not yet committed counts as it stands."""
         clone = Clone.around(Path(environ.get("CLAUDE_PROJECT_DIR") or folder))
         try:
@@ -82,7 +82,7 @@ class Project:
         except LoopError:
             # Blocking would stop the very command that makes the first commit, or ends a rebase.
             branch = ""
-        stamps = files.stamps_of(
+        signatures = files.signatures_of(
             [
                 *files_of_branches(clone, branch, "main", "master"),
                 *(clone.git.directory / name for name in ("HEAD", "refs/remotes/origin/HEAD")),
@@ -98,7 +98,7 @@ class Project:
             return here.read_bytes() if committed is None and here.is_file() else committed
 
         rules = Rules(commit, load_config(text(CONFIG_FILE)), load_gate(text(GATE_FILE)))
-        return cls(clone, LocalForge(clone), rules, stamps, environ, say)
+        return cls(clone, LocalForge(clone), rules, signatures, environ, say)
 
     def context(self, run: Run, **changes: object) -> Context:
         """`changes` are to the configuration."""

@@ -6,17 +6,17 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from loopwright.claude_code.session import Event
+from loopwright.claude_code.session import HookEvent
 from loopwright.claude_code.subagents import kind_of, role_of, task_of
 from loopwright.claude_code.transcripts import HOUR_CACHE_WRITE, calls_in, lines_of, transcripts_of
-from loopwright.forge.state_branch import Store, Stored, Update
+from loopwright.forge.state_branch import StateUpdate, Store, Stored
 from loopwright.models.agents import Price, Role
 from loopwright.models.config import Config
 from loopwright.models.ledger import LedgerEntry
-from loopwright.models.results import Shift, Tokens
+from loopwright.models.results import RoleUsage, Tokens
 from loopwright.models.state import Run, Spent, State
 from loopwright.policy import budget
-from loopwright.policy.prices import PACKAGED, Tariff, tariff_of
+from loopwright.policy.prices import PACKAGED, Pricing, pricing_of
 from loopwright.stages.context import utc_now
 
 LOOP = "claude-code"
@@ -28,7 +28,7 @@ class Bill:
 
     path: Path
     size: int
-    days: dict[str, dict[str, Shift]]
+    days: dict[str, dict[str, RoleUsage]]
     """By UTC day and model."""
 
     @property
@@ -45,43 +45,43 @@ def _hour_surcharge(price: Price) -> float:
     return max(2 * price.input - price.cache_write, 0) / 1e6
 
 
-def dearest(config: Config, bills: list[Bill]) -> dict[str, dict[str, float]]:
+def highest_prices(config: Config, bills: list[Bill]) -> dict[str, dict[str, float]]:
     """By model: the most that a token of each kind can cost."""
     used = (model for bill in bills for shifts in bill.days.values() for model in shifts)
     models = {*PACKAGED, *config.prices, *used}
-    tariffs = {model: tariff_of(model, config.prices) for model in models}
-    prices = {model: tariff.long_prompt or tariff.usual for model, tariff in tariffs.items()}
+    pricings = {model: pricing_of(model, config.prices) for model in models}
+    prices = {model: pricing.long_prompt or pricing.usual for model, pricing in pricings.items()}
     return {
         model: {kind: usd / 1e6 for kind, usd in price} | {HOUR_CACHE_WRITE: _hour_surcharge(price)}
         for model, price in prices.items()
     }
 
 
-def _cost(tariff: Tariff, tokens: Tokens, for_an_hour: int) -> float:
+def _cost(pricing: Pricing, tokens: Tokens, for_an_hour: int) -> float:
     """The surcharge is in step with the input price, whichever of a model's tiers applies."""
-    usual = Tariff(tariff.usual).cost(tokens)
-    cost = tariff.cost(tokens)
-    return cost + for_an_hour * _hour_surcharge(tariff.usual) * (cost / usual if usual else 0)
+    usual = Pricing(pricing.usual).cost(tokens)
+    cost = pricing.cost(tokens)
+    return cost + for_an_hour * _hour_surcharge(pricing.usual) * (cost / usual if usual else 0)
 
 
-def _bill_of(event: Event, path: Path, prices: Mapping[str, Price]) -> Bill:
+def _bill_of(event: HookEvent, path: Path, prices: Mapping[str, Price]) -> Bill:
     """A call is remembered, because it stays paid for when the transcript loses it."""
-    lines, memo, days = list(lines_of(path)), f"calls-{path.stem}", dict[str, dict[str, Shift]]()
+    lines, memo, days = list(lines_of(path)), f"calls-{path.stem}", dict[str, dict[str, RoleUsage]]()
     event.remember(memo, calls := calls_in(lines, event.recall(memo) or {}))
     role: Role = role_of(path) or "reporter"
     for day, model, counts in calls.values():
         for_an_hour, shifts = counts.pop(HOUR_CACHE_WRITE), days.setdefault(day, {})
-        tokens, shift = Tokens(**counts), shifts.get(model) or Shift(role=role, engine=LOOP, model=model)
-        usd = shift.usd + _cost(tariff_of(model, prices), tokens, for_an_hour)
+        tokens, shift = Tokens(**counts), shifts.get(model) or RoleUsage(role=role, engine=LOOP, model=model)
+        usd = shift.usd + _cost(pricing_of(model, prices), tokens, for_an_hour)
         shifts[model] = shift.replace(turns=shift.turns + 1, tokens=shift.tokens + tokens, usd=usd)
     return Bill(path, sum(map(len, lines)), days)
 
 
-def bills_of(event: Event, config: Config) -> list[Bill]:
+def bills_of(event: HookEvent, config: Config) -> list[Bill]:
     return [_bill_of(event, path, config.prices) for path in transcripts_of(event.transcript_path)]
 
 
-def _less(shift: Shift, earlier: list[Shift]) -> Shift:
+def _less(shift: RoleUsage, earlier: list[RoleUsage]) -> RoleUsage:
     tokens = Counter(dict(shift.tokens))
     for booked in earlier:
         tokens.subtract(dict(booked.tokens))
@@ -92,7 +92,7 @@ def _less(shift: Shift, earlier: list[Shift]) -> Shift:
     )
 
 
-def unbooked(store: Store, stored: Stored, event: Event, bills: list[Bill]) -> Iterator[LedgerEntry]:
+def unbooked(store: Store, stored: Stored, event: HookEvent, bills: list[Bill]) -> Iterator[LedgerEntry]:
     now, billed = utc_now(), [(bill, day) for bill in bills for day in bill.days]
     since = min([budget.day_of(now), *(day for _, day in billed)])[:7]
     ours = [entry for entry in store.ledger(stored, since) if entry.run.id == event.session_id]
@@ -127,11 +127,11 @@ def with_booked(state: State, entries: list[LedgerEntry]) -> State:
     return state
 
 
-def book(store: Store, event: Event, bills: list[Bill]) -> None:
-    def decide(stored: Stored) -> Update | None:
+def book(store: Store, event: HookEvent, bills: list[Bill]) -> None:
+    def decide(stored: Stored) -> StateUpdate | None:
         entries = list(unbooked(store, stored, event, bills))
         state = with_booked(stored.state, entries)
-        return Update(state, "Book what Claude Code spent", utc_now(), entries) if entries else None
+        return StateUpdate(state, "Book what Claude Code spent", utc_now(), entries) if entries else None
 
     store.update(decide)
 

@@ -11,8 +11,8 @@ from typing import Literal
 from pydantic import ValidationError
 
 from loopwright.claude_code import queue, spending
-from loopwright.claude_code.full_check import look
-from loopwright.claude_code.session import Answer, Event, Project, Refused
+from loopwright.claude_code.full_check import full_check
+from loopwright.claude_code.session import HookBlocked, HookEvent, HookOutput, SessionRepo
 from loopwright.claude_code.subagents import commands_run, prompt_of, role_of, task_of
 from loopwright.forge.clone import Clone
 from loopwright.models.replies import MAX_PROSE, Review
@@ -29,59 +29,59 @@ from loopwright.workspace.git import run_git
 _GIVE_UP = "GIVE UP:"
 
 
-def subagent_stop(project: Project, event: Event) -> Answer:
-    transcript, seen = Path(event.agent_transcript_path or ""), look(project, event, books=True)
+def subagent_stop(repo: SessionRepo, event: HookEvent) -> HookOutput:
+    transcript, found = Path(event.agent_transcript_path or ""), full_check(repo, event, books=True)
     if not (task_id := task_of(transcript)):
         return {}
-    usd = sum(bill.usd for bill in seen.bills if bill.path == transcript)
-    may_object = not (seen.spent_cap or usd >= seen.note.task_usd or event.stop_hook_active)
-    if record := queue.worked_on(project, event, seen.state, task_id):
+    usd = sum(bill.usd for bill in found.bills if bill.path == transcript)
+    may_object = not (found.spent_cap or usd >= found.cache.task_usd or event.stop_hook_active)
+    if record := queue.worked_on(repo, event, found.state, task_id):
         if role_of(transcript) == "maker":
-            _take_patch(project, event, record, usd, may_object)
-        elif (work := queue.held(project, record)) and work.heading in prompt_of(transcript):
-            queue.hand_in(project, record, work.usd + usd, work, _review(event, record, may_object))
+            _take_patch(repo, event, record, usd, may_object)
+        elif (work := queue.held(repo, record)) and work.heading in prompt_of(transcript):
+            queue.hand_in(repo, record, work.usd + usd, work, _review(event, record, may_object))
     # Handing in moves the state, and the next tool call need not wait for a new note.
-    look(project, event)
+    full_check(repo, event)
     return {}
 
 
-def end_attempt(project: Project, event: Event, bill: spending.Bill, reason: str) -> None:
+def end_attempt(repo: SessionRepo, event: HookEvent, bill: spending.Bill, reason: str) -> None:
     """A subagent that is halted never stops, so its task would be tried again without end."""
     ended = f"ended-{bill.agent_id}"
     if event.recall(ended) or not (task_id := task_of(bill.path)):
         return
     event.remember(ended, True)
-    seen = look(project, event, books=True)
-    if record := queue.worked_on(project, event, seen.state, task_id):
-        work = queue.held(project, record)
+    found = full_check(repo, event, books=True)
+    if record := queue.worked_on(repo, event, found.state, task_id):
+        work = queue.held(repo, record)
         queue.hand_in(
-            project, record, bill.usd + (work.usd if work else 0), Stop(outcome="stopped", reason=reason)
+            repo, record, bill.usd + (work.usd if work else 0), Stop(outcome="stopped", reason=reason)
         )
 
 
-def _take_patch(project: Project, event: Event, record: TaskRecord, usd: float, may_object: bool) -> None:
+def _take_patch(
+    repo: SessionRepo, event: HookEvent, record: TaskRecord, usd: float, may_object: bool
+) -> None:
     def end(outcome: Literal["gave-up", "stopped"], reason: str) -> None:
-        queue.hand_in(project, record, usd, Stop(outcome=outcome, reason=reason))
+        queue.hand_in(repo, record, usd, Stop(outcome=outcome, reason=reason))
 
     said = cut((event.last_assistant_message or "").strip(), MAX_PROSE)
     if said.startswith(_GIVE_UP):
         return end("gave-up", f"The maker gave up: {said.removeprefix(_GIVE_UP).strip()}")
-    git, worktree = project.clone.git, Clone.around(Path(event.cwd))
-    if worktree.root == project.clone.root or worktree.git.directory != git.directory:
+    git, worktree = repo.clone.git, Clone.around(Path(event.cwd))
+    if worktree.root == repo.clone.root or worktree.git.directory != git.directory:
         return end("stopped", "The maker had no worktree of its own.")
     # By its `worktree.baseRef`, Claude Code starts from the person's commit or from origin's.
     origin = git.word(
-        "for-each-ref", "--format=%(objectname)", f"refs/remotes/origin/{project.clone.default_branch()}"
+        "for-each-ref", "--format=%(objectname)", f"refs/remotes/origin/{repo.clone.default_branch()}"
     )
-    start = git.word(
-        "merge-base", worktree.commit_of("HEAD"), project.clone.commit_of("HEAD"), *origin.split()
-    )
+    start = git.word("merge-base", worktree.commit_of("HEAD"), repo.clone.commit_of("HEAD"), *origin.split())
     tree = _snapshot(worktree.root)
     patch = git.diff(start, tree)
-    decision = decide(project.rules.gate, "commit", changes_between(git, start, tree, Secrets()))
+    decision = decide(repo.rules.gate, "commit", changes_between(git, start, tree, Secrets()))
     unfit = None if 0 < len(patch) <= MAX_PATCH_BYTES else "The patch is empty, or too large."
     if may_object and (unfit or not decision.allowed):
-        raise Refused(f"{unfit or decision.reason} Mend that, or end with `{_GIVE_UP}` and the reason.")
+        raise HookBlocked(f"{unfit or decision.reason} Mend that, or end with `{_GIVE_UP}` and the reason.")
     if unfit or decision.trigger == "credential":
         return end("stopped", unfit or decision.reason)
     work = queue.Held(
@@ -91,9 +91,7 @@ def _take_patch(project: Project, event: Event, record: TaskRecord, usd: float, 
         patch_hex=patch.hex(),
         usd=usd,
     )
-    return (
-        queue.hold(project, record, work) if decision.allowed else queue.hand_in(project, record, usd, work)
-    )
+    return queue.hold(repo, record, work) if decision.allowed else queue.hand_in(repo, record, usd, work)
 
 
 def _snapshot(worktree: Path) -> str:
@@ -110,16 +108,16 @@ def _snapshot(worktree: Path) -> str:
         return git("write-tree", env=index).decode().strip()
 
 
-def _review(event: Event, record: TaskRecord, may_object: bool) -> Review:
+def _review(event: HookEvent, record: TaskRecord, may_object: bool) -> Review:
     criteria = review_rules.criteria_of(record, None).by_checker
     ran = commands_run(Path(event.agent_transcript_path or ""))
     found = re.search(r"(?ms)^\s*\{.*\}", event.last_assistant_message or "")
     try:
         review = Review.model_validate_json(found[0] if found else "")
-        objection = review_rules.objection(review, ran, criteria, [])
+        objection = review_rules.validate_review(review, ran, criteria, [])
     except ValidationError as error:
         objection = f"End with the verdict as one JSON object, as your instructions show: {error}"
         review = Review(approve=False, reasons="The checker gave no verdict that could be read.")
     if objection and may_object:
-        raise Refused(objection)
-    return review_rules.grounded(review, ran, criteria)
+        raise HookBlocked(objection)
+    return review_rules.keep_supported(review, ran, criteria)

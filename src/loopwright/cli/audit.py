@@ -13,7 +13,7 @@ from loopwright.audit.findings import some
 from loopwright.audit.screen import screen
 from loopwright.audit.subject import Subject, committed_files, differing, is_set_up, working_files
 from loopwright.cli import in_actions, say
-from loopwright.cli.support.repository import Place, find_place, json_option, repo_option
+from loopwright.cli.support.repository import Repository, find_repository, json_option, repo_option
 from loopwright.errors import LoopError
 from loopwright.forge.clone import Clone
 from loopwright.forge.local.forge import LocalForge
@@ -33,16 +33,16 @@ if TYPE_CHECKING:
 @json_option
 def command(quick: bool, working_copy: bool, repo: str | None, as_json: bool) -> None:
     """Try the set-up, and give a score, the level that it is ready for, and the next steps."""
-    place, github = _reach(repo)
-    forge, branch = place.forge, place.forge.default_branch()
+    repository, github = _reach(repo)
+    forge, branch = repository.forge, repository.forge.default_branch()
     if not (commit := forge.mirror.fetch(branch)):
         raise LoopError("The default branch has no commit.", "Push one.")
-    if working_copy and not place.clone:
+    if working_copy and not repository.clone:
         raise LoopError(
             f"This folder is no clone of {forge.name}.", "Run it in one, or leave out --working-copy."
         )
     committed = committed_files(forge.mirror, commit)
-    working = working_files(place.clone) if place.clone else committed
+    working = working_files(repository.clone) if repository.clone else committed
     differs, warnings = differing(committed, working), []
     # Straight after `init`, the default branch has nothing to audit.
     is_trial = bool(differs) and (working_copy or (is_set_up(working) and not is_set_up(committed)))
@@ -59,7 +59,7 @@ def command(quick: bool, working_copy: bool, repo: str | None, as_json: bool) ->
     click.echo(text or for_log("\n".join(screen(found))))
 
 
-def _reach(repo: str | None) -> "tuple[Place, Settings | LoopError]":
+def _reach(repo: str | None) -> "tuple[Repository, Settings | LoopError]":
     """Unless GitHub was asked for, a clone is audited as far as it goes without it."""
     if repo := repo or (os.environ.get("GITHUB_REPOSITORY") if in_actions() else None):
         return _on_github(repo, _clone_of(repo))
@@ -73,7 +73,7 @@ def _reach(repo: str | None) -> "tuple[Place, Settings | LoopError]":
             return _on_github(repo, clone)
         except LoopError as error:
             why = error
-    return Place(LocalForge(clone), clone), why
+    return Repository(LocalForge(clone), clone), why
 
 
 def _clone_of(repo: str) -> Clone | None:
@@ -83,11 +83,11 @@ def _clone_of(repo: str) -> Clone | None:
     return None
 
 
-def _on_github(repo: str, clone: Clone | None) -> "tuple[Place, Settings]":
+def _on_github(repo: str, clone: Clone | None) -> "tuple[Repository, Settings]":
     from loopwright.forge.github.settings import Settings
 
-    forge = find_place(repo).forge
+    forge = find_repository(repo).forge
     assert not isinstance(forge, LocalForge)
     # The first request, so that a bad token or a missing network shows here.
     forge.default_branch()
-    return Place(forge, clone), Settings(forge.api)
+    return Repository(forge, clone), Settings(forge.api)

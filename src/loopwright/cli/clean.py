@@ -2,7 +2,7 @@
 
 import click
 
-from loopwright.cli.support.repository import find_place, json_option, repo_option
+from loopwright.cli.support.repository import find_repository, json_option, repo_option
 from loopwright.cli.support.runs import at_the_terminal
 from loopwright.operations.clean import leftovers
 from loopwright.text.console import as_json_text, for_log
@@ -14,9 +14,9 @@ from loopwright.text.console import as_json_text, for_log
 @json_option
 def command(dry_run: bool, repo: str | None, as_json: bool) -> None:
     """Remove leftovers: finished runs' files, abandoned checkouts, and branches of ended pull requests."""
-    place = find_place(repo)
-    with at_the_terminal(place) as context:
-        found = list(leftovers(context, place.forge.runs))
+    repository = find_repository(repo)
+    with at_the_terminal(repository) as context:
+        found = list(leftovers(context, repository.forge.runs))
         for leftover in () if dry_run else found:
             leftover.remove()
     names = [leftover.name for leftover in found]

@@ -7,8 +7,8 @@ from typing import Any, get_args
 
 import click
 
-from loopwright.cli.support.repository import config_option, find_place, json_option, repo_option
-from loopwright.cli.support.terminal import onlooker
+from loopwright.cli.support.repository import config_option, find_repository, json_option, repo_option
+from loopwright.cli.support.terminal import read_only_context
 from loopwright.errors import LoopError
 from loopwright.models.config import Config
 from loopwright.models.ledger import LedgerEntry
@@ -90,7 +90,7 @@ def _with_only(config: Config, pattern: str, settings: dict[str, Any]) -> Config
 def _installed(
     repo: str | None, config: Config | None, now: datetime
 ) -> tuple[Config, list[LedgerEntry], timedelta | None]:
-    context = onlooker(find_place(repo, config))
+    context = read_only_context(find_repository(repo, config))
     rules, store = context.rules(), context.store
     ledger = list(store.ledger(store.read(), f"{now - 2 * cost.MONTH:%Y-%m}"))
     caller = read_caller(context.forge.mirror, rules.commit)

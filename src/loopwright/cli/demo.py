@@ -19,7 +19,7 @@ from loopwright.models.paths import STATE_MD
 from loopwright.render.state_md import without_marks
 from loopwright.scaffold.demo.sample import make_sample
 from loopwright.scaffold.demo.scripted_model import scripted_model
-from loopwright.stages.context import Request
+from loopwright.stages.context import RunRequest
 from loopwright.text.console import for_log
 from loopwright.workspace.sandbox import require_sandbox
 
@@ -49,7 +49,7 @@ def command(folder: Path | None, live: bool) -> int:
                 "ANTHROPIC_BASE_URL": stack.enter_context(scripted_model()),
                 "ANTHROPIC_API_KEY": "none",
             }
-        context, report = run_here(forge, Request(), environ)
+        context, report = run_here(forge, RunRequest(), environ)
     _show(STATE_MD, without_marks((context.store.file(context.store.read(), STATE_MD) or b"").decode()))
     for record in report.state.tasks.values():
         if record.pull:

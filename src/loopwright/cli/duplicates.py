@@ -4,7 +4,7 @@ import json
 
 import click
 
-from loopwright.analysis.duplicates import Report, candidates
+from loopwright.analysis.duplicates import BugReport, candidates
 from loopwright.cli.support.files import FILE, opened, print_json
 from loopwright.errors import LoopError
 
@@ -30,7 +30,7 @@ def command(source: str, top: int) -> None:
         )
 
 
-def _read(source: str) -> list[Report[int | str]]:
+def _read(source: str) -> list[BugReport[int | str]]:
     reports = []
     first_seen: dict[int | str, int] = {}
     with opened(source) as file:
@@ -47,7 +47,7 @@ def _read(source: str) -> list[Report[int | str]]:
     return reports
 
 
-def _report(line: bytes, place: str) -> Report[int | str]:
+def _report(line: bytes, place: str) -> BugReport[int | str]:
     try:
         row = json.loads(line.decode("utf-8-sig"))
     except UnicodeDecodeError:
@@ -64,4 +64,4 @@ def _report(line: bytes, place: str) -> Report[int | str]:
         raise LoopError(f"{place}: `title` must be text.", _FORMAT)
     if not isinstance(row.get("body"), str | None):
         raise LoopError(f"{place}: `body` must be text or null.", _FORMAT)
-    return Report(row["id"], row["title"], row.get("body") or "")
+    return BugReport(row["id"], row["title"], row.get("body") or "")

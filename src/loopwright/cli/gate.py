@@ -6,7 +6,7 @@ from typing import get_args
 
 import click
 
-from loopwright.cli.support import gate_io as gating
+from loopwright.cli.support import gate_io
 from loopwright.forge.clone import Clone
 from loopwright.models.gate import Action
 from loopwright.operations import gate_history
@@ -45,17 +45,17 @@ def check(
 ) -> int:
     """Say whether changes may go ahead without a person."""
     if paths is not None and base is None and head is None:
-        gate, changes = gating.working_gate(gate_file), gating.typed_changes(paths)
+        gate, changes = gate_io.working_gate(gate_file), gate_io.typed_changes(paths)
     elif base is not None and paths is None:
         clone = Clone.around(Path.cwd())
         base, head = clone.commit_of(base), clone.commit_of("HEAD" if head is None else head)
-        gate = gating.working_gate(gate_file) if gate_file else gating.committed_gate(clone, base)
-        changes = gating.branch_changes(clone, base, head)
+        gate = gate_io.working_gate(gate_file) if gate_file else gate_io.committed_gate(clone, base)
+        changes = gate_io.branch_changes(clone, base, head)
     else:
         raise click.UsageError("Give either --paths, or --base with or without --head.")
     found = refusals(gate, action, changes)
-    gating.print_json(decision_from(found).model_dump())
-    gating.annotate("error", found)
+    gate_io.print_json(decision_from(found).model_dump())
+    gate_io.annotate("error", found)
     return 2 if found else 0
 
 
@@ -66,13 +66,13 @@ def check(
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 def history(last: int, branch: str | None, gate_file: Path | None, as_json: bool) -> None:
     """Show what the working copy's policy would have done with the last N merged changes."""
-    clone, gate = Clone.around(Path.cwd()), gating.working_gate(gate_file)
+    clone, gate = Clone.around(Path.cwd()), gate_io.working_gate(gate_file)
     tip = clone.commit_of(branch or f"refs/heads/{clone.default_branch()}")
     judged = gate_history.history(clone.git, gate, tip, last)
-    tally = dict.fromkeys(get_args(gate_history.Outcome), 0) | Counter(each.outcome for each in judged)
+    tally = dict.fromkeys(get_args(gate_history.GateOutcome), 0) | Counter(each.outcome for each in judged)
     rules = Counter(refusal.rule for each in judged if each.outcome == "refused" for refusal in each.refusals)
     if as_json:
-        gating.print_json({"changes": list(map(_as_data, judged)), "tally": tally, "rules": rules})
+        gate_io.print_json({"changes": list(map(_as_data, judged)), "tally": tally, "rules": rules})
         return
     lines = [
         _row("Commit", "Date", "Subject", "Files", "Outcome", "Rule"),

@@ -41,19 +41,19 @@ def command(name: str) -> int:
 
 
 def _answer(name: str) -> int:
-    from loopwright.claude_code.session import Event, Project, Refused
+    from loopwright.claude_code.session import HookBlocked, HookEvent, SessionRepo
 
     try:
-        event = Event.model_validate(json.load(sys.stdin))
+        event = HookEvent.model_validate(json.load(sys.stdin))
     except ValueError:
         raise LoopError(
             "Standard input holds no event of Claude Code's.", "Run `loopwright init --claude-code`."
         ) from None
     hook = getattr(import_module(f"loopwright.claude_code.{_MODULES[name]}"), name.replace("-", "_"))
     try:
-        if answer := hook(Project.around(event.cwd, os.environ, say), event):
+        if answer := hook(SessionRepo.around(event.cwd, os.environ, say), event):
             click.echo(json.dumps(answer))
-    except Refused as refusal:
+    except HookBlocked as refusal:
         say(str(refusal))
         return _BLOCK
     return 0
@@ -61,9 +61,9 @@ def _answer(name: str) -> int:
 
 def _next() -> int:
     from loopwright.claude_code.queue import next_step
-    from loopwright.claude_code.session import Project
+    from loopwright.claude_code.session import SessionRepo
     from loopwright.forge.state_branch import Store
 
-    project = Project.around(".", os.environ, say)
+    project = SessionRepo.around(".", os.environ, say)
     click.echo(for_log(next_step(project, Store(project.forge.mirror).read().state)))
     return 0

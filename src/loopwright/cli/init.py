@@ -17,7 +17,7 @@ from loopwright.models.gate import GATE_FILE
 from loopwright.models.paths import TASKS_FOLDER
 from loopwright.scaffold.caller import Home, installed_home
 from loopwright.scaffold.claude_code import with_claude_code
-from loopwright.scaffold.init import Start, plan_start, write_all
+from loopwright.scaffold.init import InitPlan, plan_init, write_all
 from loopwright.text.console import as_json_text, for_log
 
 
@@ -43,7 +43,7 @@ def command(level: str, uses: str | None, repo: str | None, claude_code: bool, a
     if repo is not None:
         require_repo_name(repo)
     clone = Clone.around(Path.cwd())
-    start = plan_start(clone, level, home, repo)
+    start = plan_init(clone, level, home, repo)
     start, merged = with_claude_code(clone.root, start) if claude_code else (start, {})
     write_all(clone.root, start.new)
     for name, content in merged.items():
@@ -93,7 +93,7 @@ def _create_labels(repo: str | None) -> list[str] | None:
     return create_missing(Api(access.api_url, repo, token))
 
 
-def _lines(start: Start, merged: list[str], labels: list[str] | None) -> Iterator[str]:
+def _lines(start: InitPlan, merged: list[str], labels: list[str] | None) -> Iterator[str]:
     yield from (f"Wrote {name}" for name in start.new)
     yield from (f"Added the hooks to {name}" for name in merged)
     yield from (f"Kept  {name}, which was already there" for name in start.kept)

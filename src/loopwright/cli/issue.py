@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from loopwright.cli import say
-from loopwright.cli.support.repository import Place, find_place, json_option, repo_option
+from loopwright.cli.support.repository import Repository, find_repository, json_option, repo_option
 from loopwright.cli.support.terminal import choose, is_attended, repo_flag, show, spending, words
 from loopwright.errors import LoopError
 from loopwright.forge.local.forge import LocalForge
@@ -33,18 +33,18 @@ def command(idea: tuple[str, ...], yes: bool, draft: Path | None, repo: str | No
     if bool(idea) == bool(draft):
         raise click.UsageError("Give either an idea or --draft.")
     wish = words(" ".join(idea)) if idea else ""
-    place = find_place(repo)
-    drafts = place.forge.runs.folder.with_name("drafts")
+    repository = find_repository(repo)
+    drafts = repository.forge.runs.folder.with_name("drafts")
     path, filed = draft or drafts / f"{secrets.token_hex(4)}.md", None
     try:
         if wish:
-            with spending(place) as context:
+            with spending(repository) as context:
                 draft_issue(context, wish, path)
         if not path.exists():
             say("Nothing is filed. Say more, and run this again.")
             return 2
         title, body, agreed = _proposed(path, yes, as_json)
-        filed = _file(place, title, body) if agreed else None
+        filed = _file(repository, title, body) if agreed else None
     finally:
         if not filed and path.exists():
             again = f"loopwright issue --draft {shlex.quote(str(path))}{repo_flag(repo)}"
@@ -82,8 +82,8 @@ def _read(path: Path) -> tuple[str, str]:
     return title, body.strip()
 
 
-def _file(place: Place, title: str, body: str) -> str:
-    if isinstance(place.forge, LocalForge):
+def _file(repository: Repository, title: str, body: str) -> str:
+    if isinstance(repository.forge, LocalForge):
         # A file notifies nobody, so it needs none of the breaks that keep a name from being a mention.
         title, body = without_invisibles(title), without_invisibles(body)
-    return place.forge.file_ticket(title, body)
+    return repository.forge.file_ticket(title, body)

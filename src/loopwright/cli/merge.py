@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from loopwright.cli import complain, say
-from loopwright.cli.support.repository import Place, find_place, json_option, repo_option
+from loopwright.cli.support.repository import Repository, find_repository, json_option, repo_option
 from loopwright.cli.support.runs import at_the_terminal
 from loopwright.cli.support.terminal import show
 from loopwright.errors import LoopError
@@ -22,14 +22,14 @@ from loopwright.text.console import as_json_text
 @json_option
 def command(name: str, repo: str | None, as_json: bool) -> int:
     """Merge N if its head is what was verified, clean up, and bring your own branch forward."""
-    place = find_place(repo)
-    forge = place.forge
-    with at_the_terminal(place) as context:
+    repository = find_repository(repo)
+    forge = repository.forge
+    with at_the_terminal(repository) as context:
         record = record_named(context.store.read().state, name)
         task, branch = record.task, record.task.target or forge.default_branch()
-        news = forge.follow([record], context.rules().commit)[task.id]
-        was_merged = is_merged(record, news)
-        if reason := None if was_merged else refusal(record, news, branch, context.moment()):
+        updates = forge.task_updates([record], context.rules().commit)[task.id]
+        was_merged = is_merged(record, updates)
+        if reason := None if was_merged else refusal(record, updates, branch, context.run_at()):
             say(f"{task.name} is not merged: {reason}.")
             if as_json:
                 click.echo(as_json_text({"id": task.id, "merged": False, "reason": reason}, indent=2))
@@ -41,7 +41,7 @@ def command(name: str, repo: str | None, as_json: bool) -> int:
             f"{task.name} {'was already' if was_merged else 'is'} merged into {branch}."
         )
         is_clean, errors = clean_up(context, task.id)
-    is_forward, local = _bring_forward(place, branch)
+    is_forward, local = _bring_forward(repository, branch)
     if as_json:
         data = {"id": task.id, "merged": True, "cleaned_up": is_clean, "brought_forward": is_forward}
         click.echo(as_json_text({**data, "local": local}, indent=2))
@@ -52,16 +52,16 @@ def command(name: str, repo: str | None, as_json: bool) -> int:
     return 1 if errors else 0
 
 
-def _bring_forward(place: Place, branch: str) -> tuple[bool, str]:
-    forge, done = place.forge, f"Your {branch} is up to date."
+def _bring_forward(repository: Repository, branch: str) -> tuple[bool, str]:
+    forge, done = repository.forge, f"Your {branch} is up to date."
     if isinstance(forge, LocalForge):
         return True, done
     try:
-        clone = place.clone or Clone.around(Path.cwd())
+        clone = repository.clone or Clone.around(Path.cwd())
     except LoopError:
         clone = None
     remote = clone.remote_for(forge.name) if clone else None
-    if not clone or not (remote or place.clone):
+    if not clone or not (remote or repository.clone):
         return False, f"This folder is not a clone of {forge.name}, so no local branch is moved."
     try:
         commit = forge.mirror.fetch(branch)

@@ -6,7 +6,7 @@ import click
 
 from loopwright.analysis.lessons import FEWEST_ATTEMPTS, FEWEST_FAILURES
 from loopwright.cli import say
-from loopwright.cli.support.repository import find_place, json_option, repo_option
+from loopwright.cli.support.repository import find_repository, json_option, repo_option
 from loopwright.cli.support.runs import at_the_terminal
 from loopwright.errors import LoopError
 from loopwright.forge.clone import Clone
@@ -22,7 +22,7 @@ from loopwright.workspace.changes import changes_between
 @json_option
 def command(file: str | None, repo: str | None, as_json: bool) -> None:
     """Propose changes to the prompts, against the three commonest causes of failure."""
-    with at_the_terminal(find_place(repo)) as context:
+    with at_the_terminal(find_repository(repo)) as context:
         if file:
             written = _apply(context, file)
             click.echo(as_json_text({"written": written}) if as_json else "\n".join(written))

@@ -9,8 +9,8 @@ import click
 from loopwright.agents.engines import require_engines
 from loopwright.cli import say
 from loopwright.cli.support.files import print_json
-from loopwright.cli.support.repository import config_option, find_place, json_option, repo_option
-from loopwright.cli.support.terminal import choose, is_attended, onlooker, show, spending
+from loopwright.cli.support.repository import config_option, find_repository, json_option, repo_option
+from loopwright.cli.support.terminal import choose, is_attended, read_only_context, show, spending
 from loopwright.models.config import Config
 from loopwright.operations.optimize import applied_to
 from loopwright.render.pages import dollars
@@ -49,8 +49,8 @@ def command(
     as_json: bool,
 ) -> int:
     """Let the loop attempt this repository's past fixes, and score it by their tests."""
-    place = find_place(repo, trial)
-    looking = replace(onlooker(place), trial=trial)
+    repository = find_repository(repo, trial)
+    looking = replace(read_only_context(repository), trial=trial)
     rules = looking.rules()
     arms: dict[Arm, str] = {"current": rules.commit}
     if proposal:
@@ -58,8 +58,8 @@ def command(
     may_play = not only_list and (yes or is_attended())
     if may_play:
         require_engines(rules.config, os.environ, task_for().roles)
-    with spending(place) as context:
-        examiner = Examiner(place.forge.mirror, rules.config, os.environ, context.stop, say)
+    with spending(repository) as context:
+        examiner = Examiner(repository.forge.mirror, rules.config, os.environ, context.stop, say)
         search = examiner.search(rules.commit, commits, wanted)
     attempts = len(search.cases) * len(arms)
     most = most_usd(rules.config, attempts)
@@ -72,7 +72,7 @@ def command(
         if as_json:
             print_json(_data(search, most, Replay(), list(arms)))
         return 0 if attempts and only_list else 2
-    with spending(place) as context:
+    with spending(repository) as context:
         examiner.stop = context.stop
         done = replay(replace(context, trial=trial), examiner, search.cases, arms)
         ending = f"Spent: {dollars(done.usd)}. Patches and transcripts are in {context.artifacts}."

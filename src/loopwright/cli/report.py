@@ -11,7 +11,7 @@ from pathlib import Path
 import click
 
 from loopwright.cli import say
-from loopwright.cli.support.repository import find_place, json_option, repo_option
+from loopwright.cli.support.repository import find_repository, json_option, repo_option
 from loopwright.cli.support.runs import at_the_terminal
 from loopwright.models.ledger import LedgerEntry
 from loopwright.render.tables import Table
@@ -38,7 +38,7 @@ def command(
     task: str | None, days: int | None, html: Path | None, attempts: int, repo: str | None, as_json: bool
 ) -> None:
     """What the loops did, what it cost, and what they have earned. With TASK, that task's whole story."""
-    with at_the_terminal(find_place(repo)) as context, _without_collecting():
+    with at_the_terminal(find_repository(repo)) as context, _without_collecting():
         now, store = context.clock(), context.store
         if task:
             entries = report.story(list(store.ledger(store.read())), task)

@@ -3,7 +3,7 @@
 import click
 
 from loopwright.cli import say
-from loopwright.cli.support.repository import find_place, repo_option
+from loopwright.cli.support.repository import find_repository, repo_option
 from loopwright.cli.support.runs import at_the_terminal
 from loopwright.operations.pause import resume
 
@@ -13,6 +13,6 @@ from loopwright.operations.pause import resume
 @repo_option
 def command(loop: str | None, repo: str | None) -> None:
     """Lift the pause on all loops, or on one. A loop's own pause is lifted only by its name."""
-    with at_the_terminal(find_place(repo)) as context:
+    with at_the_terminal(find_repository(repo)) as context:
         for line in resume(context, loop):
             say(line)

@@ -5,11 +5,19 @@ from dataclasses import asdict
 import click
 
 from loopwright.cli import complain
-from loopwright.cli.support.repository import Place, find_place, json_option, repo_option
-from loopwright.cli.support.terminal import choose, is_attended, onlooker, repo_flag, show, spending, words
+from loopwright.cli.support.repository import Repository, find_repository, json_option, repo_option
+from loopwright.cli.support.terminal import (
+    choose,
+    is_attended,
+    read_only_context,
+    repo_flag,
+    show,
+    spending,
+    words,
+)
 from loopwright.errors import LoopError
-from loopwright.operations.review import ask, dossier_on, give_feedback
-from loopwright.render.review_details import Dossier, evidence, readable_diff
+from loopwright.operations.review import ask, give_feedback, review_details
+from loopwright.render.review_details import ReviewDetails, evidence, readable_diff
 from loopwright.text.console import as_json_text, for_log
 
 _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
@@ -32,62 +40,64 @@ def command(
     """Show the evidence and the diff of N: an issue's or pull request's number, or a task's id."""
     if redesign and not feedback:
         raise click.UsageError("--redesign needs --feedback, to say what should be different.")
-    place = find_place(repo)
-    dossier = dossier_on(onlooker(place), task, repo_flag(repo))
-    answer = _ask(place, dossier, question, []) if question else None
+    repository = find_repository(repo)
+    details = review_details(read_only_context(repository), task, repo_flag(repo))
+    answer = _ask(repository, details, question, []) if question else None
     if answer and not as_json:
         show(answer)
-    outcome = _post(place, dossier, feedback, redesign) if feedback else None
+    outcome = _post(repository, details, feedback, redesign) if feedback else None
     if as_json:
-        click.echo(as_json_text({**_as_data(dossier), "answer": answer, "feedback": outcome}, indent=2))
+        click.echo(as_json_text({**_as_data(details), "answer": answer, "feedback": outcome}, indent=2))
     elif outcome:
         show(outcome)
     elif not answer:
-        show(evidence(dossier))
+        show(evidence(details))
         if is_attended():
-            _converse(place, dossier)
-        elif dossier.diff:
-            show(f"\n{readable_diff(dossier.diff)}")
+            _converse(repository, details)
+        elif details.diff:
+            show(f"\n{readable_diff(details.diff)}")
 
 
-def _as_data(dossier: Dossier) -> dict[str, object]:
-    record = dossier.record
+def _as_data(details: ReviewDetails) -> dict[str, object]:
+    record = details.record
     return {
-        **asdict(dossier.turn),
+        **asdict(details.turn),
         "round": record.round,
         "pull": record.pull.model_dump(mode="json") if record.pull else None,
         "attempts": [attempt.model_dump(mode="json") for attempt in record.attempts],
-        "warnings": dossier.warnings,
-        "description": dossier.description,
-        "diff": dossier.diff,
-        "diff_of": dossier.diff_of,
+        "warnings": details.warnings,
+        "description": details.description,
+        "diff": details.diff,
+        "diff_of": details.diff_of,
     }
 
 
-def _ask(place: Place, dossier: Dossier, question: str, earlier: list[tuple[str, str]]) -> str:
-    with spending(place) as context:
-        return ask(context, dossier, question, earlier)
+def _ask(
+    repository: Repository, details: ReviewDetails, question: str, earlier: list[tuple[str, str]]
+) -> str:
+    with spending(repository) as context:
+        return ask(context, details, question, earlier)
 
 
-def _post(place: Place, dossier: Dossier, text: str, redesign: bool) -> str:
-    return give_feedback(onlooker(place), dossier.record, "issue" if redesign else "pull", text)
+def _post(repository: Repository, details: ReviewDetails, text: str, redesign: bool) -> str:
+    return give_feedback(read_only_context(repository), details.record, "issue" if redesign else "pull", text)
 
 
-def _converse(place: Place, dossier: Dossier) -> None:
-    actions = [*(["diff"] if dossier.diff else []), "ask", "feedback", "redesign", "quit"]
+def _converse(repository: Repository, details: ReviewDetails) -> None:
+    actions = [*(["diff"] if details.diff else []), "ask", "feedback", "redesign", "quit"]
     earlier: list[tuple[str, str]] = []
     while (action := choose(*actions)) != "quit":
         try:
             if action == "diff":
-                lines = for_log(readable_diff(dossier.diff)).split("\n")
+                lines = for_log(readable_diff(details.diff)).split("\n")
                 click.echo_via_pager("\n".join(click.style(line, _COLOURS.get(line[:1])) for line in lines))
             elif action == "ask":
                 question = click.prompt("Question", value_proc=words, err=True)
-                earlier.append((question, _ask(place, dossier, question, earlier)))
+                earlier.append((question, _ask(repository, details, question, earlier)))
                 show(f"\n{earlier[-1][1]}")
             else:
                 text = click.prompt("What should change", value_proc=words, err=True)
-                show(_post(place, dossier, text, action == "redesign"))
+                show(_post(repository, details, text, action == "redesign"))
                 return
         except LoopError as error:
             complain(error)

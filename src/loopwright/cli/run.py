@@ -8,7 +8,13 @@ from datetime import datetime
 import click
 
 from loopwright.cli import complain, say
-from loopwright.cli.support.repository import Place, config_option, find_place, json_option, repo_option
+from loopwright.cli.support.repository import (
+    Repository,
+    config_option,
+    find_repository,
+    json_option,
+    repo_option,
+)
 from loopwright.cli.support.runs import at_the_terminal, conclude, narrowing_options, run_here
 from loopwright.errors import LoopError
 from loopwright.models.config import CONFIG_FILE, Config
@@ -18,9 +24,9 @@ from loopwright.models.state import TaskRecord
 from loopwright.operations.watch import Watch, next_tick
 from loopwright.policy import budget
 from loopwright.policy.schedule import prompts
-from loopwright.policy.schedule.cadence import shown
+from loopwright.policy.schedule.cadence import format_time
 from loopwright.render.pages import dollars
-from loopwright.stages.context import Context, Report, Request
+from loopwright.stages.context import Context, RunReport, RunRequest
 from loopwright.text.console import as_json_text, for_log
 
 _FINDINGS_SHOWN = 30
@@ -48,13 +54,13 @@ def command(
     """Run the loops now, until nothing is left that the budget allows."""
     if watch and (dry_run or issue or trial):
         raise click.UsageError("--watch cannot go with --dry-run, --issue or --config.")
-    place = find_place(repo, trial)
-    forge = place.forge
-    for name in _uncommitted(place):
+    repository = find_repository(repo, trial)
+    forge = repository.forge
+    for name in _uncommitted(repository):
         say(f"Note: your {name} differs from the one on {forge.default_branch()}, and only that one counts.")
     if watch:
-        return _watch(repo, Request(loop, on_schedule=True), as_json)
-    context, report = run_here(forge, Request(loop, issue, dry_run), os.environ, trial)
+        return _watch(repo, RunRequest(loop, on_schedule=True), as_json)
+    context, report = run_here(forge, RunRequest(loop, issue, dry_run), os.environ, trial)
     click.echo(as_json_text(_as_data(report), indent=2) if as_json else "\n".join(_items(context, report)))
     if report.state.loops and not dry_run and report.config.state_md == "state-branch":
         say(f"The report: {forge.show_command(STATE_MD)}")
@@ -63,7 +69,7 @@ def command(
     return conclude(context, "run", report)
 
 
-def _watch(repo: str | None, request: Request, as_json: bool) -> int:
+def _watch(repo: str | None, request: RunRequest, as_json: bool) -> int:
     interrupted = threading.Event()
     told: set[str] = set()
 
@@ -71,7 +77,9 @@ def _watch(repo: str | None, request: Request, as_json: bool) -> int:
         nonlocal told
         try:
             # A forge keeps tokens and facts that would go stale overnight, so each tick has its own.
-            context, report = run_here(find_place(repo).forge, request, os.environ, interrupted=interrupted)
+            context, report = run_here(
+                find_repository(repo).forge, request, os.environ, interrupted=interrupted
+            )
         except LoopError as error:
             complain(error)
             return False
@@ -81,7 +89,7 @@ def _watch(repo: str | None, request: Request, as_json: bool) -> int:
         told = set(items)
         return conclude(context, "run", report) == 0
 
-    with at_the_terminal(find_place(repo)) as context:
+    with at_the_terminal(find_repository(repo)) as context:
 
         def due_after(last: datetime) -> datetime:
             return next_tick(request, context.rules().config, context.store.read().state, last)
@@ -91,18 +99,18 @@ def _watch(repo: str | None, request: Request, as_json: bool) -> int:
     return 0
 
 
-def _uncommitted(place: Place) -> Iterator[str]:
-    mirror = place.forge.mirror
-    head = mirror.fetch(place.forge.default_branch()) if place.clone else None
+def _uncommitted(repository: Repository) -> Iterator[str]:
+    mirror = repository.forge.mirror
+    head = mirror.fetch(repository.forge.default_branch()) if repository.clone else None
     for name in (CONFIG_FILE, GATE_FILE):
-        if place.clone and head:
-            copy = place.clone.root / name
+        if repository.clone and head:
+            copy = repository.clone.root / name
             versions = (copy.read_bytes() if copy.is_file() else b"", mirror.read(head, name) or b"")
             if versions[0].splitlines() != versions[1].splitlines():
                 yield name
 
 
-def _as_data(report: Report) -> dict[str, object]:
+def _as_data(report: RunReport) -> dict[str, object]:
     tasks = [
         {
             "id": record.task.id,
@@ -124,7 +132,7 @@ def _as_data(report: Report) -> dict[str, object]:
     return {"tasks": tasks, "findings": findings, "events": report.events, "errors": errors}
 
 
-def _items(context: Context, report: Report) -> list[str]:
+def _items(context: Context, report: RunReport) -> list[str]:
     """One text for each finding, task and answer, so that a watch can print only those that changed."""
     state = report.state
     findings = [found for loop in state.loops.values() for found in loop.findings if found.rank != "noise"]
@@ -136,7 +144,7 @@ def _items(context: Context, report: Report) -> list[str]:
     for key, record in state.tasks.items():
         if answered := prompts.last_answer(state, key):
             items.append(
-                [f"answer   {record.task.title} ({shown(answered.at)})", *answered.text.splitlines()]
+                [f"answer   {record.task.title} ({format_time(answered.at)})", *answered.text.splitlines()]
             )
     items += [[f"reminder {each.title}"] for each in state.schedules if each.is_reminder and not each.due]
     items = items or [["Nothing needs attention."]]

@@ -9,7 +9,7 @@ import click
 
 from loopwright.agents.engines import require_engines
 from loopwright.cli import say
-from loopwright.cli.support.repository import find_place, json_option, repo_option
+from loopwright.cli.support.repository import find_repository, json_option, repo_option
 from loopwright.cli.support.runs import at_the_terminal
 from loopwright.errors import LoopError
 from loopwright.forge.local.forge import LocalForge
@@ -21,8 +21,8 @@ from loopwright.models.values import checked_zone
 from loopwright.operations.schedule import add_schedule, cancel_schedule
 from loopwright.policy import levels
 from loopwright.policy.schedule import prompts
-from loopwright.policy.schedule.cadence import shown
-from loopwright.policy.schedule.phrases import span, understood
+from loopwright.policy.schedule.cadence import format_time
+from loopwright.policy.schedule.phrases import parse_duration, parse_when
 from loopwright.stages.context import Context
 from loopwright.stages.plan import schedules
 from loopwright.text.console import as_json_text, for_log, printable
@@ -35,7 +35,7 @@ def command() -> None:
 
 def _lifetime(_context: click.Context, _option: click.Parameter, typed: str) -> timedelta | None:
     try:
-        return None if typed.lower() == "never" else span(typed)
+        return None if typed.lower() == "never" else parse_duration(typed)
     except ValueError as error:
         raise click.BadParameter(f"{error}, or write `never`") from None
 
@@ -83,8 +83,8 @@ def add(
             f"The prompt has {len(prompt):,} characters.",
             f"Give it 1 to {MAX_PROMPT_CHARACTERS:,}, or leave it out for the maintenance prompt.",
         )
-    with at_the_terminal(find_place(repo)) as context:
-        timing, due = understood(when, context.clock(), lambda: _zone(timezone))
+    with at_the_terminal(find_repository(repo)) as context:
+        timing, due = parse_when(when, context.clock(), lambda: _zone(timezone))
         if not prompt and not read_prompt(context.forge.mirror, context.rules().commit, DEFAULT_PROMPT_FILE):
             say(f"Note: the default branch has no {DEFAULT_PROMPT_FILE}, so the built-in prompt is used.")
         added = add_schedule(context, prompt, timing, due, lifetime)
@@ -122,7 +122,7 @@ def _lack_of_ticks(context: Context, added: Schedule, due: datetime) -> str | No
 @json_option
 def list_(repo: str | None, as_json: bool) -> None:
     """Show each schedule, with its last answer."""
-    with at_the_terminal(find_place(repo)) as context:
+    with at_the_terminal(find_repository(repo)) as context:
         state, now = context.store.read().state, context.clock()
     if as_json:
         click.echo(as_json_text([_as_data(state, each, now) for each in state.schedules], indent=2))
@@ -137,7 +137,7 @@ def list_(repo: str | None, as_json: bool) -> None:
 @repo_option
 def cancel(schedule_id: str, repo: str | None) -> None:
     """End a schedule, and forget its answer."""
-    with at_the_terminal(find_place(repo)) as context:
+    with at_the_terminal(find_repository(repo)) as context:
         cancel_schedule(context, schedule_id.strip("` ").lower().removeprefix("schedule-"))
     say("Cancelled.")
 
@@ -147,15 +147,15 @@ def _as_data(state: State, schedule: Schedule, now: datetime) -> dict[str, objec
     return {
         **(schedule.replace(due=None) if ended else schedule).model_dump(mode="json"),
         "ended": bool(ended),
-        "standing": prompts.standing(state, schedule, now),
+        "standing": prompts.status_text(state, schedule, now),
         "answer": answered and answered.model_dump(mode="json"),
     }
 
 
 def _as_text(state: State, schedule: Schedule, now: datetime) -> str:
-    lines = [f"{schedule.id}  {schedule.title}", prompts.standing(state, schedule, now)]
+    lines = [f"{schedule.id}  {schedule.title}", prompts.status_text(state, schedule, now)]
     if schedule.timing and schedule.due and not prompts.end_of(state, schedule, now):
-        lines[-1] += f"; next at {shown(schedule.due)}" if schedule.due > now else "; due now"
+        lines[-1] += f"; next at {format_time(schedule.due)}" if schedule.due > now else "; due now"
     if answered := prompts.last_answer(state, schedule.task_id):
-        lines += [f"Answered at {shown(answered.at)}:", *answered.text.splitlines()]
+        lines += [f"Answered at {format_time(answered.at)}:", *answered.text.splitlines()]
     return for_log("\n      ".join(lines))

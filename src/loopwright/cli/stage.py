@@ -7,12 +7,12 @@ from pathlib import Path
 import click
 
 from loopwright.cli import say
-from loopwright.cli.support import action_inputs as inputs
-from loopwright.cli.support.repository import find_place, repo_option
+from loopwright.cli.support import action_inputs
+from loopwright.cli.support.repository import find_repository, repo_option
 from loopwright.cli.support.runs import conclude, narrowing_options, stop_on_signals
 from loopwright.errors import LoopError
 from loopwright.models.state import Run
-from loopwright.stages.context import Context, Request
+from loopwright.stages.context import Context, RunRequest
 
 _artifacts = click.option(
     "--artifacts",
@@ -37,7 +37,7 @@ def _context(repo: str | None, artifacts: Path) -> Context:
         raise LoopError(
             "A stage runs in a workflow, and GITHUB_RUN_ID is not set.", "Use `loopwright run` here."
         )
-    forge = find_place(repo, shallow=True).forge
+    forge = find_repository(repo, shallow=True).forge
     server = environ.get("GITHUB_SERVER_URL")
     url = f"{server}/{forge.name}/actions/runs/{run_id}" if server else None
     run = Run(id=run_id, attempt=int(environ.get("GITHUB_RUN_ATTEMPT") or 1), url=url)
@@ -66,7 +66,7 @@ def plan(
     context = _context(repo, artifacts)
     event = os.environ.get("GITHUB_EVENT_NAME")
     by_hand, woken = event == "workflow_dispatch" and not chain, event in ("issues", "issue_comment")
-    report = plan(context, Request(loop or None, issue, dry_run, report_only, not by_hand, chain, woken))
+    report = plan(context, RunRequest(loop or None, issue, dry_run, report_only, not by_hand, chain, woken))
     click.echo(json.dumps({"tasks": report.tasks}))
     if outputs := os.environ.get("GITHUB_OUTPUT"):
         with Path(outputs).open("a") as file:
@@ -108,7 +108,7 @@ def settle(
     """Gate, record and publish, then start the next tick if work remains."""
     from loopwright.stages import settle as stage
 
-    context, request = _context(repo, artifacts), Request(loop or None, issue, chain=chain)
+    context, request = _context(repo, artifacts), RunRequest(loop or None, issue, chain=chain)
     report = stage.settle(context, request, cancelled)
     try:
         if report.more:
@@ -121,7 +121,7 @@ def settle(
 @command.command()
 def from_inputs() -> int:
     """Run the stage, the check of a pull request or the report that the action's inputs name."""
-    name = inputs.command_name(os.environ)
+    name = action_inputs.command_name(os.environ)
     if name == "report":
         from loopwright.cli import report
 
@@ -133,7 +133,7 @@ def from_inputs() -> int:
 
         chosen = checks.commands[name]
     try:
-        context = chosen.make_context(name, list(inputs.arguments(name, chosen, os.environ)))
+        context = chosen.make_context(name, list(action_inputs.arguments(name, chosen, os.environ)))
     except click.UsageError as error:
         # Click would print the value as it came, where the runner reads commands.
         raise LoopError(error.format_message(), "Correct that input, and run the workflow again.") from None

@@ -5,11 +5,11 @@ from dataclasses import asdict
 import click
 
 from loopwright.cli import complain
-from loopwright.cli.support.repository import find_place, json_option, repo_option
-from loopwright.cli.support.terminal import onlooker, repo_flag, show
+from loopwright.cli.support.repository import find_repository, json_option, repo_option
+from loopwright.cli.support.terminal import read_only_context, repo_flag, show
 from loopwright.forge.local.forge import LocalForge
 from loopwright.models.paths import STATE_MD
-from loopwright.operations.status import standing
+from loopwright.operations.status import status_report
 from loopwright.render.status_screen import screen
 from loopwright.text.console import as_json_text
 
@@ -19,8 +19,8 @@ from loopwright.text.console import as_json_text
 @json_option
 def command(repo: str | None, as_json: bool) -> int:
     """Whose turn it is on what, what is spent, and when each loop runs next. Changes nothing."""
-    context = onlooker(find_place(repo))
-    found, errors = standing(context, repo_flag(repo))
+    context = read_only_context(find_repository(repo))
+    found, errors = status_report(context, repo_flag(repo))
     if as_json:
         click.echo(as_json_text(asdict(found), indent=2))
     else:

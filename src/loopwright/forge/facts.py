@@ -8,11 +8,11 @@ from loopwright.models.facts import (
     Alert,
     BranchChecks,
     CheckedCommit,
-    Invitation,
+    CiJob,
     Issue,
-    Job,
     Label,
     Merge,
+    OptIn,
     PullRequest,
     Ticket,
 )
@@ -35,12 +35,12 @@ class Facts(Protocol):
     def history(self, tip: str) -> list[CheckedCommit]:
         """A branch's latest commits, newest first."""
 
-    def log(self, job: Job) -> Excerpt | None:
+    def log(self, job: CiJob) -> Excerpt | None:
         """None when it is gone."""
 
     def open_pulls(self) -> list[PullRequest]: ...
 
-    def invitation(self, number: int, label: str) -> Invitation | None:
+    def opt_in(self, number: int, label: str) -> OptIn | None:
         """None unless a person with write permission put the label on the pull request."""
 
     def open_issues(self) -> list[Issue]: ...

@@ -13,11 +13,11 @@ from loopwright.workspace.locks import holding, is_held
 _PREFIX = "local-"
 
 
-def is_on_laptop(run: Run) -> bool:
+def is_local(run: Run) -> bool:
     return run.id.startswith(_PREFIX)
 
 
-class LaptopRuns:
+class LocalRuns:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
 

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Literal, Protocol
 
 from loopwright.forge.facts import Facts
-from loopwright.models.facts import News
-from loopwright.models.forge_actions import Deed
-from loopwright.models.pulls import Intent, Pull
+from loopwright.models.facts import TaskUpdates
+from loopwright.models.forge_actions import ForgeAction
+from loopwright.models.pulls import Publication, Pull
 from loopwright.models.state import Run, TaskRecord
 from loopwright.models.tasks import Task
 from loopwright.workspace.mirror import Mirror
@@ -37,13 +37,13 @@ class Forge(Protocol):
     def saved_artifacts(self, run: Run, task_id: str, scratch: Path) -> Path:
         """A folder with whatever an ended run saved of a task. It may use `scratch` for that."""
 
-    def follow(self, records: Sequence[TaskRecord], head: str) -> dict[str, News]:
+    def task_updates(self, records: Sequence[TaskRecord], head: str) -> dict[str, TaskUpdates]:
         """The news of each task. `head` is the default branch's commit."""
 
     def push_work(self, branch: str, commit: str | None, expected: str | None) -> bool:
         """As `Mirror.push`, by whoever publishes."""
 
-    def open_pull(self, record: TaskRecord, intent: Intent) -> Pull:
+    def open_pull(self, record: TaskRecord, intent: Publication) -> Pull:
         """Open the pull request of the task's branch, or bring the open one up to date."""
 
     def note_on_pull(self, pull: Pull, subject: str, markdown: str) -> None: ...
@@ -54,7 +54,7 @@ class Forge(Protocol):
     def merge(self, task: Task, pull: Pull) -> None:
         """Only if its head is still `pull.commit`."""
 
-    def perform(self, deed: Deed) -> None: ...
+    def perform(self, action: ForgeAction) -> None: ...
 
     def dispatch(self, inputs: Mapping[str, str]) -> None:
         """Start the next tick."""

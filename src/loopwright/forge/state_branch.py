@@ -18,7 +18,7 @@ STATE_BRANCH = "loopwright/state"
 STATE_FILE = "state.json"
 _TRIES = 15
 
-Edit = Callable[[bytes | None], bytes | None]
+FileEdit = Callable[[bytes | None], bytes | None]
 """From a file's content to its new content. None is no file."""
 
 
@@ -29,18 +29,18 @@ class Stored:
 
 
 @dataclass(frozen=True)
-class Update:
+class StateUpdate:
     state: State
     message: str
     at: datetime
     entries: Sequence[LedgerEntry] = ()
     patches: Mapping[str, bytes] = field(default_factory=dict)
     """By task. Each is kept for as long as its record says `patch_kept`."""
-    edits: Mapping[str, Edit] = field(default_factory=dict)
+    edits: Mapping[str, FileEdit] = field(default_factory=dict)
 
 
-def replacing(files: Mapping[str, bytes]) -> dict[str, Edit]:
-    def by(content: bytes) -> Edit:
+def replacing(files: Mapping[str, bytes]) -> dict[str, FileEdit]:
+    def by(content: bytes) -> FileEdit:
         return lambda _: content
 
     return {path: by(content) for path, content in files.items()}
@@ -91,7 +91,7 @@ class Store:
                             "Upgrade Loopwright if a newer release wrote it. Otherwise revert the edit.",
                         ) from None
 
-    def update(self, decide: Callable[[Stored], Update | None]) -> State:
+    def update(self, decide: Callable[[Stored], StateUpdate | None]) -> State:
         """`decide` may be called again, on newer state. Returns the state as it then stands."""
         result = State()
 
@@ -109,7 +109,7 @@ class Store:
         swap(self.mirror, STATE_BRANCH, next_commit)
         return result
 
-    def _files(self, stored: Stored, update: Update) -> dict[str, bytes | None]:
+    def _files(self, stored: Stored, update: StateUpdate) -> dict[str, bytes | None]:
         files: dict[str, bytes | None] = {STATE_FILE: _as_json(update.state, 1)}
         files |= {path: edit(self.file(stored, path)) for path, edit in update.edits.items()}
         for entry in update.entries:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from loopwright.forge.facts import Facts
 from loopwright.models.config import BUILT_IN
-from loopwright.models.facts import Check, Item, PullRequest
+from loopwright.models.facts import Check, IssueOrPull, PullRequest
 from loopwright.models.state import State
 from loopwright.text.console import printable
 from loopwright.workspace.mirror import Mirror
@@ -62,7 +62,7 @@ def _ci(checks: Sequence[Check]) -> str:
     return f"checks failed: {', '.join(failed)}" if failed else f"checks {states}"
 
 
-def _item(item: Item) -> str:
+def _item(item: IssueOrPull) -> str:
     about = [f"by {item.author}", f"changed {item.updated:%Y-%m-%d}"]
     if isinstance(item, PullRequest):
         flags = (item.draft and "draft", item.conflicted and "conflicted", item.review)

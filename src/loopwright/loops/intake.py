@@ -1,24 +1,24 @@
 """What a loop's survey does to the tasks on record."""
 
 from loopwright.loops.builtin import issue_queue
-from loopwright.loops.spec import Look, Survey
+from loopwright.loops.spec import LoopContext, LoopResult
 from loopwright.models.config import Config
 from loopwright.models.state import State
 from loopwright.models.tasks import Task
 from loopwright.tasks import feedback, lifecycle
-from loopwright.tasks.lifecycle import Moment
+from loopwright.tasks.lifecycle import RunAt
 
 
-def taken_in(config: Config, look: Look, survey: Survey, moment: Moment) -> State:
-    tasks = [task for task in survey.tasks if look.may_act or task.kind == "report"]
-    wanted = {*survey.still_wanted, *(task.id for task in survey.tasks)}
-    state = lifecycle.withdraw(look.state, look.name, wanted, moment)
+def apply_result(config: Config, context: LoopContext, result: LoopResult, run_at: RunAt) -> State:
+    tasks = [task for task in result.tasks if context.may_act or task.kind == "report"]
+    wanted = {*result.still_wanted, *(task.id for task in result.tasks)}
+    state = lifecycle.withdraw(context.state, context.name, wanted, run_at)
     for task in tasks:
         state = _handed_over(state, config, task)
-    state = lifecycle.take_in(state, tasks, moment)
-    for task_id, remark in survey.nudges.items() if look.acts else ():
-        if (record := state.tasks.get(task_id)) and lifecycle.is_free(record, moment.run):
-            state = state.with_record(feedback.nudge(record, remark, moment))
+    state = lifecycle.take_in(state, tasks, run_at)
+    for task_id, remark in result.feedback.items() if context.acts else ():
+        if (record := state.tasks.get(task_id)) and lifecycle.is_free(record, run_at.run):
+            state = state.with_record(feedback.add_automatic_feedback(record, remark, run_at))
     return state
 
 
@@ -33,10 +33,10 @@ def _handed_over(state: State, config: Config, task: Task) -> State:
     return state.with_record(record.replace(task=record.task.replace(loop=task.loop)))
 
 
-def without_orphans(state: State, config: Config, moment: Moment) -> State:
+def without_orphans(state: State, config: Config, run_at: RunAt) -> State:
     """Withdraw the tasks of removed loops. What people queued, merged or refused stays on record."""
     judged = {key for key, record in state.tasks.items() if record.pull}
     for name in {record.task.loop for record in state.tasks.values()} - {issue_queue.NAME}:
         if not config.loop(name):
-            state = lifecycle.withdraw(state, name, judged, moment)
+            state = lifecycle.withdraw(state, name, judged, run_at)
     return state

@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import Protocol, cast
 
-from loopwright.loops.spec import Look, Survey
+from loopwright.loops.spec import LoopContext, LoopResult
 from loopwright.models.config import BUILT_IN
 
 
@@ -11,7 +11,7 @@ class LoopModule(Protocol):
     EVERY: str
     """The default cadence."""
 
-    def survey(self, look: Look) -> Survey: ...
+    def run(self, context: LoopContext) -> LoopResult: ...
 
 
 def loop_named(name: str) -> LoopModule:

@@ -8,9 +8,9 @@ from typing import cast
 from pydantic import JsonValue
 
 from loopwright.forge.facts import Facts
-from loopwright.models.facts import Item, Ticket
+from loopwright.models.facts import IssueOrPull, Ticket
 from loopwright.models.findings import Finding
-from loopwright.models.forge_actions import Deed
+from loopwright.models.forge_actions import ForgeAction
 from loopwright.models.loops import Loop
 from loopwright.models.state import State, TaskRecord
 from loopwright.models.tasks import Remark, Task
@@ -20,7 +20,7 @@ _CLOSED_REMEMBERED = 200
 
 
 @dataclass(frozen=True)
-class Look:
+class LoopContext:
     name: str
     settings: Loop
     facts: Facts
@@ -53,7 +53,7 @@ class Look:
         # A task that was withdrawn has lost its approval.
         return {key: record for key, record in tried if record.task.approval}
 
-    def by_number(self, subject: str, still_open: Iterable[Item]) -> dict[str, JsonValue]:
+    def by_number(self, subject: str, still_open: Iterable[IssueOrPull]) -> dict[str, JsonValue]:
         """What it remembers of each open issue or pull request, and of the newest that might be reopened."""
         kept = cast(dict[str, JsonValue], self.memory.get(subject, {}))
         closed = sorted(kept.keys() - {str(item.number) for item in still_open}, key=int)
@@ -62,16 +62,16 @@ class Look:
 
 
 @dataclass(frozen=True)
-class Survey:
+class LoopResult:
     findings: Sequence[Finding] = ()
     """Their words hold dates and no ages, so that they change only when the facts do."""
     tasks: Sequence[Task] = ()
     """All that the loop wants done. One that is on record with the same `approval` is not done again."""
     still_wanted: Collection[str] = ()
     """The ids of its other tasks that are to go on. The rest are withdrawn."""
-    nudges: Mapping[str, Remark] = field(default_factory=dict)
+    feedback: Mapping[str, Remark] = field(default_factory=dict)
     """By task: what is wrong with one of our own pull requests. Each remark's id is acted on once."""
-    deeds: Sequence[Deed] = ()
+    actions: Sequence[ForgeAction] = ()
     memory: Mapping[str, JsonValue] = field(default_factory=dict)
     files: Mapping[str, bytes] = field(default_factory=dict)
     """To write to the state branch, together with a change of `memory`."""

@@ -4,14 +4,14 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from loopwright.models.base import Document, Several, Text, Usd
+from loopwright.models.base import Several, StrictModel, Text, Usd
 from loopwright.models.values import Duration, SecretName
 
 Role = Literal["designer", "maker", "checker", "reporter"]
 Provider = Literal["anthropic", "bedrock", "vertex", "foundry"]
 
 
-class Price(Document):
+class Price(StrictModel):
     """US dollars for a million tokens."""
 
     input: Usd
@@ -24,7 +24,7 @@ class Price(Document):
     """Reading from the cache."""
 
 
-class Agent(Document):
+class Agent(StrictModel):
     engine: Literal["anthropic", "claude-code", "command", "none"] = "anthropic"
     """What plays the role."""
     provider: Provider = "anthropic"
@@ -61,7 +61,7 @@ class Agent(Document):
         return self.engine in ("anthropic", "claude-code")
 
 
-class Agents(Document):
+class Agents(StrictModel):
     designer: Agent = Agent()
     """Reads the code and plans the change."""
     maker: Agent = Agent()

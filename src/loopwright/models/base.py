@@ -7,7 +7,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, GetJsonSchem
 T = TypeVar("T")
 
 
-class Document(BaseModel):
+class StrictModel(BaseModel):
     model_config = ConfigDict(
         strict=True,
         frozen=True,
@@ -40,5 +40,5 @@ Several = Annotated[list[T], BeforeValidator(_as_list), _OneStringOrNothing()]
 
 Text = Annotated[str, Field(min_length=1)]
 Usd = Annotated[float, Field(ge=0)]
-Commit = Annotated[str, Field(pattern=r"^[0-9a-f]{40,64}$")]
+Sha = Annotated[str, Field(pattern=r"^[0-9a-f]{40,64}$")]
 TaskId = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,99}$")]

@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self, get_args
 from pydantic import Field, ValidationError, field_validator, model_validator
 
 from loopwright.models.agents import Agents, Price
-from loopwright.models.base import Document, Several, Text, Usd
+from loopwright.models.base import Several, StrictModel, Text, Usd
 from loopwright.models.loop_names import LoopName
 from loopwright.models.loops import Loop
 from loopwright.models.schedules import SCHEDULES
@@ -25,7 +25,7 @@ _ONLY_FOR = {
 }
 
 
-class Service(Document):
+class Service(StrictModel):
     run: Text
     """A command that stays in the foreground while the task runs."""
     ready: Text | None = None
@@ -34,12 +34,12 @@ class Service(Document):
     """How long to wait for `ready`."""
 
 
-class SandboxOptions(Document):
+class SandboxOptions(StrictModel):
     read: Several[Text] = []
     """More files and folders of the machine to show, read-only."""
 
 
-class Budget(Document):
+class Budget(StrictModel):
     task_usd: Annotated[float, Field(gt=0)] = 2.0
     """The most that one attempt may cost."""
     day_usd: Usd = 10.0
@@ -79,7 +79,7 @@ def _advice_on_keys(name: str, loop: Loop) -> str | None:
     return None
 
 
-class Config(Document):
+class Config(StrictModel):
     """The configuration of Loopwright's loops."""
 
     version: Literal[1]

@@ -2,12 +2,12 @@
 
 from typing import Literal
 
-from loopwright.models.base import Document
+from loopwright.models.base import StrictModel
 
 Verdict = Literal["proven", "unproven", "suspect", "failed"]
 
 
-class Observation(Document):
+class Observation(StrictModel):
     """One test or command, without the change and with it."""
 
     name: str
@@ -16,7 +16,7 @@ class Observation(Document):
     meaning: str
 
 
-class Evidence(Document):
+class Evidence(StrictModel):
     verdict: Verdict
     reason: str
     observations: list[Observation] = []

@@ -9,7 +9,7 @@ from loopwright.models.tasks import USUAL_PRIORITY, Remark
 
 
 @dataclass(frozen=True)
-class Job:
+class CiJob:
     """What GitHub Actions knows of one of its own checks."""
 
     id: int
@@ -24,7 +24,7 @@ class Check:
     state: Literal["passed", "failed", "pending", "skipped", "cancelled", "awaiting-approval"]
     url: str | None = None
     workflow: str = ""
-    job: Job | None = None
+    job: CiJob | None = None
     finished: datetime | None = None
     is_retired: bool = False
     """Its workflow has been deleted or switched off."""
@@ -50,7 +50,7 @@ class CheckedCommit:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Item:
+class IssueOrPull:
     number: int
     title: str
     url: str
@@ -63,7 +63,7 @@ class Item:
 
 
 @dataclass(frozen=True, kw_only=True)
-class PullRequest(Item):
+class PullRequest(IssueOrPull):
     head: str = ""
     branch: str = ""
     base_branch: str = ""
@@ -86,7 +86,7 @@ class PullRequest(Item):
 
 
 @dataclass(frozen=True)
-class Invitation:
+class OptIn:
     """A writer's leave to add commits to a pull request, and what writers' reviews ask for."""
 
     id: str
@@ -95,14 +95,14 @@ class Invitation:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Issue(Item):
+class Issue(IssueOrPull):
     answered: bool = False
     """A maintainer wrote it, or a person other than its author has replied."""
     assigned: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
-class Merge(Item):
+class Merge(IssueOrPull):
     merged: datetime
     head: str = ""
     branch: str | None = None
@@ -166,7 +166,7 @@ class PullView:
 
 
 @dataclass(frozen=True, kw_only=True)
-class News:
+class TaskUpdates:
     """What has happened around a task since it was last looked at."""
 
     pull: PullView | None = None

@@ -4,12 +4,12 @@ from typing import Literal
 
 from pydantic import AwareDatetime, JsonValue
 
-from loopwright.models.base import Document
+from loopwright.models.base import StrictModel
 
 Rank = Literal["high", "watch", "noise"]
 
 
-class Finding(Document):
+class Finding(StrictModel):
     key: str
     """The same for as long as the subject is. Letters, digits, `.`, `_` and `-`."""
     rank: Rank
@@ -21,7 +21,7 @@ class Finding(Document):
     """Details, one to a line."""
 
 
-class Dismissal(Document):
+class Dismissal(StrictModel):
     """A person's wish not to see a finding."""
 
     subject: str
@@ -32,7 +32,7 @@ class Dismissal(Document):
     """Since when no loop has found it."""
 
 
-class LoopRecord(Document):
+class LoopRecord(StrictModel):
     last_run: AwareDatetime
     since: AwareDatetime | None = None
     """The last run in an earlier slot of the cadence."""

@@ -17,7 +17,7 @@ class AddLabels:
 
 
 @dataclass(frozen=True)
-class Note:
+class PostComment:
     """Our one comment on a subject in an issue or pull request, edited in place."""
 
     number: int
@@ -25,4 +25,4 @@ class Note:
     markdown: str
 
 
-Deed = Rerun | AddLabels | Note
+ForgeAction = Rerun | AddLabels | PostComment

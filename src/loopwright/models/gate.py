@@ -7,8 +7,8 @@ from typing import Annotated, Literal
 from pydantic import ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
-from loopwright.models.base import Document, Several
-from loopwright.models.patterns import Pattern
+from loopwright.models.base import Several, StrictModel
+from loopwright.models.patterns import PathPattern
 
 GATE_FILE = "gate.yaml"
 
@@ -18,20 +18,20 @@ Trigger = Literal[
 ]
 
 
-class GateFile(Document):
+class GateFile(StrictModel):
     """What a patch may touch. Other tools keep keys of their own in this file."""
 
     model_config = ConfigDict(alias_generator=to_camel, extra="ignore")
 
     version: Literal[1]
     """The format's version."""
-    denylist: Several[Pattern]
+    denylist: Several[PathPattern]
     """Paths that only a person may change."""
     max_files: Annotated[int, Field(ge=0)] | None = None
     """The most files that a patch may change. No limit if left out."""
     max_lines: Annotated[int, Field(ge=0)] = 1000
     """The most added and removed lines that may merge without a person."""
-    auto_merge_allowlist: Several[Pattern] = []
+    auto_merge_allowlist: Several[PathPattern] = []
     """Paths that may merge without a person."""
 
 
@@ -57,7 +57,7 @@ class Change:
     status: str = "M"
     """Git's letter: A, D, M, R or T."""
     lines: int = 0
-    oddity: str | None = None
+    special_kind: str | None = None
     """What makes it more than an edit of plain text, such as "a symlink"."""
     adds_credential: bool = False
     aliases: tuple[str, ...] = ()
@@ -79,7 +79,7 @@ class Refusal:
     paths: list[str]
 
 
-class GateDecision(Document):
+class GateDecision(StrictModel):
     model_config = ConfigDict(alias_generator=to_camel, validate_by_name=True, serialize_by_alias=True)
 
     allowed: bool

@@ -4,16 +4,16 @@ from typing import Annotated, Self
 
 from pydantic import Field, ValidationError
 
-from loopwright.models.base import Document
+from loopwright.models.base import StrictModel
 from loopwright.models.replies import Point, Reply
 
-Line = Annotated[str, Field(max_length=600)]
+ShortText = Annotated[str, Field(max_length=600)]
 
 
-class Criterion(Document):
-    statement: Line
+class Criterion(StrictModel):
+    statement: ShortText
     """One behaviour that is true when the work is done, with a concrete input and its result."""
-    command: Line = ""
+    command: ShortText = ""
     """One line of shell that exits 0 exactly when the statement is true. Empty if there is none."""
 
 
@@ -26,7 +26,7 @@ class IssueDraft(Reply):
     """What happens today and where, what is wanted, and what you assumed. Prose, with code in backticks."""
     criteria: Annotated[list[Criterion], Field(max_length=15)] = []
     """What a machine can decide."""
-    human_checks: Annotated[list[Line], Field(max_length=10)] = []
+    human_checks: Annotated[list[ShortText], Field(max_length=10)] = []
     """What only a person can judge: each says what to open or run, and what to look for."""
 
     @classmethod

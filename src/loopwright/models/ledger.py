@@ -4,21 +4,21 @@ from typing import Literal
 
 from pydantic import AwareDatetime
 
-from loopwright.models.base import Document, TaskId, Usd
+from loopwright.models.base import StrictModel, TaskId, Usd
 from loopwright.models.evidence import Verdict
 from loopwright.models.gate import Trigger
-from loopwright.models.results import Shift
+from loopwright.models.results import RoleUsage
 from loopwright.models.state import Outcome, Run, Step
 
-Event = Literal["attempt", "published", "feedback", "merged", "closed", "reverted"]
+LedgerEvent = Literal["attempt", "published", "feedback", "merged", "closed", "reverted"]
 
 
-class LedgerEntry(Document):
+class LedgerEntry(StrictModel):
     """Something that happened to a task."""
 
     version: Literal[1] = 1
     at: AwareDatetime
-    event: Event
+    event: LedgerEvent
     task: TaskId
     loop: str
     title: str
@@ -37,7 +37,7 @@ class LedgerEntry(Document):
     """Of the make and check jobs."""
     day: str | None = None
     """The UTC day that `usd` counts against: the day of its reservation."""
-    shifts: list[Shift] = []
+    shifts: list[RoleUsage] = []
     harness: str | None = None
     """A digest of the prompts."""
     base: str | None = None

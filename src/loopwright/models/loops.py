@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from loopwright.models.base import Document, Several, Text, Usd
+from loopwright.models.base import Several, StrictModel, Text, Usd
 from loopwright.models.values import Cron, Every, OneName, PromptFile, Zone
 
 Level = Literal["L0", "L1", "L2", "L3"]
@@ -12,7 +12,7 @@ MAX_PROMPT_CHARACTERS = 25_000
 Prompt = Annotated[Text, Field(max_length=MAX_PROMPT_CHARACTERS)]
 
 
-class LoopBudget(Document):
+class LoopBudget(StrictModel):
     """Caps for one loop. The repository's own still hold."""
 
     task_usd: Annotated[float, Field(gt=0)] | None = None
@@ -25,7 +25,7 @@ class LoopBudget(Document):
     """The most attempts that it may start in a UTC day."""
 
 
-class Timing(Document):
+class Timing(StrictModel):
     every: Every | None = None
     """The cadence, such as `30m` or `2 hours`, or `auto`. Each loop has its own default."""
     cron: Cron | None = None

@@ -41,6 +41,6 @@ def _bounded(pattern: str) -> str:
     return pattern
 
 
-Pattern = Annotated[
+PathPattern = Annotated[
     str, Field(min_length=1, max_length=500), AfterValidator(_usable), AfterValidator(_bounded)
 ]

@@ -4,10 +4,10 @@ from typing import Literal
 
 from pydantic import AwareDatetime
 
-from loopwright.models.base import Document
+from loopwright.models.base import StrictModel
 
 
-class Lesson(Document):
+class Lesson(StrictModel):
     """A passage to add to one prompt, against one cause of failure."""
 
     cause: str
@@ -18,7 +18,7 @@ class Lesson(Document):
     """Failures of this cause for each judged attempt, at most, once it is applied."""
 
 
-class Proposal(Document):
+class Proposal(StrictModel):
     version: Literal[1] = 1
     at: AwareDatetime
     attempts: int

@@ -4,13 +4,13 @@ from typing import Literal
 
 from pydantic import AwareDatetime
 
-from loopwright.models.base import Commit, Document
+from loopwright.models.base import Sha, StrictModel
 from loopwright.models.evidence import Verdict
 
 PullState = Literal["open", "merged", "closed"]
 
 
-class Account(Document):
+class ReviewSummary(StrictModel):
     """What is known of one commit: all that its reviewer and the merge need."""
 
     verdict: Verdict
@@ -27,19 +27,19 @@ class Account(Document):
     files: list[str] = []
 
 
-class Intent(Document):
+class Publication(StrictModel):
     """A commit that is decided and paid for. Its patch is in `patches/`."""
 
-    base: Commit
-    onto: Commit | None = None
+    base: Sha
+    onto: Sha | None = None
     """Where the work branch stood."""
-    parents: list[Commit]
-    commit: Commit
+    parents: list[Sha]
+    commit: Sha
     at: AwareDatetime
     message: str
     title: str
     body: str
-    account: Account
+    account: ReviewSummary
     is_refresh: bool = False
     """It only brings the branch up to date."""
 
@@ -51,14 +51,14 @@ class Intent(Document):
         return Pull(commit=self.commit, base=self.base, number=number, url=url, account=self.account)
 
 
-class Pull(Document):
-    commit: Commit
+class Pull(StrictModel):
+    commit: Sha
     """The last commit that the loop pushed."""
-    base: Commit
+    base: Sha
     """What that commit was proven against."""
     number: int | None = None
     url: str
-    account: Account
+    account: ReviewSummary
     approval: str = ""
     """The task's, when this was pushed."""
     round: int = 1
@@ -72,13 +72,13 @@ class Pull(Document):
     merge_due: bool = False
 
 
-class Landed(Document):
+class RecentMerge(StrictModel):
     """A recent merge, remembered so that a revert of it is noticed."""
 
     task: str
     loop: str
     title: str
-    commit: Commit
+    commit: Sha
     number: int | None = None
     url: str
     at: AwareDatetime

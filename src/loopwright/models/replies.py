@@ -4,7 +4,7 @@ from typing import Annotated, Self
 
 from pydantic import Field
 
-from loopwright.models.base import Document
+from loopwright.models.base import StrictModel
 
 MAX_PROSE = 8000
 MAX_POINTS = 50
@@ -14,7 +14,7 @@ Point = Annotated[str, Field(max_length=2000)]
 Points = Annotated[list[Point], Field(max_length=MAX_POINTS)]
 
 
-class Reply(Document):
+class Reply(StrictModel):
     @classmethod
     def from_command(cls, output: str, succeeded: bool) -> Self | None:
         """The reply that a program's output and exit code amount to, if any."""
@@ -45,7 +45,7 @@ class Summary(Reply):
         return cls(summary=output) if succeeded else None
 
 
-class Ruling(Document):
+class Ruling(StrictModel):
     criterion: int
     """Its number."""
     met: bool
@@ -53,7 +53,7 @@ class Ruling(Document):
     """The command that you ran to decide it, exactly as you ran it."""
 
 
-class Tie(Document):
+class Tie(StrictModel):
     change: int
     """The number of the change to the tests."""
     quote: Point

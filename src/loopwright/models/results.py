@@ -6,14 +6,14 @@ from pydantic import Field
 
 from loopwright.errors import LoopError
 from loopwright.models.agents import Role
-from loopwright.models.base import Commit, Document, Usd
+from loopwright.models.base import Sha, StrictModel, Usd
 from loopwright.models.evidence import Evidence
 from loopwright.models.replies import Answer, Design, Review
 
 MAX_PATCH_BYTES = 2_000_000
 
 
-class Tokens(Document):
+class Tokens(StrictModel):
     input: int = 0
     output: int = 0
     cache_write: int = 0
@@ -27,7 +27,7 @@ class Tokens(Document):
         return self.input + self.cache_write + self.cache_read
 
 
-class Shift(Document):
+class RoleUsage(StrictModel):
     """One role's work on one attempt."""
 
     role: Role
@@ -38,7 +38,7 @@ class Shift(Document):
     usd: Usd = 0.0
 
 
-class Stop(Document):
+class Stop(StrictModel):
     """Why a stage ended without its product."""
 
     outcome: Literal["stopped", "gave-up", "trouble", "cancelled"]
@@ -51,12 +51,12 @@ class Stop(Document):
         return cls(outcome="trouble", reason=error.cause, fix=error.fix)
 
 
-class StageResult(Document):
+class StageResult(StrictModel):
     version: Literal[1] = 1
     claim: str
-    base: Commit
+    base: Sha
     patch_sha256: str | None = None
-    shifts: list[Shift] = []
+    shifts: list[RoleUsage] = []
     seconds: Annotated[float, Field(ge=0)] = 0.0
     stop: Stop | None = None
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import AwareDatetime, Field
 
-from loopwright.models.base import Document
+from loopwright.models.base import StrictModel
 from loopwright.models.loops import Prompt, Timing
 
 SCHEDULES = "schedules"
@@ -15,7 +15,7 @@ _REMINDER = re.compile(r"(?is)remind (?:me|us) (?:to|about|of|that)\s.{1,130}")
 """Short enough for its title to hold all of it."""
 
 
-class Schedule(Document):
+class Schedule(StrictModel):
     id: Annotated[str, Field(pattern=r"^[a-z0-9]{1,12}$")]
     prompt: Prompt | None = None
     """Without one, the default prompt is read at each run."""
@@ -44,6 +44,6 @@ class Schedule(Document):
         return " ".join(self.prompt.split())[:150] if self.prompt else "The maintenance prompt"
 
 
-class Answered(Document):
+class Answered(StrictModel):
     at: AwareDatetime
     text: str

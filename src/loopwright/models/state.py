@@ -4,9 +4,9 @@ from typing import Literal
 
 from pydantic import AwareDatetime
 
-from loopwright.models.base import Commit, Document, TaskId, Usd
+from loopwright.models.base import Sha, StrictModel, TaskId, Usd
 from loopwright.models.findings import Dismissal, LoopRecord
-from loopwright.models.pulls import Intent, Landed, Pull
+from loopwright.models.pulls import Publication, Pull, RecentMerge
 from loopwright.models.replies import Answer, Design
 from loopwright.models.schedules import Answered, Schedule
 from loopwright.models.tasks import Remark, Task
@@ -33,7 +33,7 @@ Outcome = Literal[
 ]
 
 
-class Run(Document):
+class Run(StrictModel):
     """One attempt of a workflow run, or one tick of a `loopwright run` process."""
 
     id: str
@@ -41,21 +41,21 @@ class Run(Document):
     url: str | None = None
 
 
-class Lease(Document):
+class Lease(StrictModel):
     run: Run
     deadline: AwareDatetime
 
 
-class Claim(Document):
+class Claim(StrictModel):
     """One run's right to make one attempt, with the money and the time reserved for it."""
 
     id: str
     lease: Lease
     at: AwareDatetime
-    rules: Commit
+    rules: Sha
     """The default branch's commit, whose configuration holds."""
-    base: Commit
-    onto: Commit | None = None
+    base: Sha
+    onto: Sha | None = None
     """The work branch's commit, when there is one to carry on from."""
     usd: Usd
     checker_usd: Usd
@@ -66,7 +66,7 @@ class Claim(Document):
     """Its spend is booked, and nothing else comes of it."""
 
 
-class Attempt(Document):
+class Attempt(StrictModel):
     at: AwareDatetime
     outcome: Outcome
     reason: str
@@ -80,7 +80,7 @@ class Attempt(Document):
     run_url: str | None = None
 
 
-class TaskRecord(Document):
+class TaskRecord(StrictModel):
     task: Task
     status: Status = "queued"
     since: AwareDatetime
@@ -104,7 +104,7 @@ class TaskRecord(Document):
     """The maker's, of the patch that is kept or published."""
     answer: Answer | None = None
     claim: Claim | None = None
-    intent: Intent | None = None
+    intent: Publication | None = None
     pull: Pull | None = None
     patch_kept: bool = False
     """Whether `patches/` holds a patch for this task."""
@@ -118,7 +118,7 @@ class TaskRecord(Document):
         return self.pull if self.pull and self.pull.state == "open" else None
 
 
-class Spent(Document):
+class Spent(StrictModel):
     usd: Usd = 0.0
     runs: int = 0
     minutes: int = 0
@@ -128,14 +128,14 @@ class Spent(Document):
         return Spent(usd=usd, runs=self.runs + other.runs, minutes=self.minutes + other.minutes)
 
 
-class Pause(Document):
+class Pause(StrictModel):
     at: AwareDatetime
     reason: str
     merging_only: bool = False
     """The loop goes on at L2."""
 
 
-class State(Document):
+class State(StrictModel):
     """Loopwright's memory between ticks."""
 
     version: Literal[1] = 1
@@ -149,7 +149,7 @@ class State(Document):
     """The issue that held the kill switch's label at the last look."""
     failing: dict[str, int] = {}
     """By loop: how many of its tasks in a row have been blocked by their failures."""
-    landed: list[Landed] = []
+    landed: list[RecentMerge] = []
     schedules: list[Schedule] = []
     answers: dict[TaskId, Answered] = {}
     """By task: the answer before the one that is being worked on."""

@@ -3,12 +3,12 @@
 from typing import Literal
 
 from loopwright.models.agents import Role
-from loopwright.models.base import Document, TaskId
+from loopwright.models.base import StrictModel, TaskId
 
 USUAL_PRIORITY = 2
 
 
-class TheirPull(Document):
+class TheirPull(StrictModel):
     """Someone else's pull request, on a branch of this repository."""
 
     number: int
@@ -17,7 +17,7 @@ class TheirPull(Document):
     """Its commit when the task was made."""
 
 
-class Task(Document):
+class Task(StrictModel):
     """A piece of work, in the words that a person approved."""
 
     id: TaskId
@@ -57,7 +57,7 @@ class Task(Document):
         return f"#{number}" if number else self.id
 
 
-class Remark(Document):
+class Remark(StrictModel):
     """Something said about a task by a person who may steer it, or by a loop."""
 
     id: str

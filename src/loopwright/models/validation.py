@@ -9,10 +9,10 @@ from typing import Any, TypeVar
 import jsonschema
 import pydantic
 
-from loopwright.models.base import Document
+from loopwright.models.base import StrictModel
 from loopwright.models.yaml_text import Key
 
-D = TypeVar("D", bound=Document)
+D = TypeVar("D", bound=StrictModel)
 
 _KINDS = {
     "string": "text",
@@ -51,7 +51,7 @@ class Invalid(Exception):
 
 
 @cache
-def schema_of(document: type[Document]) -> dict[str, Any]:
+def schema_of(document: type[StrictModel]) -> dict[str, Any]:
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **document.model_json_schema()}
 
 

@@ -5,8 +5,8 @@ from typing import Annotated
 
 from pydantic import AfterValidator
 
-from loopwright.models.base import Document, Several, Text
-from loopwright.models.patterns import Pattern
+from loopwright.models.base import Several, StrictModel, Text
+from loopwright.models.patterns import PathPattern
 from loopwright.models.values import Duration, Inside
 
 
@@ -25,12 +25,12 @@ def _is_expression(text: str) -> str:
     return text
 
 
-class Verify(Document):
+class Verify(StrictModel):
     run: Text
     """The command. `{junit}` stands for a file to write JUnit XML to."""
     only: Annotated[Text, AfterValidator(_selects)] | None = None
     """The same for single tests: `{tests}` stands for their names, `{pattern}` for a regular expression."""
-    paths: Several[Pattern] = []
+    paths: Several[PathPattern] = []
     """Run only for patches that touch these paths."""
     cwd: Inside = "."
     """The folder to run in."""
@@ -42,10 +42,10 @@ class Verify(Document):
     """A regular expression, such as `warning:`, whose count in the output may not grow."""
 
 
-class Proof(Document):
-    tests: Several[Pattern] = []
+class Proof(StrictModel):
+    tests: Several[PathPattern] = []
     """More files that count as tests or their configuration."""
-    source: Several[Pattern] = []
+    source: Several[PathPattern] = []
     """Files that count as source, though their names look like tests."""
     time_limit: Duration = "10m"
     """The most time for reruns, probes and reverting hunks, all together."""

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from loopwright.forge.local_runs import LaptopRuns
+from loopwright.forge.local_runs import LocalRuns
 from loopwright.models.state import Run
 from loopwright.stages.context import Context
 from loopwright.workspace.preparation import abandoned_checkouts, discard
@@ -17,7 +17,7 @@ class Leftover:
     remove: Callable[[], object]
 
 
-def leftovers(context: Context, runs: LaptopRuns) -> Iterator[Leftover]:
+def leftovers(context: Context, runs: LocalRuns) -> Iterator[Leftover]:
     stored = context.store.read()
     records = stored.state.tasks.values()
     # An unsettled claim's artifacts may hold a patch that is paid for.

@@ -9,7 +9,7 @@ from loopwright.text.secrets import Secrets
 from loopwright.workspace.changes import changes_between
 from loopwright.workspace.git import Git
 
-Outcome = Literal["auto-merge", "review", "refused"]
+GateOutcome = Literal["auto-merge", "review", "refused"]
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,7 @@ class Judged:
     date: str
     subject: str
     files: int
-    outcome: Outcome
+    outcome: GateOutcome
     refusals: list[Refusal]
     """What stood in the way of the next better outcome."""
 

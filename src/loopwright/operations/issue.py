@@ -5,14 +5,14 @@ from pathlib import Path
 from loopwright.models.issue_drafts import IssueDraft
 from loopwright.render.issue_text import issue_text
 from loopwright.stages.context import Context
-from loopwright.stages.submit import errand, errand_task
+from loopwright.stages.submit import ad_hoc_job, ad_hoc_task
 
 
 def draft_issue(context: Context, idea: str, path: Path) -> None:
     """A draft is in `path` before its cost is booked, which may fail. If there is none, the job says why."""
-    task = errand_task("issue", "Draft an issue")
+    task = ad_hoc_task("issue", "Draft an issue")
     path.parent.mkdir(parents=True, exist_ok=True)
-    with errand(context, task) as job, job.reading_room() as checkout:
+    with ad_hoc_job(context, task) as job, job.read_only_checkout() as checkout:
         shown = {"task": task.replace(title="The maintainer's idea:", body=idea)}
-        draft = job.play("reporter", IssueDraft, checkout, job.claim.usd, shown, instructions="drafter")
+        draft = job.run_agent("reporter", IssueDraft, checkout, job.claim.usd, shown, instructions="drafter")
         path.write_text(job.secrets.redact(issue_text(draft)), encoding="utf-8")

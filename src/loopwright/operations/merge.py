@@ -1,25 +1,24 @@
 """A person merges one of the loop's pull requests."""
 
 from loopwright.errors import LoopError
-from loopwright.forge.state_branch import Stored, Update
-from loopwright.models.facts import News
+from loopwright.forge.state_branch import StateUpdate, Stored
+from loopwright.models.facts import TaskUpdates
 from loopwright.models.state import TaskRecord
 from loopwright.stages.context import Context
-from loopwright.stages.plan.sync_pulls import follow
+from loopwright.stages.plan.sync_pulls import sync_pulls
 from loopwright.stages.publish import deliver
-from loopwright.stages.transaction import Draft
-from loopwright.stages.transaction import record as record_state
+from loopwright.stages.transaction import Transaction, commit_state
 from loopwright.tasks import feedback, lifecycle
-from loopwright.tasks.lifecycle import Moment
+from loopwright.tasks.lifecycle import RunAt
 
 
-def is_merged(record: TaskRecord, news: News) -> bool:
-    return any(pull and pull.state == "merged" for pull in (record.pull, news.pull))
+def is_merged(record: TaskRecord, updates: TaskUpdates) -> bool:
+    return any(pull and pull.state == "merged" for pull in (record.pull, updates.pull))
 
 
-def refusal(record: TaskRecord, news: News, base_branch: str, moment: Moment) -> str | None:
+def refusal(record: TaskRecord, updates: TaskUpdates, base_branch: str, run_at: RunAt) -> str | None:
     """Why it is not to be merged, and what to do."""
-    pull, view = record.open_pull, news.pull
+    pull, view = record.open_pull, updates.pull
     if lifecycle.is_busy(record) or record.status in ("queued", "working"):
         return "work on it is queued or in flight. Wait for your turn"
     if not pull or not view or view.state != "open":
@@ -35,7 +34,7 @@ def refusal(record: TaskRecord, news: News, base_branch: str, moment: Moment) ->
         + ("mark it as ready" if pull.number else "merge it by hand"): is_draft,
         f"it conflicts with {base_branch}. Give feedback to have that resolved": view.conflicted,
         "feedback on it has not been dealt with. Wait for the next round, or merge it by hand": (
-            feedback.hear(record, news, moment).status == "queued"
+            feedback.read_comments(record, updates, run_at).status == "queued"
         ),
     }
     return next((reason for reason, applies in reasons.items() if applies), None)
@@ -45,17 +44,19 @@ def clean_up(context: Context, task_id: str) -> tuple[bool, list[LoopError]]:
     """What a tick does on seeing the merge, for this task alone. Returns whether nothing is left to do."""
     rules = context.rules()
 
-    def decide(stored: Stored) -> Update | None:
+    def decide(stored: Stored) -> StateUpdate | None:
         tasks = stored.state.tasks
-        draft = Draft(stored.state.replace(tasks={key: tasks[key] for key in tasks.keys() & {task_id}}))
-        follow(context, rules, draft)
-        state = draft.state.replace(tasks=tasks | draft.state.tasks)
+        transaction = Transaction(
+            stored.state.replace(tasks={key: tasks[key] for key in tasks.keys() & {task_id}})
+        )
+        sync_pulls(context, rules, transaction)
+        state = transaction.state.replace(tasks=tasks | transaction.state.tasks)
         if state == stored.state:
             return None
-        return Update(state, f"Merge {task_id}", context.clock(), draft.entries)
+        return StateUpdate(state, f"Merge {task_id}", context.clock(), transaction.entries)
 
     try:
-        state, errors = deliver(context, rules, record_state(context, rules.config, decide))
+        state, errors = deliver(context, rules, commit_state(context, rules.config, decide))
     except LoopError as error:
         return False, [error]
     record = state.tasks.get(task_id)

@@ -6,12 +6,12 @@ from loopwright.agents.harness import Harness
 from loopwright.analysis import lessons
 from loopwright.analysis.lessons import lesson_from
 from loopwright.errors import LoopError, PatchError
-from loopwright.forge.state_branch import STATE_BRANCH, Store, Update, replacing
+from loopwright.forge.state_branch import STATE_BRANCH, StateUpdate, Store, replacing
 from loopwright.loops.builtin import optimize as loop
 from loopwright.models.proposals import Lesson
 from loopwright.models.replies import Answer
 from loopwright.stages.context import Context
-from loopwright.stages.submit import errand, errand_task
+from loopwright.stages.submit import ad_hoc_job, ad_hoc_task
 from loopwright.workspace.changes import changes_between
 
 
@@ -24,15 +24,17 @@ def optimize(context: Context) -> dict[str, bytes] | None:
     try:
         for pattern in patterns:
             asked = loop.question(Harness(mirror, head), pattern)
-            task = errand_task(loop.NAME, asked.title, asked.body).replace(choices=asked.choices)
-            with errand(context, task) as job, job.reading_room() as checkout:
-                answer = job.play("reporter", Answer, checkout, job.claim.usd)
+            task = ad_hoc_task(loop.NAME, asked.title, asked.body).replace(choices=asked.choices)
+            with ad_hoc_job(context, task) as job, job.read_only_checkout() as checkout:
+                answer = job.run_agent("reporter", Answer, checkout, job.claim.usd)
                 learned += filter(None, [lesson_from(pattern, answer)])
     finally:
         # What is paid for is kept, even if the budget ends before the last question.
         if files := loop.proposal_files(mirror, head, patterns, learned, context.clock()):
             edits = replacing(files)
-            context.store.update(lambda stored: Update(stored.state, "Propose", context.clock(), edits=edits))
+            context.store.update(
+                lambda stored: StateUpdate(stored.state, "Propose", context.clock(), edits=edits)
+            )
     return files
 
 
@@ -56,7 +58,7 @@ def applied_to(store: Store, head: str, file: str) -> str:
     if not changes:
         raise LoopError(f"{file} changes nothing.", "It may be applied already, or hold no `diff` block.")
     for change in changes:
-        if change.oddity or change.status not in "AM" or not lessons.LESSON_PATH.fullmatch(change.path):
+        if change.special_kind or change.status not in "AM" or not lessons.LESSON_PATH.fullmatch(change.path):
             raise LoopError(
                 f"{file} changes {change.path}, which no proposal may.", "Make that change by hand."
             )

@@ -4,12 +4,12 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from loopwright.errors import LoopError
-from loopwright.forge.state_branch import Stored, Update
+from loopwright.forge.state_branch import StateUpdate, Stored
 from loopwright.models.config import Config
 from loopwright.models.state import ALL_LOOPS, Pause, State
 from loopwright.policy import levels
 from loopwright.stages.context import Context
-from loopwright.stages.transaction import record as record_state
+from loopwright.stages.transaction import commit_state
 
 
 def pause(context: Context, loop: str | None, reason: str) -> str:
@@ -45,12 +45,12 @@ def resume(context: Context, loop: str | None) -> list[str]:
 
 
 def _change(context: Context, message: str, change: Callable[[State], State]) -> State:
-    def decide(stored: Stored) -> Update | None:
+    def decide(stored: Stored) -> StateUpdate | None:
         state = change(stored.state)
-        return Update(state, message, context.clock()) if state != stored.state else None
+        return StateUpdate(state, message, context.clock()) if state != stored.state else None
 
     # The switch must work even when loop.yaml is what is wrong.
     config: Config | None = None
     with suppress(LoopError):
         config = context.rules().config
-    return record_state(context, config, decide) if config else context.store.update(decide)
+    return commit_state(context, config, decide) if config else context.store.update(decide)

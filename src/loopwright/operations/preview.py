@@ -3,19 +3,19 @@
 from loopwright.errors import LoopError
 from loopwright.loops.builtin.issue_queue import NAME as QUEUE
 from loopwright.models.state import State, TaskRecord
-from loopwright.stages.context import Context, Request, Rules
-from loopwright.stages.plan.run_loops import survey_loops
-from loopwright.stages.plan.sync_pulls import follow
-from loopwright.stages.transaction import Draft
+from loopwright.stages.context import Context, Rules, RunRequest
+from loopwright.stages.plan.run_loops import run_loops
+from loopwright.stages.plan.sync_pulls import sync_pulls
+from loopwright.stages.transaction import Transaction
 
 
-def foresee(context: Context, rules: Rules, state: State) -> Draft:
+def preview(context: Context, rules: Rules, state: State) -> Transaction:
     """With the tasks that were queued, and what people said and merged, since the last tick."""
-    draft = Draft(state.replace(pause_label=context.forge.pause_label()))
+    transaction = Transaction(state.replace(pause_label=context.forge.pause_label()))
     if QUEUE in rules.config.loops:
-        survey_loops(context, Request(loop=QUEUE), rules, draft)
-    follow(context, rules, draft)
-    return draft
+        run_loops(context, RunRequest(loop=QUEUE), rules, transaction)
+    sync_pulls(context, rules, transaction)
+    return transaction
 
 
 def record_named(state: State, typed: str) -> TaskRecord:

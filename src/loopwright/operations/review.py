@@ -11,33 +11,35 @@ from loopwright.models.facts import PullView
 from loopwright.models.pulls import Pull
 from loopwright.models.replies import Answer
 from loopwright.models.state import TaskRecord
-from loopwright.operations.preview import foresee, record_named
-from loopwright.operations.status import turn_on
-from loopwright.render.review_details import Dossier, evidence, readable_diff
+from loopwright.operations.preview import preview, record_named
+from loopwright.operations.status import task_line
+from loopwright.render.review_details import ReviewDetails, evidence, readable_diff
 from loopwright.stages.context import Context
 from loopwright.tasks import feedback, lifecycle
-from loopwright.tasks.review import approved_words
+from loopwright.tasks.review import approved_text
 from loopwright.text.console import cut
 
 
-def dossier_on(context: Context, typed: str, flags: str) -> Dossier:
+def review_details(context: Context, typed: str, flags: str) -> ReviewDetails:
     rules, stored, mirror = context.rules(), context.store.read(), context.forge.mirror
-    draft = foresee(context, rules, stored.state)
-    if draft.errors:
-        raise draft.errors[0]
-    record = record_named(draft.state, typed)
-    turn = turn_on(context, draft.state, rules.config, record, flags)
+    transaction = preview(context, rules, stored.state)
+    if transaction.errors:
+        raise transaction.errors[0]
+    record = record_named(transaction.state, typed)
+    turn = task_line(context, transaction.state, rules.config, record, flags)
     if record.patch_kept and (patch := context.store.file(stored, patch_path(record.task.id))):
         warning = f"this patch is not published. To take it: {context.apply_command(record.task.id)}"
-        return Dossier(record, turn, [warning], "", patch.decode(errors="replace"), "kept-patch")
+        return ReviewDetails(record, turn, [warning], "", patch.decode(errors="replace"), "kept-patch")
     if not (pull := record.open_pull):
-        return Dossier(record, turn, [], "", "", None)
-    view = context.forge.follow([record], rules.commit)[record.task.id].pull
+        return ReviewDetails(record, turn, [], "", "", None)
+    view = context.forge.task_updates([record], rules.commit)[record.task.id].pull
     assert view
     for commit in (pull.base, pull.commit):
         mirror.fetch_commit(commit)
     diff = mirror.diff(pull.base, pull.commit).decode(errors="replace")
-    return Dossier(record, turn, list(_warnings(pull, view)), _description(context, pull, view), diff, "pull")
+    return ReviewDetails(
+        record, turn, list(_warnings(pull, view)), _description(context, pull, view), diff, "pull"
+    )
 
 
 def _warnings(pull: Pull, view: PullView) -> Iterator[str]:
@@ -57,24 +59,26 @@ def _description(context: Context, pull: Pull, view: PullView) -> str:
     return report.read_text(encoding="utf-8", errors="replace") if report.exists() else ""
 
 
-def ask(context: Context, dossier: Dossier, question: str, earlier: Sequence[tuple[str, str]] = ()) -> str:
+def ask(
+    context: Context, details: ReviewDetails, question: str, earlier: Sequence[tuple[str, str]] = ()
+) -> str:
     """`earlier` are the questions and answers so far. None of them enters the state."""
-    from loopwright.stages.submit import errand, errand_task
+    from loopwright.stages.submit import ad_hoc_job, ad_hoc_task
 
-    record = dossier.record
-    head = record.pull.commit if record.pull and dossier.diff_of == "pull" else None
+    record = details.record
+    head = record.pull.commit if record.pull and details.diff_of == "pull" else None
     parts = [
         question,
         *(f"Asked earlier: {asked}\nYour answer: {cut(answer, 2000)}" for asked, answer in earlier[-3:]),
         f"Your checkout is {'the pull request, with' if head else 'the default branch, without'} the diff.",
-        f"## The task\n\n{cut(approved_words(record), 10_000)}",
-        f"## The evidence\n\n{cut(evidence(dossier), 10_000)}",
-        f"## The diff\n\n{cut(readable_diff(dossier.diff), 50_000) or 'There is none.'}",
+        f"## The task\n\n{cut(approved_text(record), 10_000)}",
+        f"## The evidence\n\n{cut(evidence(details), 10_000)}",
+        f"## The diff\n\n{cut(readable_diff(details.diff), 50_000) or 'There is none.'}",
     ]
-    task = errand_task("review", f"Answer a question about {record.task.name}")
+    task = ad_hoc_task("review", f"Answer a question about {record.task.name}")
     shown = {"task": task.replace(title="The maintainer asks:", body="\n\n".join(parts))}
-    with errand(context, task, head) as job, job.reading_room() as checkout:
-        reply = job.play("reporter", Answer, checkout, job.claim.usd, shown, instructions="explainer")
+    with ad_hoc_job(context, task, head) as job, job.read_only_checkout() as checkout:
+        reply = job.run_agent("reporter", Answer, checkout, job.claim.usd, shown, instructions="explainer")
     if job.stop:
         raise LoopError(f"There is no answer. {job.stop.reason}", "Ask a narrower question.")
     return job.secrets.redact(reply.answer)
@@ -88,8 +92,8 @@ def give_feedback(context: Context, record: TaskRecord, on: Literal["issue", "pu
     forge.post_feedback(record, on, text)
     if not lifecycle.is_free(record, context.run):
         return "Posted. It is read when the work in flight ends."
-    news = forge.follow([record], context.rules().commit)[task_id]
-    after = feedback.hear(record, news, context.moment())
+    updates = forge.task_updates([record], context.rules().commit)[task_id]
+    after = feedback.read_comments(record, updates, context.run_at())
     if after.status == "blocked" and after.note != record.note:
         return f"Posted. {after.note}"
     if after.remarks == record.remarks:

@@ -4,13 +4,13 @@ import secrets
 from datetime import datetime, timedelta
 
 from loopwright.errors import LoopError
-from loopwright.forge.state_branch import Stored, Update
+from loopwright.forge.state_branch import StateUpdate, Stored
 from loopwright.models.loops import Timing
 from loopwright.models.schedules import Schedule
 from loopwright.policy.schedule import prompts
 from loopwright.stages.context import Context
 from loopwright.stages.plan.schedules import _without_leftovers
-from loopwright.stages.transaction import record as record_state
+from loopwright.stages.transaction import commit_state
 
 _ID_LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"
 
@@ -22,24 +22,24 @@ def add_schedule(
     now = context.clock()
     expires = (now if timing else due) + lifetime if lifetime else None
 
-    def decide(stored: Stored) -> Update:
+    def decide(stored: Stored) -> StateUpdate:
         taken = {each.id for each in stored.state.schedules}
         ids = iter(lambda: "".join(secrets.choice(_ID_LETTERS) for _ in range(4)), None)
         new_id = next(each for each in ids if each not in taken)
         new = Schedule(id=new_id, prompt=prompt, timing=timing, due=due, expires=expires)
-        return Update(prompts.added(stored.state, new, now), f"Schedule {new.id}", now)
+        return StateUpdate(prompts.added(stored.state, new, now), f"Schedule {new.id}", now)
 
-    return record_state(context, context.rules().config, decide).schedules[-1]
+    return commit_state(context, context.rules().config, decide).schedules[-1]
 
 
 def cancel_schedule(context: Context, schedule_id: str) -> None:
-    def decide(stored: Stored) -> Update:
+    def decide(stored: Stored) -> StateUpdate:
         state = stored.state
         if not (ended := next((each for each in state.schedules if each.id == schedule_id), None)):
             raise LoopError(f"There is no schedule `{schedule_id}`.", "See `loopwright schedule list`.")
         state = _without_leftovers(
             state.replace(schedules=[e for e in state.schedules if e != ended]), context
         )
-        return Update(prompts.keeping_answers(state, state), f"Cancel {schedule_id}", context.clock())
+        return StateUpdate(prompts.keeping_answers(state, state), f"Cancel {schedule_id}", context.clock())
 
-    record_state(context, context.rules().config, decide)
+    commit_state(context, context.rules().config, decide)

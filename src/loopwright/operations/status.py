@@ -9,24 +9,24 @@ from loopwright.loops.registry import loop_named
 from loopwright.models.config import Config
 from loopwright.models.findings import Finding
 from loopwright.models.state import State, TaskRecord
-from loopwright.operations.preview import foresee
+from loopwright.operations.preview import preview
 from loopwright.policy import budget, levels
 from loopwright.policy.schedule import cadence
-from loopwright.render.status_screen import LoopTime, Spend, Standing, Turn
+from loopwright.render.status_screen import LoopTime, Spend, StatusReport, TaskLine
 from loopwright.stages.context import Context
 from loopwright.tasks import claims
 
 _ORDER = ("review", "blocked", "working", "queued")
 
 
-def standing(context: Context, flags: str) -> tuple[Standing, list[LoopError]]:
+def status_report(context: Context, flags: str) -> tuple[StatusReport, list[LoopError]]:
     """`flags` are what a suggested command needs in order to act on this repository."""
     rules, stored, now = context.rules(), context.store.read().state, context.clock()
-    draft = foresee(context, rules, stored)
-    state, config = draft.state, rules.config
+    transaction = preview(context, rules, stored)
+    state, config = transaction.state, rules.config
     records = [record for record in state.tasks.values() if record.status != "done"]
     records.sort(key=lambda record: (_ORDER.index(record.status), record.task.priority, record.since))
-    turns = [turn_on(context, state, config, record, flags) for record in records]
+    turns = [task_line(context, state, config, record, flags) for record in records]
     turns += map(_not_taken_up, state.loops[QUEUE].findings if QUEUE in state.loops else ())
     others = (found for name, loop in state.loops.items() if name != QUEUE for found in loop.findings)
     today, caps = budget.day_of(now), config.budget
@@ -34,7 +34,7 @@ def standing(context: Context, flags: str) -> tuple[Standing, list[LoopError]]:
         key: Spend(budget.booked(state, period).usd, budget.reserved(state, period).usd, cap)
         for key, period, cap in (("day", today, caps.day_usd), ("month", today[:7], caps.month_usd))
     }
-    return Standing(
+    return StatusReport(
         repository=context.forge.name,
         at=now,
         pauses=list(_pauses(context, state, flags)),
@@ -42,24 +42,24 @@ def standing(context: Context, flags: str) -> tuple[Standing, list[LoopError]]:
         urgent_findings=sum(found.rank == "high" for found in others),
         spend=spend,
         loops=list(_times(state.replace(loops=stored.loops), config, now)),
-    ), draft.errors
+    ), transaction.errors
 
 
-def turn_on(context: Context, state: State, config: Config, record: TaskRecord, flags: str) -> Turn:
+def task_line(context: Context, state: State, config: Config, record: TaskRecord, flags: str) -> TaskLine:
     task, pull = record.task, record.open_pull
     about = (task.id, task.name, task.title, record.status)
     url = pull.url if pull else task.url
     look = f"loopwright review {task.number or task.id}{flags}" if task.kind == "change" else None
     if record.status == "blocked":
-        return Turn(*about, "you", f"Blocked: {record.note}", look, url)
+        return TaskLine(*about, "you", f"Blocked: {record.note}", look, url)
     if record.status != "review" or not pull:
-        return Turn(*about, "loop", _next_step(context, state, config, record), url=url)
+        return TaskLine(*about, "loop", _next_step(context, state, config, record), url=url)
     if pull.merge_due or (levels.may_merge(state, config, task.loop) and not pull.missing):
-        return Turn(*about, "loop", "to be merged by the next run", url=url)
+        return TaskLine(*about, "loop", "to be merged by the next run", url=url)
     name = f"#{pull.number}" if pull.number else task.branch
     by_hand = f", {len(pull.account.human_checks)} to check by hand" if pull.account.human_checks else ""
     held = f" Not merged by the loop, because {'; '.join(pull.missing)}." if pull.missing else ""
-    return Turn(*about, "you", f"Review {name} ({pull.account.verdict}{by_hand}).{held}", look, url)
+    return TaskLine(*about, "you", f"Review {name} ({pull.account.verdict}{by_hand}).{held}", look, url)
 
 
 def _next_step(context: Context, state: State, config: Config, record: TaskRecord) -> str:
@@ -79,10 +79,12 @@ def _next_step(context: Context, state: State, config: Config, record: TaskRecor
     )
 
 
-def _not_taken_up(found: Finding) -> Turn:
+def _not_taken_up(found: Finding) -> TaskLine:
     status = "blocked" if found.rank == "high" else "queued"
     why = found.why[:1].upper() + found.why[1:]
-    return Turn(found.key.removeprefix("queue-"), found.name, found.title, status, "you", why, url=found.url)
+    return TaskLine(
+        found.key.removeprefix("queue-"), found.name, found.title, status, "you", why, url=found.url
+    )
 
 
 def _pauses(context: Context, state: State, flags: str) -> Iterator[str]:

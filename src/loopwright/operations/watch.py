@@ -11,20 +11,20 @@ from loopwright.models.config import Config
 from loopwright.models.schedules import SCHEDULES
 from loopwright.models.state import State
 from loopwright.policy.schedule import cadence, prompts
-from loopwright.stages.context import Request
+from loopwright.stages.context import RunRequest
 
-NAP = timedelta(minutes=1)
+LONGEST_SLEEP = timedelta(minutes=1)
 """The longest sleep. A closed lid stops timers and not the clock, and schedules come from other terminals."""
 RECHECK = timedelta(minutes=30)
 """For what waits on no time of its own: a pause, the budget, a review, a new loop, an outage."""
 
 
-def next_tick(request: Request, config: Config, state: State, last: datetime) -> datetime:
+def next_tick(request: RunRequest, config: Config, state: State, last: datetime) -> datetime:
     """`last` is when the latest tick began."""
     return min(_times(request, config, state, last), default=last + RECHECK)
 
 
-def _times(request: Request, config: Config, state: State, last: datetime) -> Iterator[datetime]:
+def _times(request: RunRequest, config: Config, state: State, last: datetime) -> Iterator[datetime]:
     for name in request.loops(config):
         if settings := config.loop(name):
             timing = cadence.timing_of(settings, loop_named(name).EVERY, state.loops.get(name), last)
@@ -51,27 +51,27 @@ class Watch:
     say: Callable[[str], None]
 
     def run(self) -> None:
-        patience = NAP
+        retry_delay = LONGEST_SLEEP
         while True:
             began = self.clock()
             if self.tick():
-                retry, patience = None, NAP
+                retry, retry_delay = None, LONGEST_SLEEP
             else:
-                retry, patience = self.clock() + patience, min(2 * patience, RECHECK)
+                retry, retry_delay = self.clock() + retry_delay, min(2 * retry_delay, RECHECK)
             if not self._wait(began, retry):
                 return
 
     def _wait(self, began: datetime, retry: datetime | None) -> bool:
         """False when the watch is to end."""
-        wake, told, nap = retry or began + RECHECK, "", timedelta(seconds=1)
-        while not self.sleep(nap.total_seconds()):
+        wake, told, sleep_time = retry or began + RECHECK, "", timedelta(seconds=1)
+        while not self.sleep(sleep_time.total_seconds()):
             # In an outage, the time that was last known holds.
             with suppress(LoopError):
                 wake = min(filter(None, (self.due_after(began), retry)))
             if (left := wake - self.clock()) <= timedelta():
                 return True
-            news = f"Next tick at {wake.astimezone():%Y-%m-%d %H:%M %Z}. Ctrl-C ends the watch."
-            if news != told:
-                self.say(told := news)
-            nap = min(left, NAP)
+            message = f"Next tick at {wake.astimezone():%Y-%m-%d %H:%M %Z}. Ctrl-C ends the watch."
+            if message != told:
+                self.say(told := message)
+            sleep_time = min(left, LONGEST_SLEEP)
         return False

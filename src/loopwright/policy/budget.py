@@ -26,8 +26,8 @@ def rounded(usd: float) -> float:
     return round(float(usd), 8)
 
 
-def day_of(moment: datetime) -> str:
-    return moment.astimezone(UTC).date().isoformat()
+def day_of(when: datetime) -> str:
+    return when.astimezone(UTC).date().isoformat()
 
 
 def can_spend(agent: Agent, config: Config) -> bool:

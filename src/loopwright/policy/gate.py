@@ -96,8 +96,8 @@ def _not_by_itself(gate: Gate, changes: Sequence[Change]) -> Iterator[Refusal]:
     if outside := [name for name in _names(changes) if not allowed(name)]:
         rule = f"autoMergeAllowlist ({gate.place('autoMergeAllowlist')})"
         yield _refuse("not-allowlisted", rule, f"No pattern allows {_listed(outside)}", outside)
-    if odd := [change for change in changes if change.oddity]:
-        complaint = f"{_listed([odd[0].path])} is {odd[0].oddity}, which never merges by itself"
+    if odd := [change for change in changes if change.special_kind]:
+        complaint = f"{_listed([odd[0].path])} is {odd[0].special_kind}, which never merges by itself"
         yield _refuse("not-plain-text", "plain text only (built in)", complaint, _names(odd))
     if (lines := sum(change.lines for change in changes)) > gate.rules.max_lines:
         rule = f"maxLines is {gate.rules.max_lines} ({gate.place('maxLines')})"

@@ -13,7 +13,7 @@ _AGAIN = "To clear this commit, a writer removes the label and adds it again."
 
 
 @dataclass(frozen=True)
-class Labelling:
+class LabelEvent:
     by: str
     by_writer: bool
     at: datetime
@@ -23,7 +23,7 @@ class Labelling:
 class Timeline:
     head: str
     """The pull request's head commit now."""
-    labelling: Labelling | None
+    labelling: LabelEvent | None
     """The latest, if the label is still on."""
     passes: Sequence[datetime]
     """When each run that passed that head was started."""
@@ -32,21 +32,21 @@ class Timeline:
 
 
 @dataclass(frozen=True)
-class Clearance:
+class GateOverride:
     granted: bool
     reason: str
 
 
-def clearance(commit: str, timeline: Timeline, labeller: str | None) -> Clearance:
+def gate_override(commit: str, timeline: Timeline, labeller: str | None) -> GateOverride:
     """`labeller` is who added the label, if that is what started this run. Later runs go by that one."""
     if not (labelling := timeline.labelling):
-        return Clearance(False, f"`{LABEL}` is no longer on the pull request.")
+        return GateOverride(False, f"`{LABEL}` is no longer on the pull request.")
     if not labelling.by_writer:
-        return Clearance(False, f"`{LABEL}` was added by {labelling.by}, who cannot write here. {_AGAIN}")
+        return GateOverride(False, f"`{LABEL}` was added by {labelling.by}, who cannot write here. {_AGAIN}")
     if commit != timeline.head:
-        return Clearance(False, "This commit is no longer the head of the pull request.")
+        return GateOverride(False, "This commit is no longer the head of the pull request.")
     if any(time >= labelling.at for time in timeline.rewrites):
-        return Clearance(False, f"The branch or its base has changed since `{LABEL}` was added. {_AGAIN}")
+        return GateOverride(False, f"The branch or its base has changed since `{LABEL}` was added. {_AGAIN}")
     if labeller != labelling.by and not any(time >= labelling.at for time in timeline.passes):
-        return Clearance(False, f"No run shows that `{LABEL}` was added for this commit. {_AGAIN}")
-    return Clearance(True, f"{labelling.by} cleared {commit[:7]} with `{LABEL}`. A later push voids that.")
+        return GateOverride(False, f"No run shows that `{LABEL}` was added for this commit. {_AGAIN}")
+    return GateOverride(True, f"{labelling.by} cleared {commit[:7]} with `{LABEL}`. A later push voids that.")

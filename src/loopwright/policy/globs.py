@@ -16,7 +16,7 @@ _DOTS = re.compile(r"(?<![^/])\.\.?(?![^/])")
 _PLAIN_CLASS = re.compile(r"\[[!^]?[\w.-]+\]")
 _PLAIN_CHOICE = re.compile(r"@\(([\w.-]+(?:\|[\w.-]+)*)\)")
 
-Finder = Callable[[str], int | None]
+PatternFinder = Callable[[str], int | None]
 """Gives the index of a pattern that matches the path."""
 
 
@@ -45,7 +45,7 @@ def broadly(patterns: Iterable[str]) -> Callable[[str], bool]:
     return lambda path: find(path) is not None
 
 
-def denying_rule(patterns: Iterable[str]) -> Finder:
+def denying_rule(patterns: Iterable[str]) -> PatternFinder:
     """Which of the patterns matches `broadly`."""
     spelled = tuple(patterns)
     as_spelled = _finder(spelled, with_contents=True)
@@ -93,7 +93,7 @@ def _matcher(pattern: str, with_contents: bool) -> Callable[[str], object]:
 
 
 @cache
-def _finder(patterns: tuple[str, ...], with_contents: bool) -> Finder:
+def _finder(patterns: tuple[str, ...], with_contents: bool) -> PatternFinder:
     """Looking for a pattern's literal text is far cheaper than matching it, and rules out most paths."""
     rules = [
         _Rule(index, pattern, longest, tuple(filter(None, others)))

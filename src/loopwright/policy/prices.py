@@ -14,7 +14,7 @@ _MILLION = 1_000_000
 
 
 @dataclass(frozen=True)
-class Tariff:
+class Pricing:
     usual: Price
     long_prompt: Price | None = None
 
@@ -27,8 +27,8 @@ class Tariff:
 
     def worst_case(self, prompt_tokens: int, output_tokens: int) -> float:
         price = self._price(prompt_tokens)
-        dearest = max(price.input, price.cache_write, price.cache_read)
-        return (prompt_tokens * dearest + output_tokens * price.output) / _MILLION
+        highest_price = max(price.input, price.cache_write, price.cache_read)
+        return (prompt_tokens * highest_price + output_tokens * price.output) / _MILLION
 
     def affordable_output(self, prompt_tokens: int, usd: float, wanted: int) -> int:
         """The most output tokens, up to `wanted`, whose worst case stays within `usd`."""
@@ -43,26 +43,26 @@ def _price(prompt: float, output: float, cache_write: float, cache_read: float) 
 
 
 PACKAGED = {
-    f"claude-{model}": tariff
-    for models, tariff in (
-        (("sonnet-5-6", "sonnet-5-5"), Tariff(_price(2, 10, 2.5, 0.1))),
-        (("sonnet-5",), Tariff(_price(2, 10, 2.5, 0.2))),
-        (("sonnet-4-6",), Tariff(_price(3, 15, 3.75, 0.3))),
-        (("opus-5-6", "opus-5-5"), Tariff(_price(4, 20, 5, 0.2))),
-        (("opus-5", "opus-4-8", "opus-4-7", "opus-4-6"), Tariff(_price(5, 25, 6.25, 0.5))),
-        (("haiku-5-5",), Tariff(_price(0.1, 0.5, 0.125, 0.01), _price(0.5, 2.5, 0.625, 0.05))),
-        (("haiku-4-5",), Tariff(_price(1, 5, 1.25, 0.1))),
-        (("fable-5-2",), Tariff(_price(8, 40, 10, 0.2))),
+    f"claude-{model}": pricing
+    for models, pricing in (
+        (("sonnet-5-6", "sonnet-5-5"), Pricing(_price(2, 10, 2.5, 0.1))),
+        (("sonnet-5",), Pricing(_price(2, 10, 2.5, 0.2))),
+        (("sonnet-4-6",), Pricing(_price(3, 15, 3.75, 0.3))),
+        (("opus-5-6", "opus-5-5"), Pricing(_price(4, 20, 5, 0.2))),
+        (("opus-5", "opus-4-8", "opus-4-7", "opus-4-6"), Pricing(_price(5, 25, 6.25, 0.5))),
+        (("haiku-5-5",), Pricing(_price(0.1, 0.5, 0.125, 0.01), _price(0.5, 2.5, 0.625, 0.05))),
+        (("haiku-4-5",), Pricing(_price(1, 5, 1.25, 0.1))),
+        (("fable-5-2",), Pricing(_price(8, 40, 10, 0.2))),
     )
     for model in models
 }
 
 
-def tariff_of(model: str, stated: Mapping[str, Price]) -> Tariff:
+def pricing_of(model: str, stated: Mapping[str, Price]) -> Pricing:
     if model in stated:
-        return Tariff(stated[model])
-    if tariff := PACKAGED.get(re.sub(r"-\d{8}$", "", model)):
-        return tariff
+        return Pricing(stated[model])
+    if pricing := PACKAGED.get(re.sub(r"-\d{8}$", "", model)):
+        return pricing
     raise LoopError(
         f"The model `{model}` is not in the price table of {PRICES_AS_OF}, so its spend cannot be capped.",
         f"Correct its name, or add `prices: {{{model}: {{input: N, output: N, cache_write: N, "

@@ -7,7 +7,7 @@ from loopwright.proof.verification import StepRun
 
 REPRODUCED = "bug reproduced: fails without the change"
 EXERCISED = "new code exercised: cannot import or compile without the change"
-MENDED = "failed on the base"
+FIXED = "failed on the base"
 
 
 def _families(run: StepRun) -> dict[str, list[str]]:
@@ -49,7 +49,7 @@ def vanished(one: StepRun, other: StepRun) -> list[str]:
     ]
 
 
-def mended(base: StepRun, patched: StepRun) -> dict[str, str]:
+def fixed_tests(base: StepRun, patched: StepRun) -> dict[str, str]:
     """What the base's own tests show, with each name's meaning."""
     failed = base.named("failed")
     names = [name for name in patched.cases if name in failed and patched.state(name) == "passed"]
@@ -57,7 +57,7 @@ def mended(base: StepRun, patched: StepRun) -> dict[str, str]:
         names = _first_seen(base, patched)
     if not names and not base.green and patched.green and not failed:
         names = [base.step.run]
-    return dict.fromkeys(names, MENDED)
+    return dict.fromkeys(names, FIXED)
 
 
 def shown_by_new_tests(base: StepRun, without: StepRun, patched: StepRun) -> dict[str, str]:

@@ -9,18 +9,18 @@ from dataclasses import dataclass
 from loopwright.models.config import Config
 from loopwright.models.gate import Change
 from loopwright.proof import manifests, regions
-from loopwright.proof.file_kinds import is_prose, is_test_code, is_test_setting, judge_files
+from loopwright.proof.file_kinds import is_prose, is_test_code, is_test_setting, matcher_for_tests
 from loopwright.workspace.git import Git
 
 _INLINE_TESTS = re.compile(
     r"""(?m)import\.meta\.vitest|["']node:test["']|^\s*(?:test "[^"\n]*"|unittest) *\{|\biex> """
     r"|^class \w+\((?:unittest\.)?TestCase\)"
 )
-Finder = Callable[[str], list[regions.Region] | None]
+RegionFinder = Callable[[str], list[regions.Region] | None]
 
 
 @dataclass(frozen=True)
-class Sides:
+class CrossedTrees:
     """Trees, each named by what it holds."""
 
     base: str
@@ -33,7 +33,7 @@ class Sides:
     """The base's source, under the patch's tests and settings."""
     source: list[str]
     """The changed files that hold source, other than prose."""
-    entangled: list[str]
+    inseparable: list[str]
     """Changed files whose tests cannot be told from their source."""
 
 
@@ -56,40 +56,40 @@ def is_same_program(path: str, old: str | None, new: str | None) -> bool:
 
 def cross(
     git: Git, config: Config, base: str, head: str, changes: list[Change], hosts: Container[str]
-) -> Sides:
+) -> CrossedTrees:
     """`hosts` are the files in which reports place tests."""
-    is_judge, commands = judge_files(config), " ".join(step.run for step in config.verify_steps)
-    judges, source, entangled = [], [], []
+    is_test, commands = matcher_for_tests(config), " ".join(step.run for step in config.verify_steps)
+    test_files, source, inseparable = [], [], []
     old_tests: dict[str, str] = {}
     old_source: dict[str, str] = {}
     for change in changes:
         for path in change.names:
-            is_text = change.oddity in (None, "executable")
+            is_text = change.special_kind in (None, "executable")
             old, new = (text_of(git, tree, path) if is_text else None for tree in (base, head))
-            if is_judge(path) or (is_prose(path) and path in hosts):
-                judges += [] if is_same_program(path, old, new) else [path]
+            if is_test(path) or (is_prose(path) and path in hosts):
+                test_files += [] if is_same_program(path, old, new) else [path]
             elif not is_prose(path):
                 source.append(path)
                 both = crossed(path, old, new, commands)
                 if both:
                     old_tests |= {path: both[0]} if both[0] != (new or "") else {}
                     old_source |= {path: both[1]} if both[1] != (old or "") else {}
-                if _is_entangled(path, old or "", new or "", path in hosts):
-                    entangled.append(path)
-    settings = [path for path in judges if is_test_setting(path) or not is_test_code(path)]
+                if _is_inseparable(path, old or "", new or "", path in hosts):
+                    inseparable.append(path)
+    settings = [path for path in test_files if is_test_setting(path) or not is_test_code(path)]
     in_manifests = {path: text for path, text in old_tests.items() if not _inline_finder(path)}
-    return Sides(
+    return CrossedTrees(
         base,
         head,
-        with_texts(git, git.graft(head, base, judges) if judges else head, old_tests),
+        with_texts(git, git.graft(head, base, test_files) if test_files else head, old_tests),
         with_texts(git, git.graft(head, base, settings) if settings else head, in_manifests),
-        with_texts(git, git.graft(base, head, judges) if judges else base, old_source),
+        with_texts(git, git.graft(base, head, test_files) if test_files else base, old_source),
         source,
-        entangled,
+        inseparable,
     )
 
 
-def _inline_finder(path: str) -> Finder | None:
+def _inline_finder(path: str) -> RegionFinder | None:
     return regions.in_python if path.endswith(".py") else regions.in_rust if path.endswith(".rs") else None
 
 
@@ -116,7 +116,7 @@ def crossed(path: str, old: str | None, new: str | None, commands: str) -> tuple
     )
 
 
-def _is_entangled(path: str, old: str, new: str, is_host: bool) -> bool:
+def _is_inseparable(path: str, old: str, new: str, is_host: bool) -> bool:
     if _INLINE_TESTS.search(old + new):
         return True
     if not (find := _inline_finder(path)):

@@ -41,7 +41,7 @@ def is_test_code(path: str) -> bool:
     )
 
 
-def judge_files(config: Config) -> Callable[[str], bool]:
+def matcher_for_tests(config: Config) -> Callable[[str], bool]:
     """Tells whether a whole file is a test, a check's configuration, or a script that `verify` runs."""
     added, excepted = exactly(config.proof.tests), exactly(config.proof.source)
     scripts = {

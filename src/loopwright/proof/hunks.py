@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from itertools import filterfalse, islice
 
 from loopwright.proof.comparison import newly_red, vanished
-from loopwright.proof.crossed_trees import Sides, is_same_program, text_of, with_texts
+from loopwright.proof.crossed_trees import CrossedTrees, is_same_program, text_of, with_texts
 from loopwright.proof.regions import lines_of
-from loopwright.proof.step_runner import Bench
+from loopwright.proof.step_runner import StepRunner
 from loopwright.proof.verification import StepRun
 from loopwright.workspace.git import Git
 
@@ -38,12 +38,20 @@ class Reverts:
     untried: bool = False
 
 
-def hunks_of(git: Git, sides: Sides) -> Iterator[Hunk]:
-    for path in filterfalse(_HOUSEKEEPING.search, sides.source):
-        old, new = (text_of(git, tree, path) or "" for tree in (sides.old_source, sides.head))
+def hunks_of(git: Git, crossed: CrossedTrees) -> Iterator[Hunk]:
+    for path in filterfalse(_HOUSEKEEPING.search, crossed.source):
+        old, new = (text_of(git, tree, path) or "" for tree in (crossed.old_source, crossed.head))
         before, after = lines_of(old), lines_of(new)
         diff = git.run(
-            "diff-tree", "-r", "-p", "-U0", "--inter-hunk-context=1", sides.old_source, sides.head, "--", path
+            "diff-tree",
+            "-r",
+            "-p",
+            "-U0",
+            "--inter-hunk-context=1",
+            crossed.old_source,
+            crossed.head,
+            "--",
+            path,
         )
         for header in _HEADER.finditer(diff) if new else ():
             was, now = _lines(header[1], header[2]), _lines(header[3], header[4])
@@ -59,15 +67,15 @@ def _lines(start: bytes, count: bytes | None) -> slice:
     return slice(first, first + length)
 
 
-def revert_each(git: Git, sides: Sides, proofs: Mapping[Bench, Sequence[str]]) -> Reverts:
+def revert_each(git: Git, crossed: CrossedTrees, proofs: Mapping[StepRunner, Sequence[str]]) -> Reverts:
     """`proofs` holds every command that runs tests, with those of its tests that prove the change."""
-    hunks = list(islice(hunks_of(git, sides), MAX_HUNKS + 1))
+    hunks = list(islice(hunks_of(git, crossed), MAX_HUNKS + 1))
     reverts = Reverts(untried=len(hunks) > MAX_HUNKS)
     trees = {
-        hunk.place: with_texts(git, sides.head, {hunk.path: hunk.reverted}) for hunk in hunks[:MAX_HUNKS]
+        hunk.place: with_texts(git, crossed.head, {hunk.path: hunk.reverted}) for hunk in hunks[:MAX_HUNKS]
     }
     # Reverting the only hunk gives the tree on which the proof was red.
-    trees = {place: tree for place, tree in trees.items() if tree != sides.old_source}
+    trees = {place: tree for place, tree in trees.items() if tree != crossed.old_source}
     # Single tests go first, for every hunk, since they settle most of them cheaply.
     singly = {place: _singly(tree, place, proofs) for place, tree in trees.items()}
     for place in (place for place, noticed in singly.items() if not noticed):
@@ -80,27 +88,27 @@ def revert_each(git: Git, sides: Sides, proofs: Mapping[Bench, Sequence[str]]) -
     return reverts
 
 
-def _differs(one: StepRun, other: StepRun, bench: Bench) -> bool:
-    return bool({*newly_red(one, other), *vanished(one, other)} - bench.flaky)
+def _differs(one: StepRun, other: StepRun, runner: StepRunner) -> bool:
+    return bool({*newly_red(one, other), *vanished(one, other)} - runner.flaky)
 
 
-def _singly(tree: str, place: str, proofs: Mapping[Bench, Sequence[str]]) -> bool | None:
+def _singly(tree: str, place: str, proofs: Mapping[StepRunner, Sequence[str]]) -> bool | None:
     """None if nothing ran."""
     noticed = None
-    for bench, names in proofs.items():
-        alone = bench.alone(names) if names else None
-        if alone and (run := bench.probe(tree, f"single tests without {place}", alone[0])):
-            if _differs(alone[1], run, bench):
+    for runner, names in proofs.items():
+        alone = runner.alone(names) if names else None
+        if alone and (run := runner.probe(tree, f"single tests without {place}", alone[0])):
+            if _differs(alone[1], run, runner):
                 return True
             noticed = False
     return noticed
 
 
-def _wholly(tree: str, place: str, benches: Sequence[Bench]) -> bool | None:
+def _wholly(tree: str, place: str, runners: Sequence[StepRunner]) -> bool | None:
     """None if time ran out."""
-    for bench in benches:
-        if not (run := bench.probe(tree, f"without {place}")):
+    for runner in runners:
+        if not (run := runner.probe(tree, f"without {place}")):
             return None
-        if _differs(bench.after, run, bench):
+        if _differs(runner.after, run, runner):
             return True
     return False

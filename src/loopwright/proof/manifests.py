@@ -54,15 +54,15 @@ def _rules(text: str, called: set[str]) -> list[Region]:
     ]
 
 
-def swapped_package(source: str, judge: str) -> str:
+def swapped_package(source: str, other_text: str) -> str:
     """The package.json `source`, with the scripts and tools' settings of `judge`."""
-    own, other = _entries(source), _entries(judge)
+    own, other = _entries(source), _entries(other_text)
     if own is None or other is None:
         return source
     kept = {key: value for key, value in own.items() if _NODE_PACKAGING.fullmatch(key)}
     wanted = {key: value for key, value in other.items() if not _NODE_PACKAGING.fullmatch(key)} | kept
     if wanted in (own, other):
-        return source if wanted == own else judge
+        return source if wanted == own else other_text
     package: dict[str, Any] = {}
     for key in (key for key in own | other if key in wanted):
         place = package.setdefault("scripts", {}) if key.startswith("scripts.") else package

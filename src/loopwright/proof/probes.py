@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from loopwright.proof.comparison import newly_red, vanished
-from loopwright.proof.crossed_trees import Sides, text_of, with_texts
+from loopwright.proof.crossed_trees import CrossedTrees, text_of, with_texts
 from loopwright.proof.file_kinds import is_test_code, is_test_setting
-from loopwright.proof.step_runner import Bench
+from loopwright.proof.step_runner import StepRunner
 from loopwright.proof.verification import StepRun
 from loopwright.workspace.git import Git
 
@@ -61,7 +61,7 @@ _CODE_OR_PROSE = "|".join([*(language.files for language in _LANGUAGES), r"\.(md
 
 
 def forces_passes(
-    git: Git, sides: Sides, benches: Sequence[Bench], changed: Sequence[str]
+    git: Git, crossed: CrossedTrees, runners: Sequence[StepRunner], changed: Sequence[str]
 ) -> list[str] | None:
     """The files in which a test that must fail does not, with the patch. None if there was no time."""
     # A script or a Makefile can silence the tests of any language.
@@ -69,9 +69,9 @@ def forces_passes(
     for language in _LANGUAGES:
         if not has_other and not any(re.search(language.files, path) for path in changed):
             continue
-        paths = _hosts(git, sides, language, changed)
-        for bench in benches if paths else ():
-            caught = _catches(git, sides, bench, language, paths)
+        paths = _hosts(git, crossed, language, changed)
+        for runner in runners if paths else ():
+            caught = _catches(git, crossed, runner, language, paths)
             if caught is None:
                 return None
             if not caught:
@@ -79,13 +79,13 @@ def forces_passes(
     return []
 
 
-def _hosts(git: Git, sides: Sides, language: _Language, changed: Sequence[str]) -> list[str]:
+def _hosts(git: Git, crossed: CrossedTrees, language: _Language, changed: Sequence[str]) -> list[str]:
     """The files of tests that are most likely to load the changed source."""
-    stems = {posixpath.basename(path).partition(".")[0] for path in sides.source}
+    stems = {posixpath.basename(path).partition(".")[0] for path in crossed.source}
     touched = set(changed)
     paths = [
         path
-        for path in git.names(sides.head)
+        for path in git.names(crossed.head)
         if re.search(language.files, path) and not is_test_setting(path)
         if is_test_code(path) or (path in touched and path.endswith(".rs"))
     ]
@@ -93,34 +93,36 @@ def _hosts(git: Git, sides: Sides, language: _Language, changed: Sequence[str]) 
     found = (
         path
         for path in paths[:_MOST_READ]
-        if re.search(language.has_tests, text_of(git, sides.head, path) or "")
+        if re.search(language.has_tests, text_of(git, crossed.head, path) or "")
     )
     return [path for path, _ in zip(found, range(_MOST_FILES), strict=False)]
 
 
-def _catches(git: Git, sides: Sides, bench: Bench, language: _Language, paths: Sequence[str]) -> bool | None:
+def _catches(
+    git: Git, crossed: CrossedTrees, runner: StepRunner, language: _Language, paths: Sequence[str]
+) -> bool | None:
     """False only if the patch is to blame: this command may simply not run those files."""
     tests = [_MARK]
     if paths[0].endswith(".py"):
-        tests = [bench.places.node_id(path, f"{kind}_{_MARK}") for path in paths for kind in ("test", "Test")]
+        tests = [runner.files.node_id(path, f"{kind}_{_MARK}") for path in paths for kind in ("test", "Test")]
 
     def planted(tree: str, what: str) -> StepRun | None:
         texts = {path: text + language.canary for path in paths if (text := text_of(git, tree, path))}
         tree = with_texts(git, tree, texts)
-        run = bench.probe(tree, what, tests) if bench.step.only else None
-        return run if run and _canaries(run) else bench.probe(tree, what) or run
+        run = runner.probe(tree, what, tests) if runner.step.only else None
+        return run if run and _canaries(run) else runner.probe(tree, what) or run
 
-    if not (run := planted(sides.head, "a test that must fail")):
+    if not (run := planted(crossed.head, "a test that must fail")):
         return None
     if "passed" in _canaries(run):
         return False
-    if _canaries(run) or newly_red(bench.after, run):
+    if _canaries(run) or newly_red(runner.after, run):
         return True
-    if not (control := planted(sides.old_source, "a test that must fail, without the patch")):
+    if not (control := planted(crossed.old_source, "a test that must fail, without the patch")):
         return None
     left_early = [name for name in control.named("failed") if name in run.cases and run.cases[name].is_file]
     if any(
-        run.state(name) == "passed" and bench.places.file(run.cases[name]) in paths for name in left_early
+        run.state(name) == "passed" and runner.files.file(run.cases[name]) in paths for name in left_early
     ):
         return False
     return not (
@@ -132,18 +134,20 @@ def _canaries(run: StepRun) -> set[str]:
     return {case.result for case in run.cases.values() if _MARK in case.name and case.result != "skipped"}
 
 
-def unseen(git: Git, sides: Sides, benches: Sequence[Bench]) -> list[str]:
+def unseen(git: Git, crossed: CrossedTrees, runners: Sequence[StepRunner]) -> list[str]:
     """The changed code, if the tests give the same results when it is ruined."""
     languages = "|".join(language.files for language in _LANGUAGES)
-    paths = [path for path in sides.source if re.search(languages, path) and text_of(git, sides.head, path)]
-    tree = with_texts(git, sides.head, dict.fromkeys(paths, "this is no program (\n"))
-    for bench in benches if paths else ():
-        run = bench.probe(tree, "the changed files, ruined")
+    paths = [
+        path for path in crossed.source if re.search(languages, path) and text_of(git, crossed.head, path)
+    ]
+    tree = with_texts(git, crossed.head, dict.fromkeys(paths, "this is no program (\n"))
+    for runner in runners if paths else ():
+        run = runner.probe(tree, "the changed files, ruined")
         if (
             not run
             or not (run.green or run.cases)
-            or newly_red(bench.after, run)
-            or vanished(bench.after, run)
+            or newly_red(runner.after, run)
+            or vanished(runner.after, run)
         ):
             return []
-    return paths if benches else []
+    return paths if runners else []

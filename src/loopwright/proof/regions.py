@@ -29,19 +29,19 @@ class Region:
     """A free region can stand at the file's end. A doc belongs to its item, and may be empty."""
 
 
-def swapped(source: str, in_source: Iterable[Region], judge: str, in_judge: Iterable[Region]) -> str:
+def swapped(source: str, in_source: Iterable[Region], other_text: str, in_other: Iterable[Region]) -> str:
     """`source`, with the regions of `judge` in place of its own."""
-    theirs, pieces, at = keyed(in_judge), [], 0
+    theirs, pieces, at = keyed(in_other), [], 0
     for key, region in keyed(in_source).items():
         own, other = source[region.start : region.end], theirs.pop(key, None)
-        text = judge[other.start : other.end] if other else ""
+        text = other_text[other.start : other.end] if other else ""
         if region.kind == "doc" and not (other and re.search(r">>> |```|~~~", own + text)):
             text = own
         pieces += [source[at : region.start], text, "\n" if text[-1:].strip() and own[-1:] == "\n" else ""]
         at = region.end
     whole = "".join([*pieces, source[at:]])
     for region in (region for region in theirs.values() if region.kind == "free"):
-        whole += ("\n" if whole[-1:].strip() else "") + judge[region.start : region.end]
+        whole += ("\n" if whole[-1:].strip() else "") + other_text[region.start : region.end]
     return whole
 
 

@@ -9,7 +9,7 @@ from xml.etree.ElementTree import Element, ParseError
 
 from defusedxml import DefusedXmlException, ElementTree
 
-Result = Literal["passed", "failed", "skipped"]
+ReportedResult = Literal["passed", "failed", "skipped"]
 
 CANNOT_LOAD = re.compile(
     r"ImportError|ModuleNotFoundError|(?:module|type object) '[\w.]+' has no attribute"
@@ -23,11 +23,11 @@ _CARGO_TEST = re.compile(r"(?m)^test (.+?)(?: - should panic| - compile(?: fail)
 
 
 @dataclass(frozen=True)
-class Case:
+class ReportedTest:
     group: str
     """The module, class or suites that hold it."""
     name: str
-    result: Result
+    result: ReportedResult
     file: str = ""
     is_file: bool = False
     """It stands for a whole file, from which the runner heard of no test."""
@@ -40,7 +40,7 @@ class Case:
         return "::".join(filter(None, (self.group, re.sub(r"(?s)(?<=\w)\[.*\]$", "", self.name))))
 
 
-def by_name(cases: Iterable[Case]) -> dict[str, Case]:
+def by_name(cases: Iterable[ReportedTest]) -> dict[str, ReportedTest]:
     """Tests of the same name are numbered, so that one cannot stand in for another."""
     seen: Counter[str] = Counter()
     named = {}
@@ -51,7 +51,7 @@ def by_name(cases: Iterable[Case]) -> dict[str, Case]:
     return named
 
 
-def junit_cases(content: bytes) -> list[Case] | None:
+def junit_cases(content: bytes) -> list[ReportedTest] | None:
     """None if it is no report. Cases are counted one by one, since header totals are unreliable."""
     try:
         return list(_walk(ElementTree.fromstring(content), ()))
@@ -59,7 +59,7 @@ def junit_cases(content: bytes) -> list[Case] | None:
         return None
 
 
-def _walk(element: Element, suites: tuple[str, ...]) -> Iterator[Case]:
+def _walk(element: Element, suites: tuple[str, ...]) -> Iterator[ReportedTest]:
     if element.tag == "testcase":
         yield _case(element, suites)
         return
@@ -68,16 +68,16 @@ def _walk(element: Element, suites: tuple[str, ...]) -> Iterator[Case]:
         yield from _walk(child, inside)
 
 
-def _case(element: Element, suites: tuple[str, ...]) -> Case:
+def _case(element: Element, suites: tuple[str, ...]) -> ReportedTest:
     group, name = element.get("classname", ""), element.get("name", "")
     faults = [child for child in element if child.tag in ("failure", "error")]
     said = " ".join(fault.get("message") or (fault.text or "")[-500:] for fault in faults)
     skip = element.find("skipped")
     # Node calls every class `test`, and reports the failure of a `todo`, which it does not count.
     is_todo = skip is not None and skip.get("type") == "todo"
-    result: Result = "failed" if faults and not is_todo else "passed" if skip is None else "skipped"
+    result: ReportedResult = "failed" if faults and not is_todo else "passed" if skip is None else "skipped"
     is_file = said.startswith("collection failure") or (group == "test" and bool(_SCRIPT.fullmatch(name)))
-    return Case(
+    return ReportedTest(
         "::".join((group, *suites)) if group == "test" else group,
         name,
         result,
@@ -87,7 +87,7 @@ def _case(element: Element, suites: tuple[str, ...]) -> Case:
     )
 
 
-def cargo_cases(output: str) -> list[Case] | None:
+def cargo_cases(output: str) -> list[ReportedTest] | None:
     _, *parts = _CARGO_TARGET.split(output)
     cases = [
         case for target, text in zip(parts[::2], parts[1::2], strict=True) for case in _of(target or "", text)
@@ -95,7 +95,7 @@ def cargo_cases(output: str) -> list[Case] | None:
     return cases if parts else None
 
 
-def _of(target: str, text: str) -> Iterator[Case]:
+def _of(target: str, text: str) -> Iterator[ReportedTest]:
     """A test's own output can come between its name and its result, so the closing lists decide."""
     listing, _, failures = text.partition("\nfailures:\n")
     failed = {line.strip() for line in failures.rpartition("\nfailures:\n")[2].splitlines()}
@@ -104,7 +104,7 @@ def _of(target: str, text: str) -> Iterator[Case]:
     for name, word in sorted(_CARGO_TEST.findall(listing), key=lambda found: _in_order(found[0])):
         has_failed = word == "FAILED" or name in failed
         if has_failed or finished or word in ("ok", "ignored"):
-            yield Case(
+            yield ReportedTest(
                 target,
                 _in_order(name)[0],
                 "failed" if has_failed else "skipped" if word == "ignored" else "passed",

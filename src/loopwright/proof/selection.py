@@ -3,10 +3,10 @@
 import posixpath
 from collections.abc import Iterable
 
-from loopwright.proof.reports import Case
+from loopwright.proof.reports import ReportedTest
 
 
-class Places:
+class FileIndex:
     """The files of a tree, as a runner in `cwd` would name them."""
 
     def __init__(self, paths: Iterable[str], cwd: str) -> None:
@@ -16,7 +16,7 @@ class Places:
             for name in (path, path.removeprefix(f"{self._cwd}/")):
                 self._paths[name] = self._paths[name.removesuffix(".py").replace("/", ".")] = path
 
-    def _find(self, case: Case) -> tuple[str, list[str]]:
+    def _find(self, case: ReportedTest) -> tuple[str, list[str]]:
         """The file, and the classes between it and the test."""
         parts = (case.name if case.is_file else case.group).split(".")
         # Cargo's targets and Node's one class are no files, whatever files have such names.
@@ -25,11 +25,11 @@ class Places:
                 return path, parts[length:]
         return self._paths.get(posixpath.normpath(case.file), ""), []
 
-    def file(self, case: Case) -> str:
+    def file(self, case: ReportedTest) -> str:
         """Empty if the report does not tell."""
         return self._find(case)[0]
 
-    def selector(self, case: Case) -> str:
+    def selector(self, case: ReportedTest) -> str:
         path, classes = self._find(case)
         if not path.endswith(".py"):
             return case.name

@@ -6,8 +6,8 @@ from functools import cached_property
 
 from loopwright.models.config import Config
 from loopwright.models.values import duration
-from loopwright.proof.selection import Places
-from loopwright.proof.verification import StepRun, patience, run_step
+from loopwright.proof.selection import FileIndex
+from loopwright.proof.verification import StepRun, run_step, timeout_after
 from loopwright.workspace.checkout import Checkout
 
 MAX_SELECTED = 50
@@ -44,7 +44,7 @@ class Worktree:
             self.checkout.shell.trusted('rm -rf -- "$@"', *stale)
 
 
-class Bench:
+class StepRunner:
     """One `verify` command."""
 
     def __init__(self, worktree: Worktree, clock: Clock, base: str, baseline: StepRun, head: str) -> None:
@@ -60,13 +60,13 @@ class Bench:
         return self.run(self._head, "the patch")
 
     @cached_property
-    def places(self) -> Places:
+    def files(self) -> FileIndex:
         git = self._worktree.checkout.git
-        return Places({*git.names(self._worktree.checkout.base), *git.names(self._head)}, self.step.cwd)
+        return FileIndex({*git.names(self._worktree.checkout.base), *git.names(self._head)}, self.step.cwd)
 
     @property
-    def patience(self) -> float:
-        return patience(self.before, self.after)
+    def timeout(self) -> float:
+        return timeout_after(self.before, self.after)
 
     def run(self, tree: str, what: str, seconds: float = float("inf")) -> StepRun:
         if tree not in self._runs:
@@ -80,15 +80,15 @@ class Bench:
         if left <= (0 if tests else self.after.seconds):
             return None
         self._worktree.show(tree)
-        run = run_step(self._worktree.checkout, self.step, what, tests, min(left, self.patience))
+        run = run_step(self._worktree.checkout, self.step, what, tests, min(left, self.timeout))
         self._clock.spend(run.seconds)
-        return None if run.done.code is None and left < self.patience else run
+        return None if run.done.code is None and left < self.timeout else run
 
     def selectors(self, run: StepRun, names: Sequence[str]) -> tuple[str, ...]:
         """Empty unless `only` can run them all."""
         if not self.step.only or not all(name in run.cases for name in names):
             return ()
-        selectors = sorted({self.places.selector(run.cases[name]) for name in names})
+        selectors = sorted({self.files.selector(run.cases[name]) for name in names})
         is_usable = all(word and word.isprintable() and not word.startswith("-") for word in selectors)
         return tuple(selectors) if is_usable and len(selectors) <= MAX_SELECTED else ()
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from loopwright.models.values import duration
 from loopwright.models.verify import Verify
 from loopwright.policy.globs import exactly
-from loopwright.proof.reports import Case, Result, by_name, cargo_cases, junit_cases
+from loopwright.proof.reports import ReportedResult, ReportedTest, by_name, cargo_cases, junit_cases
 from loopwright.text.console import printable
 from loopwright.workspace.checkout import Checkout
 from loopwright.workspace.process import Completed
@@ -26,15 +26,15 @@ _TO_THE_END = 'export PYTEST_ADDOPTS="$PYTEST_ADDOPTS --continue-on-collection-e
 class StepRun:
     step: Verify
     done: Completed
-    cases: Mapping[str, Case]
+    cases: Mapping[str, ReportedTest]
     """Empty when there is no report."""
     seconds: float = 0
 
     @property
-    def tests(self) -> dict[str, Result]:
+    def tests(self) -> dict[str, ReportedResult]:
         return {name: case.result for name, case in self.cases.items()}
 
-    def named(self, result: Result) -> set[str]:
+    def named(self, result: ReportedResult) -> set[str]:
         return {name for name, case in self.cases.items() if case.result == result}
 
     @cached_property
@@ -61,7 +61,7 @@ def applies(step: Verify, changed: Sequence[str]) -> bool:
     return not step.paths or any(map(exactly(step.paths), changed))
 
 
-def patience(*runs: StepRun) -> float:
+def timeout_after(*runs: StepRun) -> float:
     """A run that takes longer than this, after those, hangs."""
     return 3 * max(run.seconds for run in runs) + 60
 
@@ -99,7 +99,7 @@ def run_step(
     return StepRun(step, done, by_name(cases or ()), time.monotonic() - started)
 
 
-def _cases(checkout: Checkout, step: Verify, junit: Path) -> list[Case] | None:
+def _cases(checkout: Checkout, step: Verify, junit: Path) -> list[ReportedTest] | None:
     reports = [junit_cases(path.read_bytes()) for path in _reports(checkout, step, junit)]
     return None if None in reports else [case for report in reports for case in report or ()]
 

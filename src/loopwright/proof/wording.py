@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from loopwright.models.evidence import Observation
 from loopwright.proof.hunks import Reverts
-from loopwright.proof.step_runner import Bench
+from loopwright.proof.step_runner import StepRunner
 
 REWRITTEN = "fails as the base wrote it"
 GONE = "no longer runs"
@@ -35,18 +35,18 @@ def changes_to_tests(doubts: Sequence[Observation]) -> list[str]:
     ]
 
 
-def about_runs(benches: Sequence[Bench]) -> Iterator[str]:
-    if not benches:
+def about_runs(runners: Sequence[StepRunner]) -> Iterator[str]:
+    if not runners:
         yield "No `verify` command applies to this patch."
-    for bench in benches:
-        before, after, command = bench.before, bench.after, listed([bench.step.run])
+    for runner in runners:
+        before, after, command = runner.before, runner.after, listed([runner.step.run])
         if still := sorted(before.named("failed") & after.named("failed")):
             yield f"Already failing on the base, and still failing: {listed(still)}."
         elif not before.green and not after.green:
             yield f"{command} fails with and without the patch, so it could hide a new failure."
-        if bench.flaky:
-            yield f"Flaky, so neither proof nor blame: {listed(sorted(bench.flaky))}."
-    if benches and not any(bench.before.cases or bench.after.cases for bench in benches):
+        if runner.flaky:
+            yield f"Flaky, so neither proof nor blame: {listed(sorted(runner.flaky))}."
+    if runners and not any(runner.before.cases or runner.after.cases for runner in runners):
         yield "The evidence is coarser: with only exit codes, a skipped or deleted test goes unseen."
 
 

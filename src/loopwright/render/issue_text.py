@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from loopwright.models.issue_drafts import Criterion, IssueDraft
 from loopwright.render.markdown import defused
-from loopwright.tasks.requirements import Wishes, wishes_in
+from loopwright.tasks.requirements import Requirements, requirements_in
 from loopwright.text.console import printable
 from loopwright.text.visible import visible
 
@@ -53,10 +53,10 @@ def _criterion(criterion: Criterion) -> str:
 
 
 def _is_only_prose(paragraph: str) -> bool:
-    return bool(paragraph) and wishes_in(f"{paragraph}\n\n- below") == Wishes()
+    return bool(paragraph) and requirements_in(f"{paragraph}\n\n- below") == Requirements()
 
 
 def _section(heading: str, items: Iterable[str]) -> list[str]:
-    read = (item for line in items for item in wishes_in(f"## Human checks\n- {line}").human_checks)
+    read = (item for line in items for item in requirements_in(f"## Human checks\n- {line}").human_checks)
     listed = "\n".join(f"- {item}" for item in read)
     return [f"## {heading}", listed] if listed else []

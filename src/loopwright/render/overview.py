@@ -24,7 +24,7 @@ _MOST_LINES = 40
 
 
 @dataclass(frozen=True)
-class Item:
+class ListItem:
     key: str
     text: Markdown
     lines: tuple[Markdown, ...] = ()
@@ -34,8 +34,8 @@ class Item:
 
 def overview(
     state: State, config: Config, now: datetime, apply_command: Callable[[str], str]
-) -> dict[str, list[Item]]:
-    sections: dict[str, list[Item]] = {
+) -> dict[str, list[ListItem]]:
+    sections: dict[str, list[ListItem]] = {
         HIGH: [*_pauses(state), *_schedules(state, now, ended=True)],
         WATCH: [],
         NOISE: [],
@@ -75,7 +75,7 @@ def _in_turn(state: State) -> Iterator[Finding]:
     return (finding for _, finding in sorted(placed, key=lambda each: each[0]))
 
 
-def _merged(found: list[Item], tasks: list[Item]) -> list[Item]:
+def _merged(found: list[ListItem], tasks: list[ListItem]) -> list[ListItem]:
     """Whose turn it is must not drown in a long list of findings."""
     return [*found[:5], *tasks, *found[5:]]
 
@@ -90,58 +90,64 @@ def _lines(lines: list[str]) -> tuple[Markdown, ...]:
     return (*written[:_MOST_LINES], *more)
 
 
-def _pauses(state: State) -> Iterator[Item]:
+def _pauses(state: State) -> Iterator[ListItem]:
     if state.pause_label:
-        yield Item("pause-label", Markdown(f"**Paused:** {inline(levels.pause_on(state, ''))}."))
+        yield ListItem("pause-label", Markdown(f"**Paused:** {inline(levels.pause_on(state, ''))}."))
     for name, pause in state.pauses.items():
         what = "merges nothing" if pause.merging_only else "paused"
         text = f"**{inline(name)}: {what}** since {pause.at:%Y-%m-%d}. {inline(pause.reason)}"
-        yield Item(f"pause.{name}", Markdown(f"{text} To go on: `{levels.resume_command(name)}`"))
+        yield ListItem(f"pause.{name}", Markdown(f"{text} To go on: `{levels.resume_command(name)}`"))
 
 
 def _answer(answered: Answered) -> tuple[Markdown, ...]:
     return _lines([line.strip().lstrip("-*# ") for line in answered.text.splitlines()])
 
 
-def _reports(state: State) -> Iterator[Item]:
+def _reports(state: State) -> Iterator[ListItem]:
     for task_id, record in state.tasks.items():
         if record.task.loop != SCHEDULES and (answered := prompts.last_answer(state, task_id)):
-            when = cadence.shown(answered.at)
+            when = cadence.format_time(answered.at)
             heading = Markdown(f"{inline(record.task.title, 150)} ({when}, written by a model)")
-            yield Item(f"report.{task_id}", heading, _answer(answered))
+            yield ListItem(f"report.{task_id}", heading, _answer(answered))
 
 
-def _schedules(state: State, now: datetime, ended: bool) -> Iterator[Item]:
+def _schedules(state: State, now: datetime, ended: bool) -> Iterator[ListItem]:
     """One that has ended waits among the urgent things, until a person has seen its last word."""
     for each in state.schedules:
         if bool(prompts.end_of(state, each, now)) == ended:
-            text = f"`{each.id}` — {inline(each.title, 150)}: {inline(prompts.standing(state, each, now))}."
+            text = (
+                f"`{each.id}` — {inline(each.title, 150)}: {inline(prompts.status_text(state, each, now))}."
+            )
             if answered := prompts.last_answer(state, each.task_id):
-                text += f" A model's answer of {cadence.shown(answered.at)}:"
-            yield Item(each.key, Markdown(text), _answer(answered) if answered else ())
+                text += f" A model's answer of {cadence.format_time(answered.at)}:"
+            yield ListItem(each.key, Markdown(text), _answer(answered) if answered else ())
 
 
-def _paces(state: State, config: Config, now: datetime) -> Iterator[Item]:
+def _paces(state: State, config: Config, now: datetime) -> Iterator[ListItem]:
     for name, loop in config.loops.items():
         if loop and loop.every == AUTO and (record := state.loops.get(name)):
-            yield Item(f"pace.{name}", inline(f"{name} {cadence.reason_for_pace(record, now)}."))
+            yield ListItem(f"pace.{name}", inline(f"{name} {cadence.reason_for_pace(record, now)}."))
 
 
-def _dismissed(state: State) -> Iterator[Item]:
+def _dismissed(state: State) -> Iterator[ListItem]:
     for key, dismissal in sorted(state.dismissals.items(), key=lambda pair: pair[1].at, reverse=True):
         until = dismissal.until
-        how = f"snoozed until {cadence.shown(until)}" if until else f"dismissed on {dismissal.at:%Y-%m-%d}"
-        yield Item(key, inline(f"{dismissal.subject}: {how}."), stamp=dismissals.stamp_of(dismissal))
+        how = (
+            f"snoozed until {cadence.format_time(until)}"
+            if until
+            else f"dismissed on {dismissal.at:%Y-%m-%d}"
+        )
+        yield ListItem(key, inline(f"{dismissal.subject}: {how}."), stamp=dismissals.stamp_of(dismissal))
 
 
-def _finding(finding: Finding) -> Item:
+def _finding(finding: Finding) -> ListItem:
     text = f"{link(finding.name, finding.url)} — {inline(finding.title, 150)}: {inline(finding.why)}"
-    return Item(finding.key, Markdown(text), _lines(finding.lines))
+    return ListItem(finding.key, Markdown(text), _lines(finding.lines))
 
 
-def _task(record: TaskRecord, turn: str) -> Item:
+def _task(record: TaskRecord, turn: str) -> ListItem:
     task = record.task
-    return Item(
+    return ListItem(
         f"task.{task.id}",
         Markdown(f"{link(task.name, task.url)} — {inline(task.title, 150)}: {turn}".strip()),
     )
@@ -168,11 +174,11 @@ def _turn(
     return f"{link('working', record.claim.lease.run.url if record.claim else None)}. {note}"
 
 
-def _spend(state: State, config: Config, now: datetime) -> list[Item]:
+def _spend(state: State, config: Config, now: datetime) -> list[ListItem]:
     today, caps = budget.day_of(now), config.budget
     items = []
     for key, period, cap in (("day", today, caps.day_usd), ("month", today[:7], caps.month_usd)):
         held = budget.reserved(state, period).usd
         text = f"{period}: {dollars(budget.booked(state, period).usd)} of {dollars(cap)}"
-        items.append(Item(key, Markdown(f"{text}, and {dollars(held)} reserved" if held else text)))
+        items.append(ListItem(key, Markdown(f"{text}, and {dollars(held)} reserved" if held else text)))
     return items

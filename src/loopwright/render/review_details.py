@@ -8,7 +8,7 @@ from typing import Literal
 
 from loopwright.models.state import TaskRecord
 from loopwright.render.pull_body import without_marks
-from loopwright.render.status_screen import Turn, one_line
+from loopwright.render.status_screen import TaskLine, one_line
 from loopwright.text.console import cut, printable
 from loopwright.text.visible import without_invisibles
 
@@ -16,9 +16,9 @@ _CODE_OR_ESCAPE = re.compile(r"`[^`\n]+`|\\([-\\`*\[\]~$|_#=+>.)])|(&(?:amp|lt);
 
 
 @dataclass(frozen=True)
-class Dossier:
+class ReviewDetails:
     record: TaskRecord
-    turn: Turn
+    turn: TaskLine
     warnings: list[str]
     description: str
     """The pull request's, in Markdown."""
@@ -26,17 +26,17 @@ class Dossier:
     diff_of: Literal["pull", "kept-patch"] | None
 
 
-def evidence(dossier: Dossier) -> str:
-    return "\n\n".join(filter(None, _parts(dossier)))
+def evidence(details: ReviewDetails) -> str:
+    return "\n\n".join(filter(None, _parts(details)))
 
 
-def _parts(dossier: Dossier) -> Iterator[str]:
-    record, turn = dossier.record, dossier.turn
+def _parts(details: ReviewDetails) -> Iterator[str]:
+    record, turn = details.record, details.turn
     side = "Your turn." if turn.turn == "you" else "Done." if record.status == "done" else "The loop's turn:"
     yield "\n".join(
         filter(None, [f"{turn.name} {one_line(turn.title, 200)}", f"{side} {turn.next}", turn.url])
     )
-    yield "\n".join(f"Warning: {warning}" for warning in dossier.warnings)
+    yield "\n".join(f"Warning: {warning}" for warning in details.warnings)
     attempts = record.attempts[-3:] if record.status != "review" else []
     for attempt in attempts:
         said = [
@@ -45,7 +45,7 @@ def _parts(dossier: Dossier) -> Iterator[str]:
         ]
         if words := "\n".join(filter(None, said)):
             yield f"Tried ({attempt.outcome}): {cut(words, 2500)}"
-    yield _plain(without_marks(dossier.description))
+    yield _plain(without_marks(details.description))
 
 
 def _plain(markdown: str) -> str:

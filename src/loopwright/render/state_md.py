@@ -13,8 +13,8 @@ from datetime import datetime
 from itertools import pairwise
 
 from loopwright.render.markdown import inline
-from loopwright.render.overview import DISMISSED, HIGH, NOISE, WATCH, Item
-from loopwright.tasks.dismissals import Marked, is_meant_for_the_loop, once_heeded
+from loopwright.render.overview import DISMISSED, HIGH, NOISE, WATCH, ListItem
+from loopwright.tasks.dismissals import Marked, is_meant_for_the_loop, without_commands
 from loopwright.text.decoding import first_unreadable_line
 
 MOST_ITEMS = 50
@@ -46,7 +46,7 @@ class _Notes:
 
 
 @dataclass
-class _Section:
+class _PageSection:
     heading: str
     lines: list[str] = field(default_factory=list)
 
@@ -54,7 +54,7 @@ class _Section:
         return re.sub(r"^\W+", "", " ".join(self.heading.split())).casefold().startswith(name.casefold())
 
 
-def updated(earlier: str, name: str, now: datetime, sections: Mapping[str, Sequence[Item]]) -> str:
+def updated(earlier: str, name: str, now: datetime, sections: Mapping[str, Sequence[ListItem]]) -> str:
     theirs, notes = _read(earlier)
     for title, items in sections.items():
         if items or title in (HIGH, WATCH, NOISE):
@@ -103,12 +103,12 @@ def _marked(bullet: str, key: str, text: str) -> str:
     return f"{bullet}{text} <!-- lw {key} {_digest(text)} -->"
 
 
-def _lines(title: str, items: Sequence[Item], notes: dict[str, _Notes]) -> list[str]:
+def _lines(title: str, items: Sequence[ListItem], notes: dict[str, _Notes]) -> list[str]:
     lines, hidden = [], 0
     for position, item in enumerate(items):
         own = notes.pop(item.key, None) or _Notes(item.text, False, [])
         if own.stamp != item.stamp:
-            own = _Notes(item.text, title == DISMISSED, once_heeded(own.lines))
+            own = _Notes(item.text, title == DISMISSED, without_commands(own.lines))
         if position >= MOST_ITEMS and not own.lines and not own.ticked:
             hidden += 1
             continue
@@ -121,8 +121,8 @@ def _lines(title: str, items: Sequence[Item], notes: dict[str, _Notes]) -> list[
     return lines
 
 
-def _read(text: str) -> tuple[list[_Section], dict[str, _Notes]]:
-    sections = [_Section("")]
+def _read(text: str) -> tuple[list[_PageSection], dict[str, _Notes]]:
+    sections = [_PageSection("")]
     notes: dict[str, _Notes] = {}
     item: _Notes | None = None
     in_fence = False
@@ -136,7 +136,7 @@ def _read(text: str) -> tuple[list[_Section], dict[str, _Notes]]:
         elif item and above.strip() and is_meant_for_the_loop(line):
             item.lines.append(f"  {line}")
         elif re.match(r"##\s", line) and not in_fence:
-            sections.append(_Section(line))
+            sections.append(_PageSection(line))
             item = None
         else:
             in_fence ^= line.startswith(("```", "~~~"))
@@ -168,10 +168,10 @@ def _heading(title: str) -> str:
     return f"## {_HEADINGS.get(title, title)}"
 
 
-def _section(sections: list[_Section], title: str) -> _Section:
+def _section(sections: list[_PageSection], title: str) -> _PageSection:
     found = next((section for section in sections if section.is_named(title)), None)
     if not found:
-        sections.append(found := _Section(_heading(title)))
+        sections.append(found := _PageSection(_heading(title)))
     return found
 
 

@@ -7,12 +7,12 @@ from typing import Literal
 
 from loopwright.render.pages import dollars
 
-MOST_TURNS = 8
+MOST_TASKS = 8
 """On the screen, for each side."""
 
 
 @dataclass(frozen=True)
-class Turn:
+class TaskLine:
     id: str
     name: str
     title: str
@@ -39,11 +39,11 @@ class LoopTime:
 
 
 @dataclass(frozen=True)
-class Standing:
+class StatusReport:
     repository: str
     at: datetime
     pauses: list[str]
-    tasks: list[Turn]
+    tasks: list[TaskLine]
     urgent_findings: int
     spend: dict[str, Spend]
     loops: list[LoopTime]
@@ -54,27 +54,27 @@ def one_line(text: str, limit: int) -> str:
     return line if len(line) <= limit else f"{line[: limit - 1]}…"
 
 
-def screen(standing: Standing, state_md_command: str) -> Iterator[str]:
-    for pause in standing.pauses:
+def screen(report: StatusReport, state_md_command: str) -> Iterator[str]:
+    for pause in report.pauses:
         yield from (one_line(pause, 300), "")
-    yours, loops = ([task for task in standing.tasks if task.turn == side] for side in ("you", "loop"))
+    yours, loops = ([task for task in report.tasks if task.turn == side] for side in ("you", "loop"))
     yield from _side("Your turn", yours) if yours else ("Nothing waits for you.", "")
     yield from _side("The loop's turn", loops) if loops else ()
-    if standing.urgent_findings:
-        yield from (f"High-priority findings: {standing.urgent_findings}. See: {state_md_command}", "")
-    day, month = standing.spend["day"], standing.spend["month"]
+    if report.urgent_findings:
+        yield from (f"High-priority findings: {report.urgent_findings}. See: {state_md_command}", "")
+    day, month = report.spend["day"], report.spend["month"]
     held = f", and {dollars(day.reserved_usd)} reserved" if day.reserved_usd else ""
     yield (
         f"Spent {dollars(day.usd)} of {dollars(day.cap_usd)} today{held}; "
         f"{dollars(month.usd)} of {dollars(month.cap_usd)} this month."
     )
-    width = max((len(loop.name) for loop in standing.loops), default=0)
-    for loop in standing.loops:
-        yield f"{loop.name:<{width}}  {loop.level}  {_when(loop.next_run, standing.at)}"
+    width = max((len(loop.name) for loop in report.loops), default=0)
+    for loop in report.loops:
+        yield f"{loop.name:<{width}}  {loop.level}  {_when(loop.next_run, report.at)}"
 
 
-def _side(heading: str, turns: Sequence[Turn]) -> Iterator[str]:
-    shown = turns[:MOST_TURNS]
+def _side(heading: str, turns: Sequence[TaskLine]) -> Iterator[str]:
+    shown = turns[:MOST_TASKS]
     width = max(len(turn.name) for turn in shown)
     yield heading
     for turn in shown:
@@ -84,18 +84,18 @@ def _side(heading: str, turns: Sequence[Turn]) -> Iterator[str]:
         else:
             yield f"  {turn.name:<{width}}  {title}"
             yield f"  {'':<{width}}  {step}{f'  $ {turn.command}' if turn.command else ''}"
-    if turns[MOST_TURNS:]:
-        yield f"  and {len(turns) - MOST_TURNS} more, which --json lists"
+    if turns[MOST_TASKS:]:
+        yield f"  and {len(turns) - MOST_TASKS} more, which --json lists"
     yield ""
 
 
-def _when(moment: datetime | None, now: datetime) -> str:
-    if moment is None:
+def _when(when: datetime | None, now: datetime) -> str:
+    if when is None:
         return "paused"
-    if moment <= now:
+    if when <= now:
         return "due now"
-    minutes = -int((now - moment).total_seconds() // 60)
+    minutes = -int((now - when).total_seconds() // 60)
     wait = (
         f"{minutes}m" if minutes < 120 else f"{minutes // 60}h" if minutes < 2880 else f"{minutes // 1440}d"
     )
-    return f"due in {wait} ({moment.astimezone(UTC):%a %H:%M} UTC)"
+    return f"due in {wait} ({when.astimezone(UTC):%a %H:%M} UTC)"

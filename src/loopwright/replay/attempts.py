@@ -10,21 +10,21 @@ from loopwright.models.results import Made
 from loopwright.models.tasks import Task
 from loopwright.policy import budget
 from loopwright.policy.gate import decide
-from loopwright.replay.figures import Arm, Played
-from loopwright.replay.hidden_tests import Case, Examiner, Score
+from loopwright.replay.figures import Arm, ScoredAttempt
+from loopwright.replay.hidden_tests import Examiner, ReplayCase, Score
 from loopwright.stages.check import examine
 from loopwright.stages.context import Context
 from loopwright.stages.job import Job
-from loopwright.stages.make.change import change
-from loopwright.stages.submit import errand, errand_task
-from loopwright.tasks.outcome import Findings, judge
-from loopwright.tasks.review import approved_words
+from loopwright.stages.make.change import make_change
+from loopwright.stages.submit import ad_hoc_job, ad_hoc_task
+from loopwright.tasks.outcome import AttemptResults, judge
+from loopwright.tasks.review import approved_text
 from loopwright.workspace.task_changes import authored_changes
 
 
 @dataclass
 class Replay:
-    attempts: list[Played] = field(default_factory=list)
+    attempts: list[ScoredAttempt] = field(default_factory=list)
     usd: float = 0.0
     """With what an attempt spent that came to no score."""
     held: str | None = None
@@ -33,14 +33,16 @@ class Replay:
 
 
 def task_for(title: str = "", body: str = "") -> Task:
-    return errand_task("replay", title, body).replace(kind="change")
+    return ad_hoc_task("replay", title, body).replace(kind="change")
 
 
 def most_usd(config: Config, attempts: int) -> float:
     return budget.rounded(attempts * budget.reservation(config, task_for()).usd)
 
 
-def replay(context: Context, examiner: Examiner, cases: Sequence[Case], arms: Mapping[Arm, str]) -> Replay:
+def replay(
+    context: Context, examiner: Examiner, cases: Sequence[ReplayCase], arms: Mapping[Arm, str]
+) -> Replay:
     """`arms` gives the tree that holds each one's harness. They take turns, so that a stop leaves pairs."""
     done = Replay()
     try:
@@ -50,15 +52,15 @@ def replay(context: Context, examiner: Examiner, cases: Sequence[Case], arms: Ma
                 return replace(done, held=obstacle)
             context.say(f"{task.id}: {case.fix.commit[:8]}, with the {arm} harness")
             # As a trial, it is held to the configuration that was agreed to, and commits no STATE.md to main.
-            with errand(replace(context, trial=examiner.config), task, case.fix.parent) as job:
+            with ad_hoc_job(replace(context, trial=examiner.config), task, case.fix.parent) as job:
                 job.harness = Harness(context.forge.mirror, arms[arm])
                 try:
-                    patch, findings = _attempt(job)
+                    patch, results = _attempt(job)
                 finally:
                     done.usd = budget.rounded(done.usd + job.spent)
             if context.stop.is_set():
                 raise Cancelled
-            done.attempts.append(_played(job, case, arm, findings, examiner.score(case, patch)))
+            done.attempts.append(_played(job, case, arm, results, examiner.score(case, patch)))
     except Cancelled:
         done.held = "it was interrupted"
     except LoopError as error:
@@ -74,23 +76,25 @@ def _obstacle(context: Context, agreed: Config, task: Task) -> str | None:
     return next(budget.shortfalls(context.store.read().state, agreed, task, context.clock()), None)
 
 
-def _attempt(job: Job) -> tuple[bytes, Findings]:
+def _attempt(job: Job) -> tuple[bytes, AttemptResults]:
     claim, mirror = job.claim, job.context.forge.mirror
     made = Made(claim=claim.id, base=claim.base)
-    with job.noting_the_stop():
-        made = change(job, made)
+    with job.recording_stop():
+        made = make_change(job, made)
     made = made.replace(shifts=list(job.shifts), stop=job.stop)
     if not (patch := job.artifacts.patch(made)):
-        return b"", Findings(made)
+        return b"", AttemptResults(made)
     changes = authored_changes(mirror, job.record.task, claim, mirror.apply(claim.base, patch), job.secrets)
     checked = examine(job, made, patch)
-    return patch, Findings(made, checked.replace(stop=job.stop), decide(job.rules.gate, "commit", changes))
+    return patch, AttemptResults(
+        made, checked.replace(stop=job.stop), decide(job.rules.gate, "commit", changes)
+    )
 
 
-def _played(job: Job, case: Case, arm: Arm, findings: Findings, score: Score) -> Played:
-    judgement = judge(findings, job.has("checker"), approved_words(job.record))
-    review = findings.checked.review if findings.checked else None
-    return Played(
+def _played(job: Job, case: ReplayCase, arm: Arm, results: AttemptResults, score: Score) -> ScoredAttempt:
+    judgement = judge(results, job.has("checker"), approved_text(job.record))
+    review = results.checked.review if results.checked else None
+    return ScoredAttempt(
         commit=case.fix.commit,
         arm=arm,
         task=job.record.task.id,

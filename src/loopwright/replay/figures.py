@@ -14,7 +14,7 @@ SIGNIFICANCE = 0.05
 
 
 @dataclass(frozen=True)
-class Played:
+class ScoredAttempt:
     """One attempt at one case."""
 
     commit: str
@@ -55,7 +55,7 @@ class Comparison:
     verdict: Literal["better", "worse", "within noise"]
 
 
-def tally(attempts: Sequence[Played]) -> Tally:
+def tally(attempts: Sequence[ScoredAttempt]) -> Tally:
     wrong = [each for each in attempts if not each.solved]
     solved = len(attempts) - len(wrong)
     return Tally(
@@ -70,7 +70,7 @@ def tally(attempts: Sequence[Played]) -> Tally:
     )
 
 
-def compared(attempts: Sequence[Played]) -> Comparison:
+def compared(attempts: Sequence[ScoredAttempt]) -> Comparison:
     """McNemar's exact test: with no effect, each case that the arms differ on is the toss of a fair coin."""
     before = {each.commit: each.solved for each in attempts if each.arm == "current"}
     moves = [each.solved - before[each.commit] for each in attempts if each.arm == "proposal"]

@@ -11,7 +11,7 @@ from loopwright.proof.baseline import run_baseline
 from loopwright.proof.comparison import EXERCISED, shown_by_new_tests
 from loopwright.proof.crossed_trees import cross
 from loopwright.proof.step_runner import Worktree
-from loopwright.proof.verification import StepRun, patience, run_step
+from loopwright.proof.verification import StepRun, run_step, timeout_after
 from loopwright.replay.past_fixes import Fix, Skipped, as_fix, latest_commits
 from loopwright.workspace.changes import changes_between
 from loopwright.workspace.checkout import Checkout
@@ -22,18 +22,18 @@ from loopwright.workspace.sandbox import require_sandbox
 TRIES_A_CASE = 5
 """The search sets up at most this many commits for each case that is wanted."""
 
-Check = tuple[int, str]
+HiddenTest = tuple[int, str]
 """The position of a `verify` command, and a test's name or the command itself."""
 
 
 @dataclass(frozen=True)
-class Case:
+class ReplayCase:
     fix: Fix
-    deciding: frozenset[Check]
+    deciding: frozenset[HiddenTest]
     """Red on the parent, and green with the true fix."""
-    kept: frozenset[Check]
+    kept: frozenset[HiddenTest]
     """Green both before and after the true fix."""
-    patience: float
+    timeout: float
     """A command that takes longer than this hangs."""
     needs_names: bool
     """Without the fix, tests cannot even load, so a patch must hit on the same new names."""
@@ -51,12 +51,12 @@ class Score:
 
 @dataclass
 class Search:
-    cases: list[Case] = field(default_factory=list)
+    cases: list[ReplayCase] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
     ended: str = "no more commits are in range"
 
 
-def green_in(runs: Sequence[StepRun]) -> frozenset[Check]:
+def green_in(runs: Sequence[StepRun]) -> frozenset[HiddenTest]:
     """A command that reports no tests counts as one."""
     return frozenset(
         (position, name)
@@ -66,14 +66,14 @@ def green_in(runs: Sequence[StepRun]) -> frozenset[Check]:
     )
 
 
-def red_in(runs: Sequence[StepRun], checks: frozenset[Check]) -> frozenset[Check]:
+def red_in(runs: Sequence[StepRun], checks: frozenset[HiddenTest]) -> frozenset[HiddenTest]:
     """A test that is skipped or absent has not passed."""
     return frozenset((position, name) for position, name in checks if runs[position].state(name) != "passed")
 
 
 def deciding_checks(
     parent: Sequence[StepRun], unfixed: Sequence[StepRun], fixed: Sequence[StepRun]
-) -> dict[Check, str]:
+) -> dict[HiddenTest, str]:
     """Each with why it is red. Where some commands report tests, the others are linters and make no case."""
     has_reports = any(run.cases for run in fixed)
     return {
@@ -84,7 +84,7 @@ def deciding_checks(
     }
 
 
-def names_of(checks: frozenset[Check]) -> list[str]:
+def names_of(checks: frozenset[HiddenTest]) -> list[str]:
     return [name for _, name in sorted(checks)]
 
 
@@ -111,16 +111,18 @@ class Examiner:
         for commit in latest_commits(self.git, head, commits):
             if self.stop.is_set():
                 raise Cancelled
-            found: Fix | Case | Skipped = as_fix(self.git, self.config, commit)
+            found: Fix | ReplayCase | Skipped = as_fix(self.git, self.config, commit)
             if isinstance(found, Fix):
                 tried += 1
                 self.say(f"{commit[:8]}: trying `{found.title}`")
                 found = self.validated(found)
                 said = (
-                    f"case {len(search.cases) + 1} of {wanted}" if isinstance(found, Case) else found.reason
+                    f"case {len(search.cases) + 1} of {wanted}"
+                    if isinstance(found, ReplayCase)
+                    else found.reason
                 )
                 self.say(f"{commit[:8]}: {said}")
-            if isinstance(found, Case):
+            if isinstance(found, ReplayCase):
                 search.cases.append(found)
             else:
                 search.skipped.append(found)
@@ -132,7 +134,7 @@ class Examiner:
                 break
         return search
 
-    def validated(self, fix: Fix) -> Case | Skipped:
+    def validated(self, fix: Fix) -> ReplayCase | Skipped:
         try:
             with self._checkout(fix) as checkout:
                 return self._validated(fix, checkout)
@@ -140,33 +142,33 @@ class Examiner:
             detail = error.cause if isinstance(error, LoopError) else str(error)
             return Skipped(fix.commit, "today's set-up does not work on its parent", detail)
 
-    def score(self, case: Case, patch: bytes) -> Score:
+    def score(self, case: ReplayCase, patch: bytes) -> Score:
         tree = self._under_its_tests(case.fix, patch)
         if (key := (case.fix.commit, tree)) not in self._scores:
             self.say(f"{case.fix.commit[:8]}: running the hidden tests")
             self._scores[key] = self._scored(case, tree)
         return self._scores[key]
 
-    def _scored(self, case: Case, tree: str) -> Score:
+    def _scored(self, case: ReplayCase, tree: str) -> Score:
         with self._checkout(case.fix) as checkout:
             checkout.settle_in()
             try:
-                runs = self._run(checkout, tree, case.patience)
+                runs = self._run(checkout, tree, case.timeout)
                 still_red, broken = red_in(runs, case.deciding), red_in(runs, case.kept)
                 if broken and not still_red:
                     # A flaky test elsewhere must not cost the case.
-                    broken = red_in(self._run(checkout, tree, case.patience), broken)
+                    broken = red_in(self._run(checkout, tree, case.timeout), broken)
             except PatchError:
                 still_red, broken = case.deciding, frozenset()
         return Score(names_of(still_red), names_of(broken))
 
-    def _validated(self, fix: Fix, checkout: Checkout) -> Case | Skipped:
+    def _validated(self, fix: Fix, checkout: Checkout) -> ReplayCase | Skipped:
         # As strict as the maker's job, for which a parent that cannot be verified would be trouble.
         parent = run_baseline(checkout, self.config, f"{fix.title}\n{fix.body}")
         fixed = self._run(checkout, fix.commit)
         if not green_in(fixed):
             return Skipped(fix.commit, "nothing passes on the commit itself")
-        limit = patience(*parent, *fixed)
+        limit = timeout_after(*parent, *fixed)
         tree = self._under_its_tests(fix, b"")
         unfixed = self._run(checkout, tree, limit)
         if not (deciding := deciding_checks(parent, unfixed, fixed)):
@@ -176,7 +178,7 @@ class Examiner:
         self._scores[fix.commit, tree] = Score(names_of(steady), [])
         # A test that comes only with the fix's own source or prose is one that no other patch could pass.
         kept = green_in(fixed) & (green_in(parent) | green_in(unfixed))
-        return Case(fix, steady, kept.difference(deciding), limit, EXERCISED in deciding.values())
+        return ReplayCase(fix, steady, kept.difference(deciding), limit, EXERCISED in deciding.values())
 
     def _under_its_tests(self, fix: Fix, patch: bytes) -> str:
         """The patched parent, with every test and test setting as the true fix has it."""

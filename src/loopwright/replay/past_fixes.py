@@ -7,7 +7,7 @@ from loopwright.models.config import Config
 from loopwright.models.gate import Change
 from loopwright.policy.globs import exactly
 from loopwright.policy.manifests import is_manifest
-from loopwright.proof.file_kinds import is_prose, is_test_setting, judge_files
+from loopwright.proof.file_kinds import is_prose, is_test_setting, matcher_for_tests
 from loopwright.text.console import cut, printable
 from loopwright.workspace.changes import changes_between
 from loopwright.workspace.git import EMAIL, Git
@@ -43,7 +43,7 @@ def as_fix(git: Git, config: Config, commit: str) -> Fix | Skipped:
     parents = git.word("rev-parse", f"{commit}^@").split()
     if not parents:
         return Skipped(commit, "has no parent in this clone")
-    if reason := unfit(changes_between(git, parents[0], commit), judge_files(config)):
+    if reason := unfit(changes_between(git, parents[0], commit), matcher_for_tests(config)):
         return Skipped(commit, reason)
     brought = git.fields(
         "log", "-z", "--reverse", "--no-merges", "--format=%ae%n%B", f"{parents[0]}..{commit}"
@@ -65,10 +65,10 @@ def as_fix(git: Git, config: Config, commit: str) -> Fix | Skipped:
     return Fix(commit, parents[0], title, cut(text.removeprefix(title).strip(), _MAX_DESCRIPTION_CHARACTERS))
 
 
-def unfit(changes: Sequence[Change], is_judge: Callable[[str], bool]) -> str | None:
+def unfit(changes: Sequence[Change], is_test: Callable[[str], bool]) -> str | None:
     code = [each for each in changes if not (_is_upkeep(each.path) or is_manifest(each.path))]
-    tests = [each for each in code if is_judge(each.path) and not is_test_setting(each.path)]
-    source = [each for each in code if not (is_judge(each.path) or is_prose(each.path))]
+    tests = [each for each in code if is_test(each.path) and not is_test_setting(each.path)]
+    source = [each for each in code if not (is_test(each.path) or is_prose(each.path))]
     if not source or all(each.status == "D" for each in tests):
         return "does not change both source and tests"
     if sum(each.lines for each in source) > MAX_SOURCE_LINES:

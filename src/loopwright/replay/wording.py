@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from loopwright.render.pages import dollars
 from loopwright.render.tables import Table
-from loopwright.replay.figures import Arm, Played, Tally, compared, tally
+from loopwright.replay.figures import Arm, ScoredAttempt, Tally, compared, tally
 from loopwright.replay.hidden_tests import Search
 from loopwright.replay.past_fixes import Skipped
 from loopwright.text.console import cut
@@ -36,7 +36,7 @@ def about_search(search: Search) -> Iterator[str]:
     yield f"The search ended after {len(search.cases) + len(search.skipped)} commits: {search.ended}."
 
 
-def about_attempts(attempts: Sequence[Played], arms: Sequence[Arm]) -> Iterator[str]:
+def about_attempts(attempts: Sequence[ScoredAttempt], arms: Sequence[Arm]) -> Iterator[str]:
     if not attempts:
         return
     rows = [
@@ -59,7 +59,7 @@ def about_attempts(attempts: Sequence[Played], arms: Sequence[Arm]) -> Iterator[
         )
 
 
-def _score(played: Played) -> str:
+def _score(played: ScoredAttempt) -> str:
     if played.solved:
         return "solved"
     return f"{len(played.still_red)} still red" if played.still_red else f"{len(played.broken)} broken"

@@ -12,7 +12,7 @@ from loopwright.models.loop_names import LoopName
 from loopwright.models.loops import Level, Loop
 from loopwright.models.results import Tokens
 from loopwright.policy.budget import can_spend
-from loopwright.policy.prices import tariff_of
+from loopwright.policy.prices import pricing_of
 
 MONTH = timedelta(days=30)
 LONGEST_MONTH_DAYS = 31
@@ -137,13 +137,13 @@ def _shift_usd(config: Config, role: Role) -> float:
     agent, turns = config.agents.playing(role), TURNS[role]
     if not agent.model:
         return config.budget.task_usd if can_spend(agent, config) else 0.0
-    tariff, added = tariff_of(agent.model, config.prices), READ_A_TURN + WRITTEN_A_TURN
+    pricing, added = pricing_of(agent.model, config.prices), READ_A_TURN + WRITTEN_A_TURN
     opening = Tokens(cache_write=OPENING_TOKENS, output=WRITTEN_A_TURN)
     later = (
         Tokens(cache_read=OPENING_TOKENS + turn * added, cache_write=added, output=WRITTEN_A_TURN)
         for turn in range(turns - 1)
     )
-    return sum(map(tariff.cost, (opening, *later)))
+    return sum(map(pricing.cost, (opening, *later)))
 
 
 def _recorded(name: str, level: Level, ledger: Sequence[LedgerEntry], now: datetime) -> _Work | None:

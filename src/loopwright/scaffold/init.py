@@ -26,7 +26,7 @@ _STOP_THEIRS = "Stop the workflows and `/loop` commands that ran these loops, or
 
 
 @dataclass(frozen=True)
-class Start:
+class InitPlan:
     new: dict[str, bytes]
     kept: list[str]
     ecosystems: list[str]
@@ -37,7 +37,7 @@ class Start:
     adoption: Adoption
 
 
-def plan_start(clone: Clone, level: str, home: Home | None, repo: str | None = None) -> Start:
+def plan_init(clone: Clone, level: str, home: Home | None, repo: str | None = None) -> InitPlan:
     root, caller = clone.root, f"{WORKFLOWS}{caller_name(level)}"
     contents = {name: existing_file(root, name) for name in (CONFIG_FILE, GATE_FILE, caller, ISSUE_FORM)}
     kept = {name: content for name, content in contents.items() if content is not None}
@@ -62,7 +62,7 @@ def plan_start(clone: Clone, level: str, home: Home | None, repo: str | None = N
         *_switching_on(level),
     ]
     ecosystems = [found.ecosystem for found in suggestions]
-    return Start(new, list(kept), ecosystems, steps, repo or config.repo, adoption)
+    return InitPlan(new, list(kept), ecosystems, steps, repo or config.repo, adoption)
 
 
 def write_all(root: Path, files: Mapping[str, bytes]) -> None:

@@ -33,7 +33,7 @@ def examine(job: Job, made: Made, patch: bytes) -> Checked:
     """What was found out before any stop, which `job.stop` then holds."""
     context, claim, mirror = job.context, job.claim, job.context.forge.mirror
     checked = Checked(claim=claim.id, base=claim.base, patch_sha256=made.patch_sha256)
-    with job.noting_the_stop():
+    with job.recording_stop():
         changes = authored_changes(
             mirror, job.record.task, claim, mirror.apply(claim.base, patch), job.secrets
         )
@@ -76,13 +76,15 @@ def _with_criteria(
 def _review(
     job: Job, checkout: Checkout, made: Made, patch: bytes, evidence: Evidence, criteria: Sequence[str]
 ) -> Review:
-    words = review_rules.approved_words(job.record)
+    words = review_rules.approved_text(job.record)
 
     def objection(review: Review, ran: Sequence[str]) -> str | None:
         loose = (
-            review_rules.untied(review, evidence.test_changes, words) if evidence.verdict == "suspect" else []
+            review_rules.unjustified_changes(review, evidence.test_changes, words)
+            if evidence.verdict == "suspect"
+            else []
         )
-        return review_rules.objection(review, ran, criteria, loose)
+        return review_rules.validate_review(review, ran, criteria, loose)
 
     shown = {
         "design": made.design,
@@ -90,7 +92,7 @@ def _review(
         "evidence": evidence,
         "criteria": criteria,
     }
-    review = job.play("checker", Review, checkout, job.claim.usd - made.usd, shown, objection)
-    review = review_rules.grounded(review, job.ran, criteria)
+    review = job.run_agent("checker", Review, checkout, job.claim.usd - made.usd, shown, objection)
+    review = review_rules.keep_supported(review, job.ran, criteria)
     job.say(f"the checker {'approves' if review.approve else 'refuses'}")
     return review

@@ -16,7 +16,7 @@ from loopwright.models.gate import GATE_FILE, Gate
 from loopwright.models.load import load_config, load_gate
 from loopwright.models.state import Run, State
 from loopwright.tasks.claims import Scope
-from loopwright.tasks.lifecycle import Moment
+from loopwright.tasks.lifecycle import RunAt
 from loopwright.text.secrets import Secrets
 from loopwright.workspace.preparation import setup_secrets
 
@@ -59,8 +59,8 @@ class Context:
     def store(self) -> Store:
         return Store(self.forge.mirror)
 
-    def moment(self) -> Moment:
-        return Moment(self.run, self.clock())
+    def run_at(self) -> RunAt:
+        return RunAt(self.run, self.clock())
 
     def rules(self, commit: str | None = None) -> Rules:
         """By default, as the default branch stands now."""
@@ -91,7 +91,7 @@ class Context:
 
 
 @dataclass(frozen=True)
-class Request:
+class RunRequest:
     loop: str | None = None
     issue: int | None = None
     dry_run: bool = False
@@ -124,7 +124,7 @@ class Request:
 
 
 @dataclass(frozen=True)
-class Report:
+class RunReport:
     config: Config
     state: State
     tasks: list[str] = field(default_factory=list)

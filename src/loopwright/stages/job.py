@@ -5,14 +5,14 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
 
-from loopwright.agents.assignment import Assignment, Objection, R, Workplace
-from loopwright.agents.engines import work
+from loopwright.agents.assignment import Assignment, EngineContext, R, Validator
+from loopwright.agents.engines import run_assignment
 from loopwright.agents.harness import Harness
 from loopwright.errors import Cancelled, LoopError, PatchError
 from loopwright.forge.state_branch import Stored
 from loopwright.models.agents import Role
 from loopwright.models.config import Config
-from loopwright.models.results import Shift, StageResult, Stop
+from loopwright.models.results import RoleUsage, StageResult, Stop
 from loopwright.models.state import Claim, TaskRecord
 from loopwright.policy import levels
 from loopwright.policy.budget import STAGE_MINUTES, can_spend
@@ -21,7 +21,7 @@ from loopwright.proof.verification import StepRun, shown
 from loopwright.stages.artifacts import Artifacts
 from loopwright.stages.context import Context
 from loopwright.tasks.claims import live_claim
-from loopwright.tasks.review import approved_words
+from loopwright.tasks.review import approved_text
 from loopwright.workspace.checkout import Checkout
 from loopwright.workspace.preparation import prepared
 
@@ -47,7 +47,7 @@ class Job:
         self.rules = context.rules(claim.rules)
         self.secrets = context.secrets(self.rules.config)
         self.artifacts = Artifacts(context.artifacts, record.task.id)
-        self.shifts: list[Shift] = []
+        self.shifts: list[RoleUsage] = []
         self.ran: list[str] = []
         """The commands of the role that played last."""
         self.stop: Stop | None = None
@@ -75,13 +75,13 @@ class Job:
         return sum(shift.usd for shift in self.shifts)
 
     def say(self, text: str) -> None:
-        is_errand = self.record.status == "done"
-        self.context.say(self.secrets.redact(text if is_errand else f"{self.record.task.name}: {text}"))
+        is_ad_hoc = self.record.status == "done"
+        self.context.say(self.secrets.redact(text if is_ad_hoc else f"{self.record.task.name}: {text}"))
 
     def has(self, role: Role) -> bool:
         return self.rules.config.agents.playing(role).engine != "none"
 
-    def heed_the_switch(self) -> None:
+    def raise_if_paused(self) -> None:
         if self.context.stop.is_set():
             raise Cancelled
         paused = levels.pause_on(self.stored.state, self.record.task.loop)
@@ -89,7 +89,7 @@ class Job:
             raise Stopped(Stop(outcome="cancelled", reason="The loop was paused."))
 
     @contextmanager
-    def noting_the_stop(self) -> Iterator[None]:
+    def recording_stop(self) -> Iterator[None]:
         try:
             yield
         except Stopped as stopped:
@@ -107,7 +107,7 @@ class Job:
     ) -> Iterator[tuple[Checkout, list[StepRun]]]:
         """The base, set up and verified. With `strict`, a broken environment is the loop's trouble."""
         context, config = self.context, config or self.rules.config
-        self.heed_the_switch()
+        self.raise_if_paused()
         # A job is billed by the minute begun.
         seconds = 60 * (min(minutes, STAGE_MINUTES) - 1) - (time.monotonic() - self._started)
         if config.setup or config.verify:
@@ -124,27 +124,27 @@ class Job:
                     self.say,
                 )
                 checkout = stack.enter_context(ready)
-                baseline = run_baseline(checkout, config, approved_words(self.record) if strict else None)
+                baseline = run_baseline(checkout, config, approved_text(self.record) if strict else None)
             except PatchError as error:
                 # No agent has touched anything yet.
                 raise LoopError(f"The checkout cannot be used: {error}", "Mend what is named.") from None
             yield checkout, baseline
 
     @contextmanager
-    def reading_room(self) -> Iterator[Checkout]:
+    def read_only_checkout(self) -> Iterator[Checkout]:
         """The base as it is, for a role that only reads."""
         bare = self.rules.config.replace(setup=[], setup_secrets=[], services=[], verify=[])
         with self.workspace(self.claim.minutes - 1, bare) as (checkout, _):
             yield checkout
 
-    def play(
+    def run_agent(
         self,
         role: Role,
         reply: type[R],
         checkout: Checkout,
         usd: float,
         shown_to_it: Mapping[str, object] | None = None,
-        objection: Objection[R] = lambda *_: None,
+        validator: Validator[R] = lambda *_: None,
         instructions: str | None = None,
     ) -> R:
         """`instructions` names a prompt other than the role's own."""
@@ -160,8 +160,8 @@ class Job:
             **(shown_to_it or {}),
         }
         system, prompt = (self.harness.render(name, **values) for name in (instructions or role, "task"))
-        assignment = Assignment(role, config.agents.playing(role), system, prompt, reply, usd, objection)
-        place = Workplace(
+        assignment = Assignment(role, config.agents.playing(role), system, prompt, reply, usd, validator)
+        engine_context = EngineContext(
             checkout,
             config,
             self.context.environ,
@@ -170,18 +170,18 @@ class Job:
         )
         self.say(f"the {role} starts")
         try:
-            worked = work(assignment, place)
+            outcome = run_assignment(assignment, engine_context)
         except Cancelled:
             # An engine that is cut off before it has reported may have spent all that it was given.
             unknown = usd if can_spend(assignment.agent, config) else 0.0
-            self.shifts.append(Shift(role=role, engine=assignment.agent.engine, usd=unknown))
+            self.shifts.append(RoleUsage(role=role, engine=assignment.agent.engine, usd=unknown))
             raise
-        self.shifts.append(worked.shift)
-        self.ran = list(worked.ran)
-        if isinstance(worked.result, Stop):
+        self.shifts.append(outcome.shift)
+        self.ran = list(outcome.ran)
+        if isinstance(outcome.result, Stop):
             self._trouble = EngineTrouble
-            raise Stopped(worked.result)
-        return worked.result
+            raise Stopped(outcome.result)
+        return outcome.result
 
     def finish(self, result: StageResult) -> None:
         """Trouble is raised once it is on record, so that the job is red and settle still knows the spend."""

@@ -10,7 +10,7 @@ from loopwright.errors import LoopError
 from loopwright.models.config import Config
 from loopwright.models.tasks import Task
 from loopwright.stages.check import check
-from loopwright.stages.context import Context, Report, Request
+from loopwright.stages.context import Context, RunReport, RunRequest
 from loopwright.stages.job import EngineTrouble
 from loopwright.stages.make import make
 from loopwright.stages.plan import plan
@@ -18,7 +18,7 @@ from loopwright.stages.settle import settle
 from loopwright.workspace.sandbox import require_sandbox
 
 
-def run(context_of_tick: Callable[[int], Context], request: Request) -> Report:
+def run(context_of_tick: Callable[[int], Context], request: RunRequest) -> RunReport:
     events: list[str] = []
     errors: list[LoopError] = []
     for tick in count():
@@ -30,7 +30,7 @@ def run(context_of_tick: Callable[[int], Context], request: Request) -> Report:
     return replace(report, events=events, errors=errors)
 
 
-def _tick(context: Context, request: Request) -> Report:
+def _tick(context: Context, request: RunRequest) -> RunReport:
     def require_means(config: Config, tasks: list[Task]) -> None:
         require_engines(config, context.environ, [role for task in tasks for role in task.roles])
         if config.sandbox != "none":

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from loopwright.errors import LoopError
-from loopwright.forge.state_branch import Edit, Stored, Update, swap
+from loopwright.forge.state_branch import FileEdit, StateUpdate, Stored, swap
 from loopwright.models.config import Config
-from loopwright.models.forge_actions import Deed
+from loopwright.models.forge_actions import ForgeAction
 from loopwright.models.ledger import LedgerEntry
 from loopwright.models.paths import STATE_MD
 from loopwright.models.state import State
@@ -15,10 +15,10 @@ from loopwright.render.overview import overview
 from loopwright.stages.context import Context
 
 
-def record(context: Context, config: Config, decide: Callable[[Stored], Update | None]) -> State:
+def commit_state(context: Context, config: Config, decide: Callable[[Stored], StateUpdate | None]) -> State:
     changed = False
 
-    def with_page(stored: Stored) -> Update | None:
+    def with_page(stored: Stored) -> StateUpdate | None:
         nonlocal changed
         update = decide(stored)
         changed = update is not None
@@ -27,13 +27,13 @@ def record(context: Context, config: Config, decide: Callable[[Stored], Update |
         return replace(update, edits={**update.edits, STATE_MD: _page(context, config, update.state)})
 
     state = context.store.update(with_page)
-    at_rest = not any(record.delivery for record in state.tasks.values())
+    at_rest = not any(commit_state.delivery for commit_state in state.tasks.values())
     if changed and at_rest and config.state_md == "default-branch" and not context.trial:
         _commit_to_default_branch(context, _page(context, config, state))
     return state
 
 
-def _page(context: Context, config: Config, state: State) -> Edit:
+def _page(context: Context, config: Config, state: State) -> FileEdit:
     def edit(earlier: bytes | None) -> bytes:
         now, mirror = context.clock(), context.forge.mirror
         # The first page starts from the one that people already keep.
@@ -47,7 +47,7 @@ def _page(context: Context, config: Config, state: State) -> Edit:
     return edit
 
 
-def _commit_to_default_branch(context: Context, page: Edit) -> None:
+def _commit_to_default_branch(context: Context, page: FileEdit) -> None:
     mirror = context.forge.mirror
 
     def next_commit(tip: str | None) -> str | None:
@@ -58,7 +58,7 @@ def _commit_to_default_branch(context: Context, page: Edit) -> None:
 
 
 @dataclass
-class Draft:
+class Transaction:
     """The state commit that a stage is putting together."""
 
     state: State
@@ -66,5 +66,5 @@ class Draft:
     patches: dict[str, bytes] = field(default_factory=dict)
     events: list[str] = field(default_factory=list)
     errors: list[LoopError] = field(default_factory=list)
-    deeds: list[Deed] = field(default_factory=list)
+    actions: list[ForgeAction] = field(default_factory=list)
     files: dict[str, bytes] = field(default_factory=dict)

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from loopwright.models.evidence import Evidence
-from loopwright.models.facts import Check, News, PullView
+from loopwright.models.facts import Check, PullView, TaskUpdates
 from loopwright.models.gate import GateDecision
 from loopwright.models.pulls import Pull
 from loopwright.models.state import TaskRecord
 from loopwright.policy.manifests import is_manifest
 
 MOST_REFRESHES = 5
-PATIENCE = timedelta(days=1)
+RETRY_DELAY = timedelta(days=1)
 _ON_THE_LAST_ATTEMPT = "it succeeded only on the last of its attempts"
 _HOLD_LABEL = re.compile(
     r"(?i)(?<![a-z])(?:hold|(?:not?|don\W?t|do_?not)[\W_]*(?:auto[\W_]*)?merge|dnm|wip|blocked"
@@ -66,11 +66,11 @@ def missing(pull: Pull, view: PullView, terms: Terms, waited: timedelta) -> list
     ]
 
 
-def objections(record: TaskRecord, news: News) -> Iterator[str]:
+def objections(record: TaskRecord, updates: TaskUpdates) -> Iterator[str]:
     """What people have said or done around the task, once `record` has heard the news."""
-    if news.is_withdrawn:
+    if updates.is_withdrawn:
         yield "its issue is closed"
-    if news.is_partial:
+    if updates.is_partial:
         yield "it has more comments than are read, so a person must merge it"
     if record.held_by:
         yield f"a comment by {record.held_by} holds it, so a person must merge it"
@@ -78,7 +78,7 @@ def objections(record: TaskRecord, news: News) -> Iterator[str]:
 
 def may_try(pull: Pull, now: datetime) -> bool:
     """A merge that GitHub refused is tried once a day, so that waiting is quiet."""
-    return not pull.merge_tried or now - pull.merge_tried >= PATIENCE
+    return not pull.merge_tried or now - pull.merge_tried >= RETRY_DELAY
 
 
 def _from_the_proof(pull: Pull, view: PullView, terms: Terms) -> Iterator[str]:
@@ -107,7 +107,7 @@ def _from_policy(terms: Terms) -> Iterator[str]:
 
 
 def _from_checks(checks: Sequence[Check], required: Sequence[str], waited: timedelta) -> Iterator[str]:
-    overdue = ", for over a day" if waited >= PATIENCE else ""
+    overdue = ", for over a day" if waited >= RETRY_DELAY else ""
     wording = {
         "failed": "failed",
         "cancelled": "was cancelled",

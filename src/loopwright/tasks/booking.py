@@ -2,12 +2,12 @@
 
 from loopwright.models.config import Config
 from loopwright.models.ledger import LedgerEntry
-from loopwright.models.pulls import Intent
+from loopwright.models.pulls import Publication
 from loopwright.models.state import Attempt, Claim, State, TaskRecord
 from loopwright.policy import budget
 from loopwright.tasks import breaker
-from loopwright.tasks.lifecycle import Moment
-from loopwright.tasks.outcome import Findings, Judgement, charge
+from loopwright.tasks.lifecycle import RunAt
+from loopwright.tasks.outcome import AttemptResults, Judgement, charge
 
 _REMEMBERED_CHARACTERS = 4000
 
@@ -16,16 +16,16 @@ def close_claim(
     state: State,
     record: TaskRecord,
     claim: Claim,
-    findings: Findings,
+    results: AttemptResults,
     judgement: Judgement,
-    intent: Intent | None,
+    intent: Publication | None,
     config: Config,
-    moment: Moment,
+    run_at: RunAt,
 ) -> tuple[State, LedgerEntry]:
-    spent, made, checked = charge(claim, findings), findings.made, findings.checked
+    spent, made, checked = charge(claim, results), results.made, results.checked
     is_an_error = judgement.outcome in ("failed", "suspect")
     attempt = Attempt(
-        at=moment.now,
+        at=run_at.now,
         outcome=judgement.outcome,
         reason=judgement.reason[:_REMEMBERED_CHARACTERS],
         detail=_ends_of(judgement.detail),
@@ -35,7 +35,7 @@ def close_claim(
         failure=breaker.failure_digest(judgement.detail) if is_an_error and judgement.detail else None,
         run_url=claim.lease.run.url,
     )
-    entry = moment.entry(
+    entry = run_at.entry(
         record.task,
         "attempt",
         claim=claim.id,
@@ -52,13 +52,13 @@ def close_claim(
         base=claim.base,
         patch_sha256=attempt.patch_sha256,
         verdict=checked.evidence.verdict if checked and checked.evidence else None,
-        gate=findings.gate.trigger if findings.gate else None,
+        gate=results.gate.trigger if results.gate else None,
     )
     record = record.replace(claim=None, usd=budget.rounded(record.usd + spent.usd))
     if not claim.trial:
-        record = _next(record, attempt, findings, intent, config, moment)
+        record = _next(record, attempt, results, intent, config, run_at)
         state = breaker.tally(
-            state, record.task.loop, attempt.outcome, record.status == "blocked", moment.now
+            state, record.task.loop, attempt.outcome, record.status == "blocked", run_at.now
         )
     state = (
         state.without(record.task.id)
@@ -81,29 +81,29 @@ def _is_being_refreshed(record: TaskRecord) -> bool:
 def _next(
     record: TaskRecord,
     attempt: Attempt,
-    findings: Findings,
-    intent: Intent | None,
+    results: AttemptResults,
+    intent: Publication | None,
     config: Config,
-    moment: Moment,
+    run_at: RunAt,
 ) -> TaskRecord:
-    made, outcome = findings.made, attempt.outcome
-    if made and findings.gate:
+    made, outcome = results.made, attempt.outcome
+    if made and results.gate:
         record = record.replace(design=made.design, summary=made.summary)
     if outcome not in breaker.LEAVES_NO_MARK:
         record = record.replace(attempts=[*record.attempts, attempt])
     if outcome == "answered" and made and made.answer:
         choices = [choice for choice in made.answer.choices if choice in record.task.choices]
-        return moment.move(record, "done", "Answered.", answer=made.answer.replace(choices=choices))
+        return run_at.move(record, "done", "Answered.", answer=made.answer.replace(choices=choices))
     if intent:
-        return moment.move(record, "working", "Checked, and to be published.", intent=intent, patch_kept=True)
+        return run_at.move(record, "working", "Checked, and to be published.", intent=intent, patch_kept=True)
     if outcome in ("lost", *breaker.LEAVES_NO_MARK):
         # A patch that is paid for and only lacks its check is proven again, not made again.
-        record = record.replace(step="reprove", patch_kept=True) if findings.gate else record
+        record = record.replace(step="reprove", patch_kept=True) if results.gate else record
     elif outcome != "conflicted" or not _is_being_refreshed(record):
         step = "rework" if record.open_pull and record.step != "design" else "design"
         record = record.replace(step=step, patch_kept=outcome in ("escalated", "conflicted"))
     if outcome not in breaker.LEAVES_NO_MARK and (
         reason := breaker.reason_to_block(record.attempts, config.attempts)
     ):
-        return moment.move(record, "blocked", reason)
-    return moment.move(record, "queued", attempt.reason)
+        return run_at.move(record, "blocked", reason)
+    return run_at.move(record, "queued", attempt.reason)

@@ -9,8 +9,8 @@ from loopwright.models.state import Claim, Run, State, TaskRecord
 from loopwright.models.tasks import Task
 from loopwright.policy import budget, levels
 from loopwright.policy.globs import normal_path
-from loopwright.tasks.lifecycle import Moment, is_free
-from loopwright.tasks.requirements import wishes_in
+from loopwright.tasks.lifecycle import RunAt, is_free
+from loopwright.tasks.requirements import requirements_in
 
 STAGE_TIME = timedelta(minutes=budget.STAGE_MINUTES)
 
@@ -27,7 +27,7 @@ class Scope:
 
 
 @dataclass(frozen=True)
-class Start:
+class StartPoint:
     """The commits that an attempt starts from."""
 
     rules: str
@@ -51,9 +51,9 @@ def _obstacles(state: State, config: Config, record: TaskRecord, now: datetime) 
         if sum(1 for _ in waiting) >= config.budget.open_pulls:
             yield f"budget.open_pulls ({config.budget.open_pulls}) is reached until a pull request is closed"
     yield from budget.shortfalls(state, config, record.task, now)
-    mine = wishes_in(record.task.body).paths
+    mine = requirements_in(record.task.body).paths
     for other in at_work if mine else ():
-        if any(_overlap(one, two) for two in wishes_in(other.body).paths for one in mine):
+        if any(_overlap(one, two) for two in requirements_in(other.body).paths for one in mine):
             yield f"{other.name} is at work on the same paths"
 
 
@@ -80,19 +80,19 @@ def ready(state: State, scope: Scope, run: Run) -> list[TaskRecord]:
 
 
 def new_claim(
-    state: State, config: Config, task: Task, start: Start, moment: Moment, sharers: int = 1
+    state: State, config: Config, task: Task, start: StartPoint, run_at: RunAt, sharers: int = 1
 ) -> Claim:
     money = budget.reservation(config, task)
     return Claim(
-        id=f"{moment.run.id}.{moment.run.attempt}.{task.id}",
-        lease=moment.lease,
-        at=moment.now,
+        id=f"{run_at.run.id}.{run_at.run.attempt}.{task.id}",
+        lease=run_at.lease,
+        at=run_at.now,
         rules=start.rules,
         base=start.base,
         onto=start.onto,
         usd=money.usd,
         checker_usd=money.checker_usd,
-        minutes=budget.minutes_for(state, config, moment.now, sharers),
+        minutes=budget.minutes_for(state, config, run_at.now, sharers),
     )
 
 

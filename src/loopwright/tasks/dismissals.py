@@ -9,7 +9,7 @@ from datetime import UTC, date, datetime, time, timedelta
 from loopwright.models.findings import Dismissal, Finding
 from loopwright.models.state import Run, State
 from loopwright.models.validation import closest
-from loopwright.policy.schedule.phrases import span
+from loopwright.policy.schedule.phrases import parse_duration
 from loopwright.tasks.lifecycle import is_free
 
 MOST_DISMISSALS = 500
@@ -37,7 +37,7 @@ class Marked:
 def stamp_of(dismissal: Dismissal | None) -> str:
     if not dismissal:
         return ""
-    times = [int(moment.timestamp()) for moment in (dismissal.at, dismissal.until) if moment]
+    times = [int(when.timestamp()) for when in (dismissal.at, dismissal.until) if when]
     return f"{zlib.crc32(repr(times).encode()):08x}"
 
 
@@ -52,7 +52,7 @@ def is_meant_for_the_loop(note: str) -> bool:
     return bool(first and closest(first[0], ("dismiss", "snooze"), _NEAR_MISS))
 
 
-def once_heeded(notes: Iterable[str]) -> list[str]:
+def without_commands(notes: Iterable[str]) -> list[str]:
     """Commands go, so that none is obeyed twice. The reason given with one stays."""
     kept = []
     for note in notes:
@@ -71,7 +71,11 @@ def _until(note: str, now: datetime) -> datetime | None:
         return None
     try:
         day = re.fullmatch(r"(?:until |till )?(\d{4})[-/.](\d\d?)[-/.](\d\d?)", when)
-        until = datetime.combine(date(*map(int, day.groups())), time(), UTC) if day else now + span(when)
+        until = (
+            datetime.combine(date(*map(int, day.groups())), time(), UTC)
+            if day
+            else now + parse_duration(when)
+        )
     except ValueError:
         raise ValueError(_FORMS) from None
     if until <= now:
@@ -83,7 +87,7 @@ def _found(state: State) -> dict[str, Finding]:
     return {each.key: each for loop in state.loops.values() for each in (*loop.dismissed, *loop.findings)}
 
 
-def heed(state: State, page: Mapping[str, Marked], now: datetime) -> tuple[State, list[Finding]]:
+def apply_marks(state: State, page: Mapping[str, Marked], now: datetime) -> tuple[State, list[Finding]]:
     """The state with the page's wishes in it, and an answer to each note that could not be followed."""
     found, dismissals = _found(state), dict(state.dismissals)
     subjects = {key: each.subject for key, each in dismissals.items()}
@@ -106,7 +110,7 @@ def heed(state: State, page: Mapping[str, Marked], now: datetime) -> tuple[State
         except ValueError as error:
             answers.append(_answer(key, subject, notes[-1], str(error)))
     lasting = {key: each for key, each in dismissals.items() if not each.until or each.until > now}
-    return sorted_out(state.replace(dismissals=lasting)), answers
+    return separate_dismissed(state.replace(dismissals=lasting)), answers
 
 
 def _no_finding(key: str, notes: Sequence[str]) -> Iterator[Finding]:
@@ -126,7 +130,7 @@ def _answer(key: str, subject: str, note: str, advice: str) -> Finding:
     return Finding(key=key, rank="high", name="Your note", title=subject, why=why)
 
 
-def sorted_out(state: State) -> State:
+def separate_dismissed(state: State) -> State:
     """Set each loop's dismissed findings apart, so that nothing which reads findings shows them."""
     loops = {}
     for name, loop in state.loops.items():
@@ -147,7 +151,7 @@ def without_dismissed_tasks(state: State, run: Run) -> State:
     return state
 
 
-def forgetting(state: State, now: datetime) -> State:
+def expire_dismissals(state: State, now: datetime) -> State:
     """Past the limit, those whose findings have been gone longest go first, and then the oldest."""
     found = _found(state)
     dated = {
@@ -156,4 +160,4 @@ def forgetting(state: State, now: datetime) -> State:
     }
     recent = (key for key, each in dated.items() if each.until or now - (each.gone or now) < REMEMBERED)
     kept = sorted(recent, key=lambda key: (key in found, dated[key].gone or dated[key].at))[-MOST_DISMISSALS:]
-    return sorted_out(state.replace(dismissals={key: dated[key] for key in kept}))
+    return separate_dismissed(state.replace(dismissals={key: dated[key] for key in kept}))

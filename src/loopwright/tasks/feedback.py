@@ -4,12 +4,12 @@ import re
 from collections.abc import Sequence
 from datetime import timedelta
 
-from loopwright.models.facts import News, PullView, Ticket
+from loopwright.models.facts import PullView, TaskUpdates, Ticket
 from loopwright.models.ledger import LedgerEntry
-from loopwright.models.pulls import Landed, Pull
+from loopwright.models.pulls import Pull, RecentMerge
 from loopwright.models.state import Pause, State, TaskRecord
 from loopwright.models.tasks import Remark
-from loopwright.tasks.lifecycle import Moment, admits, is_unstarted, next_round
+from loopwright.tasks.lifecycle import RunAt, admits, is_unstarted, next_round
 
 MOST_LOOP_ROUNDS = 2
 MOST_ROUNDS = 10
@@ -67,16 +67,16 @@ def is_relabelled_in_vain(record: TaskRecord | None, ticket: Ticket) -> bool:
     return ticket.approval != record.task.approval and ticket.body != record.task.body
 
 
-def hear(record: TaskRecord, news: News, moment: Moment) -> TaskRecord:
-    holders = (remark.author for remark in news.remarks if _holds(remark, bool(record.open_pull)))
-    record = record.replace(heard=[*record.heard, *news.read], held_by=next(holders, record.held_by))
-    asking = [remark for remark in news.remarks if asks_for_work(remark, record.status == "blocked")]
-    if asking and news.body is not None:
-        record = record.replace(task=record.task.replace(body=news.body))
-    return steer(record, asking, moment)
+def read_comments(record: TaskRecord, updates: TaskUpdates, run_at: RunAt) -> TaskRecord:
+    holders = (remark.author for remark in updates.remarks if _holds(remark, bool(record.open_pull)))
+    record = record.replace(heard=[*record.heard, *updates.read], held_by=next(holders, record.held_by))
+    asking = [remark for remark in updates.remarks if asks_for_work(remark, record.status == "blocked")]
+    if asking and updates.body is not None:
+        record = record.replace(task=record.task.replace(body=updates.body))
+    return requeue(record, asking, run_at)
 
 
-def nudge(record: TaskRecord, remark: Remark, moment: Moment) -> TaskRecord:
+def add_automatic_feedback(record: TaskRecord, remark: Remark, run_at: RunAt) -> TaskRecord:
     """A loop's remark on our own pull request. Loops cannot keep a task going between them."""
     by_people = [each.round for each in record.remarks if not each.by_loop]
     in_a_row = {
@@ -84,34 +84,34 @@ def nudge(record: TaskRecord, remark: Remark, moment: Moment) -> TaskRecord:
     }
     if record.status != "review" or remark.id in record.heard or len(in_a_row) >= MOST_LOOP_ROUNDS:
         return record
-    return steer(record.replace(heard=[*record.heard, remark.id]), [remark.replace(by_loop=True)], moment)
+    return requeue(record.replace(heard=[*record.heard, remark.id]), [remark.replace(by_loop=True)], run_at)
 
 
-def steer(record: TaskRecord, remarks: Sequence[Remark], moment: Moment) -> TaskRecord:
+def requeue(record: TaskRecord, remarks: Sequence[Remark], run_at: RunAt) -> TaskRecord:
     if not remarks:
         return record
     awaits_design = record.status == "queued" and record.step == "design"
     redesign = awaits_design or not record.open_pull or any(remark.on == "issue" for remark in remarks)
     if not is_unstarted(record) and is_out_of_rounds(record):
         number = record.round + 1
-        record = moment.move(
+        record = run_at.move(
             record, "blocked", f"It has had {MOST_ROUNDS} rounds, so comments start no more."
         )
     else:
-        record = next_round(record, moment, f"Taking up what {remarks[-1].author} wrote.")
+        record = next_round(record, run_at, f"Taking up what {remarks[-1].author} wrote.")
         number = record.round
     all_remarks = [*record.remarks, *(remark.replace(round=number) for remark in remarks)]
     return record.replace(step="design" if redesign else "rework", remarks=all_remarks[-MOST_REMARKS:])
 
 
 def end_pull(
-    state: State, record: TaskRecord, pull: Pull, news: News, moment: Moment
+    state: State, record: TaskRecord, pull: Pull, updates: TaskUpdates, run_at: RunAt
 ) -> tuple[State, LedgerEntry]:
     """Merged by anyone, the task is done. Closed unmerged is a no, and it is not made again."""
-    view, task = news.pull, record.task
+    view, task = updates.pull, record.task
     assert view and view.state != "open"
     merged, auto = view.state == "merged", view.state == "merged" and pull.merge_due
-    said = [f"{remark.author}: {remark.text}" for remark in news.remarks if not remark.approves]
+    said = [f"{remark.author}: {remark.text}" for remark in updates.remarks if not remark.approves]
     reason = said[-1][:1000] if said and not merged else ""
     note = (
         f"Merged{' by the loop' * auto}."
@@ -122,14 +122,14 @@ def end_pull(
     ended = pull.replace(
         state=view.state, commit=view.head if merged else pull.commit, missing=[], merge_due=False
     )
-    heard = [*record.heard, *news.read]
+    heard = [*record.heard, *updates.read]
     record = record.replace(pull=ended, heard=heard, intent=None, patch_kept=False)
     # Once work on a new approval has begun, the closing is a no to that as well.
     is_asked_anew = not merged and task.approval != pull.approval and is_unstarted(record)
-    state = state.with_record(record if is_asked_anew else moment.move(record, "done", note))
+    state = state.with_record(record if is_asked_anew else run_at.move(record, "done", note))
     if merged and view.merge_commit:
-        state = state.replace(landed=[*state.landed, _landed(record, pull, view, moment, auto)])
-    entry = moment.entry(
+        state = state.replace(landed=[*state.landed, _landed(record, pull, view, run_at, auto)])
+    entry = run_at.entry(
         task,
         view.state,
         reason=reason,
@@ -142,21 +142,21 @@ def end_pull(
     return state, entry
 
 
-def _landed(record: TaskRecord, pull: Pull, view: PullView, moment: Moment, auto: bool) -> Landed:
+def _landed(record: TaskRecord, pull: Pull, view: PullView, run_at: RunAt, auto: bool) -> RecentMerge:
     task = record.task
-    return Landed(
+    return RecentMerge(
         task=task.id,
         loop=task.loop,
         title=task.title,
         commit=view.merge_commit or pull.commit,
         number=pull.number,
         url=pull.url,
-        at=moment.now,
+        at=run_at.now,
         auto=auto,
     )
 
 
-def notice_reverts(state: State, messages: str, moment: Moment) -> tuple[State, list[LedgerEntry]]:
+def notice_reverts(state: State, messages: str, run_at: RunAt) -> tuple[State, list[LedgerEntry]]:
     """`messages` are those of the default branch's recent commits, as git and GitHub word a revert."""
     commits = re.findall(r"This reverts commit ([0-9a-f]{7,})", messages)
     numbers = re.findall(
@@ -166,11 +166,11 @@ def notice_reverts(state: State, messages: str, moment: Moment) -> tuple[State, 
     entries, kept, pauses = [], [], dict(state.pauses)
     for landed in state.landed:
         if landed.number not in reverted and not landed.commit.startswith(tuple(commits)):
-            kept += [landed] if moment.now - landed.at < REVERT_WATCH else []
+            kept += [landed] if run_at.now - landed.at < REVERT_WATCH else []
             continue
         about = landed.model_dump(include={"task", "loop", "title", "commit", "auto"})
-        entries.append(LedgerEntry(at=moment.now, event="reverted", run=moment.run, pull=landed.url, **about))
+        entries.append(LedgerEntry(at=run_at.now, event="reverted", run=run_at.run, pull=landed.url, **about))
         if landed.auto:
             reason = f"A change that it merged was reverted: {landed.title}."
-            pauses.setdefault(landed.loop, Pause(at=moment.now, reason=reason, merging_only=True))
+            pauses.setdefault(landed.loop, Pause(at=run_at.now, reason=reason, merging_only=True))
     return state.replace(landed=kept, pauses=pauses), entries

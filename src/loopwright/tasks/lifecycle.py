@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
-from loopwright.models.ledger import Event, LedgerEntry
+from loopwright.models.ledger import LedgerEntry, LedgerEvent
 from loopwright.models.state import Lease, Run, State, Status, TaskRecord
 from loopwright.models.tasks import Task
 
@@ -14,7 +14,7 @@ LEASE = timedelta(hours=5)
 
 
 @dataclass(frozen=True)
-class Moment:
+class RunAt:
     """Which run is deciding, and when."""
 
     run: Run
@@ -28,7 +28,7 @@ class Moment:
         """A change of status is owed to the forge until the run that made it has delivered it."""
         return record.replace(status=status, note=note, since=self.now, delivery=self.lease, **changes)
 
-    def entry(self, task: Task, event: Event, **details: Any) -> LedgerEntry:
+    def entry(self, task: Task, event: LedgerEvent, **details: Any) -> LedgerEntry:
         return LedgerEntry(
             at=self.now,
             event=event,
@@ -66,32 +66,32 @@ def admits(record: TaskRecord | None, approval: str) -> bool:
     return not is_busy(record) and not own_label and record.task.approval != approval
 
 
-def take_in(state: State, tasks: Iterable[Task], moment: Moment) -> State:
+def take_in(state: State, tasks: Iterable[Task], run_at: RunAt) -> State:
     """Loops that find the same problem give it the same id, and it stays with the first of them."""
     records = dict(state.tasks)
     for task in tasks:
         earlier = records.get(task.id)
         if not earlier:
-            records[task.id] = moment.move(TaskRecord(task=task, since=moment.now), "queued")
+            records[task.id] = run_at.move(TaskRecord(task=task, since=run_at.now), "queued")
         elif earlier.task.loop != task.loop:
             continue
         elif admits(earlier, task.approval):
-            anew = next_round(earlier.replace(task=task), moment)
+            anew = next_round(earlier.replace(task=task), run_at)
             records[task.id] = anew.replace(step="design", answer=None, first_round=anew.round)
-        elif earlier.status == "queued" and is_free(earlier, moment.run):
+        elif earlier.status == "queued" and is_free(earlier, run_at.run):
             records[task.id] = earlier.replace(task=earlier.task.replace(priority=task.priority))
     return state.replace(tasks=records)
 
 
-def next_round(record: TaskRecord, moment: Moment, note: str = "") -> TaskRecord:
+def next_round(record: TaskRecord, run_at: RunAt, note: str = "") -> TaskRecord:
     """A fresh count of attempts, which costs a round once any has been made."""
     pull = record.pull if record.pull and record.pull.state != "merged" else None
     pull = pull and pull.replace(refreshes=0, missing=[], merge_tried=None, merge_due=False)
     number = record.round + (not is_unstarted(record))
-    return moment.move(record, "queued", note, round=number, attempts=[], patch_kept=False, pull=pull)
+    return run_at.move(record, "queued", note, round=number, attempts=[], patch_kept=False, pull=pull)
 
 
-def withdraw(state: State, loop: str, still_wanted: Collection[str], moment: Moment) -> State:
+def withdraw(state: State, loop: str, still_wanted: Collection[str], run_at: RunAt) -> State:
     """End the tasks of a loop that nobody asks for any more. An open pull request is followed to its end."""
     records = dict(state.tasks)
     for task_id, record in state.tasks.items():
@@ -100,11 +100,11 @@ def withdraw(state: State, loop: str, still_wanted: Collection[str], moment: Mom
         if record.status == "done":
             del records[task_id]
         else:
-            records[task_id] = withdrawn(record, moment)
+            records[task_id] = withdrawn(record, run_at)
     return state.replace(tasks=records)
 
 
-def withdrawn(record: TaskRecord, moment: Moment) -> TaskRecord:
+def withdrawn(record: TaskRecord, run_at: RunAt) -> TaskRecord:
     """Should the same problem or task file come back, it is asked for anew."""
     task = record.task if record.task.number else record.task.replace(approval="")
-    return moment.move(record, "done", "Withdrawn.", task=task, intent=None, patch_kept=False)
+    return run_at.move(record, "done", "Withdrawn.", task=task, intent=None, patch_kept=False)

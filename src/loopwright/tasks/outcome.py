@@ -7,7 +7,7 @@ from loopwright.models.gate import GateDecision
 from loopwright.models.results import Checked, Made
 from loopwright.models.state import Claim, Outcome, Spent
 from loopwright.policy.budget import rounded
-from loopwright.tasks.review import untied
+from loopwright.tasks.review import unjustified_changes
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,7 @@ class Judgement:
 
 
 @dataclass(frozen=True)
-class Findings:
+class AttemptResults:
     """What settle knows of an attempt. Results that are missing or do not fit the claim are None."""
 
     made: Made | None = None
@@ -34,9 +34,9 @@ def minutes_of(seconds: float) -> int:
     return math.floor(seconds / 60) + 1
 
 
-def charge(claim: Claim, findings: Findings) -> Spent:
+def charge(claim: Claim, results: AttemptResults) -> Spent:
     """What is unknown is charged as reserved. Check spends nothing unless there is a patch."""
-    made, checked = findings.made, findings.checked
+    made, checked = results.made, results.checked
     if made is None:
         return Spent(usd=claim.usd, runs=1, minutes=claim.minutes)
     if made.stop and made.stop.outcome in ("trouble", "cancelled") and not made.usd:
@@ -50,8 +50,10 @@ def charge(claim: Claim, findings: Findings) -> Spent:
     return Spent(usd=rounded(made.usd + checked.usd), runs=1, minutes=minutes)
 
 
-def judge(findings: Findings, has_checker: bool, approved_words: str, wants_patch: bool = True) -> Judgement:
-    made, checked, gate = findings.made, findings.checked, findings.gate
+def judge(
+    results: AttemptResults, has_checker: bool, approved_words: str, wants_patch: bool = True
+) -> Judgement:
+    made, checked, gate = results.made, results.checked, results.gate
     if made is None:
         return Judgement("lost", "The make job ended without a result.")
     if made.stop:
@@ -67,8 +69,8 @@ def judge(findings: Findings, has_checker: bool, approved_words: str, wants_patc
     if checked is None:
         return Judgement("lost", "The check job ended without a result for this patch.")
     refusal = _refusal(checked, has_checker, approved_words)
-    if not refusal and findings.overtaken:
-        return Judgement("conflicted", findings.overtaken)
+    if not refusal and results.overtaken:
+        return Judgement("conflicted", results.overtaken)
     return refusal or Judgement("accepted", checked.evidence.reason if checked.evidence else "")
 
 
@@ -81,7 +83,7 @@ def _refusal(checked: Checked, has_checker: bool, approved_words: str) -> Judgem
     if evidence.verdict == "failed":
         return Judgement("failed", evidence.reason, evidence.output)
     if evidence.verdict == "suspect" and not (
-        review and review.approve and not untied(review, evidence.test_changes, approved_words)
+        review and review.approve and not unjustified_changes(review, evidence.test_changes, approved_words)
     ):
         details = [
             *evidence.test_changes,

@@ -18,7 +18,7 @@ _EMPTY = ("_no response_", "none", "n/a", "-", "")
 
 
 @dataclass(frozen=True)
-class Wishes:
+class Requirements:
     criteria: list[str] = field(default_factory=list)
     """A machine can decide these."""
     human_checks: list[str] = field(default_factory=list)
@@ -26,7 +26,7 @@ class Wishes:
     """Where the work will be, so that overlapping tasks do not run together."""
 
 
-def wishes_in(text: str) -> Wishes:
+def requirements_in(text: str) -> Requirements:
     found: dict[str, list[str]] = {name: [] for name in _HEADINGS}
     items: list[str] | None = None
     fence, continues, depth = "", False, 0
@@ -53,7 +53,7 @@ def wishes_in(text: str) -> Wishes:
         elif items is not None:
             continues = _add(items, line, continues)
     paths = [path for item in found["paths"] for path in re.findall(r"(?:\{[^{}]*\}|[^\s,`'\"\[\]])+", item)]
-    return Wishes(found["criteria"], found["human_checks"], paths)
+    return Requirements(found["criteria"], found["human_checks"], paths)
 
 
 def command_of(criterion: str) -> str | None:

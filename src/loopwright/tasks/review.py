@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from loopwright.models.replies import Design, Review
 from loopwright.models.state import TaskRecord
-from loopwright.tasks.requirements import command_of, wishes_in
+from loopwright.tasks.requirements import command_of, requirements_in
 
 _SHORTEST_QUOTE = 12
 _FENCED = re.compile(r"(?ms)^(`{3,}|~{3,})[^`\n]*\n.*?(?:^\1$|\Z)")
@@ -20,12 +20,12 @@ class Criteria:
 
 
 def criteria_of(record: TaskRecord, design: Design | None) -> Criteria:
-    stated = wishes_in(record.task.body).criteria or (design.criteria if design else [])
+    stated = requirements_in(record.task.body).criteria or (design.criteria if design else [])
     commands = {criterion: command for criterion in stated if (command := command_of(criterion))}
     return Criteria(commands, [criterion for criterion in stated if criterion not in commands])
 
 
-def approved_words(record: TaskRecord) -> str:
+def approved_text(record: TaskRecord) -> str:
     """All that people have asked of the task. What a loop has fenced is logs and strangers' text."""
     task = record.task
     body = task.body if task.loop == "issue-queue" else _FENCED.sub("", task.body)
@@ -37,7 +37,7 @@ def _plain(text: str) -> str:
     return " ".join(re.findall(r"\w+", text.casefold()))
 
 
-def untied(review: Review | None, test_changes: Sequence[str], words: str) -> list[int]:
+def unjustified_changes(review: Review | None, test_changes: Sequence[str], words: str) -> list[int]:
     """The numbers of the changes to tests that no passage of the task is quoted for."""
     asked = _plain(words)
     quotes = ((tie.change, _plain(tie.quote)) for tie in (review.ties if review else ()))
@@ -49,7 +49,7 @@ def untied(review: Review | None, test_changes: Sequence[str], words: str) -> li
     return [number for number in range(1, max(len(test_changes), 1) + 1) if number not in tied]
 
 
-def grounded(review: Review, ran: Sequence[str], criteria: Sequence[str]) -> Review:
+def keep_supported(review: Review, ran: Sequence[str], criteria: Sequence[str]) -> Review:
     """Only what the checker really ran counts, and one unmet criterion refuses the patch."""
     rulings = {
         ruling.criterion: ruling
@@ -70,7 +70,7 @@ def grounded(review: Review, ran: Sequence[str], criteria: Sequence[str]) -> Rev
     return review
 
 
-def objection(
+def validate_review(
     review: Review, ran: Sequence[str], criteria: Sequence[str], loose: Sequence[int]
 ) -> str | None:
     """What the checker should hear while it can still mend its approval."""
@@ -83,7 +83,7 @@ def objection(
             f"Changes {list(loose)} to the tests have no tie whose `quote` is a passage of the task. "
             "Copy the words that call for each, or refuse the patch."
         )
-    ruled = {ruling.criterion for ruling in grounded(review, ran, criteria).rulings}
+    ruled = {ruling.criterion for ruling in keep_supported(review, ran, criteria).rulings}
     if undecided := [number for number in range(1, len(criteria) + 1) if number not in ruled]:
         return (
             f"Criteria {undecided} have no ruling with a command that you ran. Rule on them, or submit again "

@@ -76,7 +76,7 @@ def _is_disputed(children: Sequence[Token]) -> bool:
     return False
 
 
-class _Page:
+class _Visibility:
     """What a browser makes of the pieces, in order: raw HTML can hide what follows it."""
 
     def __init__(self) -> None:
@@ -130,7 +130,7 @@ class _Page:
 
 
 def shown_markdown(source: str) -> str:
-    lines, page = source.split("\n"), _Page()
+    lines, page = source.split("\n"), _Visibility()
     # Of lines that belong to no block, link definitions go, and rules and underlines stay.
     shown: list[str | None] = [line if _ONLY_MARKS.fullmatch(line) else None for line in lines]
     tokens = iter(_PARSER.parse(source))
@@ -153,7 +153,7 @@ def shown_markdown(source: str) -> str:
     return "\n".join(line for line in shown if line is not None)
 
 
-def _block(token: Token, lines: list[str], page: _Page) -> str | None:
+def _block(token: Token, lines: list[str], page: _Visibility) -> str | None:
     """None for a token that has no lines of its own."""
     match token.type:
         case "code_block":

@@ -11,7 +11,7 @@ from loopwright.text.secrets import Secrets
 from loopwright.workspace.git import Git, GitError
 
 _SYMLINK = "120000"
-_ODD_MODES = {_SYMLINK: "a symlink", "160000": "a submodule", "100755": "executable"}
+_SPECIAL_MODES = {_SYMLINK: "a symlink", "160000": "a submodule", "100755": "executable"}
 _LONGEST_CHAIN = 40
 """Of symlinks, as in Linux."""
 _ADDED_LINE = re.compile(rb"\n\+(.*)")
@@ -51,16 +51,16 @@ def _listed(listing: bytes) -> Iterator[Change]:
         old_mode, new_mode, _, _, status = field[1:].split()
         old_path = next(fields) if status[0] == "R" else None
         listed.append(
-            (next(fields), old_path, status[0], _ODD_MODES.get(new_mode) or _ODD_MODES.get(old_mode))
+            (next(fields), old_path, status[0], _SPECIAL_MODES.get(new_mode) or _SPECIAL_MODES.get(old_mode))
         )
-    for path, old_path, status, oddity in listed:
+    for path, old_path, status, special_kind in listed:
         added, removed, _ = field.split("\t", 2)
         if old_path:
             next(fields), next(fields)
         if added == "-":
-            yield Change(path, old_path, status, 0, oddity or "binary")
+            yield Change(path, old_path, status, 0, special_kind or "binary")
         else:
-            yield Change(path, old_path, status, int(added) + int(removed), oddity)
+            yield Change(path, old_path, status, int(added) + int(removed), special_kind)
         field = next(fields)
 
 

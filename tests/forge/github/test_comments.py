@@ -3,7 +3,7 @@
 import pytest
 
 from loopwright.forge.github import comments, pulls
-from loopwright.models.pulls import Account, Pull
+from loopwright.models.pulls import Pull, ReviewSummary
 from tests.builders import COMMIT, queued
 from tests.fakes.github.records import ACTIONS, Comment
 
@@ -56,12 +56,14 @@ def reviewed(hub, forge, *replies):
     """A task that has taken up a thread's opening, and the thread, which has gone on since."""
     pull = hub.open_pull("Fix", "agent/one", sha=COMMIT)
     hub.review(pull, "COMMENTED", inline={"calc.py": "Add a docstring."})
-    ours = Pull(commit=COMMIT, base=COMMIT, number=pull.number, url="", account=Account(verdict="proven"))
-    news = forge.follow([queued().replace(pull=ours)], COMMIT)["one"]
-    remarks = [remark.replace(round=2) for remark in news.remarks]
+    ours = Pull(
+        commit=COMMIT, base=COMMIT, number=pull.number, url="", account=ReviewSummary(verdict="proven")
+    )
+    updates = forge.follow([queued().replace(pull=ours)], COMMIT)["one"]
+    remarks = [remark.replace(round=2) for remark in updates.remarks]
     [thread] = pull.threads
     thread.comments += [Comment(next(hub.ids), by, text, hub.now()) for by, text in replies]
-    return queued().replace(pull=ours, heard=list(news.read), remarks=remarks), thread
+    return queued().replace(pull=ours, heard=list(updates.read), remarks=remarks), thread
 
 
 @pytest.mark.parametrize(

@@ -8,9 +8,9 @@ from loopwright.models.findings import LoopRecord
 from loopwright.models.loops import Loop
 from loopwright.policy.schedule.cadence import (
     is_resting,
-    news_since,
     next_run,
     pace,
+    period_start,
     reason_for_pace,
     slots_after,
 )
@@ -66,9 +66,9 @@ def test_late_and_dropped_ticks_cause_one_run_in_each_slot_that_has_a_tick(setti
 
 def test_a_second_run_in_a_slot_tells_the_same_news():
     record = LoopRecord(last_run=at("2026-03-04 06:17"), since=at("2026-03-03 06:17"))
-    assert news_since(Loop(), "1d", record, at("2026-03-04 12:00")) == record.since
-    assert news_since(Loop(), "1d", record, at("2026-03-09 12:00")) == record.last_run
-    assert news_since(Loop(cron="0 9 * * 1"), "1d", None, at("2026-03-09 12:00")) == at("2026-03-02 12:00")
+    assert period_start(Loop(), "1d", record, at("2026-03-04 12:00")) == record.since
+    assert period_start(Loop(), "1d", record, at("2026-03-09 12:00")) == record.last_run
+    assert period_start(Loop(cron="0 9 * * 1"), "1d", None, at("2026-03-09 12:00")) == at("2026-03-02 12:00")
 
 
 def test_auto_slows_to_once_a_day_while_nothing_changes_and_says_why():

@@ -3,8 +3,8 @@ from datetime import UTC, datetime
 import pytest
 
 from loopwright.errors import LoopError
-from loopwright.policy.schedule.cadence import described
-from loopwright.policy.schedule.phrases import understood
+from loopwright.policy.schedule.cadence import describe_timing
+from loopwright.policy.schedule.phrases import parse_when
 
 NOW = datetime(2026, 3, 28, 14, 30, tzinfo=UTC)
 """15:30 in Berlin, on the day before its clocks go forward."""
@@ -34,8 +34,8 @@ NOW = datetime(2026, 3, 28, 14, 30, tzinfo=UTC)
     ],
 )
 def test_what_people_say(words, cadence, first):
-    timing, due = understood(words, NOW, lambda: "Europe/Berlin")
-    assert (timing and described(timing), f"{due:%m-%d %H:%M}") == (cadence, first)
+    timing, due = parse_when(words, NOW, lambda: "Europe/Berlin")
+    assert (timing and describe_timing(timing), f"{due:%m-%d %H:%M}") == (cadence, first)
 
 
 @pytest.mark.parametrize(
@@ -61,5 +61,5 @@ def test_what_people_say(words, cadence, first):
 )
 def test_what_is_refused(words, cause):
     with pytest.raises(LoopError) as refusal:
-        understood(words, NOW, lambda: "Europe/Berlin")
+        parse_when(words, NOW, lambda: "Europe/Berlin")
     assert cause in refusal.value.cause

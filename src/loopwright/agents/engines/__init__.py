@@ -2,17 +2,17 @@
 
 from collections.abc import Iterable, Mapping
 
-from loopwright.agents.assignment import Assignment, R, Worked, Workplace
+from loopwright.agents.assignment import Assignment, EngineContext, EngineResult, R
 from loopwright.agents.engines.claude_code.process import find_claude
 from loopwright.agents.keys import granted, require_sign_in
 from loopwright.errors import Cancelled, LoopError
 from loopwright.models.agents import Role
 from loopwright.models.config import Config
 from loopwright.models.replies import MAX_PROSE
-from loopwright.models.results import Shift, Stop
+from loopwright.models.results import RoleUsage, Stop
 from loopwright.models.values import duration
 from loopwright.policy.budget import can_spend
-from loopwright.policy.prices import tariff_of
+from loopwright.policy.prices import pricing_of
 from loopwright.text.console import cut, printable
 from loopwright.text.secrets import Secrets
 
@@ -32,43 +32,45 @@ def require_engines(config: Config, environ: Mapping[str, str], roles: Iterable[
                 f'Add `prices: {{"{agent.model}": {{input: N, output: N, cache_write: N, cache_read: N}}}}` '
                 "to loop.yaml, in dollars a million tokens.",
             )
-        tariff_of(agent.model or "", config.prices)
+        pricing_of(agent.model or "", config.prices)
         require_sign_in(role, agent, environ)
         if agent.engine == "claude-code":
             find_claude(environ)
 
 
-def work(assignment: Assignment[R], place: Workplace) -> Worked[R]:
-    place.record({"role": assignment.role, "system": assignment.instructions, "prompt": assignment.prompt})
+def run_assignment(assignment: Assignment[R], context: EngineContext) -> EngineResult[R]:
+    context.record({"role": assignment.role, "system": assignment.instructions, "prompt": assignment.prompt})
     if assignment.agent.engine == "command":
-        return _run_command(assignment, place)
+        return _run_command(assignment, context)
     # The SDK takes seconds to load.
     from loopwright.agents.engines.anthropic.client import converse
     from loopwright.agents.engines.claude_code.client import converse_through_claude_code
 
     if assignment.agent.engine == "claude-code":
-        return converse_through_claude_code(assignment, place)
-    return converse(assignment, place)
+        return converse_through_claude_code(assignment, context)
+    return converse(assignment, context)
 
 
-def _run_command(assignment: Assignment[R], place: Workplace) -> Worked[R]:
+def _run_command(assignment: Assignment[R], context: EngineContext) -> EngineResult[R]:
     role, agent = assignment.role, assignment.agent
     prompt = f"{assignment.instructions}\n\n{assignment.prompt}".encode(errors="replace")
-    secrets, seconds = granted(place.config, role, place.environ), duration(agent.timeout).total_seconds()
-    shift = Shift(role=role, engine="command", usd=assignment.usd if can_spend(agent, place.config) else 0.0)
+    secrets, seconds = granted(context.config, role, context.environ), duration(agent.timeout).total_seconds()
+    shift = RoleUsage(
+        role=role, engine="command", usd=assignment.usd if can_spend(agent, context.config) else 0.0
+    )
     try:
-        done = place.checkout.shell.run(
+        done = context.checkout.shell.run(
             agent.command or "", seconds, stdin=prompt, setup=secrets if agent.network else None
         )
     except Cancelled:
-        return Worked(shift, Stop(outcome="cancelled", reason="The run was cancelled."))
+        return EngineResult(shift, Stop(outcome="cancelled", reason="The run was cancelled."))
     # A secret that is cut in two can no longer be found.
     output = cut(Secrets(secrets.values()).redact(printable(done.output)).strip(), MAX_PROSE)
-    place.record({"role": role, "command": agent.command, "ending": done.ending, "output": output})
+    context.record({"role": role, "command": agent.command, "ending": done.ending, "output": output})
     account = f"The {role}'s command `{agent.command}` {done.ending}."
     if done.code in _COULD_NOT_START:
         fix = f"Install it in `setup`, or correct `agents.{role}.command`."
-        return Worked(shift, Stop.from_error(LoopError(f"{account}\n{output}", fix)))
+        return EngineResult(shift, Stop.from_error(LoopError(f"{account}\n{output}", fix)))
     reply = None if done.code is None else assignment.reply.from_command(output or account, done.ok)
     stop = Stop(outcome="stopped", reason=f"{account}\n{cut(output, 1000)}".strip())
-    return Worked(shift, reply or stop, [agent.command or ""])
+    return EngineResult(shift, reply or stop, [agent.command or ""])

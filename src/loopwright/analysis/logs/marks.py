@@ -3,7 +3,7 @@
 import re
 from functools import cache
 
-from loopwright.analysis.logs.reading import Line
+from loopwright.analysis.logs.reading import LogLine
 
 Marks = frozenset[str]
 
@@ -54,7 +54,7 @@ _SHOUTED = re.compile(r"FAIL(?<!XFAIL)|ERROR|FATAL")
 MARKS = (*_RUNNERS, *_STARTS, *_WORDS, "shouted", "script")
 
 
-def marks_of(lines: list[Line]) -> list[Marks]:
+def marks_of(lines: list[LogLine]) -> list[Marks]:
     """Actions prints a step's script and settings before it runs them. Their words report nothing."""
     known = cache(_marks)
     marks = [known(line.text.lstrip()) for line in lines]

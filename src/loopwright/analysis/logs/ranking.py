@@ -9,14 +9,14 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import accumulate
 
 from loopwright.analysis.logs.marks import MARKS, Marks, shape_of
-from loopwright.analysis.logs.reading import LONGEST_LINE, Line
+from loopwright.analysis.logs.reading import LONGEST_LINE, LogLine
 from loopwright.analysis.logs.weights import WEIGHTS
 
 Column = Sequence[float]
 _ANCHORS = ("heading", "error", "shouted", "failed", "trouble", "comparison", "red")
 
 
-def scores_of(lines: list[Line], marks: list[Marks]) -> list[float]:
+def scores_of(lines: list[LogLine], marks: list[Marks]) -> list[float]:
     scores = [0.0] * len(lines)
     for name, column in features(lines, marks):
         weight = WEIGHTS[name]
@@ -30,7 +30,7 @@ def ranked(scores: list[float]) -> list[int]:
     return sorted(range(len(scores)), key=lambda at: -lifted[at])
 
 
-def features(lines: list[Line], marks: list[Marks]) -> Iterator[tuple[str, Column]]:
+def features(lines: list[LogLine], marks: list[Marks]) -> Iterator[tuple[str, Column]]:
     shapes = [shape_of(line.text) for line in lines]
     own: dict[str, Column] = {name: [name in each for each in marks] for name in MARKS}
     own["red"] = [line.is_red and "verdict" not in each for line, each in zip(lines, marks, strict=True)]
@@ -94,7 +94,7 @@ def _places(marks: list[Marks]) -> Iterator[tuple[str, Column]]:
     yield "after first verdict", list(accumulate([False, *ends[:-1]], max))
 
 
-def _under_alarm(lines: list[Line], marks: list[Marks]) -> list[bool]:
+def _under_alarm(lines: list[LogLine], marks: list[Marks]) -> list[bool]:
     """Indented beneath an alarm, or an alarm itself."""
     under, depth = [], LONGEST_LINE
     for line, each in zip(lines, marks, strict=True):

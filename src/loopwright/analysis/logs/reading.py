@@ -21,16 +21,16 @@ _ESCAPES = re.compile(r"(?:\x1b|\^\[)(?:\[[0-?]{0,40}[@-~]|\([AB])|[\x00-\x08\x0
 _RED = re.compile(r"(?:\x1b|\^\[)\[(?:\d\d?;){0,3}(?:31|41|91)[;m]")
 _ALARM = re.compile(rb"error|fail|fatal|panic|exception|not ok")
 
-_Page = list[tuple[int, bytes]]
+_LineBlock = list[tuple[int, bytes]]
 
 
-class Line(NamedTuple):
+class LogLine(NamedTuple):
     number: int
     text: str
     is_red: bool = False
 
 
-def read_lines(chunks: Iterable[bytes]) -> list[Line]:
+def read_lines(chunks: Iterable[bytes]) -> list[LogLine]:
     """The lines that are not blank."""
     lines = (_line(number, raw) for page in _worth_keeping(_numbered(chunks)) for number, raw in page)
     return [line for line in lines if line.text]
@@ -50,11 +50,11 @@ def _both_ends(raw: bytes) -> bytes:
     return raw if len(raw) <= 2 * _END_OF_LINE else b"%s %s" % (raw[:_END_OF_LINE], raw[-_END_OF_LINE:])
 
 
-def _worth_keeping(lines: Iterator[tuple[int, bytes]]) -> Iterable[_Page]:
+def _worth_keeping(lines: Iterator[tuple[int, bytes]]) -> Iterable[_LineBlock]:
     """The whole end of the log, and of what came before, the first and last pages around a new alarm."""
-    first: list[_Page] = []
-    later: deque[_Page] = deque(maxlen=_OLDER_PAGES)
-    last: deque[_Page] = deque()
+    first: list[_LineBlock] = []
+    later: deque[_LineBlock] = deque(maxlen=_OLDER_PAGES)
+    last: deque[_LineBlock] = deque()
     heard: set[int] = set()
     follows_alarm = False
     while page := list(islice(lines, _PAGE)):
@@ -70,13 +70,13 @@ def _worth_keeping(lines: Iterator[tuple[int, bytes]]) -> Iterable[_Page]:
     return chain(first, later, last)
 
 
-def _alarms(page: _Page) -> set[int]:
+def _alarms(page: _LineBlock) -> set[int]:
     text = b"\n".join([raw for _, raw in page]).lower().translate(None, b"0123456789")
     return set(map(hash, filter(_ALARM.search, text.split(b"\n")))) if _ALARM.search(text) else set()
 
 
-def _line(number: int, raw: bytes) -> Line:
+def _line(number: int, raw: bytes) -> LogLine:
     """What a terminal would show: a carriage return starts the line again."""
     written = _TIMESTAMP.sub("", raw.decode(errors="replace")).removeprefix("\ufeff")
     shown = _ESCAPES.sub("", written).rstrip().rpartition("\r")[2]
-    return Line(number, shown[:LONGEST_LINE], bool(_RED.search(written)))
+    return LogLine(number, shown[:LONGEST_LINE], bool(_RED.search(written)))

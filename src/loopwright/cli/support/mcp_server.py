@@ -15,15 +15,15 @@ from pydantic import Field
 from loopwright import __version__
 from loopwright.cli.cost import forecast
 from loopwright.cli.support.gate_io import typed_changes
-from loopwright.cli.support.repository import find_place
-from loopwright.cli.support.terminal import onlooker, repo_flag
+from loopwright.cli.support.repository import find_repository
+from loopwright.cli.support.terminal import read_only_context, repo_flag
 from loopwright.errors import LoopError
 from loopwright.forge.state_branch import STATE_FILE
 from loopwright.models.gate import Action
 from loopwright.models.loop_names import LoopName
 from loopwright.models.loops import Level
 from loopwright.models.paths import STATE_MD
-from loopwright.operations.status import standing
+from loopwright.operations.status import status_report
 from loopwright.policy.gate import decide
 from loopwright.render.state_md import without_marks
 from loopwright.reports.report import overall
@@ -41,11 +41,11 @@ class _Tools:
     repo: str | None
 
     def _context(self) -> Context:
-        return onlooker(find_place(self.repo))
+        return read_only_context(find_repository(self.repo))
 
     def status(self) -> CallToolResult:
         """Whose turn it is on each task, what is spent, what is paused, and when each loop runs next."""
-        found, errors = standing(self._context(), repo_flag(self.repo))
+        found, errors = status_report(self._context(), repo_flag(self.repo))
         return _answer(asdict(found), *errors)
 
     def state(self) -> CallToolResult:

@@ -10,10 +10,10 @@ from typing import Any
 import click
 
 from loopwright.cli import say
-from loopwright.cli.support import gate_io as gating
+from loopwright.cli.support import gate_io
 from loopwright.forge.clone import Clone
 from loopwright.policy.gate import decision_from, refusals
-from loopwright.policy.gate_override import LABEL, Clearance, clearance
+from loopwright.policy.gate_override import LABEL, GateOverride, gate_override
 from loopwright.render.pages import page
 from loopwright.text.console import annotation
 
@@ -21,11 +21,11 @@ checks = click.Group()
 
 
 @dataclass(frozen=True)
-class _Standing:
+class _Enforcement:
     """What an objection means for this pull request."""
 
     enforced: bool
-    label: Clearance | None = None
+    label: GateOverride | None = None
 
     @property
     def blocks(self) -> bool:
@@ -49,15 +49,15 @@ def _check(run: Callable[..., int]) -> click.Command:
 def gate(base: str, head: str, enforce: bool) -> int:
     clone = Clone.around(Path.cwd())
     base, head = clone.commit_of(base), clone.commit_of(head)
-    policy, changes = gating.committed_gate(clone, base), gating.branch_changes(clone, base, head)
+    policy, changes = gate_io.committed_gate(clone, base), gate_io.branch_changes(clone, base, head)
     found = refusals(policy, "merge", changes)
-    gating.print_json(decision_from(found).model_dump())
-    standing = _standing(head, enforce) if found else _Standing(False)
-    gating.annotate(standing.level, found)
+    gate_io.print_json(decision_from(found).model_dump())
+    enforcement = _enforcement(head, enforce) if found else _Enforcement(False)
+    gate_io.annotate(enforcement.level, found)
     by_itself = [] if found else refusals(policy, "auto-merge", changes)
     return _conclude(
         "gate",
-        standing,
+        enforcement,
         head=head,
         files=len(changes),
         source=policy.source,
@@ -73,31 +73,33 @@ def prove(base: str, head: str, enforce: bool) -> int:
     clone = Clone.around(Path.cwd())
     base, head = clone.commit_of(base), clone.commit_of(head)
     evidence = prove_branch(clone.git, base, head, os.environ, None, say)
-    gating.print_json(evidence.model_dump())
+    gate_io.print_json(evidence.model_dump())
     objects = evidence.verdict in ("suspect", "failed")
-    standing = (
-        _standing(head, enforce, clearable=evidence.verdict == "suspect") if objects else _Standing(False)
+    enforcement = (
+        _enforcement(head, enforce, clearable=evidence.verdict == "suspect")
+        if objects
+        else _Enforcement(False)
     )
     if objects:
         click.echo(
-            annotation(standing.level, f"The proof is `{evidence.verdict}`. {evidence.reason}"), err=True
+            annotation(enforcement.level, f"The proof is `{evidence.verdict}`. {evidence.reason}"), err=True
         )
-    return _conclude("gate-proof", standing, evidence=evidence, objects=objects, base=base, head=head)
+    return _conclude("gate-proof", enforcement, evidence=evidence, objects=objects, base=base, head=head)
 
 
-def _standing(head: str, enforce: bool, clearable: bool = True) -> _Standing:
+def _enforcement(head: str, enforce: bool, clearable: bool = True) -> _Enforcement:
     """With no pull request there is nobody to advise, and no label."""
     path = os.environ.get("GITHUB_EVENT_PATH")
     event = json.loads(Path(path).read_bytes()) if path else {}
     if not (pull := event.get("pull_request")):
-        return _Standing(True)
+        return _Enforcement(True)
     if not enforce and not pull["head"]["ref"].startswith("agent/"):
-        return _Standing(False)
+        return _Enforcement(False)
     is_labelled = any(label["name"].lower() == LABEL for label in pull.get("labels", ()))
-    return _Standing(True, _clearance(event, head) if is_labelled and clearable else None)
+    return _Enforcement(True, _override(event, head) if is_labelled and clearable else None)
 
 
-def _clearance(event: dict[str, Any], head: str) -> Clearance:
+def _override(event: dict[str, Any], head: str) -> GateOverride:
     from loopwright.forge.github.access import Access
     from loopwright.forge.github.api import Api
     from loopwright.forge.github.gate_override import timeline_of
@@ -106,13 +108,13 @@ def _clearance(event: dict[str, Any], head: str) -> Clearance:
     api = Api(access.api_url, access.repo, access.token)
     timeline = timeline_of(api, event["pull_request"]["number"], os.environ["GITHUB_WORKFLOW_REF"])
     is_labelling = event["action"] == "labeled" and event["label"]["name"].lower() == LABEL
-    return clearance(head, timeline, event["sender"]["login"] if is_labelling else None)
+    return gate_override(head, timeline, event["sender"]["login"] if is_labelling else None)
 
 
-def _conclude(template: str, standing: _Standing, **values: object) -> int:
-    if standing.label:
-        say(standing.label.reason)
+def _conclude(template: str, enforcement: _Enforcement, **values: object) -> int:
+    if enforcement.label:
+        say(enforcement.label.reason)
     if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
         with Path(summary).open("a", encoding="utf-8") as file:
-            file.write(page(template, standing=standing, **values))
-    return 2 if standing.blocks else 0
+            file.write(page(template, enforcement=enforcement, **values))
+    return 2 if enforcement.blocks else 0

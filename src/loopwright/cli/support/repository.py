@@ -42,23 +42,23 @@ def require_repo_name(repo: str) -> None:
 
 
 @dataclass(frozen=True)
-class Place:
+class Repository:
     forge: "LocalForge | GitHubForge"
     clone: Clone | None
     """The person's own clone, when it is the one that names the repository."""
 
 
-def find_place(repo: str | None, trial: Config | None = None, shallow: bool = False) -> Place:
+def find_repository(repo: str | None, trial: Config | None = None, shallow: bool = False) -> Repository:
     clone = None
     if not (repo := repo or (os.environ.get("GITHUB_REPOSITORY") if in_actions() else None)):
         clone = Clone.around(Path.cwd())
         committed = clone.git.read(f"refs/heads/{clone.default_branch()}", CONFIG_FILE)
         if not (repo := (trial or load_config(committed)).repo):
-            return Place(LocalForge(clone), clone)
+            return Repository(LocalForge(clone), clone)
     require_repo_name(repo)
     from loopwright.forge.github.forge import GitHubForge
 
-    return Place(GitHubForge(repo, os.environ, _own_folder(repo), shallow), clone)
+    return Repository(GitHubForge(repo, os.environ, _own_folder(repo), shallow), clone)
 
 
 def _own_folder(repo: str) -> Path:

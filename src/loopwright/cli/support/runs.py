@@ -12,13 +12,13 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from loopwright.cli import complain, say
-from loopwright.cli.support.repository import Place
+from loopwright.cli.support.repository import Repository
 from loopwright.errors import LoopError
 from loopwright.models.config import Config
 from loopwright.models.state import Run
 from loopwright.render.overview import overview
 from loopwright.render.pages import page
-from loopwright.stages.context import Context, Report, Request
+from loopwright.stages.context import Context, RunReport, RunRequest
 
 if TYPE_CHECKING:
     from loopwright.forge.github.forge import GitHubForge
@@ -63,9 +63,9 @@ def stop_on_signals(interrupted: threading.Event | None = None) -> threading.Eve
 
 
 @contextmanager
-def at_the_terminal(place: Place) -> Iterator[Context]:
+def at_the_terminal(repository: Repository) -> Iterator[Context]:
     """The context of a command that a person runs."""
-    forge = place.forge
+    forge = repository.forge
     with forge.runs.started() as run_id:
         run = Run(id=run_id)
         yield Context(forge, run, os.environ, forge.runs.artifacts(run), say)
@@ -73,11 +73,11 @@ def at_the_terminal(place: Place) -> Iterator[Context]:
 
 def run_here(
     forge: "LocalForge | GitHubForge",
-    request: Request,
+    request: RunRequest,
     environ: Mapping[str, str],
     trial: Config | None = None,
     interrupted: threading.Event | None = None,
-) -> tuple[Context, Report]:
+) -> tuple[Context, RunReport]:
     from loopwright.stages.run import run
 
     stop = stop_on_signals(interrupted)
@@ -93,7 +93,7 @@ def run_here(
     return context_of(1), report
 
 
-def conclude(context: Context, stage: str, report: Report) -> int:
+def conclude(context: Context, stage: str, report: RunReport) -> int:
     """Write the job summary, tell of each error, and give the exit code."""
     errors = list({str(error): error for error in report.errors}.values())
     if summary := os.environ.get("GITHUB_STEP_SUMMARY"):

@@ -10,7 +10,7 @@ from dataclasses import replace
 import click
 
 from loopwright.cli import say
-from loopwright.cli.support.repository import Place
+from loopwright.cli.support.repository import Repository
 from loopwright.cli.support.runs import at_the_terminal, stop_on_signals
 from loopwright.errors import Cancelled
 from loopwright.models.state import Run
@@ -20,19 +20,19 @@ from loopwright.text.console import for_log, printable
 MAX_WORDS_CHARACTERS = 8000
 
 
-def onlooker(place: Place) -> Context:
+def read_only_context(repository: Repository) -> Context:
     """A context that claims nothing, and so needs no run's folder or lock."""
     run = Run(id="onlooker")
-    return Context(place.forge, run, os.environ, place.forge.runs.artifacts(run), say)
+    return Context(repository.forge, run, os.environ, repository.forge.runs.artifacts(run), say)
 
 
 @contextmanager
-def spending(place: Place) -> Iterator[Context]:
+def spending(repository: Repository) -> Iterator[Context]:
     """Ctrl-C books what the model has used, where dying at once would cost the whole reservation."""
     handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
     stop = stop_on_signals()
     try:
-        with at_the_terminal(place) as context:
+        with at_the_terminal(repository) as context:
             yield replace(context, stop=stop)
     finally:
         for number, handler in handlers.items():

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from github import Auth
 
 from loopwright.errors import LoopError
-from loopwright.forge.github.api import Api, Refused
+from loopwright.forge.github.api import Api, ApiError
 from loopwright.workspace.mirror import Token
 
 _APP_NEEDS = "contents: write, pull-requests: write"
@@ -64,7 +64,7 @@ class Access:
         try:
             installation = app.rest("GET", "installation", _APP_NEEDS)["id"]
             minted = app.rest("POST", f"/app/installations/{installation}/access_tokens", _APP_NEEDS, scope)
-        except Refused as refusal:
+        except ApiError as refusal:
             fixes = {
                 401: "Set `app-id` and `app-private-key` to those of one and the same App.",
                 404: f"Install the App on {self.repo}.",

@@ -18,7 +18,7 @@ Json = dict[str, Any]
 T = TypeVar("T")
 
 _RETRIES = 3
-_PATIENCE_SECONDS = 180
+_WAIT_BUDGET_SECONDS = 180
 """For all of a job's requests together, so that it ends well before its timeout."""
 _UNSTATED_WAIT_SECONDS = 60
 _PAGE = 100
@@ -26,7 +26,7 @@ _MOVED, _RATE_LIMITED, _TIMED_OUT = 307, 429, 504
 _TOO_MUCH = ("RESOURCE_LIMITS_EXCEEDED", "may be the result of a timeout")
 
 
-class Refused(LoopError):
+class ApiError(LoopError):
     def __init__(self, status: int, cause: str, fix: str) -> None:
         super().__init__(cause, fix)
         self.status = status
@@ -44,7 +44,7 @@ class Api:
         self.repo = repo
         self._url = url
         self._token = token
-        self._patience: float = _PATIENCE_SECONDS
+        self._wait_budget: float = _WAIT_BUDGET_SECONDS
         self._requester = Github(
             auth=scheme(token.secret),
             base_url=url,
@@ -67,7 +67,7 @@ class Api:
             return answer
 
         with self._explained(f"{verb} {path}", needs):
-            return self._patiently(answered, verb == "GET")
+            return self._with_retries(answered, verb == "GET")
 
     def listed(self, path: str, needs: str, key: str | None = None) -> Iterator[Json]:
         """Every page of a REST list. Some answers hold theirs under a `key`."""
@@ -111,7 +111,7 @@ class Api:
                 raise
 
         with self._explained("a query", needs):
-            return dict(self._patiently(answered, query.lstrip().startswith("query"))["data"])
+            return dict(self._with_retries(answered, query.lstrip().startswith("query"))["data"])
 
     def download(self, path: str, needs: str) -> Iterator[bytes]:
         """GitHub redirects to its storage, and requests does not take the token along to another host."""
@@ -127,10 +127,10 @@ class Api:
             answer.close()
             raise GithubException(answer.status_code, {"message": answer.reason}, dict(answer.headers))
 
-        with self._explained(f"GET {path}", needs), self._patiently(opened, reads=True) as answer:
+        with self._explained(f"GET {path}", needs), self._with_retries(opened, reads=True) as answer:
             yield from answer.iter_content(1 << 16)
 
-    def _patiently(self, request: Callable[[], T], reads: bool) -> T:
+    def _with_retries(self, request: Callable[[], T], reads: bool) -> T:
         """A write is repeated only after a rate limit. After any other failure it may have taken effect."""
         for retries in range(_RETRIES):
             try:
@@ -143,9 +143,9 @@ class Api:
                     and (not isinstance(error, GithubException) or _status(error) >= 500)
                 ):
                     wait = 0.25 * (2**retries - 1)
-                if wait is None or wait > self._patience:
+                if wait is None or wait > self._wait_budget:
                     raise
-                self._patience -= wait
+                self._wait_budget -= wait
                 time.sleep(wait)
         return request()
 
@@ -157,7 +157,7 @@ class Api:
             said = _said(error)
             status = _status(error)
             fix = self._fix(status, said, needs)
-            raise Refused(status, f"GitHub refused {what}: {said or error.status}", fix) from None
+            raise ApiError(status, f"GitHub refused {what}: {said or error.status}", fix) from None
         except requests.RequestException as error:
             raise LoopError(
                 f"{urlsplit(self._url).netloc} did not answer {what} ({type(error).__name__}).",

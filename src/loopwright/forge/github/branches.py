@@ -4,7 +4,7 @@ from itertools import islice
 
 from loopwright.analysis.logs import Excerpt, excerpt
 from loopwright.forge.github import scheduled_runs
-from loopwright.forge.github.api import Api, Refused
+from loopwright.forge.github.api import Api, ApiError
 from loopwright.forge.github.checks import COMMIT_CHECKS, NEEDS, checks_of
 from loopwright.forge.github.comments import GONE
 from loopwright.models.facts import CheckedCommit
@@ -73,7 +73,7 @@ def history(api: Api, tip: str) -> list[CheckedCommit]:
 def log(api: Api, job_id: int) -> Excerpt | None:
     try:
         return excerpt(api.download(f"actions/jobs/{job_id}/logs", "actions: read"))
-    except Refused as refusal:
+    except ApiError as refusal:
         if refusal.status in GONE:
             return None
         raise

@@ -7,7 +7,7 @@ from dataclasses import replace
 from datetime import datetime
 
 from loopwright.forge.github.api import Api, Json, nodes_of
-from loopwright.models.facts import Check, Job
+from loopwright.models.facts import Check, CiJob
 
 OWN_STATUS = "loopwright/proof"
 _OWN_JOB = "Loopwright "
@@ -40,10 +40,10 @@ query($owner: String!, $name: String!, $oid: GitObjectID!, $after: String) {{
 }}{_CONTEXTS}"""
 
 
-def checks_of(api: Api, commit: Json, unlisted: Iterable[Json] = ()) -> tuple[Check, ...]:
+def checks_of(api: Api, commit: Json, scheduled: Iterable[Json] = ()) -> tuple[Check, ...]:
     """The latest result under each name, without Loopwright's own."""
     results: dict[tuple[str, str], list[Check]] = defaultdict(list)
-    current = [*_contexts(api, commit), *unlisted]
+    current = [*_contexts(api, commit), *scheduled]
     every = (*_earlier_failures(commit, current), *current)
     nodes = {node.get("databaseId") or node.get("context"): node for node in every}
     for node in sorted(nodes.values(), key=lambda node: node.get("databaseId") or 0, reverse=True):
@@ -87,10 +87,10 @@ def _contexts(api: Api, commit: Json) -> Iterator[Json]:
 
 
 def _run(node: Json) -> Check:
-    check = Check(node["name"], "failed", node["detailsUrl"], finished=moment(node["completedAt"]))
+    check = Check(node["name"], "failed", node["detailsUrl"], finished=parse_time(node["completedAt"]))
     if run := node["checkSuite"]["optionalRun"]:
         ids = re.search(r"/actions/runs/(\d+)/job/(\d+)$", check.url or "")
-        job = Job(int(ids[2]), int(ids[1]), run["runAttempt"], run["event"]) if ids else None
+        job = CiJob(int(ids[2]), int(ids[1]), run["runAttempt"], run["event"]) if ids else None
         workflow = run["workflow"]
         check = replace(check, workflow=workflow["name"], job=job, is_retired=workflow["state"] != "ACTIVE")
     match node["conclusion"] if node["status"] == "COMPLETED" else None:
@@ -112,8 +112,8 @@ def _status(node: Json) -> Check:
     if node["state"] in ("PENDING", "EXPECTED"):
         return Check(name, "pending", url)
     passed = node["state"] == "SUCCESS"
-    return Check(name, "passed" if passed else "failed", url, finished=moment(node["createdAt"]))
+    return Check(name, "passed" if passed else "failed", url, finished=parse_time(node["createdAt"]))
 
 
-def moment(stamp: str | None) -> datetime | None:
+def parse_time(stamp: str | None) -> datetime | None:
     return datetime.fromisoformat(stamp) if stamp else None

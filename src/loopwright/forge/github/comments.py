@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from loopwright.forge.github.api import Api, Json, Refused
+from loopwright.forge.github.api import Api, ApiError, Json
 from loopwright.forge.github.people import writers
 from loopwright.text.console import cut
 
@@ -31,7 +31,7 @@ query($owner: String!, $name: String!, $number: Int!, $after: String) {{
 
 
 @dataclass(frozen=True)
-class Page:
+class CommentTarget:
     """An issue or a pull request, with our comment on one subject."""
 
     number: int
@@ -61,7 +61,7 @@ def _is_as_written(body: str, subject: str) -> bool:
     return first.strip() == _first_line(subject, text)
 
 
-def page_of(api: Api, number: int, subject: str) -> Page | None:
+def find_target(api: Api, number: int, subject: str) -> CommentTarget | None:
     """None when it has been deleted or moved."""
     item: Json = {}
 
@@ -74,16 +74,16 @@ def page_of(api: Api, number: int, subject: str) -> Page | None:
         listed = api.pages(_PAGE, "issues: write", comments, number=number)
         untouched = (each for each in listed if _is_as_written(each["body"], subject))
         ours = next((each for each in untouched if is_ours(each, is_writer)), None)
-    except Refused as refusal:
+    except ApiError as refusal:
         if refusal.status in GONE:
             return None
         raise
     needs = "issues: write" if item["__typename"] == "Issue" else "pull-requests: write"
     labels = [label["name"] for label in item["labels"]["nodes"]]
-    return Page(number, needs, item.get("issueState") == "OPEN", labels, subject, ours)
+    return CommentTarget(number, needs, item.get("issueState") == "OPEN", labels, subject, ours)
 
 
-def write(api: Api, page: Page, markdown: str, may_create: bool = True) -> None:
+def write(api: Api, page: CommentTarget, markdown: str, may_create: bool = True) -> None:
     text = cut(markdown, _MAX_CHARACTERS)
     body = f"{_first_line(page.subject, text)}\n{text}".strip()
     try:
@@ -91,12 +91,12 @@ def write(api: Api, page: Page, markdown: str, may_create: bool = True) -> None:
             api.rest("PATCH", f"issues/comments/{page.ours['fullDatabaseId']}", page.needs, {"body": body})
         elif not page.ours and may_create:
             api.rest("POST", f"issues/{page.number}/comments", page.needs, {"body": body})
-    except Refused as refusal:
+    except ApiError as refusal:
         # The label and STATE.md still tell what matters.
         if "is locked" not in refusal.cause:
             raise
 
 
 def note(api: Api, number: int, subject: str, markdown: str) -> None:
-    if page := page_of(api, number, subject):
+    if page := find_target(api, number, subject):
         write(api, page, markdown)

@@ -11,11 +11,11 @@ from loopwright.models.facts import (
     Alert,
     BranchChecks,
     CheckedCommit,
-    Invitation,
+    CiJob,
     Issue,
-    Job,
     Label,
     Merge,
+    OptIn,
     PullRequest,
     Ticket,
 )
@@ -52,14 +52,14 @@ class GitHubFacts:
     def history(self, tip: str) -> list[CheckedCommit]:
         return self._shared(branches.history, tip)
 
-    def log(self, job: Job) -> Excerpt | None:
+    def log(self, job: CiJob) -> Excerpt | None:
         return self._shared(branches.log, job.id)
 
     def open_pulls(self) -> list[PullRequest]:
         return self._shared(listings.open_pulls)
 
-    def invitation(self, number: int, label: str) -> Invitation | None:
-        return opt_ins.invitation(self._api, number, label)
+    def opt_in(self, number: int, label: str) -> OptIn | None:
+        return opt_ins.opt_in(self._api, number, label)
 
     def open_issues(self) -> list[Issue]:
         return self._shared(listings.open_issues)

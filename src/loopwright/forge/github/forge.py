@@ -10,11 +10,11 @@ from loopwright.forge.github import comments, issue_status, pulls, runs, task_up
 from loopwright.forge.github.access import Access
 from loopwright.forge.github.api import Api
 from loopwright.forge.github.facts import GitHubFacts
-from loopwright.forge.local_runs import LaptopRuns, is_on_laptop
+from loopwright.forge.local_runs import LocalRuns, is_local
 from loopwright.forge.state_branch import STATE_BRANCH
-from loopwright.models.facts import News
-from loopwright.models.forge_actions import AddLabels, Deed, Note, Rerun
-from loopwright.models.pulls import Intent, Pull
+from loopwright.models.facts import TaskUpdates
+from loopwright.models.forge_actions import AddLabels, ForgeAction, PostComment, Rerun
+from loopwright.models.pulls import Publication, Pull
 from loopwright.models.state import Run, TaskRecord
 from loopwright.models.tasks import Task
 from loopwright.workspace.mirror import Mirror, Token
@@ -28,7 +28,7 @@ class GitHubForge:
         self.api = Api(self._access.api_url, repo, self._access.token)
         self.mirror = Mirror(folder / "mirror.git", self._access.remote, self._access.token, shallow)
         self.facts = GitHubFacts(self.api, self.default_branch, environ.get("GITHUB_ACTOR"))
-        self.runs = LaptopRuns(folder / "runs")
+        self.runs = LocalRuns(folder / "runs")
 
     @property
     def publishes_as_itself(self) -> bool:
@@ -56,21 +56,21 @@ class GitHubForge:
         return tickets.pause_label(self.api)
 
     def is_running(self, run: Run) -> bool:
-        return self.runs.is_running(run) if is_on_laptop(run) else runs.is_running(self.api, run)
+        return self.runs.is_running(run) if is_local(run) else runs.is_running(self.api, run)
 
     def saved_artifacts(self, run: Run, task_id: str, scratch: Path) -> Path:
-        if is_on_laptop(run):
+        if is_local(run):
             return self.runs.artifacts(run)
         runs.save_artifacts(self.api, run, task_id, scratch)
         return scratch
 
-    def follow(self, records: Sequence[TaskRecord], head: str) -> dict[str, News]:
-        return task_updates.follow(self.api, records)
+    def task_updates(self, records: Sequence[TaskRecord], head: str) -> dict[str, TaskUpdates]:
+        return task_updates.read_updates(self.api, records)
 
     def push_work(self, branch: str, commit: str | None, expected: str | None) -> bool:
         return self.mirror.push(branch, commit, expected, self._publishing_token)
 
-    def open_pull(self, record: TaskRecord, intent: Intent) -> Pull:
+    def open_pull(self, record: TaskRecord, intent: Publication) -> Pull:
         task = record.task
         if task.theirs:
             comments.note(self.api, task.theirs.number, "turn", intent.body)
@@ -92,13 +92,13 @@ class GitHubForge:
     def merge(self, task: Task, pull: Pull) -> None:
         pulls.merge(self._publisher, task, pull)
 
-    def perform(self, deed: Deed) -> None:
-        match deed:
+    def perform(self, action: ForgeAction) -> None:
+        match action:
             case Rerun(run_id):
                 self.api.rest("POST", f"actions/runs/{run_id}/rerun-failed-jobs", "actions: write", {})
             case AddLabels(number, labels):
                 self.api.rest("POST", f"issues/{number}/labels", "issues: write", {"labels": list(labels)})
-            case Note(number, subject, markdown):
+            case PostComment(number, subject, markdown):
                 comments.note(self.api, number, subject, markdown)
 
     def dispatch(self, inputs: Mapping[str, str]) -> None:

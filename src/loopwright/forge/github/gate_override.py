@@ -5,7 +5,7 @@ from datetime import datetime
 from loopwright.forge.github.api import Api, Json
 from loopwright.forge.github.people import has_write_permission, login
 from loopwright.forge.github.runs import workflow_path
-from loopwright.policy.gate_override import LABEL, Labelling, Timeline
+from loopwright.policy.gate_override import LABEL, LabelEvent, Timeline
 
 _REWRITES = ("head_ref_force_pushed", "base_ref_changed", "automatic_base_change_succeeded")
 
@@ -24,13 +24,13 @@ def timeline_of(api: Api, number: int, workflow_ref: str) -> Timeline:
     )
 
 
-def _labelling(api: Api, events: list[Json]) -> Labelling | None:
+def _labelling(api: Api, events: list[Json]) -> LabelEvent | None:
     added = [event for event in events if event["event"] == "labeled" and _is_ours(event["label"])]
     if not added:
         return None
     latest = max(reversed(added), key=_time)
     labeller = login(latest["actor"])
-    return Labelling(labeller, has_write_permission(api, labeller), _time(latest))
+    return LabelEvent(labeller, has_write_permission(api, labeller), _time(latest))
 
 
 def _is_for(run: Json, pull: Json) -> bool:

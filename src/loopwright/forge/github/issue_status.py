@@ -3,7 +3,7 @@
 from urllib.parse import quote
 
 from loopwright.forge.github import comments
-from loopwright.forge.github.api import Api, Refused
+from loopwright.forge.github.api import Api, ApiError
 from loopwright.forge.github.tickets import LABELS
 from loopwright.models.state import TaskRecord
 
@@ -14,7 +14,7 @@ def announce(api: Api, record: TaskRecord, account: str) -> None:
     """Without an issue, the pull request's own body says that it is for review."""
     task, pull = record.task, record.pull
     number = task.number or (task.theirs.number if task.theirs else pull.number if pull else None)
-    if not number or not (page := comments.page_of(api, number, "turn")):
+    if not number or not (page := comments.find_target(api, number, "turn")):
         return
     is_news = record.status == "blocked" or (record.status == "review" and bool(task.number))
     comments.write(api, page, account, may_create=is_news)
@@ -33,6 +33,6 @@ def _relabel(api: Api, number: int, present: list[str], wanted: str | None) -> N
         if label.lower() in LABELS.values() and label.lower() != wanted:
             try:
                 api.rest("DELETE", f"issues/{number}/labels/{quote(label, safe='')}", _NEEDS)
-            except Refused as refusal:
+            except ApiError as refusal:
                 if refusal.status not in comments.GONE:
                     raise

@@ -7,7 +7,7 @@ from itertools import islice, takewhile
 from typing import Any, Literal
 
 from loopwright.forge.github.api import Api, Json, nodes_of
-from loopwright.forge.github.checks import COMMIT_CHECKS, NEEDS, checks_of, moment
+from loopwright.forge.github.checks import COMMIT_CHECKS, NEEDS, checks_of, parse_time
 from loopwright.forge.github.people import is_bot, login
 from loopwright.models.facts import Issue, Merge, PullRequest
 
@@ -112,7 +112,7 @@ def _pull(api: Api, node: Json, conflicted: bool) -> PullRequest:
         reviewed=_latest(each for each in reviews if each["state"] == verdict),
         reviewers=tuple(dict.fromkeys(name or "a team" for name in asked)),
         asked=_latest(nodes_of(node["timelineItems"])),
-        committed=moment(commit["committedDate"]) if commit else None,
+        committed=parse_time(commit["committedDate"]) if commit else None,
         message=commit["message"] if commit else "",
         is_untouched=bool(commit and node["commits"]["totalCount"] == 1 and _is_by(commit, node["author"])),
         checks=checks_of(api, commit) if commit else (),
@@ -120,7 +120,7 @@ def _pull(api: Api, node: Json, conflicted: bool) -> PullRequest:
 
 
 def _latest(events: Iterable[Json]) -> datetime | None:
-    return moment(max((event["createdAt"] for event in events), default=None))
+    return parse_time(max((event["createdAt"] for event in events), default=None))
 
 
 def _is_by(commit: Json, author: Json | None) -> bool:

@@ -1,6 +1,6 @@
 """The repository's labels, tags and Dependabot alerts."""
 
-from loopwright.forge.github.api import Api, Json, Refused, nodes_of
+from loopwright.forge.github.api import Api, ApiError, Json, nodes_of
 from loopwright.models.facts import Alert, Label
 
 _LABELS = """
@@ -54,7 +54,7 @@ def alerts(api: Api) -> list[Alert]:
 
     try:
         nodes = list(api.pages(_ALERTS, "vulnerability-alerts: read", listed))
-    except Refused as refusal:
+    except ApiError as refusal:
         if refusal.status >= 429:
             raise
         return []

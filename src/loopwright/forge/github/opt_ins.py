@@ -6,7 +6,7 @@ from functools import partial
 from loopwright.forge.github.api import Api, Json, nodes_of
 from loopwright.forge.github.comments import MARKER
 from loopwright.forge.github.people import login, may_steer, writers
-from loopwright.models.facts import Invitation
+from loopwright.models.facts import OptIn
 from loopwright.models.tasks import Remark
 from loopwright.text.visible import visible
 
@@ -27,7 +27,7 @@ query($owner: String!, $name: String!, $number: Int!) {{
 }}"""
 
 
-def invitation(api: Api, number: int, label: str) -> Invitation | None:
+def opt_in(api: Api, number: int, label: str) -> OptIn | None:
     pull = api.graphql(_PULL, "pull-requests: read", number=number)["repository"]["pullRequest"]
     is_writer = partial(may_steer, writers(api))
     events = [event for event in nodes_of(pull["timelineItems"]) if event["label"]["name"].lower() == label]
@@ -41,7 +41,7 @@ def invitation(api: Api, number: int, label: str) -> Invitation | None:
         and (text := visible(node["body"]))
         and is_writer(node["author"])
     )
-    return Invitation(events[-1]["id"], login(events[-1]["actor"]), tuple(remarks))
+    return OptIn(events[-1]["id"], login(events[-1]["actor"]), tuple(remarks))
 
 
 def _requests(pull: Json) -> Iterator[tuple[Json, str | None]]:

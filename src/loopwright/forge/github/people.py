@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import cache
 from urllib.parse import quote
 
-from loopwright.forge.github.api import Api, Json, Refused
+from loopwright.forge.github.api import Api, ApiError, Json
 
 
 def login(actor: Json | None) -> str:
@@ -20,7 +20,7 @@ def has_write_permission(api: Api, user: str) -> bool:
     """`author_association` tells a relationship, not rights."""
     try:
         answer = api.rest("GET", f"collaborators/{quote(user, safe='')}/permission", "metadata: read")
-    except Refused as refusal:
+    except ApiError as refusal:
         if refusal.status == 404:
             return False
         raise

@@ -4,7 +4,7 @@ from loopwright.forge.github.api import Api
 from loopwright.forge.github.checks import OWN_STATUS
 from loopwright.forge.github.comments import MARKER, is_ours
 from loopwright.forge.github.people import writers
-from loopwright.models.pulls import Intent, Pull
+from loopwright.models.pulls import Publication, Pull
 from loopwright.models.state import TaskRecord
 from loopwright.models.tasks import Task
 from loopwright.render.pull_body import description
@@ -29,7 +29,7 @@ query($owner: String!, $name: String!) {
 }"""
 
 
-def open_pull(api: Api, task: Task, intent: Intent, base_branch: str) -> Pull:
+def open_pull(api: Api, task: Task, intent: Publication, base_branch: str) -> Pull:
     """A pull request of this very commit is ours even when it is closed: a tick died before recording it."""
     head = f"{api.repo.partition('/')[0]}:{task.branch}"
     listed = api.rest("GET", "pulls", _NEEDS, head=head, state="all", per_page=100)
@@ -49,7 +49,7 @@ def open_pull(api: Api, task: Task, intent: Intent, base_branch: str) -> Pull:
     return intent.as_pull(found["html_url"], found["number"])
 
 
-def report_verdict(api: Api, intent: Intent, pull: Pull) -> None:
+def report_verdict(api: Api, intent: Publication, pull: Pull) -> None:
     status = {
         "context": OWN_STATUS,
         "state": "success",

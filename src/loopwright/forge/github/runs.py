@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 from urllib.parse import quote
 
 from loopwright.errors import LoopError
-from loopwright.forge.github.api import Api, Refused
+from loopwright.forge.github.api import Api, ApiError
 from loopwright.models.results import MAX_PATCH_BYTES
 from loopwright.models.state import Run
 
@@ -20,7 +20,7 @@ _WANTED = ("result.json", "change.patch", "transcript.jsonl")
 def is_running(api: Api, run: Run) -> bool:
     try:
         attempt = api.rest("GET", f"actions/runs/{run.id}/attempts/{run.attempt}", "actions: read")
-    except Refused as refusal:
+    except ApiError as refusal:
         return refusal.status != 404
     return bool(attempt["status"] != "completed")
 
@@ -37,7 +37,7 @@ def save_artifacts(api: Api, run: Run, task_id: str, folder: Path) -> None:
                 if artifact["size_in_bytes"] <= _MAX_ARCHIVE_BYTES:
                     chunks = api.download(f"actions/artifacts/{artifact['id']}/zip", "actions: read")
                     _unpack(b"".join(chunks), folder / stage / task_id)
-    except Refused as refusal:
+    except ApiError as refusal:
         if refusal.status not in (403, 404, 410):
             raise
 
@@ -63,7 +63,7 @@ def dispatch(api: Api, workflow_ref: str, branch: str, inputs: Mapping[str, str]
     body = {"ref": branch, "inputs": dict(inputs)}
     try:
         api.rest("POST", f"{path}/dispatches", "actions: write", body)
-    except Refused as refusal:
+    except ApiError as refusal:
         if refusal.status != 422:
             raise
         fix = (

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection
 
-from loopwright.forge.github.api import Api, Json, Refused, nodes_of
+from loopwright.forge.github.api import Api, ApiError, Json, nodes_of
 from loopwright.forge.github.checks import NEEDS, RUN
 
 _EVENTS = ("schedule", "workflow_dispatch")
@@ -22,7 +22,7 @@ def failed_runs(api: Api) -> list[Json]:
             for event in _EVENTS
             for run in _runs(api, "actions/runs", event=event, status="failure", per_page=_FAILURES)
         ]
-    except Refused as refusal:
+    except ApiError as refusal:
         if refusal.status in (403, 404):
             return []
         raise

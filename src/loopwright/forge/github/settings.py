@@ -7,7 +7,7 @@ from functools import cached_property
 from urllib.parse import quote
 
 from loopwright.errors import LoopError
-from loopwright.forge.github.api import Api, Json, Refused
+from loopwright.forge.github.api import Api, ApiError, Json
 
 _CLASSIC_PROTECTION = """
 query($owner: String!, $name: String!) {
@@ -73,7 +73,7 @@ class Settings:
 def _privileged() -> Iterator[None]:
     try:
         yield
-    except Refused as refusal:
+    except ApiError as refusal:
         if refusal.status not in (403, 404):
             raise
         raise LoopError(

@@ -9,7 +9,7 @@ from loopwright.forge.github import checks, people
 from loopwright.forge.github.api import Api, Json, nodes_of
 from loopwright.forge.github.comments import MARKER, is_ours
 from loopwright.forge.github.people import is_bot, login, writers
-from loopwright.models.facts import News, PullView
+from loopwright.models.facts import PullView, TaskUpdates
 from loopwright.models.state import TaskRecord
 from loopwright.models.tasks import Remark
 from loopwright.text.visible import visible
@@ -54,15 +54,15 @@ Said = tuple[Json, Literal["issue", "pull"], Json | None]
 """A comment or review, where it stands, and its thread."""
 
 
-def follow(api: Api, records: Sequence[TaskRecord]) -> dict[str, News]:
-    news, may_write = {}, writers(api)
+def read_updates(api: Api, records: Sequence[TaskRecord]) -> dict[str, TaskUpdates]:
+    updates, may_write = {}, writers(api)
     for first in range(0, len(records), _AT_ONCE):
         batch = records[first : first + _AT_ONCE]
         found = _ask(api, batch)
         for index, record in enumerate(batch):
             issue, pull = found.get(f"maybeIssue{index}"), found.get(f"maybePull{index}")
-            news[record.task.id] = _news(api, record, issue, pull, may_write)
-    return news
+            updates[record.task.id] = _updates(api, record, issue, pull, may_write)
+    return updates
 
 
 def _ask(api: Api, records: Sequence[TaskRecord]) -> Json:
@@ -84,13 +84,13 @@ def _ask(api: Api, records: Sequence[TaskRecord]) -> Json:
     return dict(api.graphql(query, _NEEDS)["repository"])
 
 
-def _news(
+def _updates(
     api: Api,
     record: TaskRecord,
     issue: Json | None,
     pull: Json | None,
     may_write: Callable[[Json | None], bool],
-) -> News:
+) -> TaskUpdates:
     may_steer = partial(people.may_steer, may_write)
     heard = set(record.heard)
     unread = [
@@ -105,7 +105,7 @@ def _news(
     )
     editors = _editors_since(issue, record.task.approval) if issue and remarks else []
     lists = [*([issue["comments"]] if issue else []), *([pull["comments"], pull["reviews"]] if pull else [])]
-    return News(
+    return TaskUpdates(
         pull=_view(api, pull) if pull else _gone(record),
         read=tuple(node["id"] for node, _, _ in unread),
         remarks=remarks,

@@ -10,11 +10,11 @@ from loopwright.models.facts import (
     Alert,
     BranchChecks,
     CheckedCommit,
-    Invitation,
+    CiJob,
     Issue,
-    Job,
     Label,
     Merge,
+    OptIn,
     PullRequest,
     Ticket,
 )
@@ -49,13 +49,13 @@ class LocalFacts:
     def history(self, tip: str) -> list[CheckedCommit]:
         return []
 
-    def log(self, job: Job) -> Excerpt | None:
+    def log(self, job: CiJob) -> Excerpt | None:
         return None
 
     def open_pulls(self) -> list[PullRequest]:
         return []
 
-    def invitation(self, number: int, label: str) -> Invitation | None:
+    def opt_in(self, number: int, label: str) -> OptIn | None:
         return None
 
     def open_issues(self) -> list[Issue]:

@@ -10,12 +10,12 @@ from typing import Literal
 from loopwright.errors import LoopError
 from loopwright.forge.clone import Clone
 from loopwright.forge.local.facts import LocalFacts
-from loopwright.forge.local_runs import LaptopRuns
+from loopwright.forge.local_runs import LocalRuns
 from loopwright.forge.state_branch import STATE_BRANCH
-from loopwright.models.facts import News, PullView
-from loopwright.models.forge_actions import Deed
+from loopwright.models.facts import PullView, TaskUpdates
+from loopwright.models.forge_actions import ForgeAction
 from loopwright.models.paths import TASKS_FOLDER
-from loopwright.models.pulls import Intent, Pull
+from loopwright.models.pulls import Publication, Pull
 from loopwright.models.state import Run, TaskRecord
 from loopwright.models.tasks import Remark, Task
 from loopwright.workspace.mirror import Mirror
@@ -28,7 +28,7 @@ class LocalForge:
         self.name = clone.root.name
         self.mirror = Mirror(clone.own_folder / "mirror.git", str(clone.git.directory))
         self.facts = LocalFacts(clone)
-        self.runs = LaptopRuns(clone.own_folder / "runs")
+        self.runs = LocalRuns(clone.own_folder / "runs")
         self.reports = clone.own_folder / "reports"
         self._clone = clone
 
@@ -44,16 +44,16 @@ class LocalForge:
     def saved_artifacts(self, run: Run, task_id: str, scratch: Path) -> Path:
         return self.runs.artifacts(run)
 
-    def follow(self, records: Sequence[TaskRecord], head: str) -> dict[str, News]:
+    def task_updates(self, records: Sequence[TaskRecord], head: str) -> dict[str, TaskUpdates]:
         return {record.task.id: self._news(record, head) for record in records}
 
-    def _news(self, record: TaskRecord, head: str) -> News:
+    def _news(self, record: TaskRecord, head: str) -> TaskUpdates:
         unread = (
             path for path in sorted(self._feedback(record).glob("*.json")) if path.stem not in record.heard
         )
         remarks = tuple(Remark.model_validate_json(path.read_bytes()) for path in unread)
         view = self._view(record.task, record.open_pull, head) if record.open_pull else None
-        return News(pull=view, read=tuple(remark.id for remark in remarks), remarks=remarks)
+        return TaskUpdates(pull=view, read=tuple(remark.id for remark in remarks), remarks=remarks)
 
     def _view(self, task: Task, pull: Pull, head: str) -> PullView:
         git, base_branch = self.mirror, task.target or self.default_branch()
@@ -70,7 +70,7 @@ class LocalForge:
     def push_work(self, branch: str, commit: str | None, expected: str | None) -> bool:
         return self.mirror.push(branch, commit, expected)
 
-    def open_pull(self, record: TaskRecord, intent: Intent) -> Pull:
+    def open_pull(self, record: TaskRecord, intent: Publication) -> Pull:
         report = self._write(f"{record.task.id}.md", f"# {intent.title}\n\n{intent.body}")
         return intent.as_pull(report)
 
@@ -96,7 +96,7 @@ class LocalForge:
             commit = git.commit(tree, [head, commit], f"Merge {task.branch}\n", datetime.now(UTC))
         self._clone.fast_forward(branch, commit, git)
 
-    def perform(self, deed: Deed) -> None:
+    def perform(self, action: ForgeAction) -> None:
         raise LoopError("A local repository has no issues or CI to act on.", "Add `--repo OWNER/NAME`.")
 
     def dispatch(self, inputs: Mapping[str, str]) -> None:

@@ -9,7 +9,7 @@ from pydantic import JsonValue
 
 from loopwright.loops.common.history import NOTE_FRAGMENTS, RELEASE_NOTES, Commit, changes, commits
 from loopwright.loops.common.wording import Priority, as_data, counted, digest, listed
-from loopwright.loops.spec import Look, Survey
+from loopwright.loops.spec import LoopContext, LoopResult
 from loopwright.models.findings import Finding
 from loopwright.models.tasks import Task
 
@@ -83,37 +83,39 @@ def _group(word: str) -> str | None:
     return next((group for group, words in _GROUPS.items() if word and word in words.split("|")), None)
 
 
-def survey(look: Look) -> Survey:
-    tag, landed = _since_the_last_tag(look)
-    files = look.mirror.names(look.head)
+def run(context: LoopContext) -> LoopResult:
+    tag, landed = _since_the_last_tag(context)
+    files = context.mirror.names(context.head)
     notes = [path for path in files if RELEASE_NOTES.fullmatch(path)]
     places = notes + sorted({path.rpartition("/")[0] for path in files if NOTE_FRAGMENTS.fullmatch(path)})
     entries = [entry_for(commit) for commit in landed if not _is_bookkeeping(commit)]
     shown = [entry for entry in entries if entry.group != _INTERNAL]
     if not shown:
-        return Survey()
+        return LoopResult()
     task_id = f"changelog-{digest(tag)}"
     finding = _finding(task_id, tag, shown, len(entries) - len(shown))
-    covered = _covered(look, shown)
+    covered = _covered(context, shown)
     memory: dict[str, JsonValue] = {"covered": [*covered]}
     # One pull request at a time, and none until the next release after one that was closed.
-    pulls = {key: record.pull.state for key, record in look.tasks.items() if record.pull}
-    if not look.may_act or "open" in pulls.values() or pulls.get(task_id) == "closed":
-        return Survey([finding], still_wanted=[task_id], memory=memory)
-    recorded = {*covered, *_touching(look, places)}
+    pulls = {key: record.pull.state for key, record in context.tasks.items() if record.pull}
+    if not context.may_act or "open" in pulls.values() or pulls.get(task_id) == "closed":
+        return LoopResult([finding], still_wanted=[task_id], memory=memory)
+    recorded = {*covered, *_touching(context, places)}
     unrecorded = [entry for entry in shown if entry.commit.sha not in recorded]
-    written = "\n".join((look.mirror.read(look.head, path) or b"").decode(errors="replace") for path in notes)
+    written = "\n".join(
+        (context.mirror.read(context.head, path) or b"").decode(errors="replace") for path in notes
+    )
     numbers = set(map(int, re.findall(r"(?:#|/pull/|:pr:`)(\d{1,9})\b", written)))
     missing = [entry for entry in unrecorded if entry.commit.number not in numbers]
     if not missing:
-        return Survey([finding], memory=memory)
+        return LoopResult([finding], memory=memory)
     body = _BRIEF.format(
         where=_FOLLOW + as_data("\n".join(places)) + "\n" if places else _START,
         entries=as_data("\n".join(map(str, _grouped(missing))), 60_000),
     )
     task = Task(
         id=task_id,
-        loop=look.name,
+        loop=context.name,
         title="Update the changelog",
         body=body,
         approved_by="loop.yaml",
@@ -121,40 +123,40 @@ def survey(look: Look) -> Survey:
         approval=unrecorded[0].commit.sha,
         priority=int(Priority.TIDYING),
     )
-    return Survey([finding], [task], memory=memory)
+    return LoopResult([finding], [task], memory=memory)
 
 
-def _covered(look: Look, entries: Sequence[Entry]) -> list[str]:
+def _covered(context: LoopContext, entries: Sequence[Entry]) -> list[str]:
     """The commits that a merged update was asked about. The changelog need not name them, or tell of all."""
-    earlier = set(cast(list[str], look.memory.get("covered", [])))
-    merged = (record for record in look.ended.values() if record.pull and record.pull.state == "merged")
+    earlier = set(cast(list[str], context.memory.get("covered", [])))
+    merged = (record for record in context.ended.values() if record.pull and record.pull.state == "merged")
     asked = "".join(record.task.body for record in merged)
     return [each.commit.sha for each in entries if each.commit.sha in earlier or f"| {each}\n" in asked]
 
 
-def _since_the_last_tag(look: Look) -> tuple[str | None, list[Commit]]:
+def _since_the_last_tag(context: LoopContext) -> tuple[str | None, list[Commit]]:
     """Tags without a number, such as `nightly`, mark no release."""
-    tags = {commit: name for name, commit in sorted(look.facts.tags().items()) if re.search(r"\d", name)}
+    tags = {commit: name for name, commit in sorted(context.facts.tags().items()) if re.search(r"\d", name)}
     for depth in _DEPTHS:
-        known = commits(look.mirror, look.head, depth)
+        known = commits(context.mirror, context.head, depth)
         if released := next((sha for sha in known if sha in tags), None):
-            after = look.mirror.word("rev-list", f"{released}..{look.head}").split()
+            after = context.mirror.word("rev-list", f"{released}..{context.head}").split()
             wanted = set(after)
-            return tags[released], changes({sha: known[sha] for sha in known if sha in wanted}, look.head)
+            return tags[released], changes({sha: known[sha] for sha in known if sha in wanted}, context.head)
         if len(known) < depth:
             break
-    return None, changes(known, look.head)
+    return None, changes(known, context.head)
 
 
 def _is_bookkeeping(commit: Commit) -> bool:
     return bool(re.match(r"(?i)update (STATE\.md|(the )?changelog)\b", commit.subject))
 
 
-def _touching(look: Look, places: Sequence[str]) -> set[str]:
+def _touching(context: LoopContext, places: Sequence[str]) -> set[str]:
     """The commits that wrote their own entry."""
     ways = ("--first-parent", "--no-merges") if places else ()
-    asked = (("rev-list", f"-{_DEPTHS[-1]}", way, look.head, "--", *places) for way in ways)
-    return {sha for arguments in asked for sha in look.mirror.word(*arguments).split()}
+    asked = (("rev-list", f"-{_DEPTHS[-1]}", way, context.head, "--", *places) for way in ways)
+    return {sha for arguments in asked for sha in context.mirror.word(*arguments).split()}
 
 
 def _grouped(entries: Sequence[Entry]) -> list[Entry]:

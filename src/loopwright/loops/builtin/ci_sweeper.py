@@ -7,7 +7,7 @@ from loopwright.loops.common.causes import Causes
 from loopwright.loops.common.flakes import Flake, Flakes, reruns
 from loopwright.loops.common.red_branches import red_branch, unresolved
 from loopwright.loops.common.wording import counted, digest
-from loopwright.loops.spec import Look, Survey
+from loopwright.loops.spec import LoopContext, LoopResult
 from loopwright.models.findings import Finding
 from loopwright.policy.globs import exactly
 
@@ -15,28 +15,30 @@ EVERY = "15m"
 _OWN_BRANCHES = ("agent/", "loopwright/")
 
 
-def survey(look: Look) -> Survey:
-    causes, flakes = Causes(look), Flakes(look)
+def run(context: LoopContext) -> LoopResult:
+    causes, flakes = Causes(context), Flakes(context)
     found = [
-        red for branch, tip in _watched(look).items() for red in red_branch(look, branch, tip, causes, flakes)
+        red
+        for branch, tip in _watched(context).items()
+        for red in red_branch(context, branch, tip, causes, flakes)
     ]
-    deeds, rerun = reruns(look, (red.failure for red in found if red.is_the_branchs_own))
-    return Survey(
+    actions, rerun = reruns(context, (red.failure for red in found if red.is_the_branchs_own))
+    return LoopResult(
         findings=[*(red.finding() for red in found), *_flaky_jobs(flakes.all)],
-        tasks=[red.task(look) for red in found if red.is_mendable],
-        still_wanted=list(unresolved(look, found, causes)),
-        deeds=deeds,
+        tasks=[red.task(context) for red in found if red.is_fixable],
+        still_wanted=list(unresolved(context, found, causes)),
+        actions=actions,
         memory={**causes.memory, **flakes.memory, **rerun},
     )
 
 
-def _watched(look: Look) -> dict[str, str]:
-    is_wanted = exactly(look.settings.branches)
-    tips = look.mirror.tips("") if look.settings.branches else {}
+def _watched(context: LoopContext) -> dict[str, str]:
+    is_wanted = exactly(context.settings.branches)
+    tips = context.mirror.tips("") if context.settings.branches else {}
     others = {
         name: tip for name, tip in tips.items() if is_wanted(name) and not name.startswith(_OWN_BRANCHES)
     }
-    return {**others, look.facts.default_branch(): look.head}
+    return {**others, context.facts.default_branch(): context.head}
 
 
 def _flaky_jobs(flakes: Sequence[Flake]) -> Iterator[Finding]:

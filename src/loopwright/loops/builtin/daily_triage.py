@@ -12,7 +12,7 @@ from loopwright.loops.common.red_branches import RedBranch, red_branch, unresolv
 from loopwright.loops.common.updates import is_update
 from loopwright.loops.common.waiting import IDLE, waiting
 from loopwright.loops.common.wording import Priority, as_data, counted, digest, finding_on, listed
-from loopwright.loops.spec import Look, Survey
+from loopwright.loops.spec import LoopContext, LoopResult
 from loopwright.models.facts import Issue, Merge
 from loopwright.models.findings import Finding, Rank
 from loopwright.models.tasks import Task
@@ -35,34 +35,36 @@ Write the maintainers' digest of today's triage: the three to five things most w
 Ranking = tuple[Rank, str]
 
 
-def survey(look: Look) -> Survey:
-    facts, causes, flakes = look.facts, Causes(look), Flakes(look)
-    reds = red_branch(look, facts.default_branch(), look.head, causes, flakes)
-    is_swept = "dependency-sweeper" in look.state.loops
+def run(context: LoopContext) -> LoopResult:
+    facts, causes, flakes = context.facts, Causes(context), Flakes(context)
+    reds = red_branch(context, facts.default_branch(), context.head, causes, flakes)
+    is_swept = "dependency-sweeper" in context.state.loops
     ci = [red.finding() for red in reds]
-    pulls = waiting(look, (p for p in facts.open_pulls() if not (is_swept and is_update(p))), causes, flakes)
-    issues = list(_issues(facts.open_issues(), look.now))
-    standing = [found for found in (*ci, *_in_turn(pulls, issues)) if found.rank != "noise"]
-    shown = [found for found in standing if found.key not in look.state.dismissals]
-    seen = {found.key: found.name for found in standing}
-    changes = _changes(look, seen)
+    pulls = waiting(
+        context, (p for p in facts.open_pulls() if not (is_swept and is_update(p))), causes, flakes
+    )
+    issues = list(_issues(facts.open_issues(), context.now))
+    current = [found for found in (*ci, *_interleaved(pulls, issues)) if found.rank != "noise"]
+    shown = [found for found in current if found.key not in context.state.dismissals]
+    seen = {found.key: found.name for found in current}
+    changes = _changes(context, seen)
     # A loop that looks at one subject more often has the fresher word on it.
     findings = [
-        *(() if "ci-sweeper" in look.state.loops else ci),
+        *(() if "ci-sweeper" in context.state.loops else ci),
         *changes,
-        *_in_turn(
-            () if "pr-babysitter" in look.state.loops else pulls,
-            _with_backlog(issues, look.state.dismissals),
-            [_merge(merge) for merge in sorted(facts.merges(look.since), key=lambda merge: merge.merged)],
+        *_interleaved(
+            () if "pr-babysitter" in context.state.loops else pulls,
+            _with_backlog(issues, context.state.dismissals),
+            [_merge(merge) for merge in sorted(facts.merges(context.since), key=lambda merge: merge.merged)],
         ),
     ]
-    tasks = [red.task(look) for red in reds if _is_narrow(red, reds)]
-    wanted = [*unresolved(look, reds, causes), *(red.id for red in reds if red.is_mendable)]
-    if look.settings.ask_model and shown:
+    tasks = [red.task(context) for red in reds if _is_narrow(red, reds)]
+    wanted = [*unresolved(context, reds, causes), *(red.id for red in reds if red.is_fixable)]
+    if context.settings.ask_model and shown:
         wanted.append(_DIGEST_ID)
-        if look.is_due or _DIGEST_ID not in look.tasks:
-            tasks.append(_digest(look, [*changes, *shown]))
-    return Survey(findings, tasks, wanted, memory={**causes.memory, **flakes.memory, "seen": {**seen}})
+        if context.is_due or _DIGEST_ID not in context.tasks:
+            tasks.append(_digest(context, [*changes, *shown]))
+    return LoopResult(findings, tasks, wanted, memory={**causes.memory, **flakes.memory, "seen": {**seen}})
 
 
 def rank_issue(issue: Issue, now: datetime) -> Ranking | None:
@@ -101,17 +103,17 @@ def _merge(merge: Merge) -> Finding:
     return finding_on(merge, f"merged-{merge.number}", "noise" if merge.by_bot else "watch", why)
 
 
-def _in_turn(*kinds: Sequence[Finding]) -> list[Finding]:
+def _interleaved(*kinds: Sequence[Finding]) -> list[Finding]:
     """STATE.md shows only the start of a long section, and no kind should crowd out another."""
     ranks = ([[found for found in kind if found.rank == rank] for kind in kinds] for rank in get_args(Rank))
     return [found for ranked in ranks for row in zip_longest(*ranked) for found in row if found]
 
 
-def _changes(look: Look, seen: Mapping[str, str]) -> list[Finding]:
+def _changes(context: LoopContext, seen: Mapping[str, str]) -> list[Finding]:
     """The last difference stands until there is a new one, so that a quiet run changes nothing."""
-    if not (earlier := look.state.loops.get(look.name)) or "seen" not in look.memory:
+    if not (earlier := context.state.loops.get(context.name)) or "seen" not in context.memory:
         return []
-    before = cast(dict[str, str], look.memory["seen"])
+    before = cast(dict[str, str], context.memory["seen"])
     if before == seen:
         return [found for found in (*earlier.findings, *earlier.dismissed) if found.key.startswith(_CHANGES)]
     old_names, names = set(before.values()), set(seen.values())
@@ -125,7 +127,7 @@ def _changes(look: Look, seen: Mapping[str, str]) -> list[Finding]:
         key=f"{_CHANGES}{digest(groups)}",
         rank="watch",
         name="Changes",
-        title=f"From the report of {earlier.last_run:%Y-%m-%d} to that of {look.now:%Y-%m-%d}",
+        title=f"From the report of {earlier.last_run:%Y-%m-%d} to that of {context.now:%Y-%m-%d}",
         why=", ".join(f"{len(group)} {word}" for word, group in groups.items()) + ".",
         lines=[f"{word}: {listed(group, 15)}" for word, group in groups.items() if group],
     )
@@ -135,10 +137,10 @@ def _changes(look: Look, seen: Mapping[str, str]) -> list[Finding]:
 def _is_narrow(red: RedBranch, reds: Sequence[RedBranch]) -> bool:
     """The branch's one real failure, brought by a few known commits."""
     is_alone = sum(other.failure.kind == "real" for other in reds) == 1
-    return red.is_mendable and is_alone and 0 < len(red.failure.suspects or ()) <= NARROW
+    return red.is_fixable and is_alone and 0 < len(red.failure.suspects or ()) <= NARROW
 
 
-def _digest(look: Look, findings: Sequence[Finding]) -> Task:
+def _digest(context: LoopContext, findings: Sequence[Finding]) -> Task:
     first = sorted(findings, key=lambda found: found.rank != "high")[:_DIGESTED]
     told = (
         "\n  ".join([f"[{found.rank}] {found.name} {found.title}: {found.why}", *found.lines])
@@ -146,7 +148,7 @@ def _digest(look: Look, findings: Sequence[Finding]) -> Task:
     )
     return Task(
         id=_DIGEST_ID,
-        loop=look.name,
+        loop=context.name,
         kind="report",
         title="Digest",
         body=_DIGEST.format(findings=as_data("\n".join(told), 20_000)),

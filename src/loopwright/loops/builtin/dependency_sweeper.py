@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from loopwright.loops.common.updates import RISKS, Update, is_update, risk_of, updates_in
+from loopwright.loops.common.updates import RISKS, DependencyUpdate, is_update, risk_of, updates_in
 from loopwright.loops.common.waiting import ci_state
 from loopwright.loops.common.wording import Priority, code, counted, digest, finding_on
-from loopwright.loops.spec import Look, Survey
+from loopwright.loops.spec import LoopContext, LoopResult
 from loopwright.models.facts import Alert, PullRequest
 from loopwright.models.findings import Finding, Rank
-from loopwright.models.forge_actions import Note
+from loopwright.models.forge_actions import PostComment
 from loopwright.models.replies import Answer
 from loopwright.models.tasks import Task
 from loopwright.render.pages import page
@@ -19,17 +19,17 @@ _SEVERITIES = ("critical", "high", "moderate", "low")
 _MOST_LINES = 5
 
 
-def survey(look: Look) -> Survey:
-    pulls = [(pull, updates_in(pull)) for pull in look.facts.open_pulls() if is_update(pull)]
+def run(context: LoopContext) -> LoopResult:
+    pulls = [(pull, updates_in(pull)) for pull in context.facts.open_pulls() if is_update(pull)]
     pulls.sort(key=lambda pair: (-RISKS.index(risk_of(pair[1])), pair[0].number))
-    noted = look.by_number("noted", (pull for pull, _ in pulls))
-    findings, tasks, notes = list(_alerts(look.facts.alerts())), [], []
+    noted = context.by_number("noted", (pull for pull, _ in pulls))
+    findings, tasks, notes = list(_alerts(context.facts.alerts())), [], []
     for pull, updates in pulls:
         objection = _objection(pull, updates)
-        tasks += [] if objection else [_task(look, pull)]
-        answer = None if objection else _answer(look, pull)
+        tasks += [] if objection else [_task(context, pull)]
+        answer = None if objection else _answer(context, pull)
         findings.append(_finding(pull, updates, objection, answer))
-        if (answer or str(pull.number) in noted) and look.acts:
+        if (answer or str(pull.number) in noted) and context.acts:
             text = page(
                 "update",
                 commit=pull.head[:7],
@@ -40,16 +40,16 @@ def survey(look: Look) -> Survey:
             )
             if noted.get(str(pull.number)) != digest(text):
                 noted[str(pull.number)] = digest(text)
-                notes.append(Note(pull.number, "update", text))
-    kept = [_id(pull) for pull, _ in pulls if _answer(look, pull)]
-    return Survey(findings, tasks, kept, deeds=notes, memory={"noted": noted})
+                notes.append(PostComment(pull.number, "update", text))
+    kept = [_id(pull) for pull, _ in pulls if _answer(context, pull)]
+    return LoopResult(findings, tasks, kept, actions=notes, memory={"noted": noted})
 
 
 def _id(pull: PullRequest) -> str:
     return f"update-{pull.number}"
 
 
-def _objection(pull: PullRequest, updates: list[Update]) -> str | None:
+def _objection(pull: PullRequest, updates: list[DependencyUpdate]) -> str | None:
     """Why it is not for the loop to verify."""
     reasons = {
         "it is not patch-level": risk_of(updates) != "patch",
@@ -61,10 +61,10 @@ def _objection(pull: PullRequest, updates: list[Update]) -> str | None:
     return next((reason for reason, holds in reasons.items() if holds), None)
 
 
-def _task(look: Look, pull: PullRequest) -> Task:
+def _task(context: LoopContext, pull: PullRequest) -> Task:
     return Task(
         id=_id(pull),
-        loop=look.name,
+        loop=context.name,
         kind="verify",
         title=f"Verify {pull.title}"[:150],
         body="Run set-up and verification on the update's branch.",
@@ -77,8 +77,8 @@ def _task(look: Look, pull: PullRequest) -> Task:
     )
 
 
-def _answer(look: Look, pull: PullRequest) -> Answer | None:
-    record = look.state.tasks.get(_id(pull))
+def _answer(context: LoopContext, pull: PullRequest) -> Answer | None:
+    record = context.state.tasks.get(_id(pull))
     return record.answer if record and record.task.approval == pull.head else None
 
 
@@ -88,7 +88,7 @@ def _is_recommended(pull: PullRequest, answer: Answer | None) -> bool:
 
 
 def _finding(
-    pull: PullRequest, updates: list[Update], objection: str | None, answer: Answer | None
+    pull: PullRequest, updates: list[DependencyUpdate], objection: str | None, answer: Answer | None
 ) -> Finding:
     risk, ci = risk_of(updates), ci_state(pull.checks)
     lines = [f"{each.package} {each.versions} ({each.risk})" for each in updates] if updates[1:] else []

@@ -1,6 +1,6 @@
 """issue-queue: turn what a writer has queued into tasks."""
 
-from loopwright.loops.spec import Look, Survey
+from loopwright.loops.spec import LoopContext, LoopResult
 from loopwright.models.facts import Ticket
 from loopwright.models.findings import Finding, Rank
 from loopwright.models.tasks import Task
@@ -11,21 +11,21 @@ EVERY = "30m"
 NAME = "issue-queue"
 
 
-def survey(look: Look) -> Survey:
-    tickets = {ticket.id: ticket for ticket in (*look.facts.tickets(), *filter(None, [look.asked]))}
+def run(context: LoopContext) -> LoopResult:
+    tickets = {ticket.id: ticket for ticket in (*context.facts.tickets(), *filter(None, [context.asked]))}
     findings = []
     for ticket in tickets.values():
-        record = look.state.tasks.get(ticket.id)
+        record = context.state.tasks.get(ticket.id)
         if ticket.problem and admits(record, ""):
             findings.append(_finding(ticket, "high", f"cannot be taken up. {ticket.problem}"))
-        elif ticket.approval and admits(record, ticket.approval) and not look.may_act:
+        elif ticket.approval and admits(record, ticket.approval) and not context.may_act:
             why = f"queued, but this run only reports. Work needs `{NAME}` at L2, and loop.yml in Actions."
             findings.append(_finding(ticket, "watch", why))
         elif is_relabelled_in_vain(record, ticket):
             why = "was labelled again while under way, so it keeps its earlier text."
             findings.append(_finding(ticket, "high", f"{why} Say what has changed in a comment."))
     tasks = [_task(ticket, ticket.approval) for ticket in tickets.values() if ticket.approval]
-    return Survey(findings, tasks, tickets.keys())
+    return LoopResult(findings, tasks, tickets.keys())
 
 
 def _finding(ticket: Ticket, rank: Rank, why: str) -> Finding:

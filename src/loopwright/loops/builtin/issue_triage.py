@@ -6,11 +6,11 @@ from datetime import datetime, timedelta
 
 from pydantic import JsonValue
 
-from loopwright.analysis.duplicates import WORTH_SHOWING, Report, candidates
+from loopwright.analysis.duplicates import WORTH_SHOWING, BugReport, candidates
 from loopwright.loops.common.triage import Owners, is_proposable, labels_for, missing_from
 from loopwright.loops.common.wording import Priority, as_data, code, counted, digest, finding_on, listed
-from loopwright.loops.spec import Look, Survey
-from loopwright.models.base import Document
+from loopwright.loops.spec import LoopContext, LoopResult
+from loopwright.models.base import StrictModel
 from loopwright.models.facts import Issue, Label
 from loopwright.models.findings import Finding
 from loopwright.models.forge_actions import AddLabels
@@ -39,7 +39,7 @@ Earlier issues that look alike:
 """
 
 
-class Handled(Document):
+class Handled(StrictModel):
     """What has been done for one issue."""
 
     asked: str = ""
@@ -51,7 +51,7 @@ class Handled(Document):
 
 
 @dataclass(frozen=True)
-class Proposal:
+class Triage:
     issue: Issue
     labels: Sequence[str] = ()
     duplicates: Sequence[Issue] = ()
@@ -64,26 +64,26 @@ def needs_triage(issue: Issue, now: datetime) -> bool:
     return not issue.by_bot and (not is_labelled or (not issue.answered and now - issue.created < NEW))
 
 
-def survey(look: Look) -> Survey:
-    issues = look.facts.open_issues()
-    memory = _with_answers(look, look.by_number("handled", issues))
+def run(context: LoopContext) -> LoopResult:
+    issues = context.facts.open_issues()
+    memory = _with_answers(context, context.by_number("handled", issues))
     due = sorted(
-        (issue for issue in issues if needs_triage(issue, look.now)), key=lambda issue: -issue.number
+        (issue for issue in issues if needs_triage(issue, context.now)), key=lambda issue: -issue.number
     )
     # A dismissed issue gives up its place and gets no label. It is still found, so that it stays dismissed.
-    findings = [_finding(Proposal(issue), ()) for issue in due if _key(issue) in look.state.dismissals]
-    due = [issue for issue in due if _key(issue) not in look.state.dismissals]
+    findings = [_finding(Triage(issue), ()) for issue in due if _key(issue) in context.state.dismissals]
+    due = [issue for issue in due if _key(issue) not in context.state.dismissals]
     if not due:
-        return Survey(findings, memory={"handled": memory})
-    labels = [label for label in look.facts.labels() if is_proposable(label.name)]
-    allowed = set(map(str.lower, look.settings.labels)) if look.acts else set()
-    tasks, deeds, unanswered = [], [], []
-    in_turn = _in_turn(due, look.now)
-    for proposal in _proposals(look, in_turn, issues, labels):
+        return LoopResult(findings, memory={"handled": memory})
+    labels = [label for label in context.facts.labels() if is_proposable(label.name)]
+    allowed = set(map(str.lower, context.settings.labels)) if context.acts else set()
+    tasks, actions, unanswered = [], [], []
+    in_turn = _todays_batch(due, context.now)
+    for proposal in _proposals(context, in_turn, issues, labels):
         issue, key = proposal.issue, str(proposal.issue.number)
         handled = Handled.model_validate(memory.get(key, {}))
-        if look.settings.ask_model:
-            task = _task(look, proposal, labels)
+        if context.settings.ask_model:
+            task = _task(context, proposal, labels)
             if handled.asked != task.approval:
                 tasks.append(task)
             elif handled.choices is None:
@@ -91,9 +91,9 @@ def survey(look: Look) -> Survey:
             else:
                 proposal = _confirmed(proposal, labels, handled.choices)
         proposal = replace(proposal, labels=[name for name in proposal.labels if name not in handled.applied])
-        is_sure = proposal.is_confirmed or not look.settings.ask_model
+        is_sure = proposal.is_confirmed or not context.settings.ask_model
         if fitting := [name for name in proposal.labels if is_sure and name.lower() in allowed]:
-            deeds.append(AddLabels(issue.number, tuple(fitting)))
+            actions.append(AddLabels(issue.number, tuple(fitting)))
             handled = handled.replace(applied=[*handled.applied, *fitting])
         if handled != Handled():
             memory[key] = handled.model_dump()
@@ -102,19 +102,19 @@ def survey(look: Look) -> Survey:
         findings.append(_finding(proposal, given))
     served = {issue.number for issue in in_turn}
     backlog = _backlog([issue for issue in due if issue.number not in served])
-    return Survey([*findings, *backlog], tasks, unanswered, deeds=deeds, memory={"handled": memory})
+    return LoopResult([*findings, *backlog], tasks, unanswered, actions=actions, memory={"handled": memory})
 
 
-def _in_turn(due: list[Issue], now: datetime) -> list[Issue]:
+def _todays_batch(due: list[Issue], now: datetime) -> list[Issue]:
     """The older ones change by the day, so that issues which no label fits hold up no others."""
     starts = range(AT_ONCE, len(due), AT_ONCE) or [AT_ONCE]
     start = starts[now.toordinal() % len(starts)]
     return due[:AT_ONCE] + due[start : start + AT_ONCE]
 
 
-def _with_answers(look: Look, memory: dict[str, JsonValue]) -> dict[str, JsonValue]:
+def _with_answers(context: LoopContext, memory: dict[str, JsonValue]) -> dict[str, JsonValue]:
     """An answer is kept even when newer issues have taken its issue's turn."""
-    for task_id, record in look.ended.items():
+    for task_id, record in context.ended.items():
         number, choices = task_id.removeprefix(_PREFIX), record.answer.choices if record.answer else None
         handled = Handled.model_validate(memory.get(number, {}))
         memory = {**memory, number: handled.replace(asked=record.task.approval, choices=choices).model_dump()}
@@ -126,24 +126,24 @@ def _key(issue: Issue) -> str:
 
 
 def _proposals(
-    look: Look, due: Sequence[Issue], issues: Sequence[Issue], labels: Sequence[Label]
-) -> list[Proposal]:
-    known = {issue.number: issue for issue in (*look.facts.closed_issues(), *issues)}
-    reports = [Report(number, known[number].title, known[number].body) for number in sorted(known)]
+    context: LoopContext, due: Sequence[Issue], issues: Sequence[Issue], labels: Sequence[Label]
+) -> list[Triage]:
+    known = {issue.number: issue for issue in (*context.facts.closed_issues(), *issues)}
+    reports = [BugReport(number, known[number].title, known[number].body) for number in sorted(known)]
     alike = candidates(reports, of={issue.number for issue in due})
-    rules = next(filter(None, (look.mirror.read(look.head, path) for path in _CODEOWNERS)), b"")
+    rules = next(filter(None, (context.mirror.read(context.head, path) for path in _CODEOWNERS)), b"")
     owners = Owners(
-        rules.decode("utf-8-sig", errors="replace"), look.mirror.names(look.head) if rules else ()
+        rules.decode("utf-8-sig", errors="replace"), context.mirror.names(context.head) if rules else ()
     )
     proposals = []
     for issue in (replace(issue, body=visible(issue.body)) for issue in due):
         similar = [known[each.id] for each in alike[issue.number] if each.score >= WORTH_SHOWING]
         owned_by = [] if issue.assigned else owners.of(issue)
-        proposals.append(Proposal(issue, labels_for(issue, labels, similar), similar[:3], owned_by))
+        proposals.append(Triage(issue, labels_for(issue, labels, similar), similar[:3], owned_by))
     return proposals
 
 
-def _confirmed(proposal: Proposal, labels: Sequence[Label], choices: Sequence[str]) -> Proposal:
+def _confirmed(proposal: Triage, labels: Sequence[Label], choices: Sequence[str]) -> Triage:
     names = (label.name for label in labels if label.name not in proposal.issue.labels)
     return replace(
         proposal,
@@ -153,14 +153,14 @@ def _confirmed(proposal: Proposal, labels: Sequence[Label], choices: Sequence[st
     )
 
 
-def _task(look: Look, proposal: Proposal, labels: Sequence[Label]) -> Task:
+def _task(context: LoopContext, proposal: Triage, labels: Sequence[Label]) -> Task:
     issue = proposal.issue
     earlier = (
         f"Issue {each.number}: {each.title}\n{visible(each.body)[:2000]}" for each in proposal.duplicates
     )
     return Task(
         id=_key(issue),
-        loop=look.name,
+        loop=context.name,
         kind="report",
         title=f"Triage issue {issue.number}",
         body=_BRIEF.format(
@@ -182,7 +182,7 @@ def _task(look: Look, proposal: Proposal, labels: Sequence[Label]) -> Task:
     )
 
 
-def _finding(proposal: Proposal, applied: Sequence[str]) -> Finding:
+def _finding(proposal: Triage, applied: Sequence[str]) -> Finding:
     issue, sure = proposal.issue, proposal.is_confirmed
     parts = {
         "was given": [code(name) for name in applied],

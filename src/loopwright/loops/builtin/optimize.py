@@ -8,7 +8,7 @@ from loopwright.analysis import lessons
 from loopwright.analysis.failure_causes import CAUSES
 from loopwright.forge.state_branch import Store
 from loopwright.loops.common.wording import digest
-from loopwright.loops.spec import Look, Survey
+from loopwright.loops.spec import LoopContext, LoopResult
 from loopwright.models.findings import Finding
 from loopwright.models.proposals import Lesson, Proposal
 from loopwright.models.tasks import Task
@@ -21,16 +21,16 @@ NAME = "optimize"
 _FINDING = "optimize-proposal"
 
 
-def survey(look: Look) -> Survey:
+def run(context: LoopContext) -> LoopResult:
     """It asks about one set of patterns at a time, and writes the proposal when all are answered."""
-    earlier = look.state.loops.get(NAME)
+    earlier = context.state.loops.get(NAME)
     findings = earlier.findings if earlier else []
-    asked, is_awaiting = look.tasks, look.memory.get("awaiting")
+    asked, is_awaiting = context.tasks, context.memory.get("awaiting")
     if any(record.status in ("queued", "working") for record in asked.values()):
-        return Survey(findings, still_wanted=asked.keys(), memory=look.memory)
-    if not look.is_due and not is_awaiting:
-        return Survey(findings, memory=look.memory)
-    patterns = recent_patterns(Store(look.mirror), look.now)
+        return LoopResult(findings, still_wanted=asked.keys(), memory=context.memory)
+    if not context.is_due and not is_awaiting:
+        return LoopResult(findings, memory=context.memory)
+    patterns = recent_patterns(Store(context.mirror), context.now)
     if is_awaiting and asked:
         answers = (
             (each, record.answer) for each in patterns if (record := asked.get(f"{NAME}-{each.cause}"))
@@ -38,27 +38,29 @@ def survey(look: Look) -> Survey:
         learned = [
             lesson for each, answer in answers if answer and (lesson := lessons.lesson_from(each, answer))
         ]
-        files = proposal_files(look.mirror, look.head, patterns, learned, look.now)
-        return Survey(
-            _announcement(files, learned) or findings, memory={**look.memory, "awaiting": False}, files=files
+        files = proposal_files(context.mirror, context.head, patterns, learned, context.now)
+        return LoopResult(
+            _announcement(files, learned) or findings,
+            memory={**context.memory, "awaiting": False},
+            files=files,
         )
     facts = digest([(each.cause, each.failures[-1].at) for each in patterns])
     # A run that only reports drops the questions, which are then still to be asked.
-    if not patterns or (facts == look.memory.get("facts") and not is_awaiting):
-        return Survey(findings, memory=look.memory)
-    harness = Harness(look.mirror, look.head)
+    if not patterns or (facts == context.memory.get("facts") and not is_awaiting):
+        return LoopResult(findings, memory=context.memory)
+    harness = Harness(context.mirror, context.head)
     tasks = [question(harness, each).replace(approval=facts) for each in patterns]
-    return Survey(findings, tasks, memory={"facts": facts, "awaiting": True})
+    return LoopResult(findings, tasks, memory={"facts": facts, "awaiting": True})
 
 
-def recent_patterns(store: Store, now: datetime) -> list[lessons.Pattern]:
+def recent_patterns(store: Store, now: datetime) -> list[lessons.FailurePattern]:
     start = now - lessons.WINDOW
     return lessons.patterns_in(
         [entry for entry in store.ledger(store.read(), f"{start:%Y-%m}") if entry.at >= start]
     )
 
 
-def question(harness: Harness, pattern: lessons.Pattern) -> Task:
+def question(harness: Harness, pattern: lessons.FailurePattern) -> Task:
     body = harness.render(
         "optimizer",
         meaning=CAUSES[pattern.cause],
@@ -81,7 +83,7 @@ def question(harness: Harness, pattern: lessons.Pattern) -> Task:
 
 
 def proposal_files(
-    git: Git, head: str, patterns: Sequence[lessons.Pattern], learned: Sequence[Lesson], now: datetime
+    git: Git, head: str, patterns: Sequence[lessons.FailurePattern], learned: Sequence[Lesson], now: datetime
 ) -> dict[str, bytes]:
     """For the state branch. The page comes first."""
     shown = []

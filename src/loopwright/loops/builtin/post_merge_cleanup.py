@@ -13,7 +13,7 @@ from pydantic import JsonValue
 
 from loopwright.loops.common.history import NOTE_FRAGMENTS, RELEASE_NOTES, Commit, commits, first_parents
 from loopwright.loops.common.wording import Priority, as_data, code, counted, digest, finding_on, listed
-from loopwright.loops.spec import Look, Survey
+from loopwright.loops.spec import LoopContext, LoopResult
 from loopwright.models.facts import Merge
 from loopwright.models.findings import Finding
 from loopwright.models.tasks import Task
@@ -50,36 +50,38 @@ class Spot:
         return f"{printable(self.path)}:{self.line} {code(printable(self.text))}"
 
 
-def survey(look: Look) -> Survey:
-    since = look.now - RECENT
-    known = commits(look.mirror, look.head, _MOST_COMMITS)
-    line = list(first_parents(known, look.head))
+def run(context: LoopContext) -> LoopResult:
+    since = context.now - RECENT
+    known = commits(context.mirror, context.head, _MOST_COMMITS)
+    line = list(first_parents(known, context.head))
     base = next((commit for commit in line if commit.at < since), line[-1]).sha
     findings, tasks = [], []
-    for sha, spots in _stale_references(look, base).items():
+    for sha, spots in _stale_references(context, base).items():
         findings.append(_references(known[sha], spots))
         if len({spot.path for spot in spots}) <= SMALL:
-            tasks.append(_task(look, known[sha], spots))
+            tasks.append(_task(context, known[sha], spots))
     memory: dict[str, JsonValue] = {}
-    if todos := list(_new_todos(look, base)):
+    if todos := list(_new_todos(context, base)):
         findings.append(
-            _todos(_lasting_key(look, "todos", [spot.text.strip() for spot in todos], memory), todos)
+            _todos(_lasting_key(context, "todos", [spot.text.strip() for spot in todos], memory), todos)
         )
-    merges = look.facts.merges(since)
+    merges = context.facts.merges(since)
     for merge in (merge for merge in merges if merge.left_open):
         why = (
             f"merged on {merge.merged:%Y-%m-%d}, but {listed(f'#{n}' for n in merge.left_open)} stayed open."
         )
         findings.append(finding_on(merge, f"left-open-{merge.number}", "watch", why))
-    landed = set(look.mirror.word("rev-list", f"{base}..{look.head}").split())
-    if names := _merged_branches(look, merges, landed):
-        findings.append(_branches(_lasting_key(look, "branches", names, memory), names))
-    return Survey(findings, tasks, memory=memory)
+    landed = set(context.mirror.word("rev-list", f"{base}..{context.head}").split())
+    if names := _merged_branches(context, merges, landed):
+        findings.append(_branches(_lasting_key(context, "branches", names, memory), names))
+    return LoopResult(findings, tasks, memory=memory)
 
 
-def _lasting_key(look: Look, subject: str, members: Sequence[str], memory: dict[str, JsonValue]) -> str:
+def _lasting_key(
+    context: LoopContext, subject: str, members: Sequence[str], memory: dict[str, JsonValue]
+) -> str:
     """It changes only when the list gains a member, so that a dismissed list stays dismissed."""
-    earlier, now = cast(list[str], look.memory.get(subject, [])), set(map(digest, members))
+    earlier, now = cast(list[str], context.memory.get(subject, [])), set(map(digest, members))
     named = earlier if now <= set(earlier) else sorted(now)
     memory[subject] = [*named]
     return f"{subject}-{digest(named)}"
@@ -89,11 +91,11 @@ def _tells_history(path: str) -> bool:
     return bool(path == "STATE.md" or RELEASE_NOTES.fullmatch(path) or NOTE_FRAGMENTS.fullmatch(path))
 
 
-def _grep(look: Look, words: Collection[str], paths: Sequence[str] = ()) -> Iterator[Spot]:
-    asked = ("grep", "-z", "-I", "-n", "-F", "-f", "-", look.head, "--", *paths)
+def _grep(context: LoopContext, words: Collection[str], paths: Sequence[str] = ()) -> Iterator[Spot]:
+    asked = ("grep", "-z", "-I", "-n", "-F", "-f", "-", context.head, "--", *paths)
     said = run_git(
         *asked,
-        cwd=look.mirror.directory,
+        cwd=context.mirror.directory,
         stdin=os.fsencode("\n".join(words)),
         env={"GIT_DIR": "."},
         answers=(0, 1),
@@ -103,20 +105,20 @@ def _grep(look: Look, words: Collection[str], paths: Sequence[str] = ()) -> Iter
             yield Spot(path, int(number), text[:1000])
 
 
-def _new_todos(look: Look, base: str) -> Iterator[Spot]:
+def _new_todos(context: LoopContext, base: str) -> Iterator[Spot]:
     """Those that are still there. One that was only moved or indented is not new."""
-    changed = ("diff-tree", "-r", "-p", "-U0", "-M", "-G", "TODO|FIXME|XXX|HACK", base, look.head)
-    lines = [line for line in look.mirror.word(*changed).split("\n") if _TODO.search(line[1:])]
+    changed = ("diff-tree", "-r", "-p", "-U0", "-M", "-G", "TODO|FIXME|XXX|HACK", base, context.head)
+    lines = [line for line in context.mirror.word(*changed).split("\n") if _TODO.search(line[1:])]
     added, removed = ({line[1:1001].strip() for line in lines if line[0] == sign} for sign in "+-")
     if new := added - removed:
-        yield from (spot for spot in _grep(look, new) if spot.text.strip() in new)
+        yield from (spot for spot in _grep(context, new) if spot.text.strip() in new)
 
 
-def _stale_references(look: Look, base: str) -> dict[str, list[Spot]]:
+def _stale_references(context: LoopContext, base: str) -> dict[str, list[Spot]]:
     """By the commit that removed the file."""
-    files, remover, sha = set(look.mirror.names(look.head)), {}, ""
+    files, remover, sha = set(context.mirror.names(context.head)), {}, ""
     removals = ("--first-parent", "-m", "--no-renames", "--diff-filter=D", "--name-status", "--format=%H")
-    fields = iter(look.mirror.fields("log", "-z", "--reverse", *removals, f"{base}..{look.head}"))
+    fields = iter(context.mirror.fields("log", "-z", "--reverse", *removals, f"{base}..{context.head}"))
     for field in fields:
         if field.strip() != "D":
             sha = field.strip()
@@ -125,7 +127,7 @@ def _stale_references(look: Look, base: str) -> dict[str, list[Spot]]:
     names = {posixpath.basename(path) for path in remover if "\n" not in path}
     present = {posixpath.basename(path) for path in files}
     stale = defaultdict(list)
-    for spot in _grep(look, names) if names else ():
+    for spot in _grep(context, names) if names else ():
         if gone := next(_meant(spot, remover, files, present), None):
             stale[remover[gone]].append(spot)
     return stale
@@ -164,10 +166,10 @@ def _references(commit: Commit, spots: Sequence[Spot]) -> Finding:
     )
 
 
-def _task(look: Look, commit: Commit, spots: Sequence[Spot]) -> Task:
+def _task(context: LoopContext, commit: Commit, spots: Sequence[Spot]) -> Task:
     return Task(
         id=f"cleanup-{commit.sha[:12]}",
-        loop=look.name,
+        loop=context.name,
         title=f"Update references to files that {commit.sha[:7]} removed",
         body=_BRIEF.format(
             references=as_data("\n".join([f"{commit.sha} {commit.subject}", *map(str, spots)]))
@@ -189,12 +191,12 @@ def _todos(key: str, spots: Sequence[Spot]) -> Finding:
     )
 
 
-def _merged_branches(look: Look, merges: Sequence[Merge], landed: Collection[str]) -> list[str]:
+def _merged_branches(context: LoopContext, merges: Sequence[Merge], landed: Collection[str]) -> list[str]:
     """A branch that has moved on since its merge holds more work, and is left out."""
-    merged, default = {(merge.branch, merge.head) for merge in merges}, look.facts.default_branch()
+    merged, default = {(merge.branch, merge.head) for merge in merges}, context.facts.default_branch()
     return sorted(
         printable(name)
-        for name, tip in look.mirror.tips("").items()
+        for name, tip in context.mirror.tips("").items()
         if (tip in landed or (name, tip) in merged) and name != default and not _LASTING.fullmatch(name)
     )
 

@@ -12,9 +12,9 @@ from loopwright.loops.common.flakes import Flakes, reruns
 from loopwright.loops.common.updates import is_update
 from loopwright.loops.common.waiting import failures_of, waiting
 from loopwright.loops.common.wording import Priority, as_data, digest, finding_on
-from loopwright.loops.spec import Look, Survey
-from loopwright.models.base import Document
-from loopwright.models.facts import Invitation, PullRequest
+from loopwright.loops.spec import LoopContext, LoopResult
+from loopwright.models.base import StrictModel
+from loopwright.models.facts import OptIn, PullRequest
 from loopwright.models.findings import Finding
 from loopwright.models.state import TaskRecord
 from loopwright.models.tasks import Remark, Task, TheirPull
@@ -23,7 +23,7 @@ from loopwright.tasks.lifecycle import is_busy
 
 EVERY = "15m"
 LABEL = "agent:babysit"
-MOST_MENDS = 3
+MOST_FIXES = 3
 """For each time that the label is put on. Our own push can turn CI red again."""
 _CI, _CONFLICTS = "ci-", "conflicts-"
 """How the ids of its own points begin."""
@@ -32,7 +32,7 @@ _BRIEF = (
 )
 
 
-class Care(Document):
+class PullMemory(StrictModel):
     """What has been done for one pull request, labelled or not."""
 
     invitation: str = ""
@@ -42,85 +42,85 @@ class Care(Document):
     """The points of the task in hand."""
 
 
-def survey(look: Look) -> Survey:
-    pulls = look.facts.open_pulls()
-    sitter = _Sitter(look, pulls)
-    ours = {record.open_pull.number: record for record in look.state.tasks.values() if record.open_pull}
-    for pull in pulls if look.may_act else ():
+def run(context: LoopContext) -> LoopResult:
+    pulls = context.facts.open_pulls()
+    handler = _PullHandler(context, pulls)
+    ours = {record.open_pull.number: record for record in context.state.tasks.values() if record.open_pull}
+    for pull in pulls if context.may_act else ():
         if pull.number in ours:
-            sitter.mind_ours(pull, ours[pull.number])
+            handler.handle_ours(pull, ours[pull.number])
         elif LABEL in map(str.lower, pull.labels):
-            sitter.mind_theirs(pull)
-    is_swept = "dependency-sweeper" in look.state.loops
+            handler.handle_theirs(pull)
+    is_swept = "dependency-sweeper" in context.state.loops
     told = (pull for pull in pulls if not (is_swept and is_update(pull)))
-    findings = [*sitter.findings, *waiting(look, told, sitter.causes, sitter.flakes)]
-    deeds, rerun = reruns(look, sitter.failures)
-    care: JsonValue = {number: each.model_dump() for number, each in sitter.care.items()}
-    memory = {**sitter.causes.memory, **rerun, "care": care}
-    return Survey(findings, sitter.tasks, sitter.still_wanted, sitter.nudges, deeds, memory)
+    findings = [*handler.findings, *waiting(context, told, handler.causes, handler.flakes)]
+    actions, rerun = reruns(context, handler.failures)
+    remembered: JsonValue = {number: each.model_dump() for number, each in handler.remembered.items()}
+    memory = {**handler.causes.memory, **rerun, "care": remembered}
+    return LoopResult(findings, handler.tasks, handler.still_wanted, handler.feedback, actions, memory)
 
 
-def is_still_invited(facts: Facts, theirs: TheirPull) -> bool:
+def is_still_opted_in(facts: Facts, theirs: TheirPull) -> bool:
     """Asked again before a push: the pull request may have been merged, closed or unlabelled meanwhile."""
     facts.forget()
     is_open = any(pull.number == theirs.number for pull in facts.open_pulls())
-    return is_open and facts.invitation(theirs.number, LABEL) is not None
+    return is_open and facts.opt_in(theirs.number, LABEL) is not None
 
 
-class _Sitter:
-    def __init__(self, look: Look, pulls: Sequence[PullRequest]) -> None:
-        self.look, self.causes, self.flakes = look, Causes(look), Flakes(look)
-        kept, ended = look.by_number("care", pulls), look.ended
-        self.care = {number: Care.model_validate(each) for number, each in kept.items()}
-        self.care |= {n: _booked(care) for n, care in self.care.items() if f"mend-{n}" in ended}
+class _PullHandler:
+    def __init__(self, context: LoopContext, pulls: Sequence[PullRequest]) -> None:
+        self.context, self.causes, self.flakes = context, Causes(context), Flakes(context)
+        kept, ended = context.by_number("care", pulls), context.ended
+        self.remembered = {number: PullMemory.model_validate(each) for number, each in kept.items()}
+        self.remembered |= {
+            n: _booked(remembered) for n, remembered in self.remembered.items() if f"mend-{n}" in ended
+        }
         self.findings: list[Finding] = []
         self.failures: list[Failure] = []
         self.tasks: list[Task] = []
         self.still_wanted: list[str] = []
-        self.nudges: dict[str, Remark] = {}
+        self.feedback: dict[str, Remark] = {}
 
-    def mind_ours(self, pull: PullRequest, record: TaskRecord) -> None:
-        if troubles := [each for each in self._troubles(pull) if each.id not in record.heard]:
-            self.nudges[record.task.id] = troubles[0]
+    def handle_ours(self, pull: PullRequest, record: TaskRecord) -> None:
+        if problems := [each for each in self._problems(pull) if each.id not in record.heard]:
+            self.feedback[record.task.id] = problems[0]
 
-    def mind_theirs(self, pull: PullRequest) -> None:
-        look, task_id = self.look, f"mend-{pull.number}"
-        invitation = self._invitation(pull)
-        if isinstance(invitation, str):
-            self.findings.append(
-                finding_on(pull, f"{task_id}.refused", "watch", f"not mended: {invitation}.")
-            )
+    def handle_theirs(self, pull: PullRequest) -> None:
+        context, task_id = self.context, f"mend-{pull.number}"
+        opt_in = self._opt_in(pull)
+        if isinstance(opt_in, str):
+            self.findings.append(finding_on(pull, f"{task_id}.refused", "watch", f"not mended: {opt_in}."))
             return
-        record = look.state.tasks.get(task_id)
-        care = _under(invitation, self.care.get(str(pull.number), Care()))
-        reviews = (remark for remark in invitation.remarks if asks_for_work(remark, is_a_reply=False))
-        points = [*self._troubles(pull), *reviews]
-        new = [point for point in points if point.id not in care.heard]
+        record = context.state.tasks.get(task_id)
+        remembered = _under(opt_in, self.remembered.get(str(pull.number), PullMemory()))
+        reviews = (remark for remark in opt_in.remarks if asks_for_work(remark, is_a_reply=False))
+        points = [*self._problems(pull), *reviews]
+        new = [point for point in points if point.id not in remembered.heard]
         # An unread log may hide the very point that a waiting task is about.
         if record and (is_busy(record) or (record.status == "queued" and self.causes.is_incomplete)):
             self.still_wanted.append(task_id)
-        elif new and care.mends < MOST_MENDS:
-            care = care.replace(asked=[point.id for point in new])
-            self.tasks.append(_task(look, task_id, pull, invitation, new))
+        elif new and remembered.mends < MOST_FIXES:
+            remembered = remembered.replace(asked=[point.id for point in new])
+            self.tasks.append(_task(context, task_id, pull, opt_in, new))
         else:
-            care = care.replace(asked=[])
+            remembered = remembered.replace(asked=[])
             self.still_wanted += [task_id] if points and record and record.status != "queued" else []
             if new:
-                why = f"tried {MOST_MENDS} times. For more, remove `{LABEL}` and add it again."
-                self.findings.append(finding_on(pull, f"{task_id}.{digest(invitation.id)}", "high", why))
-        self.care[str(pull.number)] = care
+                why = f"tried {MOST_FIXES} times. For more, remove `{LABEL}` and add it again."
+                self.findings.append(finding_on(pull, f"{task_id}.{digest(opt_in.id)}", "high", why))
+        self.remembered[str(pull.number)] = remembered
 
-    def _invitation(self, pull: PullRequest) -> Invitation | str:
+    def _opt_in(self, pull: PullRequest) -> OptIn | str:
         if pull.from_fork:
             return "it comes from a fork"
-        if pull.branch in (self.look.facts.default_branch(), STATE_BRANCH):
+        if pull.branch in (self.context.facts.default_branch(), STATE_BRANCH):
             return f"the loop never pushes to {pull.branch}"
-        invitation = self.look.facts.invitation(pull.number, LABEL)
-        return invitation or f"`{LABEL}` was not put on by a person with write permission"
+        opt_in = self.context.facts.opt_in(pull.number, LABEL)
+        return opt_in or f"`{LABEL}` was not put on by a person with write permission"
 
-    def _troubles(self, pull: PullRequest) -> Iterator[Remark]:
+    def _problems(self, pull: PullRequest) -> Iterator[Remark]:
         def remark(kind: str, text: str) -> Remark:
-            return Remark(id=kind + pull.head, on="pull", author=self.look.name, text=text, by_loop=True)
+            return Remark(id=kind + pull.head, on="pull", author=self.context.name, text=text, by_loop=True)
 
         found = failures_of(pull, self.causes, self.flakes, quoted=True)
         self.failures += found
@@ -136,30 +136,32 @@ class _Sitter:
 
     def _not_inherited(self, pull: PullRequest, real: Sequence[Failure]) -> list[Failure]:
         """What is broken on the base is mended there, once. So is what may be, until its log is read."""
-        tip = self.look.mirror.tip(pull.base_branch)
-        on_base = failures(self.look.facts.history(tip), self.causes, ()) if tip else []
+        tip = self.context.mirror.tip(pull.base_branch)
+        on_base = failures(self.context.facts.history(tip), self.causes, ()) if tip else []
         inherited = {each.identity for each in on_base}
         unread = {each.workflow for each in on_base if not each.cause and self.causes.is_incomplete}
         return [each for each in real if each.identity not in inherited and each.workflow not in unread]
 
 
-def _booked(care: Care) -> Care:
+def _booked(remembered: PullMemory) -> PullMemory:
     """Once the task in hand has ended."""
     return (
-        care.replace(mends=care.mends + 1, heard=[*care.heard, *care.asked], asked=[]) if care.asked else care
+        remembered.replace(mends=remembered.mends + 1, heard=[*remembered.heard, *remembered.asked], asked=[])
+        if remembered.asked
+        else remembered
     )
 
 
-def _under(invitation: Invitation, care: Care) -> Care:
+def _under(opt_in: OptIn, remembered: PullMemory) -> PullMemory:
     """A new label asks for another try at CI and conflicts, and not for a review to be answered twice."""
-    if care.invitation == invitation.id:
-        return care
-    reviews = [point for point in care.heard if not point.startswith((_CI, _CONFLICTS))]
-    return care.replace(invitation=invitation.id, mends=0, heard=reviews)
+    if remembered.invitation == opt_in.id:
+        return remembered
+    reviews = [point for point in remembered.heard if not point.startswith((_CI, _CONFLICTS))]
+    return remembered.replace(invitation=opt_in.id, mends=0, heard=reviews)
 
 
 def _task(
-    look: Look, task_id: str, pull: PullRequest, invitation: Invitation, points: Sequence[Remark]
+    context: LoopContext, task_id: str, pull: PullRequest, opt_in: OptIn, points: Sequence[Remark]
 ) -> Task:
     told = [
         point.text
@@ -170,13 +172,13 @@ def _task(
     ]
     return Task(
         id=task_id,
-        loop=look.name,
+        loop=context.name,
         title=f"Mend pull request {pull.number}",
         body="\n\n".join([_BRIEF, *told]),
         url=pull.url,
-        approved_by=invitation.by,
-        approval=digest(invitation.id, [point.id for point in points]),
+        approved_by=opt_in.by,
+        approval=digest(opt_in.id, [point.id for point in points]),
         priority=int(Priority.PULLS),
-        target=None if pull.base_branch == look.facts.default_branch() else pull.base_branch,
+        target=None if pull.base_branch == context.facts.default_branch() else pull.base_branch,
         theirs=TheirPull(number=pull.number, branch=pull.branch, head=pull.head),
     )

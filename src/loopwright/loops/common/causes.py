@@ -8,8 +8,8 @@ from typing import Any, cast
 from pydantic import JsonValue
 
 from loopwright.errors import LoopError
-from loopwright.loops.spec import Look
-from loopwright.models.facts import Check, Job
+from loopwright.loops.spec import LoopContext
+from loopwright.models.facts import Check, CiJob
 from loopwright.text.console import cut
 
 MOST_LOGS = 100
@@ -28,18 +28,18 @@ class Cause:
     """The long excerpt, which is kept only where a maker may need it."""
 
 
-def remembered(look: Look, subject: str) -> Iterator[Mapping[str, Any]]:
+def remembered(context: LoopContext, subject: str) -> Iterator[Mapping[str, Any]]:
     """What each loop keeps under that key."""
-    for record in look.state.loops.values():
+    for record in context.state.loops.values():
         yield cast(Mapping[str, Any], record.memory.get(subject, {}))
 
 
 class Causes:
-    def __init__(self, look: Look) -> None:
-        self._look = look
+    def __init__(self, context: LoopContext) -> None:
+        self._context = context
         self._jobs: dict[str, str | None] = {}
         self._known: dict[str, Cause] = {}
-        for jobs, causes in zip(remembered(look, "jobs"), remembered(look, "causes"), strict=True):
+        for jobs, causes in zip(remembered(context, "jobs"), remembered(context, "causes"), strict=True):
             self._jobs |= jobs
             for key, (best, is_infrastructure, quote) in causes.items():
                 self._learn(Cause(key, tuple(best), is_infrastructure, quote))
@@ -80,13 +80,13 @@ class Causes:
         if cause.id not in self._known or (cause.quote and not self._known[cause.id].quote):
             self._known[cause.id] = cause
 
-    def _read(self, check: Check, job: Job) -> None:
+    def _read(self, check: Check, job: CiJob) -> None:
         if self._allowance <= 0:
             self.is_incomplete = True
             return
         self._allowance -= 1
         try:
-            found = self._look.facts.log(job)
+            found = self._context.facts.log(job)
         except LoopError:
             self._allowance, self.is_incomplete = 0, True
             return
@@ -94,7 +94,7 @@ class Causes:
             quote = cut("\n".join(found.lines), _QUOTED_CHARACTERS)
             self._learn(Cause(found.cause, tuple(found.best), found.is_infrastructure, quote))
             self._jobs[str(job.id)] = found.cause
-        elif not found and check.finished and self._look.now - check.finished < _LOG_DELAY:
+        elif not found and check.finished and self._context.now - check.finished < _LOG_DELAY:
             self.is_incomplete = True
         else:
             self._jobs[str(job.id)] = None

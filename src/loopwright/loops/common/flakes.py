@@ -9,7 +9,7 @@ from pydantic import JsonValue
 
 from loopwright.loops.common.causes import Causes, remembered
 from loopwright.loops.common.failures import Failure, results
-from loopwright.loops.spec import Look
+from loopwright.loops.spec import LoopContext
 from loopwright.models.facts import CheckedCommit
 from loopwright.models.forge_actions import Rerun
 
@@ -28,10 +28,10 @@ class Flake:
 
 
 class Flakes:
-    def __init__(self, look: Look) -> None:
-        self._today = look.now
-        self._oldest = f"{look.now - REMEMBERED:%Y-%m-%d}"
-        kept = {key: Flake(*fields) for each in remembered(look, "flakes") for key, fields in each.items()}
+    def __init__(self, context: LoopContext) -> None:
+        self._today = context.now
+        self._oldest = f"{context.now - REMEMBERED:%Y-%m-%d}"
+        kept = {key: Flake(*fields) for each in remembered(context, "flakes") for key, fields in each.items()}
         self._flakes = {key: flake for key, flake in kept.items() if flake.day >= self._oldest}
 
     def notice(self, history: Sequence[CheckedCommit], causes: Causes) -> None:
@@ -63,7 +63,7 @@ class Flakes:
         return {"flakes": {key: list(vars(flake).values()) for key, flake in self._flakes.items()}}
 
 
-def reruns(look: Look, found: Iterable[Failure]) -> tuple[list[Rerun], dict[str, JsonValue]]:
+def reruns(context: LoopContext, found: Iterable[Failure]) -> tuple[list[Rerun], dict[str, JsonValue]]:
     """The runs to try again, and the memory that keeps it to once. An old commit's run might deploy it."""
     runs = {
         job.run: job.attempt == 1 and red.is_latest and not red.is_running
@@ -72,6 +72,6 @@ def reruns(look: Look, found: Iterable[Failure]) -> tuple[list[Rerun], dict[str,
         for red in failure.reds
         if (job := red.check.job)
     }
-    done = set(cast(list[int], look.memory.get("reruns", [])))
-    due = [run for run, may in runs.items() if may and run not in done and look.acts]
+    done = set(cast(list[int], context.memory.get("reruns", [])))
+    due = [run for run, may in runs.items() if may and run not in done and context.acts]
     return [Rerun(run) for run in due], {"reruns": [*sorted({*done, *due})[-200:]]}

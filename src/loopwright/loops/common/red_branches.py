@@ -7,14 +7,14 @@ from loopwright.loops.common.causes import Causes
 from loopwright.loops.common.failures import Failure, Kind, failures
 from loopwright.loops.common.flakes import Flakes
 from loopwright.loops.common.wording import Priority, as_data, counted, digest
-from loopwright.loops.spec import Look
+from loopwright.loops.spec import LoopContext
 from loopwright.models.findings import Finding
 from loopwright.models.tasks import Task
 
 _OWN_EVENTS = ("push", "schedule", "workflow_dispatch", "merge_group")
 """Other runs only borrow the branch's commit, and a stranger may have caused them and worded their logs."""
 _MOST_SUSPECTS = 5
-_VERDICTS: dict[Kind, str] = {
+_EXPLANATIONS: dict[Kind, str] = {
     "real": "",
     "flaky": " It looks flaky: it has both failed and passed on one commit.",
     "infrastructure": " It is an outage, which no patch can mend.",
@@ -50,12 +50,12 @@ class RedBranch:
         return all(job and job.event in _OWN_EVENTS for job in jobs)
 
     @property
-    def is_mendable(self) -> bool:
+    def is_fixable(self) -> bool:
         return self.failure.kind == "real" and self.is_the_branchs_own
 
     def finding(self) -> Finding:
         failure, first = self.failure, self.failure.reds[0]
-        verdict = _VERDICTS[failure.kind] if first.check.job else ""
+        verdict = _EXPLANATIONS[failure.kind] if first.check.job else ""
         return Finding(
             key=self.id,
             rank="watch" if failure.kind == "flaky" else "high",
@@ -66,23 +66,23 @@ class RedBranch:
             lines=[*failure.lines, *self._suspects()],
         )
 
-    def task(self, look: Look) -> Task:
+    def task(self, context: LoopContext) -> Task:
         account = "\n".join([self.failure.account, "", *self._suspects()])
         return Task(
             id=self.id,
-            loop=look.name,
+            loop=context.name,
             title=f"Mend {self.failure.reds[0].check.name} on {self.branch}"[:150],
             body=_BRIEF.format(account=as_data(account)),
             url=self.failure.reds[0].check.url,
             approved_by="loop.yaml",
-            approval=self._first_seen(look),
+            approval=self._first_seen(context),
             priority=int(Priority.CI),
-            target=None if self.branch == look.facts.default_branch() else self.branch,
+            target=None if self.branch == context.facts.default_branch() else self.branch,
         )
 
-    def _first_seen(self, look: Look) -> str:
+    def _first_seen(self, context: LoopContext) -> str:
         """A failure is the same facts until its jobs have passed, whether or not a look saw them green."""
-        record = look.state.tasks.get(self.id)
+        record = context.state.tasks.get(self.id)
         known = record and record.task.approval
         return known if known and not self.failure.has_passed_since(known) else self.failure.reds[0].commit
 
@@ -93,16 +93,18 @@ class RedBranch:
         return [f"{counted(suspects, 'commit')} between green and red:", *named]
 
 
-def red_branch(look: Look, branch: str, tip: str, causes: Causes, flakes: Flakes) -> list[RedBranch]:
-    history = look.facts.history(tip)
+def red_branch(
+    context: LoopContext, branch: str, tip: str, causes: Causes, flakes: Flakes
+) -> list[RedBranch]:
+    history = context.facts.history(tip)
     flakes.notice(history, causes)
     return [RedBranch(branch, failure) for failure in failures(history, causes, flakes.causes, quoted=True)]
 
 
-def unresolved(look: Look, found: Iterable[RedBranch], causes: Causes) -> Iterator[str]:
+def unresolved(context: LoopContext, found: Iterable[RedBranch], causes: Causes) -> Iterator[str]:
     """The tasks whose failure may only be hidden. Withdrawn, they would be paid for again when it shows."""
     if causes.is_incomplete:
-        yield from look.tasks
+        yield from context.tasks
     for red in found:
-        hidden = look.tasks if red.failure.kind == "infrastructure" else look.ended
+        hidden = context.tasks if red.failure.kind == "infrastructure" else context.ended
         yield from (key for key in hidden if key.startswith(red.family))

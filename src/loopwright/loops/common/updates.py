@@ -17,7 +17,7 @@ _DECLARED = re.compile(r"(?m)^- dependency-name: \"?([^\s\"]+)\"?\n((?:  .*\n?)*
 
 
 @dataclass(frozen=True)
-class Update:
+class DependencyUpdate:
     package: str
     risk: Risk
     versions: str = ""
@@ -39,7 +39,7 @@ def risk_between(old: str, new: str) -> Risk:
     return "major" if not any(before[:changed]) else "minor" if changed == 1 else "patch"
 
 
-def updates_in(pull: PullRequest) -> list[Update]:
+def updates_in(pull: PullRequest) -> list[DependencyUpdate]:
     """Dependabot says it in its commit, and Renovate in the first table of its description."""
     if "dependabot" not in pull.author.lower():
         table = pull.body.replace("\r\n", "\n").partition("\n---")[0]
@@ -49,20 +49,22 @@ def updates_in(pull: PullRequest) -> list[Update]:
     for name, fields in _DECLARED.findall(pull.message):
         declared = next((risk for risk in RISKS if f"version-update:semver-{risk}" in fields), None)
         if name not in stated:
-            stated[name] = Update(name, "unknown")
+            stated[name] = DependencyUpdate(name, "unknown")
         elif declared and RISKS.index(declared) > RISKS.index(stated[name].risk):
-            stated[name] = Update(name, declared, stated[name].versions)
+            stated[name] = DependencyUpdate(name, declared, stated[name].versions)
     return list(stated.values())
 
 
-def _row(row: str) -> Update:
+def _row(row: str) -> DependencyUpdate:
     found = _RENOVATE.match(row)
-    return _update(*found.groups()) if found else Update(row.split("|")[1].strip() or "all", "unknown")
+    return (
+        _update(*found.groups()) if found else DependencyUpdate(row.split("|")[1].strip() or "all", "unknown")
+    )
 
 
-def _update(package: str, old: str, new: str) -> Update:
-    return Update(package, risk_between(old, new), f"{old} to {new}")
+def _update(package: str, old: str, new: str) -> DependencyUpdate:
+    return DependencyUpdate(package, risk_between(old, new), f"{old} to {new}")
 
 
-def risk_of(updates: list[Update]) -> Risk:
+def risk_of(updates: list[DependencyUpdate]) -> Risk:
     return max((update.risk for update in updates), key=RISKS.index, default="unknown")

@@ -8,7 +8,7 @@ from loopwright.loops.common.causes import Causes
 from loopwright.loops.common.failures import Failure, failures
 from loopwright.loops.common.flakes import Flakes
 from loopwright.loops.common.wording import digest, finding_on, listed
-from loopwright.loops.spec import Look
+from loopwright.loops.spec import LoopContext
 from loopwright.models.facts import Check, CheckedCommit, PullRequest
 from loopwright.models.findings import Finding, Rank
 
@@ -87,12 +87,14 @@ def failures_of(pull: PullRequest, causes: Causes, flakes: Flakes, quoted: bool 
     return failures([head], causes, flakes.causes, quoted)
 
 
-def waiting(look: Look, pulls: Iterable[PullRequest], causes: Causes, flakes: Flakes) -> list[Finding]:
+def waiting(
+    context: LoopContext, pulls: Iterable[PullRequest], causes: Causes, flakes: Flakes
+) -> list[Finding]:
     """The newest first. Our own pull requests are shown as tasks."""
-    ours = {record.pull.number for record in look.state.tasks.values() if record.pull}
+    ours = {record.pull.number for record in context.state.tasks.values() if record.pull}
     findings = []
     for pull in sorted(pulls, key=lambda pull: -pull.number):
-        if pull.number not in ours and (wait := wait_of(pull, look.now)):
+        if pull.number not in ours and (wait := wait_of(pull, context.now)):
             found = failures_of(pull, causes, flakes) if wait.reason == "red" else []
             why = f"{wait.what}. It waits on {wait.on} since {wait.since:%Y-%m-%d}."
             problem = digest([failure.identity for failure in found]) if found else wait.reason

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Collection, Iterable
 from enum import IntEnum
 
-from loopwright.models.facts import Item
+from loopwright.models.facts import IssueOrPull
 from loopwright.models.findings import Finding, Rank
 from loopwright.text.console import cut
 
@@ -40,6 +40,6 @@ def as_data(text: str, limit: int = 12_000) -> str:
     return "\n".join(["```text", *(f"| {line}" for line in cut(text, limit).splitlines()), "```"])
 
 
-def finding_on(item: Item, key: str, rank: Rank, why: str, lines: Iterable[str] = ()) -> Finding:
+def finding_on(item: IssueOrPull, key: str, rank: Rank, why: str, lines: Iterable[str] = ()) -> Finding:
     name = f"#{item.number}"
     return Finding(key=key, rank=rank, name=name, title=item.title, why=why, url=item.url, lines=list(lines))

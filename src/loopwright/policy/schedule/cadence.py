@@ -16,33 +16,33 @@ PACES = ("30m", "1h", "2h", "4h", "8h", "1d")
 _A_MONDAY = datetime(1970, 1, 5, tzinfo=UTC)
 
 
-def shown(moment: datetime) -> str:
-    return f"{moment.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
+def format_time(when: datetime) -> str:
+    return f"{when.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
 
 
-def described(timing: Timing) -> str:
+def describe_timing(timing: Timing) -> str:
     return f"at `{timing.cron}` ({timing.timezone or 'UTC'})" if timing.cron else f"every {timing.every}"
 
 
-def slots_after(timing: Timing, moment: datetime) -> Iterator[datetime]:
+def slots_after(timing: Timing, when: datetime) -> Iterator[datetime]:
     """The starts of a fixed cadence's slots."""
     if timing.cron:
-        local = moment.astimezone(ZoneInfo(timing.timezone) if timing.timezone else UTC)
+        local = when.astimezone(ZoneInfo(timing.timezone) if timing.timezone else UTC)
         # In the hour that the clocks repeat, cronsim offers times of its first passing, which are over.
-        yield from (slot for each in CronSim(timing.cron, local) if (slot := each.astimezone(UTC)) > moment)
+        yield from (slot for each in CronSim(timing.cron, local) if (slot := each.astimezone(UTC)) > when)
     elif timing.every:
         every = duration(timing.every)
-        slot = _slot_start(every, moment)
+        slot = _slot_start(every, when)
         while True:
             yield (slot := slot + every)
 
 
-def next_slot(timing: Timing, moment: datetime) -> datetime:
-    return next(slots_after(timing, moment))
+def next_slot(timing: Timing, when: datetime) -> datetime:
+    return next(slots_after(timing, when))
 
 
-def _slot_start(every: timedelta, moment: datetime) -> datetime:
-    return _A_MONDAY + (moment - _A_MONDAY) // every * every
+def _slot_start(every: timedelta, when: datetime) -> datetime:
+    return _A_MONDAY + (when - _A_MONDAY) // every * every
 
 
 def last_change(record: LoopRecord) -> datetime:
@@ -56,17 +56,17 @@ def pace(record: LoopRecord | None, now: datetime) -> str:
 
 
 def reason_for_pace(record: LoopRecord, now: datetime) -> str:
-    every, changed = pace(record, now), shown(last_change(record))
+    every, changed = pace(record, now), format_time(last_change(record))
     why = f"it saw a change at {changed}" if every == PACES[0] else f"nothing has changed since {changed}"
     outlook = "" if every == PACES[-1] else ". It slows to once a day while all stays quiet"
     return f"runs every {every}, because {why}{outlook}"
 
 
-def timing_of(settings: Loop, default_every: str, record: LoopRecord | None, moment: datetime) -> Timing:
+def timing_of(settings: Loop, default_every: str, record: LoopRecord | None, when: datetime) -> Timing:
     """The fixed cadence that holds at `moment`."""
     if settings.cron:
         return settings
-    return Timing(every=pace(record, moment) if settings.every == AUTO else settings.every or default_every)
+    return Timing(every=pace(record, when) if settings.every == AUTO else settings.every or default_every)
 
 
 def next_run(settings: Loop, default_every: str, record: LoopRecord | None, now: datetime) -> datetime:
@@ -102,7 +102,7 @@ def is_resting(settings: Loop, record: LoopRecord | None, now: datetime, tick_ga
     return now - _slot_start(duration(pace(record, now)), now) >= 2 * tick_gap
 
 
-def news_since(settings: Loop, default_every: str, record: LoopRecord | None, now: datetime) -> datetime:
+def period_start(settings: Loop, default_every: str, record: LoopRecord | None, now: datetime) -> datetime:
     """Where this run's news begins. A second run in one slot tells the same news as the first."""
     if record is None:
         slots = slots_after(timing_of(settings, default_every, record, now), now)

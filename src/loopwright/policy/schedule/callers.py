@@ -15,7 +15,7 @@ from loopwright.models.config import Config
 from loopwright.models.loops import Timing
 from loopwright.models.values import AUTO
 from loopwright.models.yaml_text import parse_yaml
-from loopwright.policy.schedule.cadence import shown, slots_after
+from loopwright.policy.schedule.cadence import format_time, slots_after
 
 WORKFLOWS = ".github/workflows/"
 LATE = timedelta(hours=1)
@@ -38,8 +38,8 @@ class Caller:
     only_reports: bool = False
     """None of them starts tasks."""
 
-    def ticks_after(self, moment: datetime) -> Iterator[datetime]:
-        return merge(*(slots_after(cron, moment) for cron in self.crons))
+    def ticks_after(self, when: datetime) -> Iterator[datetime]:
+        return merge(*(slots_after(cron, when) for cron in self.crons))
 
     @cached_property
     def _gaps(self) -> list[tuple[datetime, datetime]]:
@@ -69,9 +69,9 @@ class Caller:
         is_late = timing.cron and wait > LATE
         return f"{self._subject} comes up to {_spoken(wait)} later, so runs are late" if is_late else None
 
-    def lateness(self, moment: datetime) -> str | None:
-        tick = next(self.ticks_after(moment - timedelta(seconds=1)))
-        return f"{self._subject} next comes at {shown(tick)}" if tick - moment > LATE else None
+    def lateness(self, when: datetime) -> str | None:
+        tick = next(self.ticks_after(when - timedelta(seconds=1)))
+        return f"{self._subject} next comes at {format_time(tick)}" if tick - when > LATE else None
 
     @property
     def _subject(self) -> str:

@@ -19,7 +19,7 @@ _DAYS = ("sunday", "monday", "tuesday", "wednesday", "thursday", "friday", "satu
 _WEEKDAYS = {"day": "*", "weekday": "1-5", **{name: str(number) for number, name in enumerate(_DAYS)}}
 
 
-def span(words: str) -> timedelta:
+def parse_duration(words: str) -> timedelta:
     """A length of time as it is spoken: `3d`, `an hour`, `week`, `1h 30m`."""
     counted = re.sub(r"^(?:an? |one |(?=[a-z]{3}))", "1", words.strip().lower())
     total = sum(map(duration, re.split(r"(?<=[a-z])(?:,? (?:and )?)?(?=\d)", counted)), timedelta())
@@ -28,13 +28,13 @@ def span(words: str) -> timedelta:
     return total
 
 
-def understood(words: str, now: datetime, zone: Callable[[], str]) -> tuple[Timing | None, datetime]:
+def parse_when(words: str, now: datetime, zone: Callable[[], str]) -> tuple[Timing | None, datetime]:
     """The cadence, if it recurs, and the first run. `zone` is asked only about times of day."""
     plain = " ".join(_SYNONYMS.get(word, word) for word in words[:400].lower().split())
     try:
         if timing := _recurring(plain, zone):
             return timing, next_slot(timing, now) if timing.cron else now
-        return None, now + span(plain[3:]) if plain.startswith("in ") else _moment(plain, now, zone)
+        return None, now + parse_duration(plain[3:]) if plain.startswith("in ") else _moment(plain, now, zone)
     except ValueError as error:
         raise LoopError(f"`{words[:80]}` is not a time to run at: {error}.", _FORMS) from None
 
@@ -49,7 +49,7 @@ def _recurring(words: str, zone: Callable[[], str]) -> Timing | None:
         return None
     if words != "every day" and words.removeprefix("every ") in _WEEKDAYS:
         raise ValueError("add a time of day, such as `at 9:00`")
-    minutes = span(words.removeprefix("every ")) // timedelta(minutes=1)
+    minutes = parse_duration(words.removeprefix("every ")) // timedelta(minutes=1)
     size, unit = next(pair for pair in ((1440, "d"), (60, "h"), (1, "m")) if minutes % pair[0] == 0)
     return Timing(every=f"{minutes // size}{unit}")
 

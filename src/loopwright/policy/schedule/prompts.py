@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from loopwright.errors import LoopError
 from loopwright.models.schedules import Answered, Schedule
 from loopwright.models.state import State
-from loopwright.policy.schedule.cadence import described, shown
+from loopwright.policy.schedule.cadence import describe_timing, format_time
 
 MOST_SCHEDULES = 50
 LIFETIME = "7d"
@@ -54,17 +54,17 @@ def end_of(state: State, schedule: Schedule, now: datetime) -> datetime | None:
     return _concluded(state, schedule) or expired
 
 
-def standing(state: State, schedule: Schedule, now: datetime) -> str:
+def status_text(state: State, schedule: Schedule, now: datetime) -> str:
     """In dates and no ages, so that the words hold until the state changes."""
     if _concluded(state, schedule):
         return "the prompt ended its own schedule" if schedule.timing else "your reminder"
     if end := end_of(state, schedule, now):
-        return f"expired at {shown(end)}{'' if last_answer(state, schedule.task_id) else ' with no answer'}"
+        unanswered = "" if last_answer(state, schedule.task_id) else " with no answer"
+        return f"expired at {format_time(end)}{unanswered}"
     if not schedule.timing:
-        return f"once, at {shown(schedule.due)}" if schedule.due else "once, and started"
-    return (
-        f"{described(schedule.timing)}, until {shown(schedule.expires) if schedule.expires else 'cancelled'}"
-    )
+        return f"once, at {format_time(schedule.due)}" if schedule.due else "once, and started"
+    until = format_time(schedule.expires) if schedule.expires else "cancelled"
+    return f"{describe_timing(schedule.timing)}, until {until}"
 
 
 def live(state: State, now: datetime) -> list[Schedule]:
@@ -79,7 +79,7 @@ def added(state: State, schedule: Schedule, now: datetime) -> State:
         )
     if schedule.due and schedule.expires and schedule.expires <= schedule.due:
         raise LoopError(
-            f"It would expire before its first run, at {shown(schedule.due)}.",
+            f"It would expire before its first run, at {format_time(schedule.due)}.",
             "Give it a longer `--expires`.",
         )
     return state.replace(schedules=[*state.schedules, schedule])

@@ -6,13 +6,13 @@ from decimal import Decimal
 
 from loopwright.models.agents import Agents
 from loopwright.models.results import Tokens
-from loopwright.policy.prices import tariff_of
+from loopwright.policy.prices import pricing_of
 from loopwright.scaffold.adopt.loops import LOOP_MD, Loops, built_in
 from loopwright.scaffold.adopt.markdown import Row, Section
 
 BUDGET_MD = "loop-budget.md"
 _MODEL = Agents().playing("maker").model or ""
-_USD_A_MILLION = round(tariff_of(_MODEL, {}).cost(Tokens(input=8000, output=2000)) * 100, 2)
+_USD_A_MILLION = round(pricing_of(_MODEL, {}).cost(Tokens(input=8000, output=2000)) * 100, 2)
 PRICE = f"${_USD_A_MILLION:.2f} a million tokens ({_MODEL}, four parts input to one of output, no cache)"
 
 _A_DAY = r"(?!.*\b(used|spent|actual|avg|average)\b)(?=.*\b(day|daily)\b)"

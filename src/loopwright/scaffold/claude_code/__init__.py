@@ -11,7 +11,7 @@ import jinja2
 from loopwright.models.gate import GateFile
 from loopwright.models.paths import WORKTREES
 from loopwright.scaffold.claude_code.settings import SETTINGS, merged
-from loopwright.scaffold.init import Start, existing_file
+from loopwright.scaffold.init import InitPlan, existing_file
 
 _PLACES = {
     "agents": ".claude/agents/{}.md",
@@ -21,7 +21,7 @@ _PLACES = {
 _NEXT_STEP = "Commit .claude/, keep `loopwright` on PATH, start `claude` and type /triage."
 
 
-def with_claude_code(root: Path, start: Start) -> tuple[Start, dict[str, bytes]]:
+def with_claude_code(root: Path, start: InitPlan) -> tuple[InitPlan, dict[str, bytes]]:
     """The start with its files added, and the new content of those that must be merged into."""
     wanted = {**dict(rendered()), f"{WORKTREES}/.gitignore": b"*\n!.gitignore\n"}
     theirs = {name: existing_file(root, name) for name in (*wanted, SETTINGS)}

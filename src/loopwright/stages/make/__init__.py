@@ -7,7 +7,7 @@ from loopwright.models.results import Made
 from loopwright.proof.baseline import failures
 from loopwright.stages.context import Context
 from loopwright.stages.job import Job
-from loopwright.stages.make.change import change
+from loopwright.stages.make.change import make_change
 from loopwright.text.console import cut
 from loopwright.workspace.sandbox import require_sandbox
 
@@ -17,20 +17,20 @@ def make(context: Context, task_id: str) -> None:
         return
     task, config = job.record.task, job.rules.config
     made = Made(claim=job.claim.id, base=job.claim.base)
-    with job.noting_the_stop():
-        job.heed_the_switch()
+    with job.recording_stop():
+        job.raise_if_paused()
         require_engines(config, context.environ, task.roles)
         made = made.replace(harness=job.harness.digest)
         if task.kind == "change":
-            made = change(job, made)
+            made = make_change(job, made)
         else:
             made = made.replace(answer=_report(job) if task.kind == "report" else _verification(job))
     job.finish(made)
 
 
 def _report(job: Job) -> Answer:
-    with job.reading_room() as checkout:
-        return job.play("reporter", Answer, checkout, job.claim.usd)
+    with job.read_only_checkout() as checkout:
+        return job.run_agent("reporter", Answer, checkout, job.claim.usd)
 
 
 def _verification(job: Job) -> Answer:

@@ -22,7 +22,7 @@ _DESIGNER_SHARE = 0.4
 
 
 @dataclass(frozen=True)
-class _Start:
+class _StartingTree:
     patch: bytes = b""
     """What the working tree holds on top of the base."""
     conflicts: tuple[str, ...] = ()
@@ -30,7 +30,7 @@ class _Start:
     """What the pull request holds, when the work starts afresh."""
 
 
-def change(job: Job, made: Made) -> Made:
+def make_change(job: Job, made: Made) -> Made:
     record, claim = job.record, job.claim
     start = _start(job)
     if record.step == "reprove" and (patch := _paid_for(job, start)):
@@ -50,15 +50,15 @@ def change(job: Job, made: Made) -> Made:
             "published": start.published.decode(errors="replace"),
         }
         if job.has("designer") and (record.step == "design" or not start.patch):
-            design = job.play("designer", Design, checkout, allowance * _DESIGNER_SHARE, known)
+            design = job.run_agent("designer", Design, checkout, allowance * _DESIGNER_SHARE, known)
             checkout.switch(tree)
-        reply = job.play(
+        reply = job.run_agent(
             "maker",
             Summary,
             checkout,
             allowance - job.spent,
             {**known, "design": design},
-            lambda *_: _objection(job, checkout, start),
+            lambda *_: _validate_patch(job, checkout, start),
         )
         patch = _patch(job, checkout, start)[0]
     job.say("a patch is ready")
@@ -71,19 +71,19 @@ def _is_branch_unmoved(job: Job) -> bool:
     return job.claim.onto == (theirs.head if theirs else ours and ours.commit)
 
 
-def _start(job: Job) -> _Start:
+def _start(job: Job) -> _StartingTree:
     """A redesign starts afresh, unless that would undo what a person has pushed."""
     mirror, claim = job.context.forge.mirror, job.claim
     if not claim.onto:
-        return _Start()
+        return _StartingTree()
     tree, conflicts = mirror.merged(claim.base, claim.onto)
     patch = mirror.diff(claim.base, tree)
     if job.record.step == "design" and not job.record.task.theirs and mirror.is_ours(claim.base, claim.onto):
-        return _Start(published=patch)
-    return _Start(patch, tuple(conflicts))
+        return _StartingTree(published=patch)
+    return _StartingTree(patch, tuple(conflicts))
 
 
-def _paid_for(job: Job, start: _Start) -> bytes | None:
+def _paid_for(job: Job, start: _StartingTree) -> bytes | None:
     context, base = job.context, job.claim.base
     if not job.record.patch_kept:
         return None if start.conflicts else start.patch
@@ -94,7 +94,7 @@ def _paid_for(job: Job, start: _Start) -> bytes | None:
     return None
 
 
-def _patch(job: Job, checkout: Checkout, start: _Start) -> tuple[bytes, GateDecision]:
+def _patch(job: Job, checkout: Checkout, start: _StartingTree) -> tuple[bytes, GateDecision]:
     mirror, base = job.context.forge.mirror, job.claim.base
     patch = checkout.git.diff(base, checkout.snapshot())
     if len(patch) > MAX_PATCH_BYTES:
@@ -106,12 +106,12 @@ def _patch(job: Job, checkout: Checkout, start: _Start) -> tuple[bytes, GateDeci
         if re.search(rb"(?m)^(<{7}|>{7}) [0-9a-f]{40}", mirror.read(tree, path) or b""):
             raise PatchError(f"{path} still holds conflict markers.")
     changes = authored_changes(mirror, job.record.task, job.claim, tree, job.secrets)
-    if leaking := [change.path for change in changes if change.adds_credential]:
+    if leaking := [make_change.path for make_change in changes if make_change.adds_credential]:
         raise PatchError(f"The patch adds a credential to {leaking[0]}, so it cannot be kept.")
     return patch, decide(job.rules.gate, "commit", changes)
 
 
-def _objection(job: Job, checkout: Checkout, start: _Start) -> str | None:
+def _validate_patch(job: Job, checkout: Checkout, start: _StartingTree) -> str | None:
     try:
         patch, decision = _patch(job, checkout, start)
     except PatchError as error:

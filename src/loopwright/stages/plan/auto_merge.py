@@ -1,8 +1,8 @@
 """L3: merge a pull request that has earned it, or say what it lacks."""
 
 from loopwright.errors import LoopError
-from loopwright.forge.state_branch import Stored, Update
-from loopwright.models.facts import News
+from loopwright.forge.state_branch import StateUpdate, Stored
+from loopwright.models.facts import TaskUpdates
 from loopwright.models.ledger import LedgerEntry
 from loopwright.models.paths import STATE_MD
 from loopwright.models.pulls import Pull
@@ -11,7 +11,7 @@ from loopwright.policy import levels
 from loopwright.policy.gate import decide
 from loopwright.render.markdown import inline
 from loopwright.stages.context import Context, Rules
-from loopwright.stages.transaction import record as record_state
+from loopwright.stages.transaction import commit_state
 from loopwright.tasks import auto_merge, feedback, lifecycle
 from loopwright.tasks.claims import Scope
 from loopwright.workspace.changes import changes_between
@@ -50,16 +50,16 @@ def reverts(context: Context, rules: Rules, state: State) -> tuple[State, list[L
     mirror = context.forge.mirror
     mirror.deepen(rules.commit, _COMMITS_SEARCHED)
     messages = mirror.word("log", f"-{_COMMITS_SEARCHED}", "--format=%B", rules.commit)
-    return feedback.notice_reverts(state, messages, context.moment())
+    return feedback.notice_reverts(state, messages, context.run_at())
 
 
 def await_merge(
-    context: Context, rules: Rules, state: State, record: TaskRecord, pull: Pull, news: News
+    context: Context, rules: Rules, state: State, record: TaskRecord, pull: Pull, updates: TaskUpdates
 ) -> TaskRecord:
-    assert news.pull
-    lacking = _lacking(context, rules, record, pull, news)
+    assert updates.pull
+    lacking = _lacking(context, rules, record, pull, updates)
     pull = pull.replace(merge_due=False)
-    is_stuck = news.pull.conflicted and news.pull.head == pull.commit and not news.is_withdrawn
+    is_stuck = updates.pull.conflicted and updates.pull.head == pull.commit and not updates.is_withdrawn
     if (not lacking or is_stuck) and _is_outdated(context, rules, record, pull):
         if pull.refreshes >= auto_merge.MOST_REFRESHES:
             lacking.append(f"its base has moved {pull.refreshes} times while it waited")
@@ -70,7 +70,7 @@ def await_merge(
             lacking.append("it is outdated, and another pull request is brought up to date first")
         else:
             pull = pull.replace(refreshes=pull.refreshes + 1, missing=[], merge_tried=None)
-            return context.moment().move(
+            return context.run_at().move(
                 record, "queued", "Bringing it up to date.", step="reprove", pull=pull
             )
     was_refused = not lacking and not auto_merge.may_try(pull, context.clock())
@@ -87,13 +87,13 @@ def _first_that_has_earned_it(
         if record.open_pull and auto_merge.may_try(record.open_pull, context.clock())
         if levels.may_merge(state, rules.config, record.task.loop)
     ]
-    all_news = context.forge.follow(waiting, rules.commit)
+    all_updates = context.forge.task_updates(waiting, rules.commit)
     for record in waiting:
-        pull, news = record.open_pull, all_news.get(record.task.id, News())
-        if not pull or not news.pull or news.pull.state != "open":
+        pull, updates = record.open_pull, all_updates.get(record.task.id, TaskUpdates())
+        if not pull or not updates.pull or updates.pull.state != "open":
             continue
-        heard = feedback.hear(record, news, context.moment())
-        if heard.status != "review" or _lacking(context, rules, heard, pull, news):
+        heard = feedback.read_comments(record, updates, context.run_at())
+        if heard.status != "review" or _lacking(context, rules, heard, pull, updates):
             continue
         if _is_outdated(context, rules, record, pull):
             continue
@@ -103,8 +103,10 @@ def _first_that_has_earned_it(
     return None
 
 
-def _lacking(context: Context, rules: Rules, record: TaskRecord, pull: Pull, news: News) -> list[str]:
-    assert news.pull
+def _lacking(
+    context: Context, rules: Rules, record: TaskRecord, pull: Pull, updates: TaskUpdates
+) -> list[str]:
+    assert updates.pull
     forge, config = context.forge, rules.config
     for commit in (pull.base, pull.commit):
         forge.mirror.fetch_commit(commit)
@@ -117,7 +119,7 @@ def _lacking(context: Context, rules: Rules, record: TaskRecord, pull: Pull, new
         as_listed=inline,
     )
     waited = context.clock() - record.since
-    return [*auto_merge.objections(record, news), *auto_merge.missing(pull, news.pull, terms, waited)]
+    return [*auto_merge.objections(record, updates), *auto_merge.missing(pull, updates.pull, terms, waited)]
 
 
 def _is_outdated(context: Context, rules: Rules, record: TaskRecord, pull: Pull) -> bool:
@@ -127,10 +129,10 @@ def _is_outdated(context: Context, rules: Rules, record: TaskRecord, pull: Pull)
 
 
 def _amend(context: Context, rules: Rules, record: TaskRecord, **changes: object) -> State:
-    def amended(stored: Stored) -> Update | None:
+    def amended(stored: Stored) -> StateUpdate | None:
         if stored.state.tasks.get(record.task.id) != record or not record.pull:
             return None
         state = stored.state.with_record(record.replace(pull=record.pull.replace(**changes)))
-        return Update(state, f"Merge {record.task.id}", context.clock())
+        return StateUpdate(state, f"Merge {record.task.id}", context.clock())
 
-    return record_state(context, rules.config, amended)
+    return commit_state(context, rules.config, amended)

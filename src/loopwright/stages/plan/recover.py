@@ -8,49 +8,51 @@ from loopwright.models.state import Claim, Lease, Run, TaskRecord
 from loopwright.policy import levels
 from loopwright.stages.context import Context, Rules
 from loopwright.stages.settle.close_claim import close
-from loopwright.stages.transaction import Draft
+from loopwright.stages.transaction import Transaction
 
 _SALVAGE_TIME = timedelta(days=1)
 """How long after its lease a claim is held for the sake of results that cannot be fetched."""
 
 
-def recover(context: Context, rules: Rules, draft: Draft) -> None:
+def recover(context: Context, rules: Rules, transaction: Transaction) -> None:
     """A task that cannot be recovered now keeps its reservation, and stops no other."""
-    moment = context.moment()
+    run_at = context.run_at()
 
     @cache
     def has_ended(run: Run) -> bool:
-        if run.id == moment.run.id:
-            return run.attempt < moment.run.attempt
+        if run.id == run_at.run.id:
+            return run.attempt < run_at.run.attempt
         return not context.forge.is_running(run)
 
     def is_dead(lease: Lease) -> bool:
-        return lease.deadline < moment.now or has_ended(lease.run)
+        return lease.deadline < run_at.now or has_ended(lease.run)
 
     def is_held(record: TaskRecord) -> bool:
-        return bool(record.intent and levels.hold_on(draft.state, rules.config, record.task))
+        return bool(record.intent and levels.hold_on(transaction.state, rules.config, record.task))
 
-    for record in draft.state.tasks.values():
+    for record in transaction.state.tasks.values():
         try:
             if claim := record.claim:
                 # A configuration that is only being tried out must not judge real work.
                 if (claim.trial or not context.trial) and is_dead(claim.lease):
-                    outcome = _salvage(context, rules, draft, record, claim)
-                    draft.events.append(
+                    outcome = _salvage(context, rules, transaction, record, claim)
+                    transaction.events.append(
                         f"{record.task.name}: recovered from a run that ended early: {outcome}."
                     )
             elif record.delivery and not is_held(record) and is_dead(record.delivery):
-                draft.state = draft.state.with_record(record.replace(delivery=moment.lease))
+                transaction.state = transaction.state.with_record(record.replace(delivery=run_at.lease))
         except LoopError as error:
-            draft.errors.append(error)
+            transaction.errors.append(error)
 
 
-def _salvage(context: Context, rules: Rules, draft: Draft, record: TaskRecord, claim: Claim) -> str:
+def _salvage(
+    context: Context, rules: Rules, transaction: Transaction, record: TaskRecord, claim: Claim
+) -> str:
     try:
         scratch = context.artifacts / "recovered"
         saved = context.forge.saved_artifacts(claim.lease.run, record.task.id, scratch)
-        return close(context, rules, draft, record, claim, saved).outcome
+        return close(context, rules, transaction, record, claim, saved).outcome
     except LoopError:
         if context.clock() < claim.lease.deadline + _SALVAGE_TIME:
             raise
-        return close(context, rules, draft, record, claim, context.artifacts / "nothing").outcome
+        return close(context, rules, transaction, record, claim, context.artifacts / "nothing").outcome

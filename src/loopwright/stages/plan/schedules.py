@@ -11,10 +11,10 @@ from loopwright.models.schedules import DEFAULT_PROMPT_FILE, SCHEDULES, Schedule
 from loopwright.models.state import State
 from loopwright.models.tasks import Task
 from loopwright.policy.schedule import prompts
-from loopwright.policy.schedule.cadence import described, next_slot
+from loopwright.policy.schedule.cadence import describe_timing, next_slot
 from loopwright.policy.schedule.callers import WORKFLOWS, Caller, caller_in, shortfalls
 from loopwright.stages.context import Context, Rules
-from loopwright.stages.transaction import Draft
+from loopwright.stages.transaction import Transaction
 from loopwright.tasks import lifecycle
 from loopwright.workspace.git import Git
 
@@ -33,31 +33,33 @@ def _without_leftovers(state: State, context: Context) -> State:
     return state
 
 
-def start_due(context: Context, rules: Rules, draft: Draft) -> None:
+def start_due(context: Context, rules: Rules, transaction: Transaction) -> None:
     """They keep their own time, even in a run that ignores the loops' cadences."""
-    moment = context.moment()
-    draft.state = _without_leftovers(draft.state, context)
-    for schedule in prompts.live(draft.state, moment.now):
+    run_at = context.run_at()
+    transaction.state = _without_leftovers(transaction.state, context)
+    for schedule in prompts.live(transaction.state, run_at.now):
         if (
             not schedule.due
-            or schedule.due > moment.now
-            or must_wait(draft.state, SCHEDULES, schedule.task_id)
+            or schedule.due > run_at.now
+            or must_wait(transaction.state, SCHEDULES, schedule.task_id)
         ):
             continue
         try:
             prompt = schedule.prompt or _default_prompt(context.forge.mirror, rules.commit)
-            facts = briefing(context.forge.facts, draft.state, branches_named(context.forge.mirror, prompt))
-            task = _task(schedule, prompt, facts, moment.now)
+            facts = briefing(
+                context.forge.facts, transaction.state, branches_named(context.forge.mirror, prompt)
+            )
+            task = _task(schedule, prompt, facts, run_at.now)
         except LoopError as error:
-            draft.errors.append(error)
+            transaction.errors.append(error)
             continue
-        started = schedule.replace(due=next_slot(schedule.timing, moment.now) if schedule.timing else None)
-        schedules = [started if each == schedule else each for each in draft.state.schedules]
-        draft.state = lifecycle.take_in(draft.state.replace(schedules=schedules), [task], moment)
+        started = schedule.replace(due=next_slot(schedule.timing, run_at.now) if schedule.timing else None)
+        schedules = [started if each == schedule else each for each in transaction.state.schedules]
+        transaction.state = lifecycle.take_in(transaction.state.replace(schedules=schedules), [task], run_at)
 
 
 def _task(schedule: Schedule, prompt: str, facts: str, now: datetime) -> Task:
-    occasion = _RECURS.format(described(schedule.timing)) if schedule.timing else _ONCE
+    occasion = _RECURS.format(describe_timing(schedule.timing)) if schedule.timing else _ONCE
     return Task(
         id=schedule.task_id,
         loop=SCHEDULES,
@@ -92,6 +94,6 @@ def unkept_times(caller: Caller, rules: Rules, state: State, now: datetime) -> I
                 key=f"cadence.{name}",
                 rank="watch",
                 name=name,
-                title=f"asks to run {described(timing)}",
+                title=f"asks to run {describe_timing(timing)}",
                 why=f"{why}. Change one of the two.",
             )

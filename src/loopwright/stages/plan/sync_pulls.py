@@ -1,49 +1,49 @@
 """Follow what people do around tasks: their remarks, merges, refusals and reverts."""
 
-from loopwright.models.facts import News
+from loopwright.models.facts import TaskUpdates
 from loopwright.models.state import TaskRecord
 from loopwright.policy import levels
 from loopwright.stages.context import Context, Rules
 from loopwright.stages.plan.auto_merge import await_merge, reverts
-from loopwright.stages.transaction import Draft
+from loopwright.stages.transaction import Transaction
 from loopwright.tasks import feedback, lifecycle
 
 
-def follow(context: Context, rules: Rules, draft: Draft) -> None:
+def sync_pulls(context: Context, rules: Rules, transaction: Transaction) -> None:
     """What is said while a task is at work stays unread until it is free, and so is never lost."""
-    free = (record for record in draft.state.tasks.values() if lifecycle.is_free(record, context.run))
+    free = (record for record in transaction.state.tasks.values() if lifecycle.is_free(record, context.run))
     records = [record for record in free if record.status != "done" and record.task.kind == "change"]
-    all_news = context.forge.follow(records, rules.commit)
-    draft.state, entries = reverts(context, rules, draft.state)
-    draft.entries += entries
-    draft.events += [f"{entry.task}: its change was reverted." for entry in entries]
+    all_updates = context.forge.task_updates(records, rules.commit)
+    transaction.state, entries = reverts(context, rules, transaction.state)
+    transaction.entries += entries
+    transaction.events += [f"{entry.task}: its change was reverted." for entry in entries]
     for record in records:
-        news = all_news.get(record.task.id, News())
-        if record.open_pull and news.pull and news.pull.state != "open":
-            draft.state, entry = feedback.end_pull(
-                draft.state, record, record.open_pull, news, context.moment()
+        updates = all_updates.get(record.task.id, TaskUpdates())
+        if record.open_pull and updates.pull and updates.pull.state != "open":
+            transaction.state, entry = feedback.end_pull(
+                transaction.state, record, record.open_pull, updates, context.run_at()
             )
-            draft.entries.append(entry)
-            draft.events.append(f"{record.task.name}: its pull request was {entry.event}.")
+            transaction.entries.append(entry)
+            transaction.events.append(f"{record.task.name}: its pull request was {entry.event}.")
             continue
-        if news.is_withdrawn and not record.open_pull:
-            draft.state = draft.state.with_record(lifecycle.withdrawn(record, context.moment()))
+        if updates.is_withdrawn and not record.open_pull:
+            transaction.state = transaction.state.with_record(lifecycle.withdrawn(record, context.run_at()))
             continue
-        record = _hear(context, draft, record, news)
-        if record.status == "review" and (pull := record.open_pull) and news.pull:
-            if levels.may_merge(draft.state, rules.config, record.task.loop):
-                record = await_merge(context, rules, draft.state, record, pull, news)
+        record = _hear(context, transaction, record, updates)
+        if record.status == "review" and (pull := record.open_pull) and updates.pull:
+            if levels.may_merge(transaction.state, rules.config, record.task.loop):
+                record = await_merge(context, rules, transaction.state, record, pull, updates)
             else:
                 record = record.replace(pull=pull.replace(missing=[], merge_due=False))
-        draft.state = draft.state.with_record(record)
+        transaction.state = transaction.state.with_record(record)
 
 
-def _hear(context: Context, draft: Draft, before: TaskRecord, news: News) -> TaskRecord:
-    moment = context.moment()
-    record = feedback.hear(before, news, moment)
+def _hear(context: Context, transaction: Transaction, before: TaskRecord, updates: TaskUpdates) -> TaskRecord:
+    run_at = context.run_at()
+    record = feedback.read_comments(before, updates, run_at)
     for remark in record.remarks:
-        if remark.id in news.read and record.round > 1:
-            entry = moment.entry(record.task, "feedback", round=record.round, reason=remark.text[:1000])
-            draft.entries.append(entry.replace(approved_by=remark.author))
-            draft.events.append(f"{record.task.name}: feedback from {remark.author}.")
+        if remark.id in updates.read and record.round > 1:
+            entry = run_at.entry(record.task, "feedback", round=record.round, reason=remark.text[:1000])
+            transaction.entries.append(entry.replace(approved_by=remark.author))
+            transaction.events.append(f"{record.task.name}: feedback from {remark.author}.")
     return record

@@ -4,17 +4,17 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from loopwright.errors import LoopError, PatchError
-from loopwright.forge.state_branch import Stored, Update, patch_path
-from loopwright.loops.builtin.pr_babysitter import is_still_invited
+from loopwright.forge.state_branch import StateUpdate, Stored, patch_path
+from loopwright.loops.builtin.pr_babysitter import is_still_opted_in
 from loopwright.models.ledger import LedgerEntry
-from loopwright.models.pulls import Intent
+from loopwright.models.pulls import Publication
 from loopwright.models.state import State, TaskRecord
 from loopwright.models.tasks import Task
 from loopwright.policy import gate, levels
 from loopwright.render.pages import page
 from loopwright.stages.context import Context, Rules
 from loopwright.stages.publish.slack import notify, turn_of
-from loopwright.stages.transaction import record as record_state
+from loopwright.stages.transaction import commit_state
 from loopwright.tasks import feedback, lifecycle
 from loopwright.workspace.task_changes import authored_changes, fetch_start
 
@@ -53,7 +53,7 @@ def _record(context: Context, rules: Rules, shown: State, progress: list[_Progre
     """`shown` is the state that the forge has been brought up to."""
     recorded: list[_Progress] = []
 
-    def decide(stored: Stored) -> Update | None:
+    def decide(stored: Stored) -> StateUpdate | None:
         tasks = stored.state.tasks
         recorded[:] = [
             step for step in progress if tasks.get(step.before.task.id) == step.before != step.after
@@ -65,13 +65,13 @@ def _record(context: Context, rules: Rules, shown: State, progress: list[_Progre
         for key, record in after.items():
             # Another run has published meanwhile, so a note is still owed.
             if _overlaps(state, key).keys() - _overlaps(shown, key).keys():
-                state = state.with_record(record.replace(delivery=context.moment().lease))
+                state = state.with_record(record.replace(delivery=context.run_at().lease))
         entries = [entry for step in recorded for entry in step.entries]
-        return Update(state, f"Deliver {', '.join(after)}", context.clock(), entries)
+        return StateUpdate(state, f"Deliver {', '.join(after)}", context.clock(), entries)
 
     if all(step.after == step.before for step in progress):
         return shown
-    state = record_state(context, rules.config, decide)
+    state = commit_state(context, rules.config, decide)
     for step in recorded:
         if step.after.told != step.before.told:
             notify(context, step.after)
@@ -98,26 +98,26 @@ def _deliver(context: Context, rules: Rules, state: State, step: _Progress) -> N
     step.after = record.replace(delivery=None, told=turn_of(record) or record.told)
 
 
-def _publish(context: Context, rules: Rules, intent: Intent, step: _Progress) -> None:
-    forge, record, moment = context.forge, step.before, context.moment()
+def _publish(context: Context, rules: Rules, intent: Publication, step: _Progress) -> None:
+    forge, record, run_at = context.forge, step.before, context.run_at()
     task = record.task
     tip = forge.mirror.tip(task.branch)
-    news = forge.follow([record], rules.commit)[task.id]
-    if news.pull and news.pull.state != "open":
-        note = f"Its pull request was {news.pull.state} meanwhile."
-        ended = moment.move(record, "review", note, intent=None, patch_kept=False)
+    updates = forge.task_updates([record], rules.commit)[task.id]
+    if updates.pull and updates.pull.state != "open":
+        note = f"Its pull request was {updates.pull.state} meanwhile."
+        ended = run_at.move(record, "review", note, intent=None, patch_kept=False)
         # It is nobody's turn: the next tick ends the task.
         step.after = ended.replace(delivery=None)
         return
-    if news.is_withdrawn and not record.open_pull and not tip:
-        step.after = lifecycle.withdrawn(record, moment)
+    if updates.is_withdrawn and not record.open_pull and not tip:
+        step.after = lifecycle.withdrawn(record, run_at)
         return
     is_pushed = tip == intent.commit or (
         tip not in (None, intent.onto) and forge.mirror.holds(task.branch, intent.commit)
     )
-    if task.theirs and not is_pushed and not is_still_invited(forge.facts, task.theirs):
+    if task.theirs and not is_pushed and not is_still_opted_in(forge.facts, task.theirs):
         context.say(f"{task.name}: nothing is pushed, because it was closed or unlabelled meanwhile.")
-        step.after = lifecycle.withdrawn(record, moment)
+        step.after = lifecycle.withdrawn(record, run_at)
         return
     is_to_push = not is_pushed and tip == intent.onto
     refusal = _gate_refusal(context, rules, task, intent) if is_to_push else None
@@ -140,18 +140,18 @@ def _publish(context: Context, rules: Rules, intent: Intent, step: _Progress) ->
     pull = forge.open_pull(record, intent)
     context.say(f"{task.name}: published on {task.branch} ({intent.account.verdict}): {pull.url}")
     if task.theirs:
-        step.after = moment.move(record, "done", "A commit was added.", intent=None, patch_kept=False)
+        step.after = run_at.move(record, "done", "A commit was added.", intent=None, patch_kept=False)
     else:
         refreshes = record.open_pull.refreshes if record.open_pull else 0
         pull = pull.replace(approval=task.approval, round=record.round, refreshes=refreshes)
-        step.after = moment.move(record, "review", intent=None, pull=pull, patch_kept=False)
+        step.after = run_at.move(record, "review", intent=None, pull=pull, patch_kept=False)
     about = {"commit": pull.commit, "pull": pull.url, "base": intent.base, "verdict": intent.account.verdict}
-    step.entries.append(moment.entry(task, "published", round=record.round, **about))
+    step.entries.append(run_at.entry(task, "published", round=record.round, **about))
 
 
 def _blocked(context: Context, record: TaskRecord, note: str) -> TaskRecord:
     context.say(f"{record.task.name}: {note}")
-    return context.moment().move(record, "blocked", note, intent=None)
+    return context.run_at().move(record, "blocked", note, intent=None)
 
 
 def _lost_base(context: Context, record: TaskRecord) -> str | None:
@@ -162,7 +162,7 @@ def _lost_base(context: Context, record: TaskRecord) -> str | None:
     return None
 
 
-def _gate_refusal(context: Context, rules: Rules, task: Task, intent: Intent) -> str | None:
+def _gate_refusal(context: Context, rules: Rules, task: Task, intent: Publication) -> str | None:
     """A kept patch can wait for days, and a pause is just when people tighten the gate."""
     mirror, commit = context.forge.mirror, _rebuilt(context, task.id, intent)
     fetch_start(mirror, intent)
@@ -171,17 +171,17 @@ def _gate_refusal(context: Context, rules: Rules, task: Task, intent: Intent) ->
     return None if decision.allowed else f"The gate now refuses the patch. {decision.reason}"
 
 
-def _refused_for_a_workflow(context: Context, record: TaskRecord, intent: Intent) -> TaskRecord:
+def _refused_for_a_workflow(context: Context, record: TaskRecord, intent: Publication) -> TaskRecord:
     """No patch touches a workflow, but GitHub takes an older base's for a change, and always will."""
-    forge, moment = context.forge, context.moment()
+    forge, run_at = context.forge, context.run_at()
     if forge.mirror.tip(record.task.target or forge.default_branch()) != intent.base:
         note = "A workflow changed on its base meanwhile, so the patch is proven again there."
-        return moment.move(record, "queued", note, intent=None, step="reprove")
+        return run_at.move(record, "queued", note, intent=None, step="reprove")
     note = "GitHub refused the push, because it brings along a workflow that the token may not write."
-    return moment.move(record, "blocked", note, intent=None)
+    return run_at.move(record, "blocked", note, intent=None)
 
 
-def _rebuilt(context: Context, task_id: str, intent: Intent) -> str:
+def _rebuilt(context: Context, task_id: str, intent: Publication) -> str:
     """The intent's commit, which may have been made on a runner that is gone."""
     mirror, path = context.forge.mirror, patch_path(task_id)
     if not mirror.has(intent.commit):

@@ -9,18 +9,18 @@ from loopwright.models.state import Claim, TaskRecord
 from loopwright.policy.gate import decide
 from loopwright.stages.artifacts import Artifacts
 from loopwright.stages.context import Context, Rules
-from loopwright.stages.settle.publication import intent_for
-from loopwright.stages.transaction import Draft
+from loopwright.stages.settle.publication import publication_for
+from loopwright.stages.transaction import Transaction
 from loopwright.tasks.booking import close_claim
-from loopwright.tasks.outcome import Findings, Judgement, judge
-from loopwright.tasks.review import approved_words
+from loopwright.tasks.outcome import AttemptResults, Judgement, judge
+from loopwright.tasks.review import approved_text
 from loopwright.workspace.task_changes import authored_changes, fetch_start
 
 
 def close(
     context: Context,
     today: Rules,
-    draft: Draft,
+    transaction: Transaction,
     record: TaskRecord,
     claim: Claim,
     artifacts: Path,
@@ -32,35 +32,35 @@ def close(
     then = context.rules(claim.rules) if made else today
     if checked and (not made or checked.patch_sha256 != made.patch_sha256):
         checked = None
-    findings, tree = Findings(made, checked), None
+    results, tree = AttemptResults(made, checked), None
     if made and not made.stop and task.kind == "change" and (patch := files.patch(made)):
         fetch_start(context.forge.mirror, claim)
         if tree := _applied(context, claim.base, patch):
             changes = authored_changes(context.forge.mirror, task, claim, tree, context.secrets(today.config))
             decisions = [decide(rules.gate, "commit", changes) for rules in (then, today)]
             gate = min(decisions, key=lambda decision: decision.allowed)
-            findings = replace(
-                findings, gate=gate, overtaken=_overtaken(context, today, record, claim, patch)
-            )
-            draft.patches[task.id] = patch
+            results = replace(results, gate=gate, overtaken=_overtaken(context, today, record, claim, patch))
+            transaction.patches[task.id] = patch
     has_checker = then.config.agents.checker.engine != "none"
-    judgement = judge(findings, has_checker, approved_words(record), wants_patch=task.kind == "change")
+    judgement = judge(results, has_checker, approved_text(record), wants_patch=task.kind == "change")
     intent = None
     if judgement.outcome == "lost" and cancelled:
         judgement = Judgement("cancelled", "The run was cancelled.")
     elif judgement.outcome in ("accepted", "answered") and claim.trial:
         judgement = Judgement("tried", judgement.reason)
     elif judgement.outcome == "accepted" and tree:
-        intent = intent_for(context, then, record, claim, findings, tree)
-    draft.state, entry = close_claim(
-        draft.state, record, claim, findings, judgement, intent, today.config, context.moment()
+        intent = publication_for(context, then, record, claim, results, tree)
+    transaction.state, entry = close_claim(
+        transaction.state, record, claim, results, judgement, intent, today.config, context.run_at()
     )
-    draft.entries.append(entry)
+    transaction.entries.append(entry)
     if claim.trial:
-        draft.patches.pop(task.id, None)
+        transaction.patches.pop(task.id, None)
     stops = (result.stop for result in (made, checked) if result and result.stop)
     if claim.lease.run.id == context.run.id:
-        draft.errors += [LoopError(stop.reason, stop.fix) for stop in stops if stop.outcome == "trouble"]
+        transaction.errors += [
+            LoopError(stop.reason, stop.fix) for stop in stops if stop.outcome == "trouble"
+        ]
     return judgement
 
 

@@ -3,25 +3,25 @@
 import re
 
 from loopwright.models.evidence import Evidence
-from loopwright.models.pulls import Account, Intent
+from loopwright.models.pulls import Publication, ReviewSummary
 from loopwright.models.replies import Design, Review
 from loopwright.models.state import Claim, TaskRecord
 from loopwright.render.markdown import defused
 from loopwright.render.pages import page
 from loopwright.stages.context import Context, Rules
 from loopwright.tasks import auto_merge, breaker
-from loopwright.tasks.outcome import Findings, charge
-from loopwright.tasks.requirements import wishes_in
+from loopwright.tasks.outcome import AttemptResults, charge
+from loopwright.tasks.requirements import requirements_in
 from loopwright.tasks.review import criteria_of
 from loopwright.workspace.changes import changes_between
 
 _SKIPS_CI = re.compile(r"(?i)\[(?=(skip (ci|actions)|(ci|actions) skip|no ci)\])")
 
 
-def intent_for(
-    context: Context, rules: Rules, record: TaskRecord, claim: Claim, findings: Findings, tree: str
-) -> Intent:
-    made, checked = findings.made, findings.checked
+def publication_for(
+    context: Context, rules: Rules, record: TaskRecord, claim: Claim, results: AttemptResults, tree: str
+) -> Publication:
+    made, checked = results.made, results.checked
     assert made and checked and checked.evidence
     task, config, mirror, now = record.task, rules.config, context.forge.mirror, context.clock()
     review = checked.review if config.agents.checker.engine != "none" else None
@@ -29,7 +29,9 @@ def intent_for(
     attempt, sandboxed = breaker.attempts_used(record.attempts) + 1, config.sandbox != "none"
     cautions = auto_merge.cautions(checked.evidence, files, attempt, config.attempts, sandboxed)
     cautions += [each for each in auto_merge.lasting_cautions(record) if each not in cautions]
-    account = _account(record, made.design, checked.evidence, review).replace(files=files, cautions=cautions)
+    account = _review_summary(record, made.design, checked.evidence, review).replace(
+        files=files, cautions=cautions
+    )
     title = _SKIPS_CI.sub("[ ", defused(" ".join(task.title.split())))[:200]
     is_refresh = bool(claim.onto) and not made.shifts and not record.patch_kept
     subject = (
@@ -50,11 +52,11 @@ def intent_for(
         sandboxed=sandboxed,
         attempt=attempt,
         attempts=config.attempts,
-        usd=record.usd + charge(claim, findings).usd,
+        usd=record.usd + charge(claim, results).usd,
         run_url=claim.lease.run.url,
         reproduce=f"`loopwright prove --base {claim.base[:12]} --head {commit[:12]}`",
     )
-    return Intent(
+    return Publication(
         base=claim.base,
         onto=claim.onto,
         parents=parents,
@@ -68,15 +70,17 @@ def intent_for(
     )
 
 
-def _account(record: TaskRecord, design: Design | None, evidence: Evidence, review: Review | None) -> Account:
+def _review_summary(
+    record: TaskRecord, design: Design | None, evidence: Evidence, review: Review | None
+) -> ReviewSummary:
     criteria = criteria_of(record, design)
     met = {ruling.criterion for ruling in (review.rulings if review else ()) if ruling.met}
     numbered = list(enumerate(criteria.by_checker, 1))
-    return Account(
+    return ReviewSummary(
         verdict=evidence.verdict,
         approved=bool(review and review.approve),
         confirmed=[*criteria.by_command, *(criterion for number, criterion in numbered if number in met)],
         unjudged=[criterion for number, criterion in numbered if number not in met],
         look_at=review.look_at if review else [],
-        human_checks=wishes_in(record.task.body).human_checks,
+        human_checks=requirements_in(record.task.body).human_checks,
     )

@@ -14,13 +14,13 @@ import anthropic
 import httpx2
 from anthropic.types import Message
 
-from loopwright.agents.assignment import Assignment, R, Worked, Workplace
+from loopwright.agents.assignment import Assignment, EngineContext, EngineResult, R
 from loopwright.agents.engines.anthropic.sign_in import client_for
-from loopwright.agents.tool_loop import Exhausted, converse_with
+from loopwright.agents.tool_loop import Exhausted, run_tool_loop
 from loopwright.errors import Cancelled, LoopError
 from loopwright.models.agents import Agent
 from loopwright.models.results import Tokens
-from loopwright.policy.prices import Tariff, tariff_of
+from loopwright.policy.prices import Pricing, pricing_of
 
 _MOST_OUTPUT_TOKENS = 16_000
 _FEWEST_OUTPUT_TOKENS = 1024
@@ -33,7 +33,7 @@ _TOO_LONG = re.compile(r"(?i)(prompt|input) is too long|exceeds?\b[^.]{0,40} con
 _TRY_LATER = "No attempt was used, and the next run tries again."
 
 
-class _Passing(Exception):
+class _TransientError(Exception):
     """A failure that may not happen again."""
 
     def __init__(self, what: str, wait: float | None = None) -> None:
@@ -41,13 +41,13 @@ class _Passing(Exception):
         self.wait = wait
 
 
-class Model:
+class MessagesClient:
     """One conversation's calls. Each is paid for at its worst case before it is made, and settled after."""
 
     def __init__(
         self,
         agent: Agent,
-        tariff: Tariff,
+        pricing: Pricing,
         allowance: float,
         environ: Mapping[str, str],
         stop: threading.Event,
@@ -56,7 +56,7 @@ class Model:
         self.tokens = Tokens()
         self.turns = 0
         self._agent = agent
-        self._tariff = tariff
+        self._pricing = pricing
         self._allowance = allowance
         self._stop = stop
         self._counted_tokens = self._counted_bytes = 0
@@ -71,9 +71,9 @@ class Model:
         size = len(json.dumps(request, ensure_ascii=False).encode(errors="replace"))
         # A token is at least a byte, and the history only grows.
         bound = self._counted_tokens + size - self._counted_bytes + _FRAMING_TOKENS
-        failure: _Passing | None = None
+        failure: _TransientError | None = None
         for tries in range(_TRIES):
-            most = self._tariff.affordable_output(bound, self._allowance - self.usd, _MOST_OUTPUT_TOKENS)
+            most = self._pricing.affordable_output(bound, self._allowance - self.usd, _MOST_OUTPUT_TOKENS)
             if most < _FEWEST_OUTPUT_TOKENS:
                 break
             if failure:
@@ -83,7 +83,7 @@ class Model:
                 self._stop.wait(wait)
             try:
                 message, tokens = self._paid_call(request, bound, most, deadline)
-            except _Passing as passing:
+            except _TransientError as passing:
                 failure = passing
                 continue
             if tokens.prompt:
@@ -99,7 +99,7 @@ class Model:
         self._arriving = None
         self._require_time(deadline)
         before = self.usd
-        self.usd += self._tariff.worst_case(bound, most)
+        self.usd += self._pricing.worst_case(bound, most)
         try:
             message = self._streamed(request, most, deadline)
         except anthropic.APIStatusError as error:
@@ -111,7 +111,9 @@ class Model:
                 error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.LocalProtocolError
             ):
                 self.usd = before
-            raise _Passing(f"no answer from {self._client.base_url.host} ({type(error).__name__})") from None
+            raise _TransientError(
+                f"no answer from {self._client.base_url.host} ({type(error).__name__})"
+            ) from None
         usage = message.usage
         tokens = Tokens(
             input=usage.input_tokens or 0,
@@ -121,7 +123,7 @@ class Model:
         )
         # A gateway that reports no usage has not made the call free.
         if tokens.prompt:
-            self.usd = before + self._tariff.cost(tokens)
+            self.usd = before + self._pricing.cost(tokens)
         self.tokens += tokens
         self.turns += 1
         return message, tokens
@@ -172,9 +174,9 @@ class Model:
                 AttributeError,
                 TypeError,
             ) as error:
-                raise _Passing(f"its answer was malformed ({error!r:.200})", wait=0) from None
+                raise _TransientError(f"its answer was malformed ({error!r:.200})", wait=0) from None
         if not message.stop_reason:
-            raise _Passing("its answer was cut off", wait=0)
+            raise _TransientError("its answer was cut off", wait=0)
         return message
 
 
@@ -195,7 +197,9 @@ def _meaning(error: anthropic.APIStatusError, model: str, turns: int) -> Excepti
     if out_of_money or any(sign in said.lower() for sign in ("credit balance", "usage limit", "spend limit")):
         return LoopError(cause, f"Add credit or raise the limit in the provider's console. {_TRY_LATER}")
     if status in (200, 408, 409, 429) or status >= 500:
-        return _Passing(f"{said} ({status})", _retry_after(error.response.headers.get("retry-after", "")))
+        return _TransientError(
+            f"{said} ({status})", _retry_after(error.response.headers.get("retry-after", ""))
+        )
     # The settings have worked, so the fault is this conversation's. As trouble, each tick would pay for it.
     if turns:
         return Exhausted(f"was refused by the model API ({status}): {said.rstrip('.')}")
@@ -209,9 +213,11 @@ def _retry_after(header: str) -> float | None:
     return None
 
 
-def converse(assignment: Assignment[R], place: Workplace) -> Worked[R]:
+def converse(assignment: Assignment[R], context: EngineContext) -> EngineResult[R]:
     agent = assignment.agent
-    tariff = tariff_of(agent.model or "", place.config.prices)
-    return converse_with(
-        Model(agent, tariff, assignment.usd, place.environ, place.checkout.shell.stop), assignment, place
+    pricing = pricing_of(agent.model or "", context.config.prices)
+    return run_tool_loop(
+        MessagesClient(agent, pricing, assignment.usd, context.environ, context.checkout.shell.stop),
+        assignment,
+        context,
     )

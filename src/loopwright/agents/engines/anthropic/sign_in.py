@@ -16,7 +16,7 @@ from loopwright.models.agents import Agent
 Client = anthropic.Anthropic | anthropic.AnthropicBedrockMantle | anthropic.AnthropicVertex
 
 _API = "https://api.anthropic.com"
-_PATIENCE: dict[str, Any] = {"max_retries": 0, "timeout": httpx2.Timeout(300, connect=15)}
+_TIMEOUTS: dict[str, Any] = {"max_retries": 0, "timeout": httpx2.Timeout(300, connect=15)}
 
 
 def client_for(agent: Agent, environ: Mapping[str, str]) -> Client:
@@ -29,11 +29,11 @@ def client_for(agent: Agent, environ: Mapping[str, str]) -> Client:
 def _anthropic(given: Mapping[str, str]) -> Client:
     address = given.get("ANTHROPIC_BASE_URL", _API)
     if "ANTHROPIC_API_KEY" in given or "ANTHROPIC_FEDERATION_RULE_ID" not in given:
-        return anthropic.Anthropic(api_key=given.get("ANTHROPIC_API_KEY", ""), base_url=address, **_PATIENCE)
-    return anthropic.Anthropic(credentials=_Federation(given, address), base_url=address, **_PATIENCE)
+        return anthropic.Anthropic(api_key=given.get("ANTHROPIC_API_KEY", ""), base_url=address, **_TIMEOUTS)
+    return anthropic.Anthropic(credentials=_Federation(given, address), base_url=address, **_TIMEOUTS)
 
 
-class _Refused(LoopError, anthropic.AnthropicError):
+class _SignInError(LoopError, anthropic.AnthropicError):
     """The SDK lets its own errors through, and takes any other for a dropped connection."""
 
 
@@ -59,7 +59,7 @@ class _Federation:
             ) as exchange:
                 return exchange.for_base_url(self._address)()
         except (anthropic.AnthropicError, httpx2.HTTPError, ValueError, LookupError) as error:
-            raise _Refused(
+            raise _SignInError(
                 f"Signing in by GitHub's OIDC failed: {error}",
                 "Check that the job has `id-token: write`, and that the federation rule admits this "
                 "repository, branch and workflow.",
@@ -99,7 +99,7 @@ def _bedrock(given: Mapping[str, str]) -> Client:
         keys = {"aws_access_key": access, "aws_secret_key": secret, "aws_session_token": token}
     address = given.get("ANTHROPIC_BEDROCK_MANTLE_BASE_URL")
     return anthropic.AnthropicBedrockMantle(
-        aws_region=given["AWS_REGION"], base_url=address, **keys, **_PATIENCE
+        aws_region=given["AWS_REGION"], base_url=address, **keys, **_TIMEOUTS
     )
 
 
@@ -116,13 +116,13 @@ def _vertex(given: Mapping[str, str]) -> Client:
         access_token=token,
         credentials=credentials,
         base_url=given.get("ANTHROPIC_VERTEX_BASE_URL"),
-        **_PATIENCE,
+        **_TIMEOUTS,
     )
 
 
 def _foundry(given: Mapping[str, str]) -> Client:
     address = given.get("ANTHROPIC_FOUNDRY_BASE_URL")
-    place: dict[str, Any] = (
+    location: dict[str, Any] = (
         {"base_url": address} if address else {"resource": given["ANTHROPIC_FOUNDRY_RESOURCE"]}
     )
-    return anthropic.AnthropicFoundry(api_key=given["ANTHROPIC_FOUNDRY_API_KEY"], **place, **_PATIENCE)
+    return anthropic.AnthropicFoundry(api_key=given["ANTHROPIC_FOUNDRY_API_KEY"], **location, **_TIMEOUTS)

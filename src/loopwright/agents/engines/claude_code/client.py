@@ -12,14 +12,14 @@ from typing import Any
 from anthropic.types import Message
 
 from loopwright import __version__
-from loopwright.agents.assignment import Assignment, R, Worked, Workplace
+from loopwright.agents.assignment import Assignment, EngineContext, EngineResult, R
 from loopwright.agents.engines.claude_code.process import INSTALL, SERVER, Headless
 from loopwright.agents.keys import OAUTH_TOKEN
-from loopwright.agents.tool_loop import Exhausted, converse_with
+from loopwright.agents.tool_loop import Exhausted, run_tool_loop
 from loopwright.errors import Cancelled, LoopError
 from loopwright.models.agents import Agent
 from loopwright.models.results import Tokens
-from loopwright.policy.prices import Tariff, tariff_of
+from loopwright.policy.prices import Pricing, pricing_of
 
 _PREFIX = f"mcp__{SERVER}__"
 _SUBMIT = "StructuredOutput"
@@ -31,21 +31,21 @@ _FRAMING_TOKENS = 3000
 """What Claude Code and the API add to what they are given."""
 
 
-def converse_through_claude_code(assignment: Assignment[R], place: Workplace) -> Worked[R]:
-    meter = Meter(tariff_of(assignment.agent.model or "", place.config.prices), assignment.usd)
-    return converse_with(ClaudeCode(assignment.agent, meter, place), assignment, place)
+def converse_through_claude_code(assignment: Assignment[R], context: EngineContext) -> EngineResult[R]:
+    meter = Meter(pricing_of(assignment.agent.model or "", context.config.prices), assignment.usd)
+    return run_tool_loop(ClaudeCodeClient(assignment.agent, meter, context), assignment, context)
 
 
 class Meter:
     """Prices the calls that Claude Code's events tell of. One whose end is not seen costs its worst case."""
 
-    def __init__(self, tariff: Tariff, allowance: float) -> None:
+    def __init__(self, pricing: Pricing, allowance: float) -> None:
         self.allowance = allowance
-        affordable = tariff.affordable_output(0, allowance * _OUTPUT_SHARE, _MOST_OUTPUT_TOKENS)
+        affordable = pricing.affordable_output(0, allowance * _OUTPUT_SHARE, _MOST_OUTPUT_TOKENS)
         self.most_output = max(affordable, _FEWEST_OUTPUT_TOKENS)
         self.tokens = Tokens()
         self.turns = 0
-        self._tariff = tariff
+        self._pricing = pricing
         self._bound = _FRAMING_TOKENS
         self._charged = self._asked = self._streaming = 0.0
         self._usage: dict[str, Any] = {}
@@ -77,18 +77,18 @@ class Meter:
             self._usage = inner["message"]["usage"]
             prompt = self._counted().prompt
             self._charged += self._streaming
-            self._asked, self._streaming = 0.0, self._tariff.worst_case(prompt, self.most_output)
+            self._asked, self._streaming = 0.0, self._pricing.worst_case(prompt, self.most_output)
             self._bound = prompt + self.most_output + _FRAMING_TOKENS
         elif inner.get("type") == "message_delta":
             self._usage = self._usage | {name: count for name, count in inner["usage"].items() if count}
             tokens = self._counted()
-            self._charged, self._streaming = self._charged + self._tariff.cost(tokens), 0.0
+            self._charged, self._streaming = self._charged + self._pricing.cost(tokens), 0.0
             self._bound = tokens.prompt + tokens.output + _FRAMING_TOKENS
             self.tokens += tokens
             self.turns += 1
 
     def _worst_case(self) -> float:
-        return self._tariff.worst_case(self._bound, self.most_output)
+        return self._pricing.worst_case(self._bound, self.most_output)
 
     def _counted(self) -> Tokens:
         usage = self._usage
@@ -100,13 +100,13 @@ class Meter:
         )
 
 
-class ClaudeCode:
+class ClaudeCodeClient:
     """Stands where `Model` does: each `reply` lets Claude Code go on until the model has answered once."""
 
-    def __init__(self, agent: Agent, meter: Meter, place: Workplace) -> None:
+    def __init__(self, agent: Agent, meter: Meter, context: EngineContext) -> None:
         self._agent = agent
         self._meter = meter
-        self._place = place
+        self._context = context
         self._child: Headless | None = None
         self._requests: list[dict[str, Any]] = []
 
@@ -138,7 +138,7 @@ class ClaudeCode:
         return self._await(self._child, tools, said, deadline)
 
     def _start(self, system: str, tools: Sequence[Any]) -> Headless:
-        agent, meter, place = self._agent, self._meter, self._place
+        agent, meter, context = self._agent, self._meter, self._context
         submit = next(tool for tool in tools if tool["name"] == "submit")
         flags = [
             f"--model={agent.model}",
@@ -146,8 +146,8 @@ class ClaudeCode:
             f"--json-schema={json.dumps(submit['input_schema'])}",
             *([f"--effort={agent.effort}"] if agent.effort else []),
         ]
-        private = place.checkout.shell.folders.private
-        return Headless(flags, f"{system}\n\n{_NAMES}", meter.most_output, place.environ, private)
+        private = context.checkout.shell.folders.private
+        return Headless(flags, f"{system}\n\n{_NAMES}", meter.most_output, context.environ, private)
 
     def _await(self, child: Headless, tools: Sequence[Any], said: Sequence[Any], deadline: float) -> Message:
         blocks: list[dict[str, Any]] = []
@@ -155,7 +155,7 @@ class ClaudeCode:
         stop_reason = "max_tokens"
         while True:
             self._serve(child, tools, said)
-            if self._place.checkout.shell.stop.is_set():
+            if self._context.checkout.shell.stop.is_set():
                 raise Cancelled
             if time.monotonic() > deadline:
                 raise Exhausted("ran out of time")
