@@ -1,8 +1,10 @@
 import os
+import sys
 from unittest import mock
 
 import pytest
 
+from loopwright.models.state import TaskRecord
 from tests.fakes.github import fake_github
 from tests.fakes.messages import fake_model
 from tests.rig import NO_AUTHORITIES, Repo, compiling_templates_once
@@ -17,6 +19,21 @@ def pytest_collection_modifyitems(items):
 def quick_clients():
     with compiling_templates_once(), mock.patch.dict(os.environ, NO_AUTHORITIES):
         os.environ.pop("SSL_CERT_FILE", None)
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def only_transitions_change_a_record():
+    """Every test also checks that the product changes a task's record through the state machine alone."""
+    replace = TaskRecord.replace
+
+    def guarded(record, **changes):
+        caller = sys._getframe(1).f_globals["__name__"]
+        is_allowed = caller == "loopwright.tasks.transitions" or not caller.startswith("loopwright.")
+        assert is_allowed, f"{caller} changes a task's record. Add a transition to tasks/transitions.py."
+        return replace(record, **changes)
+
+    with mock.patch.object(TaskRecord, "replace", guarded, create=True):
         yield
 
 

@@ -14,6 +14,8 @@ from loopwright.models.ledger import LedgerEntry
 from loopwright.models.results import Checked, Made
 from loopwright.models.state import State
 from loopwright.models.validation import schema_of
+from loopwright.tasks.phase import Phase
+from loopwright.tasks.transitions import EDGES
 
 ROOT = Path(__file__).parent.parent
 SCHEMAS = {
@@ -26,6 +28,8 @@ SCHEMAS = {
 }
 REFERENCE = "docs/configuration.md"
 COMMANDS = "docs/commands.md"
+ARCHITECTURE = "docs/architecture.md"
+_DIAGRAM = re.compile(r"(?<=```mermaid\n)stateDiagram.*?(?=```)", re.DOTALL)
 _USAGE = "<!-- generated: usage -->\n"
 _TABLES = re.compile(r"(<!-- generated: keys of (\w+)\.yaml -->\n).*?(<!-- end -->)", re.DOTALL)
 _KINDS = {"string": "text", "integer": "whole number", "number": "number", "boolean": "`true`, `false`"}
@@ -44,7 +48,19 @@ def generated():
     files[COMMANDS] = (
         (ROOT / COMMANDS).read_text(encoding="utf-8").partition(_USAGE)[0] + _USAGE + usage_of(loopwright)
     )
+    files[ARCHITECTURE] = _DIAGRAM.sub(state_diagram(), (ROOT / ARCHITECTURE).read_text(encoding="utf-8"))
     return files
+
+
+def state_diagram():
+    """Every transition that changes the phase."""
+    lines = ["stateDiagram-v2"]
+    for source in (None, *Phase):
+        for target in (*Phase, None):
+            names = sorted(name for *edge, name in EDGES if edge == [source, target])
+            if names and source != target:
+                lines.append(f"    {source or '[*]'} --> {target or '[*]'}: {', '.join(names)}")
+    return "\n".join(lines) + "\n"
 
 
 def usage_of(command, name="loopwright"):

@@ -11,7 +11,7 @@ class LoopError(Exception):
 
 
 class PatchError(Exception):
-    """A patch cannot be made or applied. This is the task's fault."""
+    """A patch cannot be made or applied. This is the task's fault. The message may be a `Reason`."""
 
 
 class Cancelled(Exception):

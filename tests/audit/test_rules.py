@@ -7,7 +7,8 @@ from types import SimpleNamespace
 import pytest
 import yaml
 
-from loopwright.audit import gate, workflows
+from loopwright.audit import gate as gate_checks
+from loopwright.audit import workflows
 from loopwright.audit.checks import CHECKS
 from loopwright.audit.mutations import broken, likely_tested
 from loopwright.models.load import load_config, load_gate
@@ -50,29 +51,31 @@ def test_the_weights_sum_to_100_and_are_those_in_the_manual():
     ],
 )
 def test_a_deny_rule_is_dead_when_it_misses_its_mark_and_not_when_it_is_a_precaution(rule, words):
-    said = words_of(gate.dead_rules(gate_of(denylist=[rule]), PATHS))
+    said = words_of(gate_checks.dead_rules(gate_of(denylist=[rule]), PATHS))
     assert words in said if words else not said
 
 
 def test_the_default_gate_has_no_dead_rule_and_refuses_every_seed():
-    assert not list(gate.dead_rules(load_gate(None), ["README.md"]))
-    assert not list(gate.refuses_seeds(SimpleNamespace(gate=load_gate(None))))
+    assert not list(gate_checks.dead_rules(load_gate(None), ["README.md"]))
+    assert not list(gate_checks.refuses_seeds(SimpleNamespace(gate=load_gate(None))))
 
 
 def test_an_allow_rule_is_dead_when_it_allows_nothing():
     gate = gate_of(denylist=["**/auth/**"], autoMergeAllowlist=["docs/**", "doc/**", "src/auth/*"])
-    assert re.findall(r"`(\S+)`", words_of(gate.dead_rules(gate, PATHS))) == ["doc/**", "src/auth/*"]
+    assert re.findall(r"`(\S+)`", words_of(gate_checks.dead_rules(gate, PATHS))) == ["doc/**", "src/auth/*"]
 
 
 def test_an_open_gate_lets_seeds_through():
     gate = gate_of(autoMergeAllowlist=["**"], maxLines=10**6)
-    levels = [problem.needed_for for problem in gate.refuses_seeds(SimpleNamespace(gate=gate))]
+    levels = [problem.needed_for for problem in gate_checks.refuses_seeds(SimpleNamespace(gate=gate))]
     assert levels == [None] * 4 + ["L3"] * 2
 
 
 def test_only_what_looks_sensitive_and_is_open_is_uncovered():
     harmless = ["tests/certs/a.pem", "docs/auth.md", ".env.example", "src/author.py", "img/billing.svg"]
-    found = gate.uncovered(gate_of(denylist=["**/auth/**"]), [*PATHS, *harmless, "app/auth.py", "a/b.tf"])
+    found = gate_checks.uncovered(
+        gate_of(denylist=["**/auth/**"]), [*PATHS, *harmless, "app/auth.py", "a/b.tf"]
+    )
     assert found == {"**/payments/**": [PATHS[-1]], "**/auth.*": ["app/auth.py"], "**/*.tf": ["a/b.tf"]}
 
 

@@ -58,7 +58,7 @@ def test_a_glance_keeps_its_place_in_a_growing_transcript_and_loses_no_spend(ses
     for _ in range(9):
         session.spend(0.015, content=[{"type": "text", "text": "x" * 30_000}])
         assert session.at_a_glance("Bash")
-    kept = json.loads((session.transcript.with_suffix("") / "loopwright-note.json").read_bytes())
+    kept = json.loads((session.transcript.with_suffix("") / "loopwright-cache.json").read_bytes())
     assert kept["read"][str(session.transcript)][0] > 0.8 * session.transcript.stat().st_size
     assert up_to_date(str(session.transcript)).usd == pytest.approx(0.135)
     session.spend(0.016)

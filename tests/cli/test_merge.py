@@ -10,7 +10,7 @@ from loopwright.models.pulls import Pull, ReviewSummary
 from loopwright.models.state import Run, TaskRecord
 from loopwright.models.tasks import Remark, Task
 from loopwright.operations.merge import refusal
-from loopwright.tasks.lifecycle import RunAt
+from loopwright.tasks.run_at import RunAt
 from loopwright.workspace.git import Git
 from tests.cli.person import published_locally, published_on_github
 from tests.rig import Repo, git

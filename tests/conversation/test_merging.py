@@ -4,6 +4,7 @@ import pytest
 
 from tests.fakes.github.actions import writes
 from tests.fakes.messages import making
+from tests.rig import loopwright
 
 L3 = {"loops": {"issue-queue": {"level": "L3"}}, "required_checks": ["test"], "sandbox": {}, "verify": []}
 GATE = {"gate.yaml": "version: 1\ndenylist: []\nautoMergeAllowlist: ['docs/**']\n"}
@@ -24,8 +25,9 @@ def test_it_waits_for_ci_and_people_then_merges_the_checked_commit(hub, model, t
     issue = hub.open_issue("one", "## Human checks\n- It *reads* well", ["agent:queued"])
     tick(files=GATE, **L3)
     [pull] = hub.pulls
+    assert whose_turn(hub, issue) == [True] * 3, "only a person can do its human check"
     tick()
-    assert "`test` has not run" in why_not(hub) and "not ticked" in hub.repo.stored("STATE.md")
+    assert "`test` has not run" in why_not(hub) and "not checked off" in hub.repo.stored("STATE.md")
 
     hub.edit(pull, body=pull.body.replace("- [ ]", "- [x]"))
     hub.run_checks(pull.sha, {"test": "FAILURE"})
@@ -78,3 +80,27 @@ def test_a_waiting_pull_request_holds_up_no_other_and_a_refusal_is_quiet(hub, ti
     tick()
     assert (first.state, "maintainer holds it" in why_not(hub)) == ("open", True)
     assert why_not(hub, "issue-2") == "its issue is closed"
+
+
+def whose_turn(hub, issue):
+    """Whether it is a person's, by STATE.md, by the issue's comment and by `status`."""
+    (folder := hub.folder / "laptop" / "work").mkdir(parents=True, exist_ok=True)
+    [task] = loopwright("status", "--json", "--repo", hub.name, cwd=folder, env=hub.environ).json["tasks"]
+    return [
+        "your turn" in hub.repo.stored("STATE.md"),
+        "Your turn" in issue.comments[0].body,
+        task["turn"] == "you",
+    ]
+
+
+def test_every_place_agrees_on_whose_turn_it_is(hub, tick):
+    issue = hub.open_issue("one", labels=["agent:queued"])
+    tick(files=GATE, **L3)
+    [pull] = hub.pulls
+    assert whose_turn(hub, issue) == [False] * 3, "it waits for CI"
+    run = hub.run_checks(pull.sha, {"test": "SUCCESS"})
+    assert whose_turn(hub, issue) == [False] * 3, "the next run would merge it"
+    hub.run_again(run, {"test": "FAILURE"})
+    tick()
+    assert whose_turn(hub, issue) == [True] * 3
+    assert ("`test` failed" in issue.comments[0].body, len(issue.comments)) == (True, 1)

@@ -74,7 +74,7 @@ def test_a_review_is_answered_once_however_the_label_comes_and_goes(hub):
 
 
 def test_an_issue_is_asked_about_once_though_newer_ones_take_its_turn_or_it_is_reopened(hub, monkeypatch):
-    monkeypatch.setattr(issue_triage, "_in_turn", lambda due, _: due[:2])
+    monkeypatch.setattr(issue_triage, "_todays_batch", lambda due, _: due[:2])
     hub.commit({})
     hub.labels = {"bug": ""}
     watcher = Watcher(hub)

@@ -14,7 +14,7 @@ from loopwright.models.findings import LoopRecord
 from loopwright.models.loops import Loop
 from loopwright.models.replies import Answer
 from loopwright.models.state import Run, State
-from loopwright.tasks import lifecycle
+from loopwright.tasks.run_at import RunAt
 from tests.rig import Repo
 
 NOW = datetime(2026, 3, 1, tzinfo=UTC)
@@ -67,7 +67,7 @@ class Watcher:
             acts=loop.level != "L1",
             is_due=is_due,
         )
-        result, run_at = loop_named(name).run(context), lifecycle.RunAt(Run(id="1"), now)
+        result, run_at = loop_named(name).run(context), RunAt(Run(id="1"), now)
         state = apply_result(Config.model_construct(loops=self.loops), context, result, run_at)
         record = LoopRecord(last_run=now, findings=list(result.findings), memory=dict(result.memory))
         delivered = {key: each.replace(delivery=None) for key, each in state.tasks.items()}

@@ -54,7 +54,7 @@ def test_without_charging_a_lost_job_the_ledger_misses_its_bill(monkeypatch):
 
 
 def test_without_looking_for_its_comment_a_tick_posts_a_second(monkeypatch):
-    page_of = comments.find_target
-    monkeypatch.setattr(comments, "page_of", lambda *asked: replace(page_of(*asked), ours=None))
+    find_target = comments.find_target
+    monkeypatch.setattr(comments, "find_target", lambda *asked: replace(find_target(*asked), ours=None))
     with pytest.raises(Violation, match="2 comments"):
         calm(Point("settle", "POST comments", "after"))

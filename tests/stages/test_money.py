@@ -12,7 +12,7 @@ from loopwright.forge.local.forge import LocalForge
 from loopwright.models.replies import Answer
 from loopwright.models.state import Run
 from loopwright.stages.context import Context
-from loopwright.stages.submit import ad_hoc_job, ad_hoc_task
+from loopwright.stages.submit import AdHoc, ad_hoc_task, ask, submit
 from tests.fakes.messages import call
 from tests.rig import PATH, ROOT, loop_yaml
 from tests.simulation.stories import endless
@@ -51,16 +51,21 @@ def test_two_processes_at_once_stay_under_the_cap(repo, model, tmp_path):
     assert {record["status"] for record in repo.state()["tasks"].values()} == {"queued"}
 
 
-def test_an_errand_is_booked_under_the_same_cap_even_when_it_crashes(repo, model, tmp_path):
+def test_ad_hoc_work_is_booked_under_the_same_cap_even_when_it_crashes(repo, model, tmp_path):
     repo.commit({"loop.yaml": loop_yaml(sandbox="none", budget={"task_usd": 1, "day_usd": 2})})
     model.script = lambda _: call("submit", answer="Yes.")
     environ = {"PATH": PATH, **model.environ}
     context = Context(LocalForge(Clone.around(repo.path)), Run(id="1"), environ, tmp_path / "saved", print)
-    with ad_hoc_job(context, ad_hoc_task("ask", "Is it?")) as job, job.read_only_checkout() as checkout:
-        job.play("reporter", Answer, checkout, job.claim.usd)
-    with pytest.raises(KeyboardInterrupt), ad_hoc_job(context, ad_hoc_task("ask", "Is it?")):
+    replies = []
+
+    def crash(*_):
         raise KeyboardInterrupt
-    with pytest.raises(LoopError, match="day_usd"), ad_hoc_job(context, ad_hoc_task("ask", "Is it?")):
-        pass
+
+    assert ask(context, ad_hoc_task("ask", "Is it?"), Answer, replies.append) is None
+    with pytest.raises(KeyboardInterrupt):
+        submit(context, AdHoc(ad_hoc_task("ask", "Is it?"), crash))
+    with pytest.raises(LoopError, match="day_usd"):
+        ask(context, ad_hoc_task("ask", "Is it?"), Answer, replies.append)
+    assert [reply.answer for reply in replies] == ["Yes."]
     assert [entry["usd"] for entry in repo.ledger()] == [pytest.approx(model.bill), 1]
     assert repo.state()["tasks"] == {}

@@ -28,7 +28,7 @@ class Timekeeper:
         artifacts = self.forge.runs.artifacts(this)
         return Context(self.forge, this, self.environ, artifacts, lambda _: None, lambda: self.now)
 
-    def add_schedule(self, when, prompt=None, lifetime="7d"):
+    def add(self, when, prompt=None, lifetime="7d"):
         timing, due = parse_when(when, self.now, lambda: "UTC")
         return add_schedule(self.context(), prompt, timing, due, parse_duration(lifetime))
 

@@ -44,7 +44,7 @@ def test_what_has_earned_it(facts):
         ({"account": {"verdict": "suspect"}}, "suspect"),
         ({"account": {"approved": False}}, "no checker"),
         ({"account": {"cautions": ["it changes dependencies"]}}, "dependencies"),
-        ({"account": {"human_checks": ["Look"]}, "view": {"body": "> - [x] Look"}}, "not ticked"),
+        ({"account": {"human_checks": ["Look"]}, "view": {"body": "> - [x] Look"}}, "not checked off"),
         ({"terms": {"gate": ALLOWED.replace(allowed=False)}, "view": {"labels": ("gate:approved",)}}, "gate"),
         ({"terms": {"required_checks": []}}, "names no check"),
         ({"terms": {"has_own_token": False}}, "needs an App"),

@@ -12,8 +12,8 @@ from loopwright.policy import levels
 from loopwright.policy.prices import pricing_of
 from loopwright.tasks import breaker
 from loopwright.tasks.booking import close_claim
-from loopwright.tasks.lifecycle import RunAt
 from loopwright.tasks.outcome import AttemptResults, Judgement, charge
+from loopwright.tasks.run_at import RunAt
 from tests.builders import COMMIT, NOON, RUN, claiming, config, queued
 
 TRACEBACK = """Traceback (most recent call last):

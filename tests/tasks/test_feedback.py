@@ -9,13 +9,13 @@ from loopwright.models.tasks import Remark, Task
 from loopwright.tasks.feedback import (
     add_automatic_feedback,
     asks_for_work,
-    end_pull,
     is_relabelled_in_vain,
-    notice_reverts,
     read_comments,
     requeue,
 )
-from loopwright.tasks.lifecycle import RunAt, take_in
+from loopwright.tasks.pull_endings import end_pull, notice_reverts
+from loopwright.tasks.queue import take_in
+from loopwright.tasks.run_at import RunAt
 
 MOMENT = RunAt(Run(id="1"), datetime(2026, 3, 1, tzinfo=UTC))
 TASK = Task(id="t", loop="issue-queue", title="", body="", approved_by="maintainer", approval="1")

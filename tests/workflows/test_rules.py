@@ -7,7 +7,7 @@ from datetime import timedelta
 import pytest
 
 from loopwright.tasks.claims import STAGE_TIME
-from loopwright.tasks.lifecycle import LEASE
+from loopwright.tasks.run_at import LEASE
 from tests.rig import ROOT
 from tests.workflows.files import ACTION, HOME, TEMPLATES, WORKFLOWS, called_by, jobs_of, load, template
 

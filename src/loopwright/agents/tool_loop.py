@@ -13,6 +13,7 @@ from loopwright.agents.assignment import Assignment, EngineContext, EngineResult
 from loopwright.agents.tools import TOOLS, BashTool, GiveUp
 from loopwright.errors import Cancelled, LoopError, PatchError
 from loopwright.models.base import StrictModel
+from loopwright.models.reasons import AttemptCode
 from loopwright.models.results import RoleUsage, Stop, Tokens
 from loopwright.models.validation import Invalid, schema_of, validate
 from loopwright.models.values import duration
@@ -56,11 +57,11 @@ def run_tool_loop(model: ModelClient, assignment: Assignment[R], context: Engine
         except Exhausted as limit:
             if limit.unfinished:
                 conversation.transcribe(limit.unfinished, model.usd)
-            result = Stop(outcome="stopped", reason=f"The {assignment.role} {limit}.")
+            result = Stop.because(limit.code.reason(role=assignment.role, **limit.details))
         except LoopError as error:
             result = Stop.from_error(error)
         except Cancelled:
-            result = Stop(outcome="cancelled", reason="The run was cancelled.")
+            result = Stop.cancelled()
     shift = RoleUsage(
         role=assignment.role,
         engine=agent.engine,
@@ -126,7 +127,7 @@ class _ToolLoop(Generic[R]):
         idle = 0
         for turns_left in reversed(range(assignment.agent.max_turns)):
             if time.monotonic() > self._deadline:
-                raise Exhausted("ran out of time")
+                raise Exhausted(AttemptCode.OUT_OF_TIME)
             message = model.reply(assignment.instructions, tools, messages, self._deadline)
             said = self.transcribe(message, model.usd)
             answers = self._answer(message)
@@ -137,8 +138,8 @@ class _ToolLoop(Generic[R]):
             idle = 0 if answers else idle + 1
             was_cut = message.stop_reason == "max_tokens"
             if idle == _MOST_IDLE_TURNS:
-                why = ", and the last was cut at the output limit" if was_cut else ""
-                raise Exhausted(f"used no tool in {idle} replies in a row{why}")
+                code = AttemptCode.REPLY_TOO_LONG if was_cut else AttemptCode.NO_TOOL_CALL
+                raise Exhausted(code, replies=idle)
             notes = [] if answers else [_CUT_SHORT if was_cut else _CALL_A_TOOL]
             if turns_left == _LAST_TURNS:
                 notes.append(f"You have {turns_left} replies left. Finish, or give up.")
@@ -146,7 +147,7 @@ class _ToolLoop(Generic[R]):
             self._context.record({"role": assignment.role, "heard": answers})
             messages += _replayed(said)
             messages.append({"role": "user", "content": answers})
-        raise Exhausted(f"used all of its {assignment.agent.max_turns} turns without a result")
+        raise Exhausted(AttemptCode.OUT_OF_TURNS, turns=assignment.agent.max_turns)
 
     def transcribe(self, message: Message, usd: float) -> list[dict[str, Any]]:
         said = [block.to_dict(exclude_none=True) for block in message.content]
@@ -157,12 +158,11 @@ class _ToolLoop(Generic[R]):
         if message.stop_reason == "refusal":
             category = message.stop_details and message.stop_details.category
             why = f" (its provider's category: {category})" if category else ""
-            self._result = Stop(
-                outcome="gave-up", reason=f"The {self._assignment.role}'s model declined the task{why}."
-            )
+            reason = AttemptCode.MODEL_DECLINED.reason(role=self._assignment.role, category=why)
+            self._result = Stop.because(reason, "gave-up")
             return []
         if message.stop_reason == "model_context_window_exceeded":
-            raise Exhausted("filled the model's context")
+            raise Exhausted(AttemptCode.CONTEXT_FULL)
         answers: list[dict[str, Any]] = []
         for call in (block for block in message.content if block.type == "tool_use"):
             if self._result is not None:
@@ -182,9 +182,8 @@ class _ToolLoop(Generic[R]):
     def _use(self, call: ToolUseBlock) -> str:
         role = self._assignment.role
         if call.name == "give_up":
-            self._result = Stop(
-                outcome="gave-up", reason=f"The {role} gave up: {validate(GiveUp, call.input).reason}"
-            )
+            reason = AttemptCode.GAVE_UP.reason(role=role, why=validate(GiveUp, call.input).reason)
+            self._result = Stop.because(reason, "gave-up")
         elif call.name == "submit":
             reply = validate(self._assignment.reply, call.input)
             objection = self._assignment.validator(reply, self.ran)
@@ -209,14 +208,14 @@ class _ToolLoop(Generic[R]):
             self._seen = Counter(dict.fromkeys(self._seen, 0))
         self._seen[step] += 1
         if self._seen[step] == _MOST_REPEATS:
-            raise Exhausted(
-                f"repeated the same `{call.name}` call {_MOST_REPEATS} times with the same result"
-            )
+            raise Exhausted(AttemptCode.REPEATED_CALL, tool=call.name, times=_MOST_REPEATS)
 
 
 class Exhausted(Exception):
     """The conversation cannot go on, as when its money, time or context has run out."""
 
-    def __init__(self, why: str, unfinished: Message | None = None) -> None:
-        super().__init__(why)
+    def __init__(self, code: AttemptCode, unfinished: Message | None = None, **details: object) -> None:
+        super().__init__(code.reason(role="agent", **details))
+        self.code = code
         self.unfinished = unfinished
+        self.details = details

@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from math import sqrt
 
 from loopwright.models.ledger import LedgerEntry
+from loopwright.models.migrations import attempt_code
+from loopwright.models.reasons import AttemptCode
 
 JUDGED = ("accepted", "failed", "suspect", "rejected", "stopped", "gave-up", "escalated")
 """The outcomes that say something about the agents' work."""
@@ -14,7 +16,7 @@ CAUSES = {
     "changed-tests": "it passed only by changing tests",
     "checker-refused": "the checker refused it",
     "hit-a-limit": "an agent ran out of money, turns or time",
-    "no-result": "an agent stalled or changed nothing",
+    "no-result": "an agent stalled or left no usable patch",
     "gave-up": "an agent gave up",
     "gate-refused": "the gate refused it",
     "asked-to-revise": "a person asked for another round",
@@ -28,7 +30,17 @@ _BY_OUTCOME = {
     "escalated": "gate-refused",
 }
 _BY_EVENT = {"feedback": "asked-to-revise", "closed": "closed", "reverted": "reverted"}
-_LIMITS = ("could not pay", "turns", "out of time", "context", "timed out")
+_LIMITS = {
+    AttemptCode.OUT_OF_MONEY,
+    AttemptCode.OVER_BUDGET,
+    AttemptCode.OUT_OF_TURNS,
+    AttemptCode.OUT_OF_TIME,
+    AttemptCode.REPLY_TIMED_OUT,
+    AttemptCode.COMMAND_TIMED_OUT,
+    AttemptCode.PROOF_TIMED_OUT,
+    AttemptCode.CONTEXT_FULL,
+    AttemptCode.CLAUDE_CODE_LIMIT,
+}
 
 
 def is_judged(entry: LedgerEntry) -> bool:
@@ -40,9 +52,10 @@ def cause_of(entry: LedgerEntry) -> str | None:
     if not is_judged(entry):
         return _BY_EVENT.get(entry.event)
     if entry.outcome == "failed":
-        return "missed-criterion" if entry.reason.startswith("The criterion") else "broke-verification"
+        is_criterion = attempt_code(entry) is AttemptCode.CRITERION_FAILED
+        return "missed-criterion" if is_criterion else "broke-verification"
     if entry.outcome == "stopped":
-        return "hit-a-limit" if any(sign in entry.reason for sign in _LIMITS) else "no-result"
+        return "hit-a-limit" if attempt_code(entry) in _LIMITS else "no-result"
     return _BY_OUTCOME.get(entry.outcome or "")
 
 

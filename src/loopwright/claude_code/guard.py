@@ -4,6 +4,7 @@ from loopwright.claude_code import protected
 from loopwright.claude_code.full_check import full_check, gate_refusal
 from loopwright.claude_code.session import HookBlocked, HookEvent, HookOutput, SessionRepo
 from loopwright.claude_code.subagents import launch_of, role_of, transcript_of
+from loopwright.models.reasons import AttemptCode
 
 _HOW_TO_GO_ON = "Wait for a new day, or raise it in loop.yaml on the default branch."
 
@@ -25,7 +26,7 @@ def pre_tool_use(repo: SessionRepo, event: HookEvent) -> HookOutput:
     if own and bills[own].usd >= task_usd and role_of(own):
         from loopwright.claude_code.subagent_stop import end_attempt
 
-        reason = f"The {role_of(own)} has spent all of budget.task_usd (${task_usd:g})."
+        reason = AttemptCode.OVER_BUDGET.reason(role=role_of(own), usd=task_usd)
         end_attempt(repo, event, bills[own], reason)
         return _halt(reason)
     names = protected.edited(found.cache, event.cwd, event.tool_name, event.tool_input)

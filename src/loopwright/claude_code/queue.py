@@ -1,7 +1,6 @@
 """The queue inside Claude Code: subagents stand in for the agents, and the stages do the rest."""
 
 import hashlib
-from dataclasses import dataclass, replace
 from pathlib import Path
 
 from loopwright.agents.harness import Harness
@@ -9,45 +8,19 @@ from loopwright.claude_code.files import write_whole
 from loopwright.claude_code.session import HookBlocked, HookEvent, SessionRepo
 from loopwright.claude_code.subagents import Worker
 from loopwright.errors import PatchError
-from loopwright.forge.state_branch import StateUpdate
-from loopwright.models.agents import Agent, Agents
 from loopwright.models.base import StrictModel
+from loopwright.models.reasons import AttemptCode
 from loopwright.models.replies import Review
-from loopwright.models.results import Checked, Made, Stop
+from loopwright.models.results import Made, Stop
 from loopwright.models.state import Run, State, TaskRecord
-from loopwright.models.tasks import Task
+from loopwright.models.tasks import ISSUE_QUEUE
 from loopwright.policy import budget
 from loopwright.policy.levels import pause_on
 from loopwright.proof.verification import shown
-from loopwright.stages.artifacts import Artifacts
-from loopwright.stages.check import check
-from loopwright.stages.context import Context, RunRequest, utc_now
-from loopwright.stages.plan import plan
-from loopwright.stages.settle import settle
-from loopwright.tasks import review
-from loopwright.tasks.claims import Scope
-
-_LOOP = "issue-queue"
-_NOBODY = Agent(engine="none")
-_UNPAID = Agents.model_construct(designer=_NOBODY, maker=_NOBODY, checker=_NOBODY)
-"""The subagents' spend is booked from their transcripts, so a claim reserves nothing."""
-
-
-@dataclass(frozen=True)
-class _Only(Scope):
-    task_id: str | None = None
-
-    def covers(self, task: Task) -> bool:
-        return task.loop == _LOOP and task.kind == "change" and self.task_id in (None, task.id)
-
-
-@dataclass(frozen=True)
-class _TaskRequest(RunRequest):
-    task_id: str | None = None
-
-    @property
-    def scope(self) -> Scope:
-        return _Only(task_id=self.task_id)
+from loopwright.stages import submit
+from loopwright.stages.context import utc_now
+from loopwright.stages.job import Job, Stopped
+from loopwright.tasks.review import criteria_of
 
 
 class Held(StrictModel):
@@ -66,34 +39,18 @@ class Held(StrictModel):
         return f"Patch {digest} is in the worktree {self.worktree}"
 
 
-def _context(repo: SessionRepo, run: Run, agents: Agents = _UNPAID) -> Context:
-    """Nothing merges by itself from here, since the subagents work outside the sandbox."""
-    loop = repo.rules.config.loop(_LOOP)
-    assert loop
-    return repo.context(
-        run,
-        agents=agents,
-        loops={**repo.rules.config.loops, _LOOP: loop.replace(level=min(loop.level, "L2"))},
-    )
-
-
 def startable(
     repo: SessionRepo, state: State, task_id: str | None = None
 ) -> tuple[list[TaskRecord], list[str]]:
     """The tasks that could start now, and why others wait. `state` holds the spend. Nothing is changed."""
     config, mirror = repo.rules.config, repo.forge.mirror
-    if not repo.rules.commit or not config.loop(_LOOP):
-        return [], [f"The queue needs a commit on the default branch, and `{_LOOP}` in loop.yaml."]
-    mirror.fetch(repo.forge.default_branch())
-    quiet = _context(replace(repo, say=lambda _: None), Run(id="looking"))
-    report = plan(quiet, _TaskRequest(_LOOP, dry_run=True, task_id=task_id))
-    waits = [event for event in report.events if "would be started" not in event] + list(
-        map(str, report.errors)
-    )
+    if not repo.rules.commit or not config.loop(ISSUE_QUEUE):
+        return [], [f"The queue needs a commit on the default branch, and `{ISSUE_QUEUE}` in loop.yaml."]
+    candidates, waits = submit.startable(repo.context(Run(id="preview")), task_id)
     records = []
-    for record in report.state.tasks.values():
-        if not (claim := record.claim) or claim.lease.run != quiet.run:
-            continue
+    for record in candidates:
+        claim = record.claim
+        assert claim
         shortfall = next(budget.shortfalls(state, config, record.task, utc_now()), None)
         if shortfall and not held(repo, record):
             waits.append(f"{record.task.id} waits, because {shortfall}.")
@@ -156,7 +113,7 @@ def brief(repo: SessionRepo, event: HookEvent, state: State, worker: Worker, tas
         published=published.decode(errors="replace"),
         **dict.fromkeys(("design", "failing", "patch", "continuing", "conflicts")),
     )
-    criteria = review.criteria_of(record, None).by_checker
+    criteria = criteria_of(record, None).by_checker
     parts = [f"Task: {task_id}", task]
     parts += [f"Verify with: {shown(step)}" for step in repo.rules.config.verify_steps]
     if work and not making:
@@ -170,43 +127,26 @@ def worked_on(repo: SessionRepo, event: HookEvent, state: State, task_id: str) -
     if records := startable(repo, State(), task_id)[0]:
         return records[0]
     briefed = event.recall(f"briefed-{task_id}")
-    return TaskRecord.model_validate_json(briefed) if briefed and pause_on(state, _LOOP) else None
-
-
-def _costing(state: State, task_id: str, usd: float) -> StateUpdate:
-    """The ledger has the spend already. The task's own total is what its report shows."""
-    record = state.tasks[task_id]
-    record = record.replace(usd=budget.rounded(record.usd + usd))
-    return StateUpdate(state.with_record(record), f"Note what {task_id} cost", utc_now())
+    return TaskRecord.model_validate_json(briefed) if briefed and pause_on(state, ISSUE_QUEUE) else None
 
 
 def hand_in(
-    repo: SessionRepo, record: TaskRecord, usd: float, work: Held | Stop, review: Review | None = None
+    repo: SessionRepo, record: TaskRecord, usd: float, result: Held | Stop, review: Review | None = None
 ) -> None:
-    """One tick for this task: claim it, prove the patch on a fresh checkout, gate it, publish and record."""
-    request, mirror = _TaskRequest(_LOOP, task_id=record.task.id), repo.forge.mirror
-    with repo.running() as run:
-        context = _context(repo, run)
-        claimed = plan(context, request)
-        if not claimed.tasks or not (claim := claimed.state.tasks[record.task.id].claim):
-            return
-        context.store.update(lambda stored: _costing(stored.state, record.task.id, usd))
-        files, secrets = Artifacts(context.artifacts, record.task.id), context.secrets(repo.rules.config)
-        made = Made(claim=claim.id, base=claim.base)
+    """Submit the subagents' attempt, to be proven on a fresh checkout, gated, booked and published."""
+
+    def work(job: Job, made: Made) -> Made:
+        if isinstance(result, Stop):
+            raise Stopped(result)
+        mirror, base = repo.forge.mirror, job.claim.base
         try:
-            if isinstance(work, Stop):
-                made = made.replace(stop=work)
-            else:
-                patch = mirror.diff(claim.base, mirror.apply(claim.base, bytes.fromhex(work.patch_hex)))
-                made = made.replace(summary=work.summary, patch_sha256=files.save_patch(patch))
+            patch = mirror.diff(base, mirror.apply(base, bytes.fromhex(result.patch_hex)))
         except PatchError as error:
-            reason = f"The patch does not apply to the default branch: {error}"
-            made = made.replace(stop=Stop(outcome="stopped", reason=reason))
-        files.save(made, secrets)
+            raise PatchError(AttemptCode.DOES_NOT_APPLY.reason(error=error)) from None
+        return made.replace(summary=result.summary, patch_sha256=job.artifacts.save_patch(patch))
+
+    with repo.running() as run:
+        submitted = submit.submit(repo.context(run), submit.External(record.task.id, work, review, usd))
+    if submitted.is_claimed:
         _held_path(repo, record).unlink(missing_ok=True)
-        try:
-            check(context, record.task.id)
-        finally:
-            if checked := files.result(Checked, claim):
-                files.save(checked.replace(review=review), secrets)
-            settle(_context(repo, run, _UNPAID.replace(checker=Agent(engine="claude-code"))), request)
+    submitted.raise_on_error()

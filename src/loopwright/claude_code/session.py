@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +17,7 @@ from loopwright.models.config import CONFIG_FILE
 from loopwright.models.gate import GATE_FILE
 from loopwright.models.load import load_config, load_gate
 from loopwright.models.state import Run
+from loopwright.models.tasks import ISSUE_QUEUE
 from loopwright.stages.context import Context, Rules
 
 HookOutput = dict[str, Any]
@@ -52,15 +53,6 @@ def files_of_branches(clone: Clone, *branches: str) -> list[Path]:
     """Git cannot move one of the branches, or one under it, without changing one of these."""
     names = ("packed-refs", "reftable/tables.list", *(f"refs/heads/{branch}" for branch in branches))
     return [clone.git.directory / name for name in names]
-
-
-@dataclass(frozen=True)
-class _Ruled(Context):
-    ruling: Rules | None = None
-
-    def rules(self, commit: str | None = None) -> Rules:
-        assert self.ruling
-        return self.ruling
 
 
 @dataclass(frozen=True)
@@ -100,10 +92,15 @@ class SessionRepo:
         rules = Rules(commit, load_config(text(CONFIG_FILE)), load_gate(text(GATE_FILE)))
         return cls(clone, LocalForge(clone), rules, signatures, environ, say)
 
-    def context(self, run: Run, **changes: object) -> Context:
-        """`changes` are to the configuration."""
-        rules = replace(self.rules, config=self.rules.config.replace(**changes))
-        return _Ruled(self.forge, run, self.environ, self.forge.runs.artifacts(run), self.say, ruling=rules)
+    def context(self, run: Run) -> Context:
+        """For the stages. The queue is held to L2, since the subagents work outside the sandbox."""
+        config = self.rules.config
+        if (queue := config.loop(ISSUE_QUEUE)) and queue.level == "L3":
+            config = config.replace(loops={**config.loops, ISSUE_QUEUE: queue.replace(level="L2")})
+        artifacts = self.forge.runs.artifacts(run)
+        return Context(
+            self.forge, run, self.environ, artifacts, self.say, config=config, gate=self.rules.gate
+        )
 
     @contextmanager
     def running(self) -> Iterator[Run]:

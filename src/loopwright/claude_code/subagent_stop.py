@@ -6,7 +6,6 @@ import shutil
 import tempfile
 from functools import partial
 from pathlib import Path
-from typing import Literal
 
 from pydantic import ValidationError
 
@@ -15,11 +14,17 @@ from loopwright.claude_code.full_check import full_check
 from loopwright.claude_code.session import HookBlocked, HookEvent, HookOutput, SessionRepo
 from loopwright.claude_code.subagents import commands_run, prompt_of, role_of, task_of
 from loopwright.forge.clone import Clone
+from loopwright.models.gate import GateDecision
+from loopwright.models.reasons import AttemptCode, Reason
 from loopwright.models.replies import MAX_PROSE, Review
-from loopwright.models.results import MAX_PATCH_BYTES, Stop
+from loopwright.models.results import MAX_PATCH_BYTES, Stop, StopOutcome
 from loopwright.models.state import TaskRecord
 from loopwright.policy.gate import decide
-from loopwright.tasks import review as review_rules
+from loopwright.tasks.review import (
+    criteria_of,
+    keep_supported,
+    validate_review,
+)
 from loopwright.text.console import cut
 from loopwright.text.secrets import Secrets
 from loopwright.workspace.changes import changes_between
@@ -45,7 +50,9 @@ def subagent_stop(repo: SessionRepo, event: HookEvent) -> HookOutput:
     return {}
 
 
-def end_attempt(repo: SessionRepo, event: HookEvent, bill: spending.Bill, reason: str) -> None:
+def end_attempt(
+    repo: SessionRepo, event: HookEvent, bill: spending.Bill, reason: Reason[AttemptCode]
+) -> None:
     """A subagent that is halted never stops, so its task would be tried again without end."""
     ended = f"ended-{bill.agent_id}"
     if event.recall(ended) or not (task_id := task_of(bill.path)):
@@ -54,23 +61,23 @@ def end_attempt(repo: SessionRepo, event: HookEvent, bill: spending.Bill, reason
     found = full_check(repo, event, books=True)
     if record := queue.worked_on(repo, event, found.state, task_id):
         work = queue.held(repo, record)
-        queue.hand_in(
-            repo, record, bill.usd + (work.usd if work else 0), Stop(outcome="stopped", reason=reason)
-        )
+        queue.hand_in(repo, record, bill.usd + (work.usd if work else 0), Stop.because(reason))
 
 
 def _take_patch(
     repo: SessionRepo, event: HookEvent, record: TaskRecord, usd: float, may_object: bool
 ) -> None:
-    def end(outcome: Literal["gave-up", "stopped"], reason: str) -> None:
-        queue.hand_in(repo, record, usd, Stop(outcome=outcome, reason=reason))
+    def end(reason: Reason[AttemptCode], outcome: StopOutcome = "stopped") -> None:
+        queue.hand_in(repo, record, usd, Stop.because(reason, outcome))
 
     said = cut((event.last_assistant_message or "").strip(), MAX_PROSE)
     if said.startswith(_GIVE_UP):
-        return end("gave-up", f"The maker gave up: {said.removeprefix(_GIVE_UP).strip()}")
+        return end(
+            AttemptCode.GAVE_UP.reason(role="maker", why=said.removeprefix(_GIVE_UP).strip()), "gave-up"
+        )
     git, worktree = repo.clone.git, Clone.around(Path(event.cwd))
     if worktree.root == repo.clone.root or worktree.git.directory != git.directory:
-        return end("stopped", "The maker had no worktree of its own.")
+        return end(AttemptCode.NO_WORKTREE.reason())
     # By its `worktree.baseRef`, Claude Code starts from the person's commit or from origin's.
     origin = git.word(
         "for-each-ref", "--format=%(objectname)", f"refs/remotes/origin/{repo.clone.default_branch()}"
@@ -79,11 +86,11 @@ def _take_patch(
     tree = _snapshot(worktree.root)
     patch = git.diff(start, tree)
     decision = decide(repo.rules.gate, "commit", changes_between(git, start, tree, Secrets()))
-    unfit = None if 0 < len(patch) <= MAX_PATCH_BYTES else "The patch is empty, or too large."
-    if may_object and (unfit or not decision.allowed):
-        raise HookBlocked(f"{unfit or decision.reason} Mend that, or end with `{_GIVE_UP}` and the reason.")
-    if unfit or decision.trigger == "credential":
-        return end("stopped", unfit or decision.reason)
+    unusable = _why_unusable(patch, decision)
+    if may_object and (unusable or not decision.allowed):
+        raise HookBlocked(f"{unusable or decision.reason} Fix that, or end with `{_GIVE_UP}` and the reason.")
+    if unusable:
+        return end(unusable)
     work = queue.Held(
         attempt=queue.attempt_of(record),
         worktree=str(worktree.root),
@@ -92,6 +99,17 @@ def _take_patch(
         usd=usd,
     )
     return queue.hold(repo, record, work) if decision.allowed else queue.hand_in(repo, record, usd, work)
+
+
+def _why_unusable(patch: bytes, decision: GateDecision) -> Reason[AttemptCode] | None:
+    """Why the patch cannot even be kept for a person."""
+    if not patch:
+        return AttemptCode.NO_CHANGE.reason()
+    if len(patch) > MAX_PATCH_BYTES:
+        return AttemptCode.PATCH_TOO_LARGE.reason(size=len(patch), limit=MAX_PATCH_BYTES)
+    if decision.trigger == "credential":
+        return AttemptCode.ADDS_CREDENTIAL.reason(path=decision.matched_paths[0])
+    return None
 
 
 def _snapshot(worktree: Path) -> str:
@@ -109,15 +127,15 @@ def _snapshot(worktree: Path) -> str:
 
 
 def _review(event: HookEvent, record: TaskRecord, may_object: bool) -> Review:
-    criteria = review_rules.criteria_of(record, None).by_checker
+    criteria = criteria_of(record, None).by_checker
     ran = commands_run(Path(event.agent_transcript_path or ""))
     found = re.search(r"(?ms)^\s*\{.*\}", event.last_assistant_message or "")
     try:
         review = Review.model_validate_json(found[0] if found else "")
-        objection = review_rules.validate_review(review, ran, criteria, [])
+        objection = validate_review(review, ran, criteria, [])
     except ValidationError as error:
         objection = f"End with the verdict as one JSON object, as your instructions show: {error}"
         review = Review(approve=False, reasons="The checker gave no verdict that could be read.")
     if objection and may_object:
         raise HookBlocked(objection)
-    return review_rules.keep_supported(review, ran, criteria)
+    return keep_supported(review, ran, criteria)

@@ -49,7 +49,7 @@ def command(
     every: str | None,
     level: Level,
     tasks: float | None,
-    trial: Config | None,
+    config: Config | None,
     minute_usd: float,
     repo: str | None,
     as_json: bool,
@@ -57,7 +57,7 @@ def command(
     """Forecast a month's dollars for the model and runners: likely, and the most that the caps allow."""
     if every and not pattern:
         raise click.UsageError("--every needs --loop.")
-    told = forecast(repo, trial, pattern, every, level, tasks, minute_usd)
+    told = forecast(repo, config, pattern, every, level, tasks, minute_usd)
     click.echo(as_json_text(asdict(told), indent=2) if as_json else for_log("\n\n".join(_paragraphs(told))))
 
 

@@ -18,9 +18,9 @@ from loopwright.text.console import as_json_text
 @click.option("--head", metavar="REV", default="HEAD", help="The commit to prove.")
 @config_option("Use this configuration instead of the base's loop.yaml.")
 @click.option("--json", "_as_json", is_flag=True, help="Print JSON, which it always does.")
-def command(base: str, head: str, trial: Config | None, _as_json: bool) -> int:
+def command(base: str, head: str, config: Config | None, _as_json: bool) -> int:
     """Show, by running the tests, what a change does."""
     clone = Clone.around(Path.cwd())
-    evidence = prove_branch(clone.git, clone.commit_of(base), clone.commit_of(head), os.environ, trial, say)
+    evidence = prove_branch(clone.git, clone.commit_of(base), clone.commit_of(head), os.environ, config, say)
     click.echo(as_json_text(evidence.model_dump()))
     return 0 if evidence.verdict == "proven" else 2

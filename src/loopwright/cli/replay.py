@@ -44,13 +44,13 @@ def command(
     only_list: bool,
     proposal: str | None,
     yes: bool,
-    trial: Config | None,
+    config: Config | None,
     repo: str | None,
     as_json: bool,
 ) -> int:
     """Let the loop attempt this repository's past fixes, and score it by their tests."""
-    repository = find_repository(repo, trial)
-    looking = replace(read_only_context(repository), trial=trial)
+    repository = find_repository(repo, config)
+    looking = replace(read_only_context(repository), config=config)
     rules = looking.rules()
     arms: dict[Arm, str] = {"current": rules.commit}
     if proposal:
@@ -74,7 +74,7 @@ def command(
         return 0 if attempts and only_list else 2
     with spending(repository) as context:
         examiner.stop = context.stop
-        done = replay(replace(context, trial=trial), examiner, search.cases, arms)
+        done = replay(replace(context, config=config), examiner, search.cases, arms)
         ending = f"Spent: {dollars(done.usd)}. Patches and transcripts are in {context.artifacts}."
         early = (
             [f"Stopped after {len(done.attempts)} of {attempts} attempts, because {done.held}."]

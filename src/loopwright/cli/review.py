@@ -16,7 +16,7 @@ from loopwright.cli.support.terminal import (
     words,
 )
 from loopwright.errors import LoopError
-from loopwright.operations.review import ask, give_feedback, review_details
+from loopwright.operations.review import ask_about, give_feedback, review_details
 from loopwright.render.review_details import ReviewDetails, evidence, readable_diff
 from loopwright.text.console import as_json_text, for_log
 
@@ -76,7 +76,7 @@ def _ask(
     repository: Repository, details: ReviewDetails, question: str, earlier: list[tuple[str, str]]
 ) -> str:
     with spending(repository) as context:
-        return ask(context, details, question, earlier)
+        return ask_about(context, details, question, earlier)
 
 
 def _post(repository: Repository, details: ReviewDetails, text: str, redesign: bool) -> str:

@@ -23,9 +23,11 @@ from loopwright.models.paths import STATE_MD
 from loopwright.models.state import TaskRecord
 from loopwright.operations.watch import Watch, next_tick
 from loopwright.policy import budget
+from loopwright.policy.mode import Mode
 from loopwright.policy.schedule import prompts
 from loopwright.policy.schedule.cadence import format_time
 from loopwright.render.pages import dollars
+from loopwright.render.task_status import task_status
 from loopwright.stages.context import Context, RunReport, RunRequest
 from loopwright.text.console import as_json_text, for_log
 
@@ -48,19 +50,20 @@ def command(
     issue: int | None,
     dry_run: bool,
     watch: bool,
-    trial: Config | None,
+    config: Config | None,
     as_json: bool,
 ) -> int:
     """Run the loops now, until nothing is left that the budget allows."""
-    if watch and (dry_run or issue or trial):
+    if watch and (dry_run or issue or config):
         raise click.UsageError("--watch cannot go with --dry-run, --issue or --config.")
-    repository = find_repository(repo, trial)
+    repository = find_repository(repo, config)
     forge = repository.forge
     for name in _uncommitted(repository):
         say(f"Note: your {name} differs from the one on {forge.default_branch()}, and only that one counts.")
     if watch:
         return _watch(repo, RunRequest(loop, on_schedule=True), as_json)
-    context, report = run_here(forge, RunRequest(loop, issue, dry_run), os.environ, trial)
+    mode = Mode.of(dry_run=dry_run, trial=config is not None)
+    context, report = run_here(forge, RunRequest(loop, issue), os.environ, mode, config)
     click.echo(as_json_text(_as_data(report), indent=2) if as_json else "\n".join(_items(context, report)))
     if report.state.loops and not dry_run and report.config.state_md == "state-branch":
         say(f"The report: {forge.show_command(STATE_MD)}")
@@ -94,7 +97,7 @@ def _watch(repo: str | None, request: RunRequest, as_json: bool) -> int:
         def due_after(last: datetime) -> datetime:
             return next_tick(request, context.rules().config, context.store.read().state, last)
 
-        request.loops(context.rules().config)
+        request.require_known_loop(context.rules().config)
         Watch(tick, due_after, context.clock, interrupted.wait, say).run()
     return 0
 
@@ -140,7 +143,9 @@ def _items(context: Context, report: RunReport) -> list[str]:
     items = [[f"{found.rank:<8} {found.name} {found.title}: {found.why}"] for found in first]
     if findings[_FINDINGS_SHOWN:]:
         items.append([f"{_INDENT}and {len(findings) - _FINDINGS_SHOWN} more in {STATE_MD}"])
-    items += [list(_about(context, record)) for record in state.tasks.values() if record.status != "done"]
+    items += [
+        list(_about(context, report, record)) for record in state.tasks.values() if record.status != "done"
+    ]
     for key, record in state.tasks.items():
         if answered := prompts.last_answer(state, key):
             items.append(
@@ -153,11 +158,11 @@ def _items(context: Context, report: RunReport) -> list[str]:
     return [for_log(f"\n{_INDENT}".join(lines)) for lines in items]
 
 
-def _about(context: Context, record: TaskRecord) -> Iterator[str]:
+def _about(context: Context, report: RunReport, record: TaskRecord) -> Iterator[str]:
+    status = task_status(report.state, report.config, record, context.clock())
     yield f"{record.status:<8} {record.task.name} {record.task.title}"
+    yield status.sentence
     if record.status == "review" and record.pull:
-        yield f"{record.task.branch}, described in {record.pull.url}"
-    elif record.status == "blocked":
-        yield record.note
-        if record.patch_kept:
-            yield f"Its patch is kept: {context.apply_command(record.task.id)}"
+        yield record.pull.url
+    elif record.status == "blocked" and record.patch_kept:
+        yield f"Its patch is kept: {context.apply_command(record.task.id)}"

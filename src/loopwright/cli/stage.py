@@ -12,6 +12,7 @@ from loopwright.cli.support.repository import find_repository, repo_option
 from loopwright.cli.support.runs import conclude, narrowing_options, stop_on_signals
 from loopwright.errors import LoopError
 from loopwright.models.state import Run
+from loopwright.policy.mode import Mode
 from loopwright.stages.context import Context, RunRequest
 
 _artifacts = click.option(
@@ -31,7 +32,7 @@ def command() -> None:
     """Run one stage of a tick. The action calls this."""
 
 
-def _context(repo: str | None, artifacts: Path) -> Context:
+def _context(repo: str | None, artifacts: Path, mode: Mode = Mode.LIVE) -> Context:
     environ = os.environ
     if not (run_id := environ.get("GITHUB_RUN_ID")):
         raise LoopError(
@@ -41,7 +42,7 @@ def _context(repo: str | None, artifacts: Path) -> Context:
     server = environ.get("GITHUB_SERVER_URL")
     url = f"{server}/{forge.name}/actions/runs/{run_id}" if server else None
     run = Run(id=run_id, attempt=int(environ.get("GITHUB_RUN_ATTEMPT") or 1), url=url)
-    return Context(forge, run, environ, artifacts.resolve(), say, stop=stop_on_signals())
+    return Context(forge, run, environ, artifacts.resolve(), say, mode=mode, stop=stop_on_signals())
 
 
 @command.command()
@@ -63,10 +64,10 @@ def plan(
     """Triage, and claim the tasks that can start. Prints them as JSON."""
     from loopwright.stages.plan import plan
 
-    context = _context(repo, artifacts)
+    context = _context(repo, artifacts, Mode.of(dry_run=dry_run, report_only=report_only))
     event = os.environ.get("GITHUB_EVENT_NAME")
     by_hand, woken = event == "workflow_dispatch" and not chain, event in ("issues", "issue_comment")
-    report = plan(context, RunRequest(loop or None, issue, dry_run, report_only, not by_hand, chain, woken))
+    report = plan(context, RunRequest(loop or None, issue, on_schedule=not by_hand, chain=chain, woken=woken))
     click.echo(json.dumps({"tasks": report.tasks}))
     if outputs := os.environ.get("GITHUB_OUTPUT"):
         with Path(outputs).open("a") as file:

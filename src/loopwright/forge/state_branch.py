@@ -12,6 +12,7 @@ import pydantic
 from loopwright.errors import LoopError
 from loopwright.models.ledger import LedgerEntry
 from loopwright.models.state import STATE_VERSION, State
+from loopwright.tasks.phase import require_valid
 from loopwright.workspace.mirror import Mirror
 
 STATE_BRANCH = "loopwright/state"
@@ -103,6 +104,7 @@ class Store:
             result = State.model_validate_json(_as_json(update.state)) if update else stored.state
             if not update:
                 return None
+            require_valid(stored.state, update.state)
             tree = self.mirror.with_files(tip, self._files(stored, update))
             return self.mirror.commit(tree, [tip] if tip else [], f"{update.message}\n", update.at)
 

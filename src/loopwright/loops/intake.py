@@ -5,19 +5,21 @@ from loopwright.loops.spec import LoopContext, LoopResult
 from loopwright.models.config import Config
 from loopwright.models.state import State
 from loopwright.models.tasks import Task
-from loopwright.tasks import feedback, lifecycle
-from loopwright.tasks.lifecycle import RunAt
+from loopwright.tasks import feedback, transitions
+from loopwright.tasks.phase import is_free
+from loopwright.tasks.queue import admits, take_in, withdraw_unwanted
+from loopwright.tasks.run_at import RunAt
 
 
 def apply_result(config: Config, context: LoopContext, result: LoopResult, run_at: RunAt) -> State:
     tasks = [task for task in result.tasks if context.may_act or task.kind == "report"]
     wanted = {*result.still_wanted, *(task.id for task in result.tasks)}
-    state = lifecycle.withdraw(context.state, context.name, wanted, run_at)
+    state = withdraw_unwanted(context.state, context.name, wanted, run_at)
     for task in tasks:
         state = _handed_over(state, config, task)
-    state = lifecycle.take_in(state, tasks, run_at)
+    state = take_in(state, tasks, run_at)
     for task_id, remark in result.feedback.items() if context.acts else ():
-        if (record := state.tasks.get(task_id)) and lifecycle.is_free(record, run_at.run):
+        if (record := state.tasks.get(task_id)) and is_free(record, run_at.run):
             state = state.with_record(feedback.add_automatic_feedback(record, remark, run_at))
     return state
 
@@ -28,9 +30,9 @@ def _handed_over(state: State, config: Config, task: Task) -> State:
     if not record or record.task.loop == task.loop or record.claim:
         return state
     owner = config.loop(record.task.loop)
-    if owner and owner.level >= "L2" and not lifecycle.admits(record, task.approval):
+    if owner and owner.level >= "L2" and not admits(record, task.approval):
         return state
-    return state.with_record(record.replace(task=record.task.replace(loop=task.loop)))
+    return state.with_record(transitions.hand_over(record, task.loop))
 
 
 def without_orphans(state: State, config: Config, run_at: RunAt) -> State:
@@ -38,5 +40,5 @@ def without_orphans(state: State, config: Config, run_at: RunAt) -> State:
     judged = {key for key, record in state.tasks.items() if record.pull}
     for name in {record.task.loop for record in state.tasks.values()} - {issue_queue.NAME}:
         if not config.loop(name):
-            state = lifecycle.withdraw(state, name, judged, run_at)
+            state = withdraw_unwanted(state, name, judged, run_at)
     return state

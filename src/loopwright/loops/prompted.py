@@ -11,7 +11,7 @@ from loopwright.models.state import State
 from loopwright.models.tasks import Task
 from loopwright.policy import levels
 from loopwright.policy.schedule.cadence import format_time
-from loopwright.tasks import lifecycle
+from loopwright.tasks.phase import is_busy
 from loopwright.text.decoding import text_of
 from loopwright.workspace.git import Git
 
@@ -52,7 +52,7 @@ def must_wait(state: State, loop: str, task_id: str, replaces_queued: bool = Fal
     """Runs of one prompt never pile up: behind a pause, an unfinished run or an open pull request."""
     record = state.tasks.get(task_id)
     is_queued = record and record.status == "queued" and not replaces_queued
-    is_under_way = record and (lifecycle.is_busy(record) or record.open_pull)
+    is_under_way = record and (is_busy(record) or record.open_pull)
     return bool(is_queued or is_under_way or levels.pause_on(state, loop))
 
 

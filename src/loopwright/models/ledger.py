@@ -7,6 +7,7 @@ from pydantic import AwareDatetime
 from loopwright.models.base import StrictModel, TaskId, Usd
 from loopwright.models.evidence import Verdict
 from loopwright.models.gate import Trigger
+from loopwright.models.reasons import AttemptCode
 from loopwright.models.results import RoleUsage
 from loopwright.models.state import Outcome, Run, Step
 
@@ -28,6 +29,8 @@ class LedgerEntry(StrictModel):
     round: int | None = None
     step: Step | None = None
     outcome: Outcome | None = None
+    code: AttemptCode | None = None
+    """For an attempt: `reason` as a code."""
     reason: str = ""
     """For feedback and for a closed pull request, what the person wrote."""
     detail: str = ""

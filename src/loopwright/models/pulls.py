@@ -6,6 +6,7 @@ from pydantic import AwareDatetime
 
 from loopwright.models.base import Sha, StrictModel
 from loopwright.models.evidence import Verdict
+from loopwright.models.reasons import MergeCode
 
 PullState = Literal["open", "merged", "closed"]
 
@@ -24,6 +25,8 @@ class ReviewSummary(StrictModel):
     human_checks: list[str] = []
     cautions: list[str] = []
     """Why only a person may merge it."""
+    caution_codes: list[MergeCode] = []
+    """`cautions` as codes."""
     files: list[str] = []
 
 
@@ -68,6 +71,8 @@ class Pull(StrictModel):
     """How often it was brought up to date in this round."""
     missing: list[str] = []
     """Why a loop at L3 has not merged it."""
+    missing_codes: list[MergeCode] = []
+    """`missing` as codes."""
     merge_tried: AwareDatetime | None = None
     merge_due: bool = False
 

@@ -4,10 +4,11 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from loopwright.errors import LoopError
+from loopwright.errors import LoopError, PatchError
 from loopwright.models.agents import Role
 from loopwright.models.base import Sha, StrictModel, Usd
 from loopwright.models.evidence import Evidence
+from loopwright.models.reasons import AttemptCode, Reason
 from loopwright.models.replies import Answer, Design, Review
 
 MAX_PATCH_BYTES = 2_000_000
@@ -38,17 +39,33 @@ class RoleUsage(StrictModel):
     usd: Usd = 0.0
 
 
-class Stop(StrictModel):
-    """Why a stage ended without its product."""
+StopOutcome = Literal["stopped", "gave-up", "trouble", "cancelled"]
 
-    outcome: Literal["stopped", "gave-up", "trouble", "cancelled"]
+
+class Stop(StrictModel):
+    """Why a stage ended without a patch, an answer or a verdict."""
+
+    outcome: StopOutcome
     reason: str
+    code: AttemptCode | None = None
     fix: str = ""
-    """For trouble: how a person can mend it."""
+    """For `trouble`: how a person can fix it."""
 
     @classmethod
-    def from_error(cls, error: LoopError) -> "Stop":
-        return cls(outcome="trouble", reason=error.cause, fix=error.fix)
+    def because(cls, reason: Reason[AttemptCode], outcome: StopOutcome = "stopped") -> "Stop":
+        return cls(outcome=outcome, reason=reason.strip(), code=reason.code)
+
+    @classmethod
+    def cancelled(cls) -> "Stop":
+        return cls.because(AttemptCode.CANCELLED.reason(), "cancelled")
+
+    @classmethod
+    def from_error(cls, error: LoopError | PatchError) -> "Stop":
+        if isinstance(error, LoopError):
+            return cls.because(AttemptCode.ERROR.reason(cause=error.cause), "trouble").replace(fix=error.fix)
+        if isinstance(error.args[0], Reason):
+            return cls.because(error.args[0])
+        return cls.because(AttemptCode.UNUSABLE_PATCH.reason(error=error))
 
 
 class StageResult(StrictModel):
@@ -78,4 +95,6 @@ class Checked(StageResult):
     """The result of the check stage."""
 
     evidence: Evidence | None = None
+    failed_criterion: str | None = None
+    """The command of the criterion that made the verdict `failed`, if one did."""
     review: Review | None = None

@@ -7,6 +7,7 @@ from pydantic import AwareDatetime
 from loopwright.models.base import Sha, StrictModel, TaskId, Usd
 from loopwright.models.findings import Dismissal, LoopRecord
 from loopwright.models.pulls import Publication, Pull, RecentMerge
+from loopwright.models.reasons import NoteCode
 from loopwright.models.replies import Answer, Design
 from loopwright.models.schedules import Answered, Schedule
 from loopwright.models.tasks import Remark, Task
@@ -64,6 +65,8 @@ class Claim(StrictModel):
     """For make and check together."""
     trial: bool = False
     """Its spend is booked, and nothing else comes of it."""
+    external: bool = False
+    """The maker and the checker work outside the run, in a Claude Code session."""
 
 
 class Attempt(StrictModel):
@@ -86,6 +89,8 @@ class TaskRecord(StrictModel):
     since: AwareDatetime
     note: str = ""
     """Why it has this status."""
+    note_code: NoteCode | None = None
+    """`note` as a code."""
     step: Step = "design"
     """Where the next attempt starts: with the designer, the maker, or the proof of what there is."""
     round: int = 1
@@ -158,6 +163,3 @@ class State(StrictModel):
 
     def with_record(self, record: TaskRecord) -> "State":
         return self.replace(tasks={**self.tasks, record.task.id: record})
-
-    def without(self, task_id: str) -> "State":
-        return self.replace(tasks={key: record for key, record in self.tasks.items() if key != task_id})

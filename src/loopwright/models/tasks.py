@@ -6,6 +6,8 @@ from loopwright.models.agents import Role
 from loopwright.models.base import StrictModel, TaskId
 
 USUAL_PRIORITY = 2
+ISSUE_QUEUE = "issue-queue"
+"""The loop whose tasks people write and approve themselves."""
 
 
 class TheirPull(StrictModel):

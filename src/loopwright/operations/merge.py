@@ -6,10 +6,11 @@ from loopwright.models.facts import TaskUpdates
 from loopwright.models.state import TaskRecord
 from loopwright.stages.context import Context
 from loopwright.stages.plan.sync_pulls import sync_pulls
-from loopwright.stages.publish import deliver
+from loopwright.stages.publish import publish
 from loopwright.stages.transaction import Transaction, commit_state
-from loopwright.tasks import feedback, lifecycle
-from loopwright.tasks.lifecycle import RunAt
+from loopwright.tasks import feedback
+from loopwright.tasks.phase import is_busy
+from loopwright.tasks.run_at import RunAt
 
 
 def is_merged(record: TaskRecord, updates: TaskUpdates) -> bool:
@@ -19,7 +20,7 @@ def is_merged(record: TaskRecord, updates: TaskUpdates) -> bool:
 def refusal(record: TaskRecord, updates: TaskUpdates, base_branch: str, run_at: RunAt) -> str | None:
     """Why it is not to be merged, and what to do."""
     pull, view = record.open_pull, updates.pull
-    if lifecycle.is_busy(record) or record.status in ("queued", "working"):
+    if is_busy(record) or record.status in ("queued", "working"):
         return "work on it is queued or in flight. Wait for your turn"
     if not pull or not view or view.state != "open":
         return "it has no open pull request"
@@ -56,7 +57,7 @@ def clean_up(context: Context, task_id: str) -> tuple[bool, list[LoopError]]:
         return StateUpdate(state, f"Merge {task_id}", context.clock(), transaction.entries)
 
     try:
-        state, errors = deliver(context, rules, commit_state(context, rules.config, decide))
+        state, errors = publish(context, rules, commit_state(context, rules.config, decide))
     except LoopError as error:
         return False, [error]
     record = state.tasks.get(task_id)

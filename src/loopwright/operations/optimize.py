@@ -1,17 +1,18 @@
 """The optimize loop's work, done at once from the terminal."""
 
+from functools import partial
 from pathlib import Path
 
 from loopwright.agents.harness import Harness
 from loopwright.analysis import lessons
-from loopwright.analysis.lessons import lesson_from
+from loopwright.analysis.lessons import FailurePattern, lesson_from
 from loopwright.errors import LoopError, PatchError
 from loopwright.forge.state_branch import STATE_BRANCH, StateUpdate, Store, replacing
 from loopwright.loops.builtin import optimize as loop
 from loopwright.models.proposals import Lesson
 from loopwright.models.replies import Answer
 from loopwright.stages.context import Context
-from loopwright.stages.submit import ad_hoc_job, ad_hoc_task
+from loopwright.stages.submit import ad_hoc_task, ask
 from loopwright.workspace.changes import changes_between
 
 
@@ -21,13 +22,16 @@ def optimize(context: Context) -> dict[str, bytes] | None:
     if not (patterns := loop.recent_patterns(context.store, context.clock())):
         return None
     learned: list[Lesson] = []
+
+    def learn(pattern: FailurePattern, answer: Answer) -> None:
+        if lesson := lesson_from(pattern, answer):
+            learned.append(lesson)
+
     try:
         for pattern in patterns:
             asked = loop.question(Harness(mirror, head), pattern)
             task = ad_hoc_task(loop.NAME, asked.title, asked.body).replace(choices=asked.choices)
-            with ad_hoc_job(context, task) as job, job.read_only_checkout() as checkout:
-                answer = job.run_agent("reporter", Answer, checkout, job.claim.usd)
-                learned += filter(None, [lesson_from(pattern, answer)])
+            ask(context, task, Answer, partial(learn, pattern))
     finally:
         # What is paid for is kept, even if the budget ends before the last question.
         if files := loop.proposal_files(mirror, head, patterns, learned, context.clock()):

@@ -9,13 +9,15 @@ from loopwright.forge.local.forge import LocalForge
 from loopwright.forge.state_branch import patch_path
 from loopwright.models.facts import PullView
 from loopwright.models.pulls import Pull
+from loopwright.models.reasons import NoteCode
 from loopwright.models.replies import Answer
 from loopwright.models.state import TaskRecord
 from loopwright.operations.preview import preview, record_named
 from loopwright.operations.status import task_line
 from loopwright.render.review_details import ReviewDetails, evidence, readable_diff
 from loopwright.stages.context import Context
-from loopwright.tasks import feedback, lifecycle
+from loopwright.tasks import feedback
+from loopwright.tasks.phase import is_free
 from loopwright.tasks.review import approved_text
 from loopwright.text.console import cut
 
@@ -59,11 +61,11 @@ def _description(context: Context, pull: Pull, view: PullView) -> str:
     return report.read_text(encoding="utf-8", errors="replace") if report.exists() else ""
 
 
-def ask(
+def ask_about(
     context: Context, details: ReviewDetails, question: str, earlier: Sequence[tuple[str, str]] = ()
 ) -> str:
     """`earlier` are the questions and answers so far. None of them enters the state."""
-    from loopwright.stages.submit import ad_hoc_job, ad_hoc_task
+    from loopwright.stages.submit import ad_hoc_task, ask
 
     record = details.record
     head = record.pull.commit if record.pull and details.diff_of == "pull" else None
@@ -77,11 +79,10 @@ def ask(
     ]
     task = ad_hoc_task("review", f"Answer a question about {record.task.name}")
     shown = {"task": task.replace(title="The maintainer asks:", body="\n\n".join(parts))}
-    with ad_hoc_job(context, task, head) as job, job.read_only_checkout() as checkout:
-        reply = job.run_agent("reporter", Answer, checkout, job.claim.usd, shown, instructions="explainer")
-    if job.stop:
-        raise LoopError(f"There is no answer. {job.stop.reason}", "Ask a narrower question.")
-    return job.secrets.redact(reply.answer)
+    replies: list[Answer] = []
+    if stop := ask(context, task, Answer, replies.append, shown, instructions="explainer", base=head):
+        raise LoopError(f"There is no answer. {stop.reason}", "Ask a narrower question.")
+    return context.secrets(context.rules().config).redact(replies[0].answer)
 
 
 def give_feedback(context: Context, record: TaskRecord, on: Literal["issue", "pull"], text: str) -> str:
@@ -90,11 +91,11 @@ def give_feedback(context: Context, record: TaskRecord, on: Literal["issue", "pu
         raise LoopError(f"{record.task.name} has ended. {record.note}", "File anew: `loopwright issue`.")
     forge, task_id = context.forge, record.task.id
     forge.post_feedback(record, on, text)
-    if not lifecycle.is_free(record, context.run):
+    if not is_free(record, context.run):
         return "Posted. It is read when the work in flight ends."
     updates = forge.task_updates([record], context.rules().commit)[task_id]
     after = feedback.read_comments(record, updates, context.run_at())
-    if after.status == "blocked" and after.note != record.note:
+    if after.note_code is NoteCode.OUT_OF_ROUNDS and after.remarks != record.remarks:
         return f"Posted. {after.note}"
     if after.remarks == record.remarks:
         return "Posted. It starts no work: it asks for nothing, or the token is not a writer's own."

@@ -13,8 +13,8 @@ from loopwright.operations.preview import preview
 from loopwright.policy import budget, levels
 from loopwright.policy.schedule import cadence
 from loopwright.render.status_screen import LoopTime, Spend, StatusReport, TaskLine
+from loopwright.render.task_status import task_status
 from loopwright.stages.context import Context
-from loopwright.tasks import claims
 
 _ORDER = ("review", "blocked", "working", "queued")
 
@@ -47,35 +47,13 @@ def status_report(context: Context, flags: str) -> tuple[StatusReport, list[Loop
 
 def task_line(context: Context, state: State, config: Config, record: TaskRecord, flags: str) -> TaskLine:
     task, pull = record.task, record.open_pull
-    about = (task.id, task.name, task.title, record.status)
+    is_run_dead = bool(record.claim and not context.forge.is_running(record.claim.lease.run))
+    status = task_status(state, config, record, context.clock(), is_run_dead)
+    can_review = status.waiting_on == "you" and task.kind == "change"
+    command = f"loopwright review {task.number or task.id}{flags}" if can_review else None
     url = pull.url if pull else task.url
-    look = f"loopwright review {task.number or task.id}{flags}" if task.kind == "change" else None
-    if record.status == "blocked":
-        return TaskLine(*about, "you", f"Blocked: {record.note}", look, url)
-    if record.status != "review" or not pull:
-        return TaskLine(*about, "loop", _next_step(context, state, config, record), url=url)
-    if pull.merge_due or (levels.may_merge(state, config, task.loop) and not pull.missing):
-        return TaskLine(*about, "loop", "to be merged by the next run", url=url)
-    name = f"#{pull.number}" if pull.number else task.branch
-    by_hand = f", {len(pull.account.human_checks)} to check by hand" if pull.account.human_checks else ""
-    held = f" Not merged by the loop, because {'; '.join(pull.missing)}." if pull.missing else ""
-    return TaskLine(*about, "you", f"Review {name} ({pull.account.verdict}{by_hand}).{held}", look, url)
-
-
-def _next_step(context: Context, state: State, config: Config, record: TaskRecord) -> str:
-    if record.status == "done":
-        return record.note
-    if record.claim:
-        if not context.forge.is_running(record.claim.lease.run):
-            return "its run died, and the next run picks it up"
-        return f"working since {record.claim.at:%H:%M} UTC"
-    if record.intent:
-        hold = levels.hold_on(state, config, record.task)
-        return f"checked, and not published because {hold}" if hold else "checked, and to be published"
-    obstacle = claims.obstacle(state, config, record, context.clock())
-    queued = f"queued for round {record.round}" if record.round > 1 else "queued"
-    return (
-        f"{queued}, and waits because {obstacle}" if obstacle else f"{queued}, and starts with the next run"
+    return TaskLine(
+        task.id, task.name, task.title, record.status, status.waiting_on, status.sentence, command, url
     )
 
 

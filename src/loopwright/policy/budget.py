@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 from loopwright.models.agents import Agent
 from loopwright.models.config import Config
 from loopwright.models.loops import LoopBudget
+from loopwright.models.reasons import Reason, WaitCode
 from loopwright.models.state import Spent, State
 from loopwright.models.tasks import Task
 
@@ -75,9 +76,12 @@ def minutes_for(state: State, config: Config, now: datetime, sharers: int = 1) -
     return min(2 * STAGE_MINUTES, left, max(left // sharers, FEWEST_MINUTES))
 
 
-def shortfalls(state: State, config: Config, task: Task, now: datetime) -> Iterator[str]:
-    """Why one more attempt at the task cannot be funded now."""
-    wanted, today, own = reservation(config, task).usd, day_of(now), _own_caps(config, task.loop)
+def shortfalls(
+    state: State, config: Config, task: Task, now: datetime, usd: float | None = None
+) -> Iterator[Reason[WaitCode]]:
+    """Why one more attempt at the task cannot be funded now. `usd` replaces its usual reservation."""
+    wanted = reservation(config, task).usd if usd is None else usd
+    today, own = day_of(now), _own_caps(config, task.loop)
     for key, period, loop, cap in (
         ("budget.month_usd", today[:7], None, config.budget.month_usd),
         ("budget.day_usd", today, None, config.budget.day_usd),
@@ -85,11 +89,11 @@ def shortfalls(state: State, config: Config, task: Task, now: datetime) -> Itera
         (f"{task.loop}'s day_usd", today, task.loop, own.day_usd),
     ):
         if wanted and cap is not None and rounded(_used(state, period, loop).usd + wanted) > cap:
-            yield f"what is left of {key} (${cap:g}) cannot fund an attempt of ${wanted:g}"
+            yield WaitCode.NO_MONEY.reason(key=key, cap=cap, usd=wanted)
     if own.day_runs is not None and _used(state, today, task.loop).runs >= own.day_runs:
-        yield f"{task.loop} has made its {own.day_runs} attempts of today (day_runs)"
+        yield WaitCode.NO_RUNS.reason(loop=task.loop, limit=own.day_runs)
     if minutes_for(state, config, now) < FEWEST_MINUTES:
-        yield f"under {FEWEST_MINUTES} minutes are left of budget.day_minutes ({config.budget.day_minutes})"
+        yield WaitCode.NO_MINUTES.reason(minutes=FEWEST_MINUTES, limit=config.budget.day_minutes)
 
 
 def book(state: State, loop: str, reserved_at: datetime, spent: Spent) -> State:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from loopwright.models.config import Config
+from loopwright.models.reasons import Reason, WaitCode
 from loopwright.models.state import ALL_LOOPS, State
 from loopwright.models.tasks import Task
 
@@ -15,27 +16,26 @@ def is_disabled(environ: Mapping[str, str]) -> bool:
     return environ.get(DISABLE, "").strip().lower() not in ("", "0", "false", "no", "off")
 
 
-def pause_on(state: State, loop: str) -> str | None:
+def pause_on(state: State, loop: str) -> Reason[WaitCode] | None:
     """Why the loop may start and publish nothing, with how to resume."""
     if state.pause_label:
-        return f"all loops are paused while {state.pause_label} has the label `{PAUSE_LABEL}`"
-    for name in (ALL_LOOPS, loop):
-        if (pause := state.pauses.get(name)) and not pause.merging_only:
-            subject = "all loops are" if name == ALL_LOOPS else f"{name} is"
-            return f"{subject} paused until `{resume_command(name)}`"
-    return None
+        return WaitCode.PAUSED_BY_LABEL.reason(issue=state.pause_label, label=PAUSE_LABEL)
+    paused = {name for name, pause in state.pauses.items() if not pause.merging_only}
+    if ALL_LOOPS in paused:
+        return WaitCode.ALL_PAUSED.reason(command=resume_command(ALL_LOOPS))
+    return WaitCode.LOOP_PAUSED.reason(loop=loop, command=resume_command(loop)) if loop in paused else None
 
 
 def resume_command(loop: str) -> str:
     return "loopwright resume" if loop == ALL_LOOPS else f"loopwright resume {loop}"
 
 
-def hold_on(state: State, config: Config, task: Task) -> str | None:
+def hold_on(state: State, config: Config, task: Task) -> Reason[WaitCode] | None:
     """Why nothing may be done about the task for now."""
     loop = config.loop(task.loop)
     needed = "L1" if task.kind == "report" else "L2"
     if not loop or loop.level < needed:
-        return f"{task.loop} is not at {needed} in loop.yaml"
+        return WaitCode.LEVEL_TOO_LOW.reason(loop=task.loop, level=needed)
     return pause_on(state, task.loop)
 
 

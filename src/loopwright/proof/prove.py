@@ -7,6 +7,7 @@ from itertools import islice
 from loopwright.errors import PatchError
 from loopwright.models.config import Config
 from loopwright.models.evidence import Evidence, Observation, Verdict
+from loopwright.models.reasons import AttemptCode
 from loopwright.policy.manifests import is_manifest
 from loopwright.proof import probes, wording
 from loopwright.proof.baseline import output_of
@@ -26,8 +27,8 @@ _OLD_SOURCE = "the patch's tests on the base"
 
 def prove(checkout: Checkout, config: Config, baseline: Sequence[StepRun], head: str) -> Evidence:
     """`head` is a tree in the checkout's repository. The working tree is left in any state."""
-    trial = _Prover(checkout, config, baseline, head)
-    return trial.failed() or trial.suspect() or trial.proven() or trial.unproven()
+    prover = _Prover(checkout, config, baseline, head)
+    return prover.failed() or prover.suspect() or prover.proven() or prover.unproven()
 
 
 def _row(name: str, before: StepRun, after: StepRun, meaning: str) -> Observation:
@@ -154,7 +155,7 @@ class _Prover:
             tree = self.crossed.old_settings
             run = runner.run(tree, "the base's settings on the patch")
         if run.done.code is None and self.shell.seconds_left <= 0:
-            raise PatchError("The job ran out of time before the base's tests had run on the patch.")
+            raise PatchError(AttemptCode.PROOF_TIMED_OUT.reason())
         # Only here are a table's rows the base's own, so only here do their names tell.
         regressed = sorted(runner.before.named("passed") & run.named("failed"))
         names = runner.lasting(

@@ -14,7 +14,8 @@ from loopwright.policy import budget, levels
 from loopwright.policy.schedule import cadence, prompts
 from loopwright.render.markdown import Markdown, inline, link
 from loopwright.render.pages import dollars
-from loopwright.tasks import claims, dismissals
+from loopwright.render.task_status import TaskStatus, task_status
+from loopwright.tasks import dismissals
 
 HIGH, WATCH, NOISE, REPORTS, SPEND = "High Priority", "Watch List", "Recent Noise", "Reports", "Spend"
 SCHEDULED, DISMISSED = "Schedules", "Dismissed"
@@ -55,7 +56,7 @@ def overview(
         ordered = sorted(
             (r for r in records if r.status in statuses), key=lambda r: (r.status, r.since, r.task.id)
         )
-        items = [_task(record, _turn(state, config, record, now, apply_command)) for record in ordered]
+        items = [_task(record, task_status(state, config, record, now), apply_command) for record in ordered]
         sections[section] = (
             [*items, *sections[section]] if section == WATCH else _merged(sections[section], items)
         )
@@ -145,33 +146,12 @@ def _finding(finding: Finding) -> ListItem:
     return ListItem(finding.key, Markdown(text), _lines(finding.lines))
 
 
-def _task(record: TaskRecord, turn: str) -> ListItem:
+def _task(record: TaskRecord, status: TaskStatus, apply_command: Callable[[str], str]) -> ListItem:
     task = record.task
-    return ListItem(
-        f"task.{task.id}",
-        Markdown(f"{link(task.name, task.url)} — {inline(task.title, 150)}: {turn}".strip()),
-    )
-
-
-def _turn(
-    state: State, config: Config, record: TaskRecord, now: datetime, apply_command: Callable[[str], str]
-) -> str:
-    note, pull = inline(record.note), record.pull
-    if record.status == "review" and pull:
-        name = f"#{pull.number}" if pull.number else f"`{record.task.branch}`"
-        missing = (
-            f" Not merged by the loop, because {inline('; '.join(pull.missing), 1000)}."
-            if pull.missing
-            else ""
-        )
-        return f"**your turn** to review {link(name, pull.url)} ({pull.account.verdict}).{missing}"
-    if record.status == "blocked":
-        kept = f" The patch is kept: `{apply_command(record.task.id)}`" if record.patch_kept else ""
-        return f"**blocked.** {note}{kept}"
-    if record.status == "queued":
-        obstacle = claims.obstacle(state, config, record, now)
-        return f"queued{f', and waits because {inline(obstacle)}' if obstacle else ''}. {note}"
-    return f"{link('working', record.claim.lease.run.url if record.claim else None)}. {note}"
+    text = f"{link(task.name, task.url)} — {inline(task.title, 150)}: {status.list_item}"
+    if record.status == "blocked" and record.patch_kept:
+        text += f" The patch is kept: `{apply_command(task.id)}`"
+    return ListItem(f"task.{task.id}", Markdown(text))
 
 
 def _spend(state: State, config: Config, now: datetime) -> list[ListItem]:

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from loopwright.agents.engines import require_engines
 from loopwright.errors import PatchError
 from loopwright.models.evidence import Evidence, Observation
+from loopwright.models.reasons import AttemptCode
 from loopwright.models.replies import Review
 from loopwright.models.results import Checked, Made
 from loopwright.policy.gate import decide
@@ -12,8 +13,14 @@ from loopwright.proof.prove import prove
 from loopwright.stages.context import Context
 from loopwright.stages.job import Job
 from loopwright.tasks import breaker
-from loopwright.tasks import review as review_rules
 from loopwright.tasks.outcome import minutes_of
+from loopwright.tasks.review import (
+    approved_text,
+    criteria_of,
+    keep_supported,
+    unjustified_changes,
+    validate_review,
+)
 from loopwright.text.console import cut, printable
 from loopwright.workspace.checkout import Checkout
 from loopwright.workspace.task_changes import authored_changes
@@ -21,70 +28,74 @@ from loopwright.workspace.task_changes import authored_changes
 _CRITERION_SECONDS = 1800
 
 
-def check(context: Context, task_id: str) -> None:
+def check(context: Context, task_id: str, external_review: Review | None = None) -> None:
+    """Run the stage. `external_review` stands for the checker's when the claim is `external`."""
     if not (job := Job.claimed(context, task_id, Checked)):
         return
     made = job.artifacts.result(Made, job.claim)
     if made and not made.stop and (patch := job.artifacts.patch(made)):
-        job.finish(examine(job, made, patch))
+        checked = _examine(job, made, patch)
+        job.finish(checked.replace(review=external_review) if job.claim.external else checked)
 
 
-def examine(job: Job, made: Made, patch: bytes) -> Checked:
+def _examine(job: Job, made: Made, patch: bytes) -> Checked:
     """What was found out before any stop, which `job.stop` then holds."""
-    context, claim, mirror = job.context, job.claim, job.context.forge.mirror
+    claim, config, mirror = job.claim, job.rules.config, job.context.forge.mirror
     checked = Checked(claim=claim.id, base=claim.base, patch_sha256=made.patch_sha256)
     with job.recording_stop():
         changes = authored_changes(
             mirror, job.record.task, claim, mirror.apply(claim.base, patch), job.secrets
         )
         if breaker.was_refused(job.record.attempts, made.patch_sha256):
-            raise PatchError("The maker made the same patch again.")
-        if decide(job.rules.gate, "commit", changes).allowed:
-            require_engines(job.rules.config, context.environ, ["checker"])
-            with job.workspace(claim.minutes - minutes_of(made.seconds)) as (checkout, baseline):
-                head, criteria = (
-                    checkout.git.apply(claim.base, patch),
-                    review_rules.criteria_of(job.record, made.design),
-                )
-                job.say("verifying the patch")
-                evidence = prove(checkout, job.rules.config, baseline, head)
-                evidence = _with_criteria(evidence, criteria.by_command, checkout, head)
-                checked = checked.replace(evidence=evidence)
-                job.say(f"{evidence.verdict}. {evidence.reason}")
-                if job.has("checker") and evidence.verdict != "failed":
-                    checkout.switch(head)
-                    checked = checked.replace(
-                        review=_review(job, checkout, made, patch, evidence, criteria.by_checker)
-                    )
+            raise PatchError(AttemptCode.SAME_PATCH.reason())
+        if not decide(job.rules.gate, "commit", changes).allowed:
+            return checked
+        if job.has("checker"):
+            require_engines(config, job.context.environ, ["checker"])
+        criteria = criteria_of(job.record, made.design)
+        with job.workspace(claim.minutes - minutes_of(made.seconds)) as (checkout, baseline):
+            head = checkout.git.apply(claim.base, patch)
+            job.say("verifying the patch")
+            evidence = prove(checkout, config, baseline, head)
+            if evidence.verdict != "failed" and (
+                failure := _failed_criterion(criteria.by_command, checkout, head)
+            ):
+                command, evidence = failure
+                checked = checked.replace(failed_criterion=command)
+            checked = checked.replace(evidence=evidence)
+            job.say(f"{evidence.verdict}. {evidence.reason}")
+            if job.has("checker") and evidence.verdict != "failed":
+                checkout.switch(head)
+                review = _review(job, checkout, made, patch, evidence, criteria.by_checker)
+                checked = checked.replace(review=review)
     return checked
 
 
-def _with_criteria(
-    evidence: Evidence, commands: Mapping[str, str], checkout: Checkout, head: str
-) -> Evidence:
-    for command in commands.values() if evidence.verdict != "failed" else ():
+def _failed_criterion(
+    commands: Mapping[str, str], checkout: Checkout, head: str
+) -> tuple[str, Evidence] | None:
+    """The first criterion's command that fails on the patch, with the evidence of that."""
+    for command in commands.values():
         checkout.switch(head)
         done = checkout.shell.run(printable(command), _CRITERION_SECONDS)
         if not done.ok:
             row = Observation(name=command, before="not run", after=done.ending, meaning="a criterion")
             output = f"$ {command}\n{cut(printable(done.output), 3000)}"
             reason = f"The criterion `$ {command}` {done.ending}."
-            return Evidence(verdict="failed", reason=reason, observations=[row], output=output)
-    return evidence
+            return command, Evidence(verdict="failed", reason=reason, observations=[row], output=output)
+    return None
 
 
 def _review(
     job: Job, checkout: Checkout, made: Made, patch: bytes, evidence: Evidence, criteria: Sequence[str]
 ) -> Review:
-    words = review_rules.approved_text(job.record)
+    words = approved_text(job.record)
 
-    def objection(review: Review, ran: Sequence[str]) -> str | None:
+    def validator(review: Review, ran: Sequence[str]) -> str | None:
         loose = (
-            review_rules.unjustified_changes(review, evidence.test_changes, words)
-            if evidence.verdict == "suspect"
-            else []
+            unjustified_changes(review, evidence.test_changes, words) if evidence.verdict == "suspect" else []
         )
-        return review_rules.validate_review(review, ran, criteria, loose)
+        return validate_review(review, ran, criteria, loose)
 
     shown = {
         "design": made.design,
@@ -92,7 +103,7 @@ def _review(
         "evidence": evidence,
         "criteria": criteria,
     }
-    review = job.run_agent("checker", Review, checkout, job.claim.usd - made.usd, shown, objection)
-    review = review_rules.keep_supported(review, job.ran, criteria)
+    review = job.run_agent("checker", Review, checkout, job.claim.usd - made.usd, shown, validator)
+    review = keep_supported(review, job.ran, criteria)
     job.say(f"the checker {'approves' if review.approve else 'refuses'}")
     return review

@@ -11,12 +11,14 @@ from loopwright.agents.keys import agents_secrets
 from loopwright.errors import LoopError
 from loopwright.forge.protocol import Forge
 from loopwright.forge.state_branch import Store, patch_path
-from loopwright.models.config import BUILT_IN, CONFIG_FILE, Config
+from loopwright.models.config import CONFIG_FILE, Config
 from loopwright.models.gate import GATE_FILE, Gate
 from loopwright.models.load import load_config, load_gate
 from loopwright.models.state import Run, State
+from loopwright.models.tasks import ISSUE_QUEUE
+from loopwright.policy.mode import Mode
 from loopwright.tasks.claims import Scope
-from loopwright.tasks.lifecycle import RunAt
+from loopwright.tasks.run_at import RunAt
 from loopwright.text.secrets import Secrets
 from loopwright.workspace.preparation import setup_secrets
 
@@ -50,8 +52,13 @@ class Context:
     artifacts: Path
     say: Callable[[str], None]
     clock: Callable[[], datetime] = utc_now
-    trial: Config | None = None
-    """A configuration that is being tried out, in place of the committed one."""
+    mode: Mode = Mode.LIVE
+    config: Config | None = None
+    """Used in place of the committed loop.yaml."""
+    gate: Gate | None = None
+    """Used in place of the committed gate.yaml."""
+    harness: str | None = None
+    """A tree whose prompts are used in place of the committed ones."""
     stop: threading.Event = field(default_factory=threading.Event)
     _rules: dict[str, Rules] = field(default_factory=dict, init=False)
 
@@ -78,8 +85,8 @@ class Context:
             misnamed = name.replace(".yaml", ".yml")
             if text is None and mirror.read(commit, misnamed) is not None:
                 raise LoopError(f"The repository has {misnamed}, which is not read.", f"Rename it to {name}.")
-        config = self.trial or load_config(texts[CONFIG_FILE])
-        return Rules(commit, config, load_gate(texts[GATE_FILE]))
+        config = self.config or load_config(texts[CONFIG_FILE])
+        return Rules(commit, config, self.gate or load_gate(texts[GATE_FILE]))
 
     def secrets(self, config: Config) -> Secrets:
         own = (self.environ.get(name, "").strip() for name in _OWN_SECRETS)
@@ -94,33 +101,37 @@ class Context:
 class RunRequest:
     loop: str | None = None
     issue: int | None = None
-    dry_run: bool = False
-    report_only: bool = False
-    """Start no task, and write nothing but the state."""
     on_schedule: bool = False
     """Run only the loops that are due."""
     chain: int = 0
     """How many ticks led straight to this one."""
     woken: bool = False
     """Something happened on an issue, so the queue is read whether it is due or not."""
+    task_id: str | None = None
+    """Start only this task."""
+    external: bool = False
+    """The agents work outside this run, which books their spend in another way. See `submit`."""
 
     @property
     def only_loop(self) -> str | None:
-        return self.loop or ("issue-queue" if self.issue else None)
+        return self.loop or (ISSUE_QUEUE if self.issue else None)
 
-    def loops(self, config: Config) -> list[str]:
+    def require_known_loop(self, config: Config) -> None:
         if self.only_loop and not config.loop(self.only_loop):
             raise LoopError(
                 f"The loop `{self.only_loop}` is not switched on.",
                 f"Add it under `loops:` in loop.yaml, or name one of: {', '.join(config.loops)}.",
             )
-        names = (name for name in config.loops if self.only_loop in (None, name))
-        # Prompted loops go last, because they read what the others found.
-        return sorted(names, key=lambda name: name not in BUILT_IN)
+
+    def loops(self, config: Config) -> list[str]:
+        """The loops to run. Prompted ones go last, because they read what the others found."""
+        self.require_known_loop(config)
+        wanted = {name: loop for name, loop in config.loops.items() if self.only_loop in (None, name)}
+        return sorted(wanted, key=lambda name: bool((loop := wanted[name]) and loop.is_prompted))
 
     @property
     def scope(self) -> Scope:
-        return Scope([] if self.report_only else [self.only_loop] if self.only_loop else None, self.issue)
+        return Scope(self.only_loop, self.issue, self.task_id)
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from loopwright.errors import Cancelled, LoopError, PatchError
 from loopwright.forge.state_branch import Stored
 from loopwright.models.agents import Role
 from loopwright.models.config import Config
+from loopwright.models.reasons import AttemptCode
 from loopwright.models.results import RoleUsage, StageResult, Stop
 from loopwright.models.state import Claim, TaskRecord
 from loopwright.policy import levels
@@ -21,6 +22,7 @@ from loopwright.proof.verification import StepRun, shown
 from loopwright.stages.artifacts import Artifacts
 from loopwright.stages.context import Context
 from loopwright.tasks.claims import live_claim
+from loopwright.tasks.phase import Phase, phase_of
 from loopwright.tasks.review import approved_text
 from loopwright.workspace.checkout import Checkout
 from loopwright.workspace.preparation import prepared
@@ -68,25 +70,26 @@ class Job:
 
     @cached_property
     def harness(self) -> Harness:
-        return Harness(self.context.forge.mirror, self.claim.rules)
+        return Harness(self.context.forge.mirror, self.context.harness or self.claim.rules)
 
     @property
     def spent(self) -> float:
         return sum(shift.usd for shift in self.shifts)
 
     def say(self, text: str) -> None:
-        is_ad_hoc = self.record.status == "done"
+        is_ad_hoc = phase_of(self.record) is Phase.AD_HOC
         self.context.say(self.secrets.redact(text if is_ad_hoc else f"{self.record.task.name}: {text}"))
 
     def has(self, role: Role) -> bool:
-        return self.rules.config.agents.playing(role).engine != "none"
+        """Whether this run plays the role."""
+        return not self.claim.external and self.rules.config.agents.playing(role).engine != "none"
 
     def raise_if_paused(self) -> None:
         if self.context.stop.is_set():
             raise Cancelled
         paused = levels.pause_on(self.stored.state, self.record.task.loop)
         if paused or levels.is_disabled(self.context.environ):
-            raise Stopped(Stop(outcome="cancelled", reason="The loop was paused."))
+            raise Stopped(Stop.because(AttemptCode.PAUSED.reason(), "cancelled"))
 
     @contextmanager
     def recording_stop(self) -> Iterator[None]:
@@ -94,12 +97,10 @@ class Job:
             yield
         except Stopped as stopped:
             self.stop = stopped.stop
-        except PatchError as error:
-            self.stop = Stop(outcome="stopped", reason=str(error))
-        except LoopError as error:
+        except (LoopError, PatchError) as error:
             self.stop = Stop.from_error(error)
         except Cancelled:
-            self.stop = Stop(outcome="cancelled", reason="The run was cancelled.")
+            self.stop = Stop.cancelled()
 
     @contextmanager
     def workspace(

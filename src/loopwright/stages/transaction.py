@@ -1,10 +1,11 @@
-"""Change the state, with STATE.md kept in step."""
+"""Change the state in one commit, with STATE.md kept in step."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 
 from loopwright.errors import LoopError
-from loopwright.forge.state_branch import FileEdit, StateUpdate, Stored, swap
+from loopwright.forge.state_branch import FileEdit, StateUpdate, Stored, replacing, swap
 from loopwright.models.config import Config
 from loopwright.models.forge_actions import ForgeAction
 from loopwright.models.ledger import LedgerEntry
@@ -28,7 +29,7 @@ def commit_state(context: Context, config: Config, decide: Callable[[Stored], St
 
     state = context.store.update(with_page)
     at_rest = not any(commit_state.delivery for commit_state in state.tasks.values())
-    if changed and at_rest and config.state_md == "default-branch" and not context.trial:
+    if changed and at_rest and config.state_md == "default-branch" and context.mode.keeps_results:
         _commit_to_default_branch(context, _page(context, config, state))
     return state
 
@@ -68,3 +69,6 @@ class Transaction:
     errors: list[LoopError] = field(default_factory=list)
     actions: list[ForgeAction] = field(default_factory=list)
     files: dict[str, bytes] = field(default_factory=dict)
+
+    def as_update(self, message: str, at: datetime) -> StateUpdate:
+        return StateUpdate(self.state, message, at, self.entries, self.patches, replacing(self.files))

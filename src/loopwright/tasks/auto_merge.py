@@ -8,13 +8,20 @@ from datetime import datetime, timedelta
 from loopwright.models.evidence import Evidence
 from loopwright.models.facts import Check, PullView, TaskUpdates
 from loopwright.models.gate import GateDecision
+from loopwright.models.migrations import succeeded_on_last_attempt
 from loopwright.models.pulls import Pull
+from loopwright.models.reasons import MergeCode, Reason
 from loopwright.models.state import TaskRecord
 from loopwright.policy.manifests import is_manifest
 
+Blocker = Reason[MergeCode]
+
 MOST_REFRESHES = 5
 RETRY_DELAY = timedelta(days=1)
-_ON_THE_LAST_ATTEMPT = "it succeeded only on the last of its attempts"
+CHECK_TIMEOUT = timedelta(days=1)
+"""After this long, a check that has not finished needs a person."""
+SELF_RESOLVING = frozenset({MergeCode.CHECK_RUNNING, MergeCode.CHECK_EXPECTED, MergeCode.WAITS_FOR_UPDATE})
+"""The blockers that go away with nothing for a person to do."""
 _HOLD_LABEL = re.compile(
     r"(?i)(?<![a-z])(?:hold|(?:not?|don\W?t|do_?not)[\W_]*(?:auto[\W_]*)?merge|dnm|wip|blocked"
     r"|work[\W_]in[\W_]progress)(?![a-z])"
@@ -23,25 +30,30 @@ _HOLD_LABEL = re.compile(
 
 def cautions(
     evidence: Evidence, files: Sequence[str], attempt: int, limit: int, sandboxed: bool
-) -> list[str]:
-    """What is known at publishing that leaves the merge to a person."""
-    manifests = list(filter(is_manifest, files))
-    reasons = {
-        f"it changes dependencies ({', '.join(manifests[:3])})": bool(manifests),
-        _ON_THE_LAST_ATTEMPT: attempt >= limit > 1,
-        "verification is red with and without it": evidence.red_on_both_sides,
-        "it was checked without a sandbox": not sandboxed,
-    }
-    return [reason for reason, applies in reasons.items() if applies]
+) -> list[Blocker]:
+    """The blockers that are known when a patch is accepted. Each leaves the merge to a person."""
+    found = []
+    if manifests := list(filter(is_manifest, files)):
+        found.append(MergeCode.CHANGES_DEPENDENCIES.reason(paths=", ".join(manifests[:3])))
+    if attempt >= limit > 1:
+        found.append(MergeCode.LAST_ATTEMPT.reason())
+    if evidence.red_on_both_sides:
+        found.append(MergeCode.ALREADY_FAILING.reason())
+    if not sandboxed:
+        found.append(MergeCode.NO_SANDBOX.reason())
+    return found
 
 
-def lasting_cautions(record: TaskRecord) -> list[str]:
-    """A round that a loop starts has fresh attempts, but is no second opinion on the earlier ones."""
+def lasting_cautions(record: TaskRecord) -> list[Blocker]:
+    """The cautions that carry over to the next commit.
+
+    A round that a loop starts has fresh attempts, but is no second opinion on the earlier ones.
+    """
     pull = record.open_pull
-    if not pull or pull.approval != record.task.approval:
+    if not pull or pull.approval != record.task.approval or not succeeded_on_last_attempt(pull.account):
         return []
-    is_steered = any(remark.round > pull.round and not remark.by_loop for remark in record.remarks)
-    return [each for each in pull.account.cautions if each == _ON_THE_LAST_ATTEMPT and not is_steered]
+    has_human_feedback = any(remark.round > pull.round and not remark.by_loop for remark in record.remarks)
+    return [] if has_human_feedback else [MergeCode.LAST_ATTEMPT.reason()]
 
 
 @dataclass(frozen=True)
@@ -56,24 +68,25 @@ class Terms:
     """How a human check reads in the pull request's body."""
 
 
-def missing(pull: Pull, view: PullView, terms: Terms, waited: timedelta) -> list[str]:
+def missing(pull: Pull, view: PullView, terms: Terms, waited: timedelta) -> list[Blocker]:
+    """The blockers that come from the pull request itself. `waited` counts from its last publication."""
     return [
         *_from_the_proof(pull, view, terms),
         *_from_policy(terms),
-        *_from_checks(view.checks, terms.required_checks, waited),
+        *_from_checks(view.checks, terms.required_checks, is_overdue=waited >= CHECK_TIMEOUT),
         *_from_people(view),
         *_from_settings(view),
     ]
 
 
-def objections(record: TaskRecord, updates: TaskUpdates) -> Iterator[str]:
-    """What people have said or done around the task, once `record` has heard the news."""
+def objections(record: TaskRecord, updates: TaskUpdates) -> Iterator[Blocker]:
+    """The blockers that come from the issue and the comments. `record` has read `updates` already."""
     if updates.is_withdrawn:
-        yield "its issue is closed"
+        yield MergeCode.ISSUE_CLOSED.reason()
     if updates.is_partial:
-        yield "it has more comments than are read, so a person must merge it"
+        yield MergeCode.UNREAD_COMMENTS.reason()
     if record.held_by:
-        yield f"a comment by {record.held_by} holds it, so a person must merge it"
+        yield MergeCode.HELD_BY_COMMENT.reason(author=record.held_by)
 
 
 def may_try(pull: Pull, now: datetime) -> bool:
@@ -81,62 +94,66 @@ def may_try(pull: Pull, now: datetime) -> bool:
     return not pull.merge_tried or now - pull.merge_tried >= RETRY_DELAY
 
 
-def _from_the_proof(pull: Pull, view: PullView, terms: Terms) -> Iterator[str]:
-    account = pull.account
+def _from_the_proof(pull: Pull, view: PullView, terms: Terms) -> Iterator[Blocker]:
+    summary = pull.account
     if view.head != pull.commit:
-        yield "its head is not the commit that was checked"
+        yield MergeCode.HEAD_CHANGED.reason()
     if view.base_branch != terms.base_branch:
-        yield f"it no longer targets {terms.base_branch}"
-    if account.verdict not in ("proven", "unproven"):
-        yield f"its verdict is {account.verdict}"
-    if not account.approved:
-        yield "no checker approved it"
-    yield from account.cautions
-    ticked = {line.strip() for line in re.findall(r"(?m)^[-*] \[[xX]\] (.*)", view.body)}
-    if unticked := [check for check in account.human_checks if terms.as_listed(check) not in ticked]:
-        yield f"{len(unticked)} of its human checks are not ticked"
+        yield MergeCode.RETARGETED.reason(branch=terms.base_branch)
+    if summary.verdict not in ("proven", "unproven"):
+        yield MergeCode.BAD_VERDICT.reason(verdict=summary.verdict)
+    if not summary.approved:
+        yield MergeCode.NOT_APPROVED.reason()
+    for caution in summary.cautions:
+        yield MergeCode.CAUTION.reason(caution=caution)
+    checked = {line.strip() for line in re.findall(r"(?m)^[-*] \[[xX]\] (.*)", view.body)}
+    if unchecked := [check for check in summary.human_checks if terms.as_listed(check) not in checked]:
+        yield MergeCode.HUMAN_CHECKS.reason(count=len(unchecked))
 
 
-def _from_policy(terms: Terms) -> Iterator[str]:
+def _from_policy(terms: Terms) -> Iterator[Blocker]:
     if not terms.gate.allowed:
-        yield f"the gate does not allow auto-merge: {terms.gate.reason.rstrip('.')}"
+        yield MergeCode.GATE_REFUSES.reason(refusal=terms.gate.reason.rstrip("."))
     if not terms.required_checks:
-        yield "`required_checks` in loop.yaml names no check"
+        yield MergeCode.NO_REQUIRED_CHECKS.reason()
     if not terms.has_own_token:
-        yield "L3 needs an App or a `publish-token`, whose pull requests start CI"
+        yield MergeCode.NO_PUBLISH_TOKEN.reason()
 
 
-def _from_checks(checks: Sequence[Check], required: Sequence[str], waited: timedelta) -> Iterator[str]:
-    overdue = ", for over a day" if waited >= RETRY_DELAY else ""
-    wording = {
-        "failed": "failed",
-        "cancelled": "was cancelled",
-        "pending": f"has not finished{overdue}",
-        "awaiting-approval": "awaits a maintainer's approval",
+def _from_checks(checks: Sequence[Check], required: Sequence[str], is_overdue: bool) -> Iterator[Blocker]:
+    codes = {
+        "failed": MergeCode.CHECK_FAILED,
+        "cancelled": MergeCode.CHECK_CANCELLED,
+        "pending": MergeCode.CHECK_STUCK if is_overdue else MergeCode.CHECK_RUNNING,
+        "awaiting-approval": MergeCode.CHECK_AWAITS_APPROVAL,
     }
-    yield from sorted({f"the check `{c.name}` {wording[c.state]}" for c in checks if c.state in wording})
+    yield from sorted(
+        {codes[check.state].reason(name=check.name) for check in checks if check.state in codes}
+    )
     for name in required:
         states = {check.state for check in checks if check.name == name}
         if not states:
-            yield f"the required check `{name}` has not run{overdue}"
+            code = MergeCode.CHECK_NEVER_RAN if is_overdue else MergeCode.CHECK_EXPECTED
+            yield code.reason(name=name)
         elif "skipped" in states:
-            yield f"the required check `{name}` was skipped"
+            yield MergeCode.CHECK_SKIPPED.reason(name=name)
 
 
-def _from_people(view: PullView) -> Iterator[str]:
+def _from_people(view: PullView) -> Iterator[Blocker]:
     if view.draft:
-        yield "it is a draft"
+        yield MergeCode.DRAFT.reason()
     if view.changes_requested:
-        yield "changes are requested"
+        yield MergeCode.CHANGES_REQUESTED.reason()
     if view.unresolved_threads:
-        yield "a review thread is unresolved"
-    yield from (f"it is on hold by the label `{label}`" for label in view.labels if _HOLD_LABEL.search(label))
+        yield MergeCode.UNRESOLVED_THREAD.reason()
+    for label in filter(_HOLD_LABEL.search, view.labels):
+        yield MergeCode.HELD_BY_LABEL.reason(label=label)
 
 
-def _from_settings(view: PullView) -> Iterator[str]:
+def _from_settings(view: PullView) -> Iterator[Blocker]:
     if view.review_required:
-        yield "the repository requires a review"
+        yield MergeCode.REVIEW_REQUIRED.reason()
     if view.merge_queue:
-        yield "the branch has a merge queue, which a person must add it to"
+        yield MergeCode.MERGE_QUEUE.reason()
     if view.signatures_required:
-        yield "the branch requires signed commits, and the loop's are not signed"
+        yield MergeCode.SIGNATURES_REQUIRED.reason()

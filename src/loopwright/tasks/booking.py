@@ -1,15 +1,30 @@
 """Close a claim: book its money, and decide what becomes of its task."""
 
+from dataclasses import replace
+
 from loopwright.models.config import Config
 from loopwright.models.ledger import LedgerEntry
 from loopwright.models.pulls import Publication
-from loopwright.models.state import Attempt, Claim, State, TaskRecord
+from loopwright.models.reasons import AttemptCode
+from loopwright.models.replies import Answer
+from loopwright.models.state import Attempt, Claim, Outcome, State, Step, TaskRecord
 from loopwright.policy import budget
-from loopwright.tasks import breaker
-from loopwright.tasks.lifecycle import RunAt
+from loopwright.tasks import breaker, transitions
 from loopwright.tasks.outcome import AttemptResults, Judgement, charge
+from loopwright.tasks.phase import Phase, phase_of
+from loopwright.tasks.run_at import RunAt
 
 _REMEMBERED_CHARACTERS = 4000
+_SUCCESSES = ("accepted", "answered")
+_VERDICTS = (*_SUCCESSES, "failed", "suspect", "rejected", "escalated")
+
+
+def as_booked(judgement: Judgement, record: TaskRecord, cancelled: bool) -> Judgement:
+    """The outcome for the ledger. A trial's success, and any verdict on ad hoc work, is only `tried`."""
+    if judgement.outcome == "lost" and cancelled:
+        return Judgement.of("cancelled", AttemptCode.CANCELLED.reason())
+    only_tried = {Phase.TRIAL: _SUCCESSES, Phase.AD_HOC: _VERDICTS}.get(phase_of(record), ())
+    return replace(judgement, outcome="tried") if judgement.outcome in only_tried else judgement
 
 
 def close_claim(
@@ -42,6 +57,7 @@ def close_claim(
         round=record.round,
         step=record.step if record.task.kind == "change" and not claim.trial else None,
         outcome=attempt.outcome,
+        code=judgement.code,
         reason=attempt.reason,
         detail=attempt.detail[-1000:],
         usd=spent.usd,
@@ -54,17 +70,17 @@ def close_claim(
         verdict=checked.evidence.verdict if checked and checked.evidence else None,
         gate=results.gate.trigger if results.gate else None,
     )
-    record = record.replace(claim=None, usd=budget.rounded(record.usd + spent.usd))
-    if not claim.trial:
-        record = _next(record, attempt, results, intent, config, run_at)
+    record, phase = transitions.add_cost(record, spent.usd), phase_of(record)
+    if phase is Phase.AD_HOC:
+        state = transitions.remove(state, record.task.id)
+    elif phase is Phase.TRIAL:
+        state = state.with_record(transitions.end_trial(record))
+    else:
+        record = _after_attempt(record, attempt, results, intent, config, run_at)
+        is_blocked = phase_of(record) is Phase.BLOCKED
         state = breaker.tally(
-            state, record.task.loop, attempt.outcome, record.status == "blocked", run_at.now
+            state.with_record(record), record.task.loop, attempt.outcome, is_blocked, run_at.now
         )
-    state = (
-        state.without(record.task.id)
-        if record.status == "done" and claim.trial
-        else state.with_record(record)
-    )
     return budget.book(state, record.task.loop, claim.at, spent), entry
 
 
@@ -78,7 +94,7 @@ def _is_being_refreshed(record: TaskRecord) -> bool:
     return record.step == "reprove" and bool(record.open_pull) and not record.patch_kept
 
 
-def _next(
+def _after_attempt(
     record: TaskRecord,
     attempt: Attempt,
     results: AttemptResults,
@@ -86,24 +102,30 @@ def _next(
     config: Config,
     run_at: RunAt,
 ) -> TaskRecord:
-    made, outcome = results.made, attempt.outcome
+    made, is_counted = results.made, attempt.outcome not in breaker.NOT_THE_TASKS_FAULT
     if made and results.gate:
-        record = record.replace(design=made.design, summary=made.summary)
-    if outcome not in breaker.LEAVES_NO_MARK:
-        record = record.replace(attempts=[*record.attempts, attempt])
-    if outcome == "answered" and made and made.answer:
-        choices = [choice for choice in made.answer.choices if choice in record.task.choices]
-        return run_at.move(record, "done", "Answered.", answer=made.answer.replace(choices=choices))
+        record = transitions.describe_patch(record, made.design, made.summary)
+    if is_counted:
+        record = transitions.add_attempt(record, attempt)
+    if attempt.outcome == "answered" and made and made.answer:
+        return transitions.answer(record, _with_offered_choices(made.answer, record), run_at)
     if intent:
-        return run_at.move(record, "working", "Checked, and to be published.", intent=intent, patch_kept=True)
-    if outcome in ("lost", *breaker.LEAVES_NO_MARK):
+        return transitions.accept(record, intent, run_at)
+    record = _with_next_step(record, attempt.outcome, has_patch=bool(results.gate))
+    if is_counted and (reason := breaker.reason_to_block(record.attempts, config.attempts)):
+        return transitions.block(record, reason, run_at)
+    return transitions.retry(record, attempt, run_at)
+
+
+def _with_offered_choices(answer: Answer, record: TaskRecord) -> Answer:
+    return answer.replace(choices=[choice for choice in answer.choices if choice in record.task.choices])
+
+
+def _with_next_step(record: TaskRecord, outcome: Outcome, has_patch: bool) -> TaskRecord:
+    if outcome in ("lost", *breaker.NOT_THE_TASKS_FAULT):
         # A patch that is paid for and only lacks its check is proven again, not made again.
-        record = record.replace(step="reprove", patch_kept=True) if results.gate else record
-    elif outcome != "conflicted" or not _is_being_refreshed(record):
-        step = "rework" if record.open_pull and record.step != "design" else "design"
-        record = record.replace(step=step, patch_kept=outcome in ("escalated", "conflicted"))
-    if outcome not in breaker.LEAVES_NO_MARK and (
-        reason := breaker.reason_to_block(record.attempts, config.attempts)
-    ):
-        return run_at.move(record, "blocked", reason)
-    return run_at.move(record, "queued", attempt.reason)
+        return transitions.set_next_step(record, "reprove", keeps_patch=True) if has_patch else record
+    if outcome == "conflicted" and _is_being_refreshed(record):
+        return record
+    step: Step = "rework" if record.open_pull and record.step != "design" else "design"
+    return transitions.set_next_step(record, step, keeps_patch=outcome in ("escalated", "conflicted"))

@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from loopwright.analysis.logs import excerpt
+from loopwright.models.reasons import NoteCode, PauseCode, Reason
 from loopwright.models.state import Attempt, Outcome, Pause, State
 
 USES_AN_ATTEMPT: tuple[Outcome, ...] = ("failed", "suspect", "rejected", "stopped")
-LEAVES_NO_MARK: tuple[Outcome, ...] = ("trouble", "cancelled", "tried")
+NOT_THE_TASKS_FAULT: tuple[Outcome, ...] = ("trouble", "cancelled", "tried")
 """Not the task's doing: they reach the ledger, and not the task's record."""
 
 MOST_LOST = 2
@@ -41,21 +42,23 @@ def was_refused(attempts: Sequence[Attempt], patch_sha256: str | None) -> bool:
     return patch_sha256 is not None and any(attempt.patch_sha256 == patch_sha256 for attempt in refused)
 
 
-def reason_to_block(attempts: Sequence[Attempt], limit: int) -> str | None:
+def reason_to_block(attempts: Sequence[Attempt], limit: int) -> Reason[NoteCode] | None:
+    """Why the task goes to a person after the last of `attempts`, if it does."""
     *earlier, last = attempts
     outcomes = [attempt.outcome for attempt in attempts]
     if last.outcome in ("gave-up", "escalated"):
-        return last.reason
+        return NoteCode.NEEDS_A_PERSON.reason(reason=last.reason)
     if attempts_used(attempts) >= limit:
-        return f"It has used {'its one attempt' if limit == 1 else f'all {limit} attempts'}. {last.reason}"
+        used = "its one attempt" if limit == 1 else f"all {limit} attempts"
+        return NoteCode.OUT_OF_ATTEMPTS.reason(attempts=used, reason=last.reason)
     if was_refused(earlier, last.patch_sha256):
-        return "The maker made the same patch again, after it was refused."
+        return NoteCode.SAME_PATCH.reason()
     if last.failure and any(attempt.failure == last.failure for attempt in earlier):
-        return f"Two attempts ended in the same error. {last.reason}"
+        return NoteCode.SAME_ERROR.reason(reason=last.reason)
     if outcomes.count("lost") >= MOST_LOST:
-        return f"It lost its runner {MOST_LOST} times. The run's log may show a timeout or a full disk."
+        return NoteCode.RUNNER_LOST.reason(times=MOST_LOST)
     if outcomes.count("conflicted") >= MOST_CONFLICTED:
-        return f"Its branch or its base changed under {MOST_CONFLICTED} patches."
+        return NoteCode.KEEPS_CONFLICTING.reason(times=MOST_CONFLICTED)
     return None
 
 
@@ -68,5 +71,5 @@ def tally(state: State, loop: str, outcome: Outcome, blocked: bool, now: datetim
         return state
     if (count := state.failing.get(loop, 0) + 1) < MOST_FAILED_TASKS:
         return state.replace(failing={**others, loop: count})
-    pause = Pause(at=now, reason=f"{count} of its tasks in a row failed until they were blocked.")
+    pause = Pause(at=now, reason=PauseCode.TASKS_FAILING.reason(count=count))
     return state.replace(failing=others, pauses={**state.pauses, loop: pause})

@@ -1,29 +1,36 @@
 """Which queued tasks start now, and why the others wait."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from loopwright.models.config import Config
+from loopwright.models.reasons import Reason, WaitCode
 from loopwright.models.state import Claim, Run, State, TaskRecord
 from loopwright.models.tasks import Task
 from loopwright.policy import budget, levels
 from loopwright.policy.globs import normal_path
-from loopwright.tasks.lifecycle import RunAt, is_free
+from loopwright.tasks.phase import Phase, is_free, phase_of
 from loopwright.tasks.requirements import requirements_in
+from loopwright.tasks.run_at import RunAt
 
 STAGE_TIME = timedelta(minutes=budget.STAGE_MINUTES)
 
 
 @dataclass(frozen=True)
 class Scope:
-    """The tasks that a tick may start."""
+    """The tasks that a tick may start. None leaves that part open."""
 
-    loops: Collection[str] | None = None
+    loop: str | None = None
     issue: int | None = None
+    task_id: str | None = None
 
     def covers(self, task: Task) -> bool:
-        return (self.loops is None or task.loop in self.loops) and self.issue in (None, task.number)
+        return (
+            self.loop in (None, task.loop)
+            and self.issue in (None, task.number)
+            and self.task_id in (None, task.id)
+        )
 
 
 @dataclass(frozen=True)
@@ -35,26 +42,31 @@ class StartPoint:
     onto: str | None = None
 
 
-def obstacle(state: State, config: Config, record: TaskRecord, now: datetime) -> str | None:
-    """Why a queued task cannot start."""
-    return levels.hold_on(state, config, record.task) or next(_obstacles(state, config, record, now), None)
+def obstacle(
+    state: State, config: Config, record: TaskRecord, now: datetime, external: bool = False
+) -> Reason[WaitCode] | None:
+    """Why a queued task cannot start. An `external` attempt needs no money from this run."""
+    held = levels.hold_on(state, config, record.task)
+    return held or next(_obstacles(state, config, record, now, external), None)
 
 
-def _obstacles(state: State, config: Config, record: TaskRecord, now: datetime) -> Iterator[str]:
+def _obstacles(
+    state: State, config: Config, record: TaskRecord, now: datetime, external: bool
+) -> Iterator[Reason[WaitCode]]:
     at_work = [other.task for other in state.tasks.values() if other.claim]
     if len(at_work) >= config.parallel:
-        yield f"as many tasks are at work as `parallel` allows ({config.parallel})"
+        yield WaitCode.PARALLEL.reason(limit=config.parallel)
     if _opens_a_pull(record.task) and not record.open_pull:
         waiting = (
             r for r in state.tasks.values() if _opens_a_pull(r.task) and (r.claim or r.intent or r.open_pull)
         )
         if sum(1 for _ in waiting) >= config.budget.open_pulls:
-            yield f"budget.open_pulls ({config.budget.open_pulls}) is reached until a pull request is closed"
-    yield from budget.shortfalls(state, config, record.task, now)
+            yield WaitCode.OPEN_PULLS.reason(limit=config.budget.open_pulls)
+    yield from budget.shortfalls(state, config, record.task, now, usd=0.0 if external else None)
     mine = requirements_in(record.task.body).paths
     for other in at_work if mine else ():
         if any(_overlap(one, two) for two in requirements_in(other.body).paths for one in mine):
-            yield f"{other.name} is at work on the same paths"
+            yield WaitCode.SAME_PATHS.reason(task=other.name)
 
 
 def _opens_a_pull(task: Task) -> bool:
@@ -74,15 +86,23 @@ def _overlap(one: str, other: str) -> bool:
 def ready(state: State, scope: Scope, run: Run) -> list[TaskRecord]:
     """Within a priority the longest waiting goes first, so that a task that keeps returning starves none."""
     queued = (
-        r for r in state.tasks.values() if r.status == "queued" and is_free(r, run) and scope.covers(r.task)
+        r
+        for r in state.tasks.values()
+        if phase_of(r) is Phase.QUEUED and is_free(r, run) and scope.covers(r.task)
     )
     return sorted(queued, key=lambda r: (r.task.priority, r.since, r.task.number or 0, r.task.id))
 
 
 def new_claim(
-    state: State, config: Config, task: Task, start: StartPoint, run_at: RunAt, sharers: int = 1
+    state: State,
+    config: Config,
+    task: Task,
+    start: StartPoint,
+    run_at: RunAt,
+    sharers: int = 1,
+    external: bool = False,
 ) -> Claim:
-    money = budget.reservation(config, task)
+    money = budget.Reservation(0.0, 0.0) if external else budget.reservation(config, task)
     return Claim(
         id=f"{run_at.run.id}.{run_at.run.attempt}.{task.id}",
         lease=run_at.lease,
@@ -93,6 +113,7 @@ def new_claim(
         usd=money.usd,
         checker_usd=money.checker_usd,
         minutes=budget.minutes_for(state, config, run_at.now, sharers),
+        external=external,
     )
 
 

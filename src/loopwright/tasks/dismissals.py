@@ -10,7 +10,8 @@ from loopwright.models.findings import Dismissal, Finding
 from loopwright.models.state import Run, State
 from loopwright.models.validation import closest
 from loopwright.policy.schedule.phrases import parse_duration
-from loopwright.tasks.lifecycle import is_free
+from loopwright.tasks import transitions
+from loopwright.tasks.phase import Phase, is_free, phase_of
 
 MOST_DISMISSALS = 500
 REMEMBERED = timedelta(days=90)
@@ -146,8 +147,8 @@ def without_dismissed_tasks(state: State, run: Run) -> State:
     """They leave no record, so that their loop can ask for them again once the dismissal is over."""
     for task_id in state.dismissals.keys() & state.tasks.keys():
         record = state.tasks[task_id]
-        if record.status == "queued" and is_free(record, run) and not record.open_pull:
-            state = state.without(task_id)
+        if phase_of(record) is Phase.QUEUED and is_free(record, run) and not record.open_pull:
+            state = transitions.remove(state, task_id)
     return state
 
 

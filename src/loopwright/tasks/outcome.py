@@ -4,7 +4,8 @@ import math
 from dataclasses import dataclass
 
 from loopwright.models.gate import GateDecision
-from loopwright.models.results import Checked, Made
+from loopwright.models.reasons import AttemptCode, Reason
+from loopwright.models.results import Checked, Made, Stop
 from loopwright.models.state import Claim, Outcome, Spent
 from loopwright.policy.budget import rounded
 from loopwright.tasks.review import unjustified_changes
@@ -12,9 +13,21 @@ from loopwright.tasks.review import unjustified_changes
 
 @dataclass(frozen=True)
 class Judgement:
+    """How an attempt ended, and why."""
+
     outcome: Outcome
     reason: str
     detail: str = ""
+    """The failing output, or the checker's objections."""
+    code: AttemptCode | None = None
+
+    @classmethod
+    def of(cls, outcome: Outcome, reason: Reason[AttemptCode], detail: str = "") -> "Judgement":
+        return cls(outcome, reason, detail, reason.code)
+
+    @classmethod
+    def from_stop(cls, stop: Stop) -> "Judgement":
+        return cls(stop.outcome, stop.reason, code=stop.code)
 
 
 @dataclass(frozen=True)
@@ -25,7 +38,7 @@ class AttemptResults:
     checked: Checked | None = None
     gate: GateDecision | None = None
     """None when there is no patch that applies to the base."""
-    overtaken: str | None = None
+    overtaken: Reason[AttemptCode] | None = None
     """How the branches have moved so that the patch no longer fits."""
 
 
@@ -51,48 +64,49 @@ def charge(claim: Claim, results: AttemptResults) -> Spent:
 
 
 def judge(
-    results: AttemptResults, has_checker: bool, approved_words: str, wants_patch: bool = True
+    results: AttemptResults, has_checker: bool, approved_text: str, wants_patch: bool = True
 ) -> Judgement:
+    """The attempt's outcome. A result that is missing is never a pass."""
     made, checked, gate = results.made, results.checked, results.gate
     if made is None:
-        return Judgement("lost", "The make job ended without a result.")
+        return Judgement.of("lost", AttemptCode.NO_MAKE_RESULT.reason())
     if made.stop:
-        return Judgement(made.stop.outcome, made.stop.reason)
+        return Judgement.from_stop(made.stop)
+    if not wants_patch and made.answer:
+        return Judgement.of("answered", AttemptCode.ANSWERED.reason())
     if not wants_patch:
-        return Judgement("answered", "") if made.answer else Judgement("lost", "The make job left no answer.")
+        return Judgement.of("lost", AttemptCode.NO_ANSWER.reason())
     if gate is None:
-        return Judgement("lost", "The patch is missing, altered, or does not apply to its base.")
+        return Judgement.of("lost", AttemptCode.NO_PATCH.reason())
     if gate.trigger == "credential":
-        return Judgement("stopped", gate.reason)
+        return Judgement.of("stopped", AttemptCode.ADDS_CREDENTIAL.reason(path=gate.matched_paths[0]))
     if not gate.allowed:
-        return Judgement("escalated", f"The gate refused the patch. {gate.reason}")
+        return Judgement.of("escalated", AttemptCode.GATE_REFUSED.reason(refusal=gate.reason))
     if checked is None:
-        return Judgement("lost", "The check job ended without a result for this patch.")
-    refusal = _refusal(checked, has_checker, approved_words)
-    if not refusal and results.overtaken:
-        return Judgement("conflicted", results.overtaken)
-    return refusal or Judgement("accepted", checked.evidence.reason if checked.evidence else "")
+        return Judgement.of("lost", AttemptCode.NO_CHECK_RESULT.reason())
+    judgement = _judge_check(checked, has_checker, approved_text)
+    if judgement.outcome == "accepted" and results.overtaken:
+        return Judgement.of("conflicted", results.overtaken)
+    return judgement
 
 
-def _refusal(checked: Checked, has_checker: bool, approved_words: str) -> Judgement | None:
+def _judge_check(checked: Checked, has_checker: bool, approved_text: str) -> Judgement:
     evidence, review = checked.evidence, checked.review if has_checker else None
     if checked.stop:
-        return Judgement(checked.stop.outcome, checked.stop.reason)
+        return Judgement.from_stop(checked.stop)
     if evidence is None:
-        return Judgement("lost", "The check job left no evidence.")
+        return Judgement.of("lost", AttemptCode.NO_EVIDENCE.reason())
     if evidence.verdict == "failed":
-        return Judgement("failed", evidence.reason, evidence.output)
+        code = AttemptCode.CRITERION_FAILED if checked.failed_criterion else AttemptCode.VERIFICATION_FAILED
+        return Judgement.of("failed", code.reason(evidence=evidence.reason), evidence.output)
     if evidence.verdict == "suspect" and not (
-        review and review.approve and not unjustified_changes(review, evidence.test_changes, approved_words)
+        review and review.approve and not unjustified_changes(review, evidence.test_changes, approved_text)
     ):
-        details = [
-            *evidence.test_changes,
-            review.reasons if review and not review.approve else "",
-            evidence.output,
-        ]
-        return Judgement("suspect", evidence.reason, "\n".join(filter(None, details)))
+        objections = review.reasons if review and not review.approve else ""
+        detail = "\n".join(filter(None, [*evidence.test_changes, objections, evidence.output]))
+        return Judgement.of("suspect", AttemptCode.TESTS_CHANGED.reason(evidence=evidence.reason), detail)
     if has_checker and review is None:
-        return Judgement("lost", "The check job left no review.")
+        return Judgement.of("lost", AttemptCode.NO_REVIEW.reason())
     if review and not review.approve:
-        return Judgement("rejected", "The checker refused the patch.", review.reasons)
-    return None
+        return Judgement.of("rejected", AttemptCode.CHECKER_REFUSED.reason(), review.reasons)
+    return Judgement.of("accepted", AttemptCode.ACCEPTED.reason(evidence=evidence.reason))

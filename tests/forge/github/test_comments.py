@@ -59,7 +59,7 @@ def reviewed(hub, forge, *replies):
     ours = Pull(
         commit=COMMIT, base=COMMIT, number=pull.number, url="", account=ReviewSummary(verdict="proven")
     )
-    updates = forge.follow([queued().replace(pull=ours)], COMMIT)["one"]
+    updates = forge.task_updates([queued().replace(pull=ours)], COMMIT)["one"]
     remarks = [remark.replace(round=2) for remark in updates.remarks]
     [thread] = pull.threads
     thread.comments += [Comment(next(hub.ids), by, text, hub.now()) for by, text in replies]
@@ -83,4 +83,4 @@ def test_a_strangers_marker_resolves_no_thread_that_has_moved_on(hub, forge, rep
 def test_only_our_own_reply_keeps_a_resolved_thread_in_hearing(hub, forge, marked_by, heard):
     record, thread = reviewed(hub, forge, (marked_by, comments.MARKER), ("maintainer", "Never mind."))
     thread.resolved = True
-    assert [remark.text for remark in forge.follow([record], COMMIT)["one"].remarks] == heard
+    assert [remark.text for remark in forge.task_updates([record], COMMIT)["one"].remarks] == heard

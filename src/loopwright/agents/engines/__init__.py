@@ -8,6 +8,7 @@ from loopwright.agents.keys import granted, require_sign_in
 from loopwright.errors import Cancelled, LoopError
 from loopwright.models.agents import Role
 from loopwright.models.config import Config
+from loopwright.models.reasons import AttemptCode
 from loopwright.models.replies import MAX_PROSE
 from loopwright.models.results import RoleUsage, Stop
 from loopwright.models.values import duration
@@ -63,7 +64,7 @@ def _run_command(assignment: Assignment[R], context: EngineContext) -> EngineRes
             agent.command or "", seconds, stdin=prompt, setup=secrets if agent.network else None
         )
     except Cancelled:
-        return EngineResult(shift, Stop(outcome="cancelled", reason="The run was cancelled."))
+        return EngineResult(shift, Stop.cancelled())
     # A secret that is cut in two can no longer be found.
     output = cut(Secrets(secrets.values()).redact(printable(done.output)).strip(), MAX_PROSE)
     context.record({"role": role, "command": agent.command, "ending": done.ending, "output": output})
@@ -72,5 +73,7 @@ def _run_command(assignment: Assignment[R], context: EngineContext) -> EngineRes
         fix = f"Install it in `setup`, or correct `agents.{role}.command`."
         return EngineResult(shift, Stop.from_error(LoopError(f"{account}\n{output}", fix)))
     reply = None if done.code is None else assignment.reply.from_command(output or account, done.ok)
-    stop = Stop(outcome="stopped", reason=f"{account}\n{cut(output, 1000)}".strip())
+    code = AttemptCode.COMMAND_TIMED_OUT if done.code is None else AttemptCode.COMMAND_FAILED
+    details = {"role": role, "command": agent.command, "ending": done.ending, "output": cut(output, 1000)}
+    stop = Stop.because(code.reason(**details))
     return EngineResult(shift, reply or stop, [agent.command or ""])

@@ -27,13 +27,13 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON."
 
 
 def config_option(purpose: str) -> "Callable[[FC], FC]":
-    """Gives the command `trial`, a configuration to use in place of the committed one."""
+    """Gives the command `config`, a configuration to use in place of the committed one."""
 
     def loaded(_context: click.Context, _option: click.Parameter, file: Path | None) -> Config | None:
         return load_config(file.read_bytes(), str(file)) if file else None
 
     file_type = click.Path(exists=True, dir_okay=False, path_type=Path)
-    return click.option("--config", "trial", type=file_type, callback=loaded, help=purpose)
+    return click.option("--config", type=file_type, callback=loaded, help=purpose)
 
 
 def require_repo_name(repo: str) -> None:
@@ -48,12 +48,12 @@ class Repository:
     """The person's own clone, when it is the one that names the repository."""
 
 
-def find_repository(repo: str | None, trial: Config | None = None, shallow: bool = False) -> Repository:
+def find_repository(repo: str | None, config: Config | None = None, shallow: bool = False) -> Repository:
     clone = None
     if not (repo := repo or (os.environ.get("GITHUB_REPOSITORY") if in_actions() else None)):
         clone = Clone.around(Path.cwd())
         committed = clone.git.read(f"refs/heads/{clone.default_branch()}", CONFIG_FILE)
-        if not (repo := (trial or load_config(committed)).repo):
+        if not (repo := (config or load_config(committed)).repo):
             return Repository(LocalForge(clone), clone)
     require_repo_name(repo)
     from loopwright.forge.github.forge import GitHubForge

@@ -16,6 +16,7 @@ from loopwright.cli.support.repository import Repository
 from loopwright.errors import LoopError
 from loopwright.models.config import Config
 from loopwright.models.state import Run
+from loopwright.policy.mode import Mode
 from loopwright.render.overview import overview
 from loopwright.render.pages import page
 from loopwright.stages.context import Context, RunReport, RunRequest
@@ -75,7 +76,8 @@ def run_here(
     forge: "LocalForge | GitHubForge",
     request: RunRequest,
     environ: Mapping[str, str],
-    trial: Config | None = None,
+    mode: Mode = Mode.LIVE,
+    config: Config | None = None,
     interrupted: threading.Event | None = None,
 ) -> tuple[Context, RunReport]:
     from loopwright.stages.run import run
@@ -85,7 +87,9 @@ def run_here(
 
         def context_of(tick: int) -> Context:
             this = Run(id=run_id, attempt=tick)
-            return Context(forge, this, environ, forge.runs.artifacts(this), say, trial=trial, stop=stop)
+            return Context(
+                forge, this, environ, forge.runs.artifacts(this), say, mode=mode, config=config, stop=stop
+            )
 
         report = run(context_of, request)
     if stop.is_set() and not report.errors and not interrupted:

@@ -5,7 +5,7 @@ from loopwright.models.facts import Ticket
 from loopwright.models.findings import Finding, Rank
 from loopwright.models.tasks import Task
 from loopwright.tasks.feedback import is_relabelled_in_vain
-from loopwright.tasks.lifecycle import admits
+from loopwright.tasks.queue import admits
 
 EVERY = "30m"
 NAME = "issue-queue"

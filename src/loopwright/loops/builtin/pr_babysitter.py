@@ -19,7 +19,7 @@ from loopwright.models.findings import Finding
 from loopwright.models.state import TaskRecord
 from loopwright.models.tasks import Remark, Task, TheirPull
 from loopwright.tasks.feedback import asks_for_work
-from loopwright.tasks.lifecycle import is_busy
+from loopwright.tasks.phase import is_busy
 
 EVERY = "15m"
 LABEL = "agent:babysit"

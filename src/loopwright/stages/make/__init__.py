@@ -1,5 +1,7 @@
 """make: do one task's work, and leave a patch or an answer."""
 
+from collections.abc import Callable
+
 from loopwright.agents.engines import require_engines
 from loopwright.errors import LoopError
 from loopwright.models.replies import MAX_PROSE, Answer
@@ -11,29 +13,32 @@ from loopwright.stages.make.change import make_change
 from loopwright.text.console import cut
 from loopwright.workspace.sandbox import require_sandbox
 
+Work = Callable[[Job, Made], Made]
+"""Adds a patch or an answer to the result. It may raise whatever `Job.recording_stop` catches."""
 
-def make(context: Context, task_id: str) -> None:
+
+def make(context: Context, task_id: str, work: Work | None = None) -> None:
+    """Run the stage. `work` replaces what the task's kind would do."""
     if not (job := Job.claimed(context, task_id, Made)):
         return
-    task, config = job.record.task, job.rules.config
+    task = job.record.task
     made = Made(claim=job.claim.id, base=job.claim.base)
     with job.recording_stop():
         job.raise_if_paused()
-        require_engines(config, context.environ, task.roles)
-        made = made.replace(harness=job.harness.digest)
-        if task.kind == "change":
-            made = make_change(job, made)
-        else:
-            made = made.replace(answer=_report(job) if task.kind == "report" else _verification(job))
+        if not work:
+            require_engines(job.rules.config, context.environ, task.roles)
+            made = made.replace(harness=job.harness.digest)
+            work = {"change": make_change, "report": _report, "verify": _verification}[task.kind]
+        made = work(job, made)
     job.finish(made)
 
 
-def _report(job: Job) -> Answer:
+def _report(job: Job, made: Made) -> Made:
     with job.read_only_checkout() as checkout:
-        return job.run_agent("reporter", Answer, checkout, job.claim.usd)
+        return made.replace(answer=job.run_agent("reporter", Answer, checkout, job.claim.usd))
 
 
-def _verification(job: Job) -> Answer:
+def _verification(job: Job, made: Made) -> Made:
     """The branch is someone else's, so its set-up gets no secret, and its failure is the answer."""
     config = job.rules.config.replace(setup_secrets=[])
     if config.sandbox != "none":
@@ -44,5 +49,5 @@ def _verification(job: Job) -> Answer:
     except LoopError as error:
         failing = error.cause
     if failing:
-        return Answer(answer=cut(failing, MAX_PROSE), choices=["failed"])
-    return Answer(answer="Set-up and verification pass.", choices=["passed"])
+        return made.replace(answer=Answer(answer=cut(failing, MAX_PROSE), choices=["failed"]))
+    return made.replace(answer=Answer(answer="Set-up and verification pass.", choices=["passed"]))

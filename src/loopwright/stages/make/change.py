@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from loopwright.errors import PatchError
 from loopwright.forge.state_branch import patch_path
 from loopwright.models.gate import GateDecision
+from loopwright.models.reasons import AttemptCode
 from loopwright.models.replies import Design, Summary
 from loopwright.models.results import MAX_PATCH_BYTES, Made
 from loopwright.policy.gate import decide
@@ -98,16 +99,16 @@ def _patch(job: Job, checkout: Checkout, start: _StartingTree) -> tuple[bytes, G
     mirror, base = job.context.forge.mirror, job.claim.base
     patch = checkout.git.diff(base, checkout.snapshot())
     if len(patch) > MAX_PATCH_BYTES:
-        raise PatchError(f"The patch has {len(patch):,} bytes, and the limit is {MAX_PATCH_BYTES:,}.")
+        raise PatchError(AttemptCode.PATCH_TOO_LARGE.reason(size=len(patch), limit=MAX_PATCH_BYTES))
     if not patch or patch == start.patch:
-        raise PatchError("The maker changed nothing.")
+        raise PatchError(AttemptCode.NO_CHANGE.reason())
     tree = mirror.apply(base, patch)
     for path in start.conflicts:
         if re.search(rb"(?m)^(<{7}|>{7}) [0-9a-f]{40}", mirror.read(tree, path) or b""):
-            raise PatchError(f"{path} still holds conflict markers.")
+            raise PatchError(AttemptCode.CONFLICT_MARKERS.reason(path=path))
     changes = authored_changes(mirror, job.record.task, job.claim, tree, job.secrets)
     if leaking := [make_change.path for make_change in changes if make_change.adds_credential]:
-        raise PatchError(f"The patch adds a credential to {leaking[0]}, so it cannot be kept.")
+        raise PatchError(AttemptCode.ADDS_CREDENTIAL.reason(path=leaking[0]))
     return patch, decide(job.rules.gate, "commit", changes)
 
 

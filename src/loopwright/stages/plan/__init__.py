@@ -3,19 +3,19 @@
 from collections.abc import Callable
 
 from loopwright.errors import LoopError
-from loopwright.forge.state_branch import StateUpdate, Stored, replacing
+from loopwright.forge.state_branch import StateUpdate, Stored
 from loopwright.models.config import Config
-from loopwright.models.state import State, TaskRecord
+from loopwright.models.state import State
 from loopwright.models.tasks import Task
 from loopwright.policy import budget, levels
 from loopwright.stages.context import Context, Rules, RunReport, RunRequest
 from loopwright.stages.plan.auto_merge import merge_one
+from loopwright.stages.plan.claim import claim_ready, claimed_by
 from loopwright.stages.plan.recover import recover
 from loopwright.stages.plan.run_loops import run_loops
 from loopwright.stages.plan.sync_pulls import sync_pulls
-from loopwright.stages.publish import deliver
+from loopwright.stages.publish import publish
 from loopwright.stages.transaction import Transaction, commit_state
-from loopwright.tasks import claims
 
 
 def plan(
@@ -23,50 +23,55 @@ def plan(
     request: RunRequest,
     before_claiming: Callable[[Config, list[Task]], None] = lambda *_: None,
 ) -> RunReport:
-    """`before_claiming` may raise, to stop a tick whose tasks could not be worked on."""
+    """Run the stage. `before_claiming` may raise, to stop a tick whose tasks could not be worked on."""
+    mode = context.mode
     if levels.is_disabled(context.environ):
         context.say(event := f"Nothing is done while the variable {levels.DISABLE} is set.")
         return RunReport(Config(version=1), State(), events=[event])
     rules = context.rules()
-    request.loops(rules.config)
-    publishes = not (request.dry_run or request.report_only or context.trial)
-    if merges := merge_one(context, rules, request.scope) if publishes else []:
+    request.require_known_loop(rules.config)
+    merges = merge_one(context, rules, request.scope) if mode.publishes else []
+    if merges:
         rules = context.rules()
     transaction = Transaction(State())
 
     def decide(stored: Stored) -> StateUpdate | None:
         nonlocal transaction
-        transaction = _transaction(context, request, rules, stored.state)
-        claimed = _claimed(context, transaction.state)
-        if request.dry_run or not _is_worth_a_commit(stored.state, transaction):
+        transaction = decide_tick(context, request, rules, stored.state)
+        claimed = [record.task for record in claimed_by(context.run, transaction.state)]
+        if not mode.saves or not _is_worth_a_commit(stored.state, transaction):
             return None
         if claimed:
             before_claiming(rules.config, claimed)
         message = f"Claim {', '.join(task.id for task in claimed)}" if claimed else "Triage"
-        return StateUpdate(
-            transaction.state,
-            message,
-            context.clock(),
-            transaction.entries,
-            transaction.patches,
-            replacing(transaction.files),
-        )
+        return transaction.as_update(message, context.clock())
 
-    state = commit_state(context, rules.config, decide)
-    state, claimed = transaction.state if request.dry_run else state, _claimed(context, transaction.state)
-    verb = "would be started" if request.dry_run else "claimed"
+    committed = commit_state(context, rules.config, decide)
+    state = committed if mode.saves else transaction.state
+    claimed = [record.task for record in claimed_by(context.run, transaction.state)]
+    verb = "claimed" if mode.saves else "would be started"
     events = [*merges, *transaction.events, *(f"{task.name}: {verb}: {task.title}" for task in claimed)]
     for event in events:
         context.say(event)
-    if publishes:
-        state, undelivered = deliver(context, rules, state)
-        transaction.errors += undelivered + _perform(context, transaction)
-    task_ids = [] if request.dry_run else [task.id for task in claimed]
+    if mode.publishes:
+        state, errors = publish(context, rules, state)
+        transaction.errors += errors + _perform(context, transaction)
+    task_ids = [task.id for task in claimed] if mode.saves else []
     return RunReport(rules.config, state, task_ids, events, transaction.errors)
 
 
-def _claimed(context: Context, state: State) -> list[Task]:
-    return [r.task for r in state.tasks.values() if r.claim and r.claim.lease.run == context.run]
+def decide_tick(context: Context, request: RunRequest, rules: Rules, state: State) -> Transaction:
+    """All that plan would change, starting from `state`. Nothing is written."""
+    if not context.mode.runs_tasks:
+        transaction = Transaction(state)
+        run_loops(context, request, rules, transaction)
+        return transaction
+    transaction = Transaction(state.replace(pause_label=context.forge.pause_label()))
+    recover(context, rules, transaction)
+    run_loops(context, request, rules, transaction)
+    sync_pulls(context, rules, transaction)
+    claim_ready(context, request, rules, transaction)
+    return transaction
 
 
 def _is_worth_a_commit(old: State, transaction: Transaction) -> bool:
@@ -84,58 +89,6 @@ def _is_worth_a_commit(old: State, transaction: Transaction) -> bool:
         return state.replace(loops={}), loops
 
     return essence(old) != essence(transaction.state)
-
-
-def _transaction(context: Context, request: RunRequest, rules: Rules, state: State) -> Transaction:
-    if request.report_only:
-        run_loops(context, request, rules, transaction := Transaction(state))
-        return transaction
-    transaction = Transaction(state.replace(pause_label=context.forge.pause_label()))
-    recover(context, rules, transaction)
-    run_loops(context, request, rules, transaction)
-    sync_pulls(context, rules, transaction)
-    _claim(context, request, rules, transaction)
-    return transaction
-
-
-def _claim(context: Context, request: RunRequest, rules: Rules, transaction: Transaction) -> None:
-    config, run_at = rules.config, context.run_at()
-    ready = claims.ready(transaction.state, request.scope, context.run)
-    obstacles = {}
-    for position, record in enumerate(ready):
-        if obstacle := claims.obstacle(transaction.state, config, record, run_at.now):
-            obstacles[obstacle] = f"Tasks wait, because {obstacle}."
-        elif isinstance(start := _start(context, rules, record), str):
-            transaction.state = transaction.state.with_record(run_at.move(record, "blocked", start))
-            transaction.events.append(f"{record.task.name}: {start}")
-        else:
-            sharers = min(len(ready) - position, config.parallel)
-            claim = claims.new_claim(transaction.state, config, record.task, start, run_at, sharers)
-            trying = record.replace(claim=claim.replace(trial=True))
-            transaction.state = transaction.state.with_record(
-                trying if context.trial else run_at.move(record, "working", claim=claim)
-            )
-    transaction.events += obstacles.values() or filter(None, [_pause_event(transaction.state)])
-
-
-def _pause_event(state: State) -> str | None:
-    pause = levels.pause_on(state, "")
-    return pause and f"Nothing is started or published, because {pause}."
-
-
-def _start(context: Context, rules: Rules, record: TaskRecord) -> claims.StartPoint | str:
-    """Where an attempt would start, or why it cannot."""
-    task, mirror = record.task, context.forge.mirror
-    base = mirror.tip(task.target) if task.target else rules.commit
-    if not base:
-        return f"The branch `{task.target}` is gone."
-    onto = mirror.tip(task.branch) if task.kind == "change" else None
-    if task.theirs and not onto:
-        return f"The branch `{task.branch}` is gone."
-    is_known = record.open_pull or task.theirs or (record.pull and record.pull.commit == onto)
-    if onto and not is_known:
-        return f"The branch `{task.branch}` already exists, and is left alone. Merge or delete it."
-    return claims.StartPoint(rules.commit, base, onto)
 
 
 def _perform(context: Context, transaction: Transaction) -> list[LoopError]:

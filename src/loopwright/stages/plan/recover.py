@@ -7,8 +7,9 @@ from loopwright.errors import LoopError
 from loopwright.models.state import Claim, Lease, Run, TaskRecord
 from loopwright.policy import levels
 from loopwright.stages.context import Context, Rules
-from loopwright.stages.settle.close_claim import close
+from loopwright.stages.settle.close_claim import ClosedClaim, close
 from loopwright.stages.transaction import Transaction
+from loopwright.tasks import transitions
 
 _SALVAGE_TIME = timedelta(days=1)
 """How long after its lease a claim is held for the sake of results that cannot be fetched."""
@@ -34,25 +35,25 @@ def recover(context: Context, rules: Rules, transaction: Transaction) -> None:
         try:
             if claim := record.claim:
                 # A configuration that is only being tried out must not judge real work.
-                if (claim.trial or not context.trial) and is_dead(claim.lease):
-                    outcome = _salvage(context, rules, transaction, record, claim)
+                if (claim.trial or context.mode.keeps_results) and is_dead(claim.lease):
+                    outcome = _salvage(context, rules, transaction, record, claim).booked.outcome
                     transaction.events.append(
                         f"{record.task.name}: recovered from a run that ended early: {outcome}."
                     )
             elif record.delivery and not is_held(record) and is_dead(record.delivery):
-                transaction.state = transaction.state.with_record(record.replace(delivery=run_at.lease))
+                transaction.state = transaction.state.with_record(transitions.owe_delivery(record, run_at))
         except LoopError as error:
             transaction.errors.append(error)
 
 
 def _salvage(
     context: Context, rules: Rules, transaction: Transaction, record: TaskRecord, claim: Claim
-) -> str:
+) -> ClosedClaim:
     try:
         scratch = context.artifacts / "recovered"
         saved = context.forge.saved_artifacts(claim.lease.run, record.task.id, scratch)
-        return close(context, rules, transaction, record, claim, saved).outcome
+        return close(context, rules, transaction, record, claim, saved)
     except LoopError:
         if context.clock() < claim.lease.deadline + _SALVAGE_TIME:
             raise
-        return close(context, rules, transaction, record, claim, context.artifacts / "nothing").outcome
+        return close(context, rules, transaction, record, claim, context.artifacts / "nothing")

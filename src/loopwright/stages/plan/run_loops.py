@@ -14,6 +14,7 @@ from loopwright.models.findings import Finding, LoopRecord
 from loopwright.models.paths import STATE_MD
 from loopwright.models.schedules import SCHEDULES
 from loopwright.models.state import State
+from loopwright.models.tasks import ISSUE_QUEUE
 from loopwright.models.values import AUTO
 from loopwright.policy import levels
 from loopwright.policy.schedule import cadence, prompts
@@ -34,7 +35,7 @@ def run_loops(context: Context, request: RunRequest, rules: Rules, transaction: 
     context.forge.facts.forget()
     before, now = transaction.state, context.clock()
     caller = cache(lambda: schedules.read_caller(context.forge.mirror, rules.commit))
-    if not context.trial:
+    if context.mode.keeps_results:
         transaction.state = _without_silent_loops(before, rules)
     transaction.state, reminders = prompts.reminded(transaction.state, now)
     transaction.events += [f"Reminder: {each.title}" for each in reminders]
@@ -44,9 +45,9 @@ def run_loops(context: Context, request: RunRequest, rules: Rules, transaction: 
             _run_loop(context, request, rules, name, caller, transaction)
         except LoopError as error:
             transaction.errors.append(error)
-    if not (context.trial or request.report_only):
+    if context.mode.keeps_results and context.mode.runs_tasks:
         transaction.state = without_orphans(transaction.state, rules.config, context.run_at())
-    if not request.report_only and request.only_loop in (None, SCHEDULES):
+    if context.mode.runs_tasks and request.only_loop in (None, SCHEDULES):
         schedules.start_due(context, rules, transaction)
     loops = (loop for loop in rules.config.loops.values() if loop)
     asks_for_times = transaction.state.schedules or any(loop.every or loop.cron for loop in loops)
@@ -57,7 +58,7 @@ def run_loops(context: Context, request: RunRequest, rules: Rules, transaction: 
         dismissals.expire_dismissals(transaction.state, now), context.run
     )
     transaction.state = prompts.keeping_answers(before, state)
-    if request.report_only:
+    if not context.mode.runs_tasks:
         asks = any(not each.is_reminder for each in prompts.live(state, now))
         transaction.events += _prompts_left_out(rules, asks)
 
@@ -115,20 +116,18 @@ def _run_loop(
     assert settings
     earlier = transaction.state.loops.get(name)
     is_due = cadence.next_run(settings, module.EVERY, earlier, now) == now
-    is_woken = (request.woken and name == "issue-queue") or cadence.wants_the_next_tick(
-        transaction.state, name
-    )
+    is_woken = (request.woken and name == ISSUE_QUEUE) or cadence.wants_the_next_tick(transaction.state, name)
     if request.on_schedule and not is_woken:
         gap = cron.longest_gap if settings.every == AUTO and (cron := caller()) else _USUAL_TICK_GAP
         if not is_due or cadence.is_resting(settings, earlier, now, gap):
             return
-    if settings.is_prompted and request.report_only:
+    if settings.is_prompted and not context.mode.runs_tasks:
         return
     # A chained tick carries the issue's number only to keep to it. It approves nothing.
     asked = None
     if request.issue and not request.chain:
         asked = context.forge.facts.ticket(request.issue, approval=f"run-{context.run.id}")
-    may_act = settings.level != "L1" and not request.report_only
+    may_act = settings.level != "L1" and context.mode.runs_tasks
     loop_context = LoopContext(
         name=name,
         settings=settings,
@@ -140,7 +139,7 @@ def _run_loop(
         now=now,
         since=cadence.period_start(settings, module.EVERY, earlier, now),
         may_act=may_act,
-        acts=may_act and not context.trial and not levels.pause_on(transaction.state, name),
+        acts=may_act and context.mode.keeps_results and not levels.pause_on(transaction.state, name),
         asked=asked,
         is_due=is_due,
     )
@@ -153,7 +152,7 @@ def _run_loop(
             f"{name} (L0) would work on {task.name}: {task.title}" for task in result.tasks
         ]
         return
-    if not request.report_only:
+    if context.mode.runs_tasks:
         transaction.state = apply_result(rules.config, loop_context, result, context.run_at())
     transaction.actions += result.actions if loop_context.acts else ()
     transaction.files |= result.files

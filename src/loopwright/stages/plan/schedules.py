@@ -15,7 +15,9 @@ from loopwright.policy.schedule.cadence import describe_timing, next_slot
 from loopwright.policy.schedule.callers import WORKFLOWS, Caller, caller_in, shortfalls
 from loopwright.stages.context import Context, Rules
 from loopwright.stages.transaction import Transaction
-from loopwright.tasks import lifecycle
+from loopwright.tasks import transitions
+from loopwright.tasks.phase import is_free
+from loopwright.tasks.queue import take_in
 from loopwright.workspace.git import Git
 
 _RECURS = "This is asked {}. Set `finished` only when there is no reason to ask it ever again."
@@ -28,8 +30,8 @@ def _without_leftovers(state: State, context: Context) -> State:
     live = {each.task_id for each in prompts.live(state, context.clock())}
     for task_id, record in state.tasks.items():
         is_wanted = task_id in (known if record.answer else live)
-        if record.task.loop == SCHEDULES and not is_wanted and lifecycle.is_free(record, context.run):
-            state = state.without(task_id)
+        if record.task.loop == SCHEDULES and not is_wanted and is_free(record, context.run):
+            state = transitions.remove(state, task_id)
     return state
 
 
@@ -55,7 +57,7 @@ def start_due(context: Context, rules: Rules, transaction: Transaction) -> None:
             continue
         started = schedule.replace(due=next_slot(schedule.timing, run_at.now) if schedule.timing else None)
         schedules = [started if each == schedule else each for each in transaction.state.schedules]
-        transaction.state = lifecycle.take_in(transaction.state.replace(schedules=schedules), [task], run_at)
+        transaction.state = take_in(transaction.state.replace(schedules=schedules), [task], run_at)
 
 
 def _task(schedule: Schedule, prompt: str, facts: str, now: datetime) -> Task:

@@ -1,44 +1,55 @@
-"""Follow what people do around tasks: their remarks, merges, refusals and reverts."""
+"""Bring each task up to date with its issue and pull request: comments, merges, closings and reverts."""
 
 from loopwright.models.facts import TaskUpdates
 from loopwright.models.state import TaskRecord
 from loopwright.policy import levels
 from loopwright.stages.context import Context, Rules
-from loopwright.stages.plan.auto_merge import await_merge, reverts
+from loopwright.stages.plan.auto_merge import await_merge, find_reverts
 from loopwright.stages.transaction import Transaction
-from loopwright.tasks import feedback, lifecycle
+from loopwright.tasks import feedback, transitions
+from loopwright.tasks.phase import Phase, is_free, phase_of
+from loopwright.tasks.pull_endings import end_pull
+from loopwright.tasks.waiting import notification_key
 
 
 def sync_pulls(context: Context, rules: Rules, transaction: Transaction) -> None:
-    """What is said while a task is at work stays unread until it is free, and so is never lost."""
-    free = (record for record in transaction.state.tasks.values() if lifecycle.is_free(record, context.run))
-    records = [record for record in free if record.status != "done" and record.task.kind == "change"]
+    """Comments on a task that is at work stay unread until it is free, so none is lost."""
+    records = [
+        record
+        for record in transaction.state.tasks.values()
+        if record.task.kind == "change"
+        and is_free(record, context.run)
+        and phase_of(record) is not Phase.DONE
+    ]
     all_updates = context.forge.task_updates(records, rules.commit)
-    transaction.state, entries = reverts(context, rules, transaction.state)
-    transaction.entries += entries
-    transaction.events += [f"{entry.task}: its change was reverted." for entry in entries]
+    transaction.state, reverts = find_reverts(context, rules, transaction.state)
+    transaction.entries += reverts
+    transaction.events += [f"{entry.task}: its change was reverted." for entry in reverts]
     for record in records:
-        updates = all_updates.get(record.task.id, TaskUpdates())
-        if record.open_pull and updates.pull and updates.pull.state != "open":
-            transaction.state, entry = feedback.end_pull(
-                transaction.state, record, record.open_pull, updates, context.run_at()
-            )
-            transaction.entries.append(entry)
-            transaction.events.append(f"{record.task.name}: its pull request was {entry.event}.")
-            continue
-        if updates.is_withdrawn and not record.open_pull:
-            transaction.state = transaction.state.with_record(lifecycle.withdrawn(record, context.run_at()))
-            continue
-        record = _hear(context, transaction, record, updates)
-        if record.status == "review" and (pull := record.open_pull) and updates.pull:
-            if levels.may_merge(transaction.state, rules.config, record.task.loop):
-                record = await_merge(context, rules, transaction.state, record, pull, updates)
-            else:
-                record = record.replace(pull=pull.replace(missing=[], merge_due=False))
-        transaction.state = transaction.state.with_record(record)
+        _sync(context, rules, transaction, record, all_updates.get(record.task.id, TaskUpdates()))
 
 
-def _hear(context: Context, transaction: Transaction, before: TaskRecord, updates: TaskUpdates) -> TaskRecord:
+def _sync(
+    context: Context, rules: Rules, transaction: Transaction, record: TaskRecord, updates: TaskUpdates
+) -> None:
+    state, pull = transaction.state, record.open_pull
+    if pull and updates.pull and updates.pull.state != "open":
+        transaction.state, entry = end_pull(state, record, pull, updates, context.run_at())
+        transaction.entries.append(entry)
+        transaction.events.append(f"{record.task.name}: its pull request was {entry.event}.")
+        return
+    if updates.is_withdrawn and not pull:
+        record = transitions.withdraw(record, context.run_at())
+    else:
+        record = _read_comments(context, transaction, record, updates)
+    if phase_of(record) is Phase.IN_REVIEW and updates.pull:
+        record = _sync_review(context, rules, transaction, record, updates)
+    transaction.state = state.with_record(record)
+
+
+def _read_comments(
+    context: Context, transaction: Transaction, before: TaskRecord, updates: TaskUpdates
+) -> TaskRecord:
     run_at = context.run_at()
     record = feedback.read_comments(before, updates, run_at)
     for remark in record.remarks:
@@ -47,3 +58,18 @@ def _hear(context: Context, transaction: Transaction, before: TaskRecord, update
             transaction.entries.append(entry.replace(approved_by=remark.author))
             transaction.events.append(f"{record.task.name}: feedback from {remark.author}.")
     return record
+
+
+def _sync_review(
+    context: Context, rules: Rules, transaction: Transaction, before: TaskRecord, updates: TaskUpdates
+) -> TaskRecord:
+    """Note what blocks the merge. If that or whose turn it is has changed, so must the issue's comment."""
+    state, config = transaction.state, rules.config
+    if levels.may_merge(state, config, before.task.loop):
+        record = await_merge(context, rules, state, before, updates)
+    else:
+        record = transitions.set_merge_blockers(before, [])
+    is_stale = record.pull != before.pull or notification_key(state, config, record) != record.told
+    return (
+        transitions.owe_delivery(record, context.run_at()) if is_stale and context.mode.publishes else record
+    )

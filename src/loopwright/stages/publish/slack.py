@@ -2,30 +2,22 @@
 
 import html
 
-from loopwright.models.state import TaskRecord
+from loopwright.models.tasks import Task
+from loopwright.render.task_status import TaskStatus
 from loopwright.stages.context import Context
 from loopwright.text.console import printable
 
 WEBHOOK = "LOOPWRIGHT_SLACK_WEBHOOK"
 
 
-def turn_of(record: TaskRecord) -> str | None:
-    """Names a person's turn. A pull request that was only brought up to date keeps its name."""
-    return f"{record.status} {record.round}" if record.status in ("review", "blocked") else None
-
-
-def notify(context: Context, record: TaskRecord) -> None:
+def notify(context: Context, task: Task, status: TaskStatus) -> None:
     """Called once the turn is on record and on the forge, so a failure here loses nothing."""
     if not (webhook := context.environ.get(WEBHOOK, "").strip()):
         return
     import requests
 
-    task, pull = record.task, record.open_pull
-    if record.status == "review" and pull:
-        what = f"is ready for your review.\n{pull.url}"
-    else:
-        what = f"is blocked. {record.note[:300]}\n{task.url or ''}"
-    words = f"{context.forge.name} {task.name}, {task.title[:150]}, {what}"
+    about = f"{context.forge.name} {task.name}, {task.title[:150]}"
+    words = f"{about}. {status.heading}: {status.text[:300]}\n{status.url or ''}"
     message = {"text": html.escape(printable(words).strip(), quote=False), "mrkdwn": False}
     try:
         requests.post(webhook, json=message, timeout=10, allow_redirects=False).raise_for_status()

@@ -1,68 +1,86 @@
 """settle: gate each patch, record the outcome, and only then publish."""
 
+from dataclasses import dataclass
+
 from loopwright.errors import LoopError
 from loopwright.forge.state_branch import StateUpdate, Stored
+from loopwright.models.ledger import LedgerEntry
 from loopwright.models.state import State
 from loopwright.policy import levels
 from loopwright.render.pages import dollars
-from loopwright.stages.context import Context, RunReport, RunRequest
-from loopwright.stages.publish import deliver
-from loopwright.stages.settle.close_claim import close
+from loopwright.stages.context import Context, Rules, RunReport, RunRequest
+from loopwright.stages.publish import publish
+from loopwright.stages.settle.close_claim import ClosedClaim, close
 from loopwright.stages.transaction import Transaction, commit_state
 from loopwright.tasks import claims
+from loopwright.tasks.phase import Phase, phase_of
 
 MAX_CHAIN = 10
 
 
+@dataclass(frozen=True)
+class Booking:
+    """What closing a run's claims came to."""
+
+    state: State
+    closed: dict[str, ClosedClaim]
+    """By task."""
+    events: list[str]
+    errors: list[LoopError]
+
+
 def settle(context: Context, request: RunRequest, cancelled: bool = False) -> RunReport:
     rules = context.rules()
-    transaction = Transaction(State())
+    booking = book_claims(context, rules, cancelled)
+    state, events, errors = booking.state, booking.events, booking.errors
+    if cancelled or not context.mode.publishes or levels.is_disabled(context.environ):
+        return RunReport(rules.config, state, events=events, errors=errors)
+    try:
+        state = state.replace(pause_label=context.forge.pause_label())
+    except LoopError as error:
+        return RunReport(rules.config, state, events=events, errors=[*errors, error])
+    waiting = claims.ready(state, request.scope, context.run)
+    can_start = any(not claims.obstacle(state, rules.config, record, context.clock()) for record in waiting)
+    state, unpublished = publish(context, rules, state)
+    errors = errors + unpublished
+    more = can_start and bool(booking.closed) and not errors
+    return RunReport(rules.config, state, events=events, errors=errors, more=more)
+
+
+def book_claims(context: Context, rules: Rules, cancelled: bool = False) -> Booking:
+    """Close this run's claims in one commit. A settle job that is run again books its earlier attempt's."""
+    transaction, closed = Transaction(State()), dict[str, ClosedClaim]()
 
     def decide(stored: Stored) -> StateUpdate | None:
-        nonlocal transaction
-        transaction = Transaction(stored.state)
-        for record in stored.state.tasks.values():
-            # A settle job that is run again books what its earlier attempt left.
-            if (claim := record.claim) and claim.lease.run.id == context.run.id:
-                try:
-                    judgement = close(
-                        context, rules, transaction, record, claim, context.artifacts, cancelled
-                    )
-                except LoopError as error:
-                    transaction.errors.append(error)
-                    continue
-                reason = "" if judgement.outcome == "trouble" else f" {judgement.reason}"
-                cost = dollars(transaction.entries[-1].usd)
-                transaction.events.append(
-                    f"{record.task.name}: {judgement.outcome}, for {cost}.{reason}".strip()
+        nonlocal transaction, closed
+        transaction, closed = Transaction(stored.state), {}
+        for task_id, record in stored.state.tasks.items():
+            if not (claim := record.claim) or claim.lease.run.id != context.run.id:
+                continue
+            try:
+                closed[task_id] = close(
+                    context, rules, transaction, record, claim, context.artifacts, cancelled
                 )
-        if not transaction.entries:
+            except LoopError as error:
+                transaction.errors.append(error)
+                continue
+            if phase_of(record) is not Phase.AD_HOC:
+                transaction.events.append(f"{record.task.name}: {_summary(closed[task_id].booked)}")
+        if not closed:
             return None
-        message = "Settle " + ", ".join(f"{entry.task} ({entry.outcome})" for entry in transaction.entries)
-        return StateUpdate(
-            transaction.state, message, context.clock(), transaction.entries, transaction.patches
-        )
+        outcomes = (f"{task_id} ({each.booked.outcome})" for task_id, each in closed.items())
+        return transaction.as_update(f"Settle {', '.join(outcomes)}", context.clock())
 
     state = commit_state(context, rules.config, decide)
     for event in transaction.events:
         context.say(event)
-    if cancelled or context.trial or levels.is_disabled(context.environ):
-        return RunReport(rules.config, state, events=transaction.events, errors=transaction.errors)
-    try:
-        state = state.replace(pause_label=context.forge.pause_label())
-    except LoopError as error:
-        return RunReport(rules.config, state, events=transaction.events, errors=[*transaction.errors, error])
-    waiting = claims.ready(state, request.scope, context.run)
-    more = any(not claims.obstacle(state, rules.config, record, context.clock()) for record in waiting)
-    state, undelivered = deliver(context, rules, state)
-    errors = transaction.errors + undelivered
-    return RunReport(
-        rules.config,
-        state,
-        events=transaction.events,
-        errors=errors,
-        more=more and bool(transaction.entries) and not errors,
-    )
+    return Booking(state, closed, transaction.events, transaction.errors)
+
+
+def _summary(entry: LedgerEntry) -> str:
+    """The reason for trouble is left out, because it is reported as an error."""
+    reason = "" if entry.outcome == "trouble" else entry.reason
+    return f"{entry.outcome}, for {dollars(entry.usd)}. {reason}".strip()
 
 
 def chain(context: Context, request: RunRequest) -> None:

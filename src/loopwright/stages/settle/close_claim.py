@@ -1,9 +1,11 @@
 """Close one claim from whatever its stages left behind."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from loopwright.errors import LoopError, PatchError
+from loopwright.models.ledger import LedgerEntry
+from loopwright.models.reasons import AttemptCode, Reason
 from loopwright.models.results import Checked, Made
 from loopwright.models.state import Claim, TaskRecord
 from loopwright.policy.gate import decide
@@ -11,10 +13,21 @@ from loopwright.stages.artifacts import Artifacts
 from loopwright.stages.context import Context, Rules
 from loopwright.stages.settle.publication import publication_for
 from loopwright.stages.transaction import Transaction
-from loopwright.tasks.booking import close_claim
+from loopwright.tasks.booking import as_booked, close_claim
 from loopwright.tasks.outcome import AttemptResults, Judgement, judge
+from loopwright.tasks.phase import Phase, phase_of
 from loopwright.tasks.review import approved_text
 from loopwright.workspace.task_changes import authored_changes, fetch_start
+
+
+@dataclass(frozen=True)
+class ClosedClaim:
+    results: AttemptResults
+    patch: bytes
+    """Empty unless there is one that applies to its base."""
+    judgement: Judgement
+    booked: LedgerEntry
+    """For a trial, its outcome is not the judgement's."""
 
 
 def close(
@@ -25,7 +38,8 @@ def close(
     claim: Claim,
     artifacts: Path,
     cancelled: bool = False,
-) -> Judgement:
+) -> ClosedClaim:
+    """Validate the artifacts, gate the patch again, judge the attempt, and book it in `transaction`."""
     task, files = record.task, Artifacts(artifacts, record.task.id)
     made, checked = files.result(Made, claim), files.result(Checked, claim)
     # A claim with no results can be closed even when the commits that it names are gone.
@@ -33,35 +47,33 @@ def close(
     if checked and (not made or checked.patch_sha256 != made.patch_sha256):
         checked = None
     results, tree = AttemptResults(made, checked), None
-    if made and not made.stop and task.kind == "change" and (patch := files.patch(made)):
+    patch = files.patch(made) if made and not made.stop and task.kind == "change" else None
+    if patch:
         fetch_start(context.forge.mirror, claim)
-        if tree := _applied(context, claim.base, patch):
-            changes = authored_changes(context.forge.mirror, task, claim, tree, context.secrets(today.config))
-            decisions = [decide(rules.gate, "commit", changes) for rules in (then, today)]
-            gate = min(decisions, key=lambda decision: decision.allowed)
-            results = replace(results, gate=gate, overtaken=_overtaken(context, today, record, claim, patch))
+        tree = _applied(context, claim.base, patch)
+    if patch and tree:
+        changes = authored_changes(context.forge.mirror, task, claim, tree, context.secrets(today.config))
+        decisions = [decide(rules.gate, "commit", changes) for rules in (then, today)]
+        gate = min(decisions, key=lambda decision: decision.allowed)
+        results = replace(results, gate=gate, overtaken=_overtaken(context, today, record, claim, patch))
+        if not claim.trial:
             transaction.patches[task.id] = patch
-    has_checker = then.config.agents.checker.engine != "none"
+
+    has_checker = claim.external or then.config.agents.checker.engine != "none"
     judgement = judge(results, has_checker, approved_text(record), wants_patch=task.kind == "change")
-    intent = None
-    if judgement.outcome == "lost" and cancelled:
-        judgement = Judgement("cancelled", "The run was cancelled.")
-    elif judgement.outcome in ("accepted", "answered") and claim.trial:
-        judgement = Judgement("tried", judgement.reason)
-    elif judgement.outcome == "accepted" and tree:
-        intent = publication_for(context, then, record, claim, results, tree)
+    booked, publication = as_booked(judgement, record, cancelled), None
+    if booked.outcome == "accepted" and tree:
+        publication = publication_for(context, then, record, claim, results, tree, has_checker)
     transaction.state, entry = close_claim(
-        transaction.state, record, claim, results, judgement, intent, today.config, context.run_at()
+        transaction.state, record, claim, results, booked, publication, today.config, context.run_at()
     )
     transaction.entries.append(entry)
-    if claim.trial:
-        transaction.patches.pop(task.id, None)
-    stops = (result.stop for result in (made, checked) if result and result.stop)
     if claim.lease.run.id == context.run.id:
+        stops = (result.stop for result in (made, checked) if result and result.stop)
         transaction.errors += [
             LoopError(stop.reason, stop.fix) for stop in stops if stop.outcome == "trouble"
         ]
-    return judgement
+    return ClosedClaim(results, patch if patch and tree else b"", judgement, entry)
 
 
 def _applied(context: Context, commit: str, patch: bytes) -> str | None:
@@ -71,11 +83,16 @@ def _applied(context: Context, commit: str, patch: bytes) -> str | None:
         return None
 
 
-def _overtaken(context: Context, today: Rules, record: TaskRecord, claim: Claim, patch: bytes) -> str | None:
+def _overtaken(
+    context: Context, today: Rules, record: TaskRecord, claim: Claim, patch: bytes
+) -> Reason[AttemptCode] | None:
+    """How the branches have moved so that the patch no longer fits. Ad hoc work is for no branch."""
     mirror, task = context.forge.mirror, record.task
+    if phase_of(record) is Phase.AD_HOC:
+        return None
     if claim.onto and mirror.tip(task.branch) != claim.onto:
-        return f"Someone pushed to `{task.branch}` meanwhile, so the work starts again from there."
+        return AttemptCode.BRANCH_MOVED.reason(branch=task.branch)
     tip = mirror.fetch(task.target) if task.target else today.commit
     if tip != claim.base and not (tip and _applied(context, tip, patch)):
-        return "Its base branch moved, and the patch conflicts with it."
+        return AttemptCode.BASE_MOVED.reason()
     return None

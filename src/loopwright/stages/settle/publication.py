@@ -19,18 +19,24 @@ _SKIPS_CI = re.compile(r"(?i)\[(?=(skip (ci|actions)|(ci|actions) skip|no ci)\])
 
 
 def publication_for(
-    context: Context, rules: Rules, record: TaskRecord, claim: Claim, results: AttemptResults, tree: str
+    context: Context,
+    rules: Rules,
+    record: TaskRecord,
+    claim: Claim,
+    results: AttemptResults,
+    tree: str,
+    has_checker: bool,
 ) -> Publication:
     made, checked = results.made, results.checked
     assert made and checked and checked.evidence
     task, config, mirror, now = record.task, rules.config, context.forge.mirror, context.clock()
-    review = checked.review if config.agents.checker.engine != "none" else None
+    review = checked.review if has_checker else None
     files = [name for change in changes_between(mirror, claim.base, tree) for name in change.names]
     attempt, sandboxed = breaker.attempts_used(record.attempts) + 1, config.sandbox != "none"
     cautions = auto_merge.cautions(checked.evidence, files, attempt, config.attempts, sandboxed)
     cautions += [each for each in auto_merge.lasting_cautions(record) if each not in cautions]
     account = _review_summary(record, made.design, checked.evidence, review).replace(
-        files=files, cautions=cautions
+        files=files, cautions=cautions, caution_codes=[caution.code for caution in cautions]
     )
     title = _SKIPS_CI.sub("[ ", defused(" ".join(task.title.split())))[:200]
     is_refresh = bool(claim.onto) and not made.shifts and not record.patch_kept

@@ -19,6 +19,7 @@ from loopwright.agents.engines.anthropic.sign_in import client_for
 from loopwright.agents.tool_loop import Exhausted, run_tool_loop
 from loopwright.errors import Cancelled, LoopError
 from loopwright.models.agents import Agent
+from loopwright.models.reasons import AttemptCode
 from loopwright.models.results import Tokens
 from loopwright.policy.prices import Pricing, pricing_of
 
@@ -91,7 +92,7 @@ class MessagesClient:
             return message
         if failure:
             raise LoopError(f"The model API keeps failing: {failure}", _TRY_LATER)
-        raise Exhausted(f"could not pay for another call from its ${self._allowance:.2f} of budget.task_usd")
+        raise Exhausted(AttemptCode.OUT_OF_MONEY, usd=self._allowance)
 
     def _paid_call(
         self, request: Mapping[str, Any], bound: int, most: int, deadline: float
@@ -132,8 +133,8 @@ class MessagesClient:
         if self._stop.is_set():
             raise Cancelled
         if time.monotonic() > deadline:
-            when = " in the middle of a reply" if self._arriving else ""
-            raise Exhausted(f"ran out of time{when}", self._arriving)
+            code = AttemptCode.REPLY_TIMED_OUT if self._arriving else AttemptCode.OUT_OF_TIME
+            raise Exhausted(code, self._arriving)
 
     def _streamed(self, request: Mapping[str, Any], most: int, deadline: float) -> Message:
         """While a model thinks, the API may send only pings, which the SDK hides. So another thread reads."""
@@ -186,7 +187,7 @@ def _meaning(error: anthropic.APIStatusError, model: str, turns: int) -> Excepti
     said = str(detail.get("message") if isinstance(detail, dict) else error.message)[:500]
     cause = f"The model API refused the call ({status}): {said}"
     if status == 413 or (status == 400 and _TOO_LONG.search(said)):
-        return Exhausted("filled the model's context")
+        return Exhausted(AttemptCode.CONTEXT_FULL)
     if status in (401, 403):
         return LoopError(
             cause, "Set ANTHROPIC_API_KEY to a valid key that may use this model, or mend your other sign-in."
@@ -202,7 +203,7 @@ def _meaning(error: anthropic.APIStatusError, model: str, turns: int) -> Excepti
         )
     # The settings have worked, so the fault is this conversation's. As trouble, each tick would pay for it.
     if turns:
-        return Exhausted(f"was refused by the model API ({status}): {said.rstrip('.')}")
+        return Exhausted(AttemptCode.REQUEST_REFUSED, status=status, message=said.rstrip("."))
     return LoopError(cause, "Check this role's `model` and `effort` in loop.yaml.")
 
 

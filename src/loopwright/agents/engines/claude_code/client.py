@@ -18,6 +18,7 @@ from loopwright.agents.keys import OAUTH_TOKEN
 from loopwright.agents.tool_loop import Exhausted, run_tool_loop
 from loopwright.errors import Cancelled, LoopError
 from loopwright.models.agents import Agent
+from loopwright.models.reasons import AttemptCode
 from loopwright.models.results import Tokens
 from loopwright.policy.prices import Pricing, pricing_of
 
@@ -129,8 +130,7 @@ class ClaudeCodeClient:
     def reply(self, system: str, tools: Sequence[Any], messages: Sequence[Any], deadline: float) -> Message:
         said = messages[-1]["content"]
         if not self._meter.has_room_for(said if self._child else [system, tools, said]):
-            allowance = self._meter.allowance
-            raise Exhausted(f"could not pay for another call from its ${allowance:.2f} of budget.task_usd")
+            raise Exhausted(AttemptCode.OUT_OF_MONEY, usd=self._meter.allowance)
         if not self._child:
             self._child = self._start(system, tools)
             self._child.send(_from_user(said))
@@ -158,7 +158,7 @@ class ClaudeCodeClient:
             if self._context.checkout.shell.stop.is_set():
                 raise Cancelled
             if time.monotonic() > deadline:
-                raise Exhausted("ran out of time")
+                raise Exhausted(AttemptCode.OUT_OF_TIME)
             self._meter.see(event := child.next_event(0.1))
             kind, inner = event.get("type"), event.get("event", {})
             if kind == "control_request":
@@ -242,9 +242,9 @@ def _in_our_names(block: dict[str, Any]) -> dict[str, Any]:
 def meaning_of(ending: Mapping[str, Any]) -> Exception:
     said = " ".join(str(ending.get("result") or ending.get("errors") or ending.get("subtype")).split())[:500]
     if "prompt is too long" in said.lower():
-        return Exhausted("filled the model's context")
+        return Exhausted(AttemptCode.CONTEXT_FULL)
     if str(ending.get("subtype")).startswith("error_max_") or "output token maximum" in said:
-        return Exhausted(f"was stopped by Claude Code: {said.rstrip('.')}")
+        return Exhausted(AttemptCode.CLAUDE_CODE_LIMIT, message=said.rstrip("."))
     if ending.get("api_error_status") in (401, 403):
         fix = f"Set ANTHROPIC_API_KEY or {OAUTH_TOKEN} to a valid one that may use this model."
     else:

@@ -1,0 +1,110 @@
+"""The one wording of a task's status, for STATE.md, the issue's comment, Slack and the terminal."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from loopwright.models.config import Config
+from loopwright.models.pulls import Pull
+from loopwright.models.state import State, TaskRecord
+from loopwright.policy import levels
+from loopwright.render.markdown import Markdown, inline, link
+from loopwright.render.pages import page
+from loopwright.tasks import claims
+from loopwright.tasks.feedback import is_out_of_rounds
+from loopwright.tasks.phase import Phase, phase_of
+from loopwright.tasks.waiting import waits_on_a_person
+
+_MOST_CHARACTERS = 1500
+
+
+@dataclass(frozen=True)
+class TaskStatus:
+    phase: Phase
+    waiting_on: Literal["you", "loop"]
+    template: str
+    """Our own words. `{subject}` stands for a link's text, and `{details}` for anyone else's words."""
+    subject: str = ""
+    details: str = ""
+    url: str | None = None
+    """Of the pull request, the run, or else the task."""
+
+    @property
+    def heading(self) -> str:
+        if self.phase is Phase.DONE:
+            return "Done"
+        return "Your turn" if self.waiting_on == "you" else "The loop's turn"
+
+    @property
+    def text(self) -> str:
+        return self.template.format(subject=self.subject, details=self.details).strip()
+
+    @property
+    def sentence(self) -> str:
+        """`text`, to stand without its heading. The loop's turn reads on from the task's title."""
+        return self.text[:1].upper() + self.text[1:] if self.waiting_on == "you" else self.text
+
+    @property
+    def markdown(self) -> Markdown:
+        subject, details = link(self.subject, self.url), inline(self.details, _MOST_CHARACTERS)
+        return Markdown(self.template.format(subject=subject, details=details).strip())
+
+    @property
+    def list_item(self) -> Markdown:
+        """For a list of tasks, in which only a person's turn stands out."""
+        if self.waiting_on == "loop":
+            return self.markdown
+        return Markdown(f"**your turn**{',' if self.phase is Phase.BLOCKED else ' to'} {self.markdown}")
+
+
+def task_status(
+    state: State, config: Config, record: TaskRecord, now: datetime, is_run_dead: bool = False
+) -> TaskStatus:
+    """Whose turn it is, and for what. It holds no ages, so it changes only when the state does."""
+    phase, task, pull = phase_of(record), record.task, record.open_pull
+    url = pull.url if pull else task.url
+    if pull and phase in (Phase.IN_REVIEW, Phase.MERGING):
+        return _in_review(record, pull, waits_on_a_person(state, config, record))
+    if phase is Phase.BLOCKED:
+        return TaskStatus(phase, "you", "blocked: {details}", details=record.note, url=url)
+    if record.claim and is_run_dead:
+        return TaskStatus(phase, "loop", "its run died, and the next run picks it up", url=url)
+    if record.claim:
+        since = f"{{subject}} since {record.claim.at:%H:%M} UTC"
+        return TaskStatus(phase, "loop", since, "working", url=record.claim.lease.run.url)
+    if phase is Phase.PUBLISHING:
+        hold = levels.hold_on(state, config, task)
+        template = "checked, and not published because {details}" if hold else "checked, and to be published"
+        return TaskStatus(phase, "loop", template, details=hold or "", url=url)
+    if phase is Phase.DONE:
+        return TaskStatus(phase, "loop", "{details}", details=record.note, url=url)
+    queued = f"queued for round {record.round}" if record.round > 1 else "queued"
+    obstacle = claims.obstacle(state, config, record, now)
+    outlook = f"waits because {obstacle}" if obstacle else "starts with the next run"
+    details = f"{outlook}. {record.note}" if record.note else outlook
+    return TaskStatus(phase, "loop", f"{queued}, and {{details}}", details=details, url=url)
+
+
+def _in_review(record: TaskRecord, pull: Pull, is_yours: bool) -> TaskStatus:
+    phase, summary, blockers = phase_of(record), pull.account, "; ".join(pull.missing)
+    name = f"#{pull.number}" if pull.number else record.task.branch
+    by_hand = f", {len(summary.human_checks)} to check by hand" if summary.human_checks else ""
+    if is_yours:
+        template = f"review {{subject}} ({summary.verdict}{by_hand})."
+        template += " Not merged by the loop, because {details}." if blockers else ""
+    elif blockers and phase is Phase.IN_REVIEW:
+        template = f"{{subject}} ({summary.verdict}) waits to be merged, because {{details}}"
+    else:
+        template = f"{{subject}} ({summary.verdict}) is to be merged by the next run"
+    return TaskStatus(phase, "you" if is_yours else "loop", template, name, blockers, pull.url)
+
+
+def status_comment(record: TaskRecord, status: TaskStatus, apply_command: str) -> str:
+    """The loop's one comment on the issue: the status, and what a person needs in order to act on it."""
+    return page(
+        "status",
+        record=record,
+        status=status,
+        apply_command=apply_command,
+        is_out_of_rounds=is_out_of_rounds(record),
+    )

@@ -1,0 +1,53 @@
+"""Claim the queued tasks that can start, and say why the others wait."""
+
+from loopwright.models.reasons import NoteCode, Reason
+from loopwright.models.state import Run, State, TaskRecord
+from loopwright.policy import levels
+from loopwright.stages.context import Context, Rules, RunRequest
+from loopwright.stages.transaction import Transaction
+from loopwright.tasks import claims, transitions
+
+
+def claimed_by(run: Run, state: State) -> list[TaskRecord]:
+    return [record for record in state.tasks.values() if record.claim and record.claim.lease.run == run]
+
+
+def claim_ready(context: Context, request: RunRequest, rules: Rules, transaction: Transaction) -> None:
+    config, run_at = rules.config, context.run_at()
+    ready = claims.ready(transaction.state, request.scope, context.run)
+    obstacles = []
+    for position, record in enumerate(ready):
+        state, task = transaction.state, record.task
+        if obstacle := claims.obstacle(state, config, record, run_at.now, request.external):
+            obstacles.append(obstacle)
+            continue
+        start = _start_point(context, rules, record)
+        if isinstance(start, claims.StartPoint):
+            sharers = min(len(ready) - position, config.parallel)
+            claim = claims.new_claim(state, config, task, start, run_at, sharers, request.external)
+            if context.mode.keeps_results:
+                record = transitions.start(record, claim, run_at)
+            else:
+                record = transitions.start_trial(record, claim)
+        else:
+            record = transitions.block(record, start, run_at)
+            transaction.events.append(f"{task.name}: {start}")
+        transaction.state = state.with_record(record)
+    transaction.events += [f"Tasks wait, because {obstacle}." for obstacle in dict.fromkeys(obstacles)]
+    if not obstacles and (pause := levels.pause_on(transaction.state, "")):
+        transaction.events.append(f"Nothing is started or published, because {pause}.")
+
+
+def _start_point(context: Context, rules: Rules, record: TaskRecord) -> claims.StartPoint | Reason[NoteCode]:
+    """Where an attempt would start, or why it cannot."""
+    task, mirror = record.task, context.forge.mirror
+    base = mirror.tip(task.target) if task.target else rules.commit
+    if not base:
+        return NoteCode.BRANCH_GONE.reason(branch=task.target)
+    onto = mirror.tip(task.branch) if task.kind == "change" else None
+    if task.theirs and not onto:
+        return NoteCode.BRANCH_GONE.reason(branch=task.branch)
+    is_known = record.open_pull or task.theirs or (record.pull and record.pull.commit == onto)
+    if onto and not is_known:
+        return NoteCode.BRANCH_EXISTS.reason(branch=task.branch)
+    return claims.StartPoint(rules.commit, base, onto)

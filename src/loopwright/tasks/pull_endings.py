@@ -1,0 +1,84 @@
+"""What the merge, the closing or the revert of a pull request does to its task and its loop."""
+
+import re
+from datetime import timedelta
+
+from loopwright.models.facts import PullView, TaskUpdates
+from loopwright.models.ledger import LedgerEntry
+from loopwright.models.pulls import Pull, RecentMerge
+from loopwright.models.reasons import NoteCode, PauseCode
+from loopwright.models.state import Pause, State, TaskRecord
+from loopwright.tasks import transitions
+from loopwright.tasks.phase import Phase, is_unstarted, phase_of
+from loopwright.tasks.run_at import RunAt
+
+REVERT_WATCH = timedelta(days=30)
+
+
+def end_pull(
+    state: State, record: TaskRecord, pull: Pull, updates: TaskUpdates, run_at: RunAt
+) -> tuple[State, LedgerEntry]:
+    """Merged by anyone, the task is done. Closed unmerged means no, and it is not made again."""
+    view, task = updates.pull, record.task
+    assert view and view.state != "open"
+    merged = view.state == "merged"
+    by_loop = merged and phase_of(record) is Phase.MERGING
+    record = transitions.mark_read(record, updates.read)
+    if merged:
+        code = NoteCode.MERGED_BY_LOOP if by_loop else NoteCode.MERGED
+        # What was merged is safe to delete, whoever pushed it.
+        record = transitions.end_pull(record, "merged", view.head, code.reason(), run_at)
+    elif task.approval != pull.approval and is_unstarted(record):
+        # Once work on a new approval has begun, the closing is a no to that as well.
+        record = transitions.close_earlier_pull(record)
+    else:
+        record = transitions.end_pull(record, "closed", pull.commit, NoteCode.CLOSED.reason(), run_at)
+    state = state.with_record(record)
+    if merged and view.merge_commit:
+        state = state.replace(landed=[*state.landed, _landed(record, pull, view, run_at, by_loop)])
+    comments = [f"{remark.author}: {remark.text}" for remark in updates.remarks if not remark.approves]
+    entry = run_at.entry(
+        task,
+        view.state,
+        reason=comments[-1][:1000] if comments and not merged else "",
+        commit=view.merge_commit or pull.commit,
+        pull=pull.url,
+        round=record.round,
+        auto=by_loop if merged else None,
+        edited=view.head != pull.commit or any(r.round > 1 and not r.by_loop for r in record.remarks),
+    )
+    return state, entry
+
+
+def _landed(record: TaskRecord, pull: Pull, view: PullView, run_at: RunAt, auto: bool) -> RecentMerge:
+    task = record.task
+    return RecentMerge(
+        task=task.id,
+        loop=task.loop,
+        title=task.title,
+        commit=view.merge_commit or pull.commit,
+        number=pull.number,
+        url=pull.url,
+        at=run_at.now,
+        auto=auto,
+    )
+
+
+def notice_reverts(state: State, messages: str, run_at: RunAt) -> tuple[State, list[LedgerEntry]]:
+    """`messages` are those of the default branch's recent commits, as git and GitHub word a revert."""
+    commits = re.findall(r"This reverts commit ([0-9a-f]{7,})", messages)
+    numbers = re.findall(
+        r'(?m)^Reverts [\w./-]*#(\d+)|^Revert ".*\(#(\d+)\)"|from \S+/revert-(\d+)-', messages
+    )
+    reverted = {int(number) for groups in numbers for number in groups if number}
+    entries, kept, pauses = [], [], dict(state.pauses)
+    for landed in state.landed:
+        if landed.number not in reverted and not landed.commit.startswith(tuple(commits)):
+            kept += [landed] if run_at.now - landed.at < REVERT_WATCH else []
+            continue
+        about = landed.model_dump(include={"task", "loop", "title", "commit", "auto"})
+        entries.append(LedgerEntry(at=run_at.now, event="reverted", run=run_at.run, pull=landed.url, **about))
+        if landed.auto:
+            reason = PauseCode.REVERTED.reason(title=landed.title)
+            pauses.setdefault(landed.loop, Pause(at=run_at.now, reason=reason, merging_only=True))
+    return state.replace(landed=kept, pauses=pauses), entries

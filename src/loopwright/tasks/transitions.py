@@ -1,0 +1,317 @@
+"""The task's state machine: the only code that creates, changes or removes a task's record.
+
+Each transition is a pure function that names the phases in which it is legal. Which one to take is decided
+elsewhere in this package. docs/architecture.md draws `EDGES`, and a test keeps the two equal.
+"""
+
+from collections.abc import Callable, Collection, Sequence
+from datetime import datetime
+from functools import wraps
+from typing import Any, Concatenate, ParamSpec
+
+from loopwright.models.pulls import Publication, Pull, PullState
+from loopwright.models.reasons import MergeCode, NoteCode, Reason
+from loopwright.models.replies import Answer, Design
+from loopwright.models.state import Attempt, Claim, State, Step, TaskRecord
+from loopwright.models.tasks import Remark, Task
+from loopwright.policy.budget import rounded
+from loopwright.tasks.phase import STORED_STATUS, Phase, is_unstarted, phase_of
+from loopwright.tasks.run_at import RunAt
+
+P = ParamSpec("P")
+Transition = Callable[Concatenate[TaskRecord, P], TaskRecord]
+
+MOST_REMARKS = 40
+
+_WAITING = (Phase.QUEUED, Phase.IN_REVIEW, Phase.BLOCKED)
+"""No attempt, publication or merge is under way."""
+_CLAIMED = (Phase.RUNNING, Phase.TRIAL, Phase.AD_HOC)
+_REMOVABLE = (Phase.QUEUED, Phase.BLOCKED, Phase.DONE, Phase.AD_HOC)
+
+EDGES: set[tuple[Phase | None, Phase | None, str]] = {
+    (None, Phase.QUEUED, "create"),
+    (None, Phase.AD_HOC, "create_ad_hoc"),
+    *((source, None, "remove") for source in _REMOVABLE),
+}
+"""Every legal step: from, to, and the transition's name. None stands for no record."""
+
+
+class IllegalTransition(RuntimeError):
+    """The program tried a transition in a phase that does not allow it. This is a bug."""
+
+
+def _require_edge(task: Task, source: Phase | None, target: Phase | None, name: str) -> None:
+    if (source, target, name) not in EDGES:
+        raise IllegalTransition(f"`{name}` cannot take {task.id} from {source} to {target}.")
+
+
+def _transition(
+    sources: Collection[Phase], target: Phase | None = None
+) -> Callable[[Transition[P]], Transition[P]]:
+    """Declare a transition. Without a `target`, it keeps the phase."""
+
+    def declare(change: Transition[P]) -> Transition[P]:
+        EDGES.update((source, target or source, change.__name__) for source in sources)
+
+        @wraps(change)
+        def checked(record: TaskRecord, /, *args: P.args, **kwargs: P.kwargs) -> TaskRecord:
+            source = phase_of(record)
+            _require_edge(record.task, source, target or source, change.__name__)
+            changed = change(record, *args, **kwargs)
+            _require_edge(record.task, source, phase_of(changed), change.__name__)
+            return changed
+
+        return checked
+
+    return declare
+
+
+def _enter(
+    record: TaskRecord, phase: Phase, run_at: RunAt, note: Reason[NoteCode] | None = None, **changes: Any
+) -> TaskRecord:
+    """Leave the present phase. `delivery` records that the run owes the forge a label and a comment."""
+    fields = {"claim": None, "intent": None, "delivery": run_at.lease, **changes}
+    return record.replace(
+        status=STORED_STATUS[phase],
+        since=run_at.now,
+        note=note or "",
+        note_code=note.code if note else None,
+        **fields,
+    )
+
+
+def _with_pull(record: TaskRecord, **changes: Any) -> TaskRecord:
+    return record.replace(pull=record.pull and record.pull.replace(**changes))
+
+
+def _with_blockers(record: TaskRecord, blockers: Sequence[Reason[MergeCode]], **changes: Any) -> TaskRecord:
+    codes = [blocker.code for blocker in blockers]
+    return _with_pull(record, missing=list(blockers), missing_codes=codes, **changes)
+
+
+def _new_round(record: TaskRecord, run_at: RunAt, note: Reason[NoteCode] | None = None) -> TaskRecord:
+    """Queue it with a fresh count of attempts. That uses a round, unless no attempt was made in this one."""
+    if record.pull and record.pull.state == "merged":
+        record = record.replace(pull=None)
+    record = _with_blockers(record, [], refreshes=0, merge_tried=None, merge_due=False)
+    number = record.round if is_unstarted(record) else record.round + 1
+    return _enter(record, Phase.QUEUED, run_at, note, round=number, attempts=[], patch_kept=False)
+
+
+# Entering and leaving the queue
+
+
+def create(task: Task, run_at: RunAt) -> TaskRecord:
+    return TaskRecord(task=task, since=run_at.now, delivery=run_at.lease)
+
+
+def create_ad_hoc(task: Task, claim: Claim) -> TaskRecord:
+    return TaskRecord(task=task, status="done", since=claim.at, claim=claim.replace(trial=True))
+
+
+def remove(state: State, task_id: str) -> State:
+    record = state.tasks[task_id]
+    _require_edge(record.task, phase_of(record), None, "remove")
+    return state.replace(tasks={key: other for key, other in state.tasks.items() if key != task_id})
+
+
+@_transition((*_WAITING, Phase.DONE), Phase.QUEUED)
+def approve_again(record: TaskRecord, task: Task, run_at: RunAt) -> TaskRecord:
+    """A person, or a change in the facts, asks for the task anew."""
+    queued = _new_round(record, run_at)
+    return queued.replace(task=task, step="design", answer=None, first_round=queued.round)
+
+
+@_transition((Phase.QUEUED, Phase.PUBLISHING, Phase.BLOCKED), Phase.DONE)
+def withdraw(record: TaskRecord, run_at: RunAt) -> TaskRecord:
+    """Nobody wants it any more. Unless it is an issue, it forgets its approval, so that it can come back."""
+    task = record.task if record.task.number else record.task.replace(approval="")
+    return _enter(record, Phase.DONE, run_at, NoteCode.WITHDRAWN.reason(), task=task, patch_kept=False)
+
+
+@_transition((*_WAITING, Phase.RUNNING, Phase.PUBLISHING), Phase.BLOCKED)
+def block(record: TaskRecord, note: Reason[NoteCode], run_at: RunAt) -> TaskRecord:
+    return _enter(record, Phase.BLOCKED, run_at, note)
+
+
+@_transition((Phase.QUEUED,))
+def set_priority(record: TaskRecord, priority: int) -> TaskRecord:
+    return record.replace(task=record.task.replace(priority=priority))
+
+
+@_transition(set(Phase).difference(_CLAIMED))
+def hand_over(record: TaskRecord, loop: str) -> TaskRecord:
+    """Another loop takes the task. A claim's money stays with the loop that reserved it."""
+    return record.replace(task=record.task.replace(loop=loop))
+
+
+# An attempt
+
+
+@_transition((Phase.QUEUED,), Phase.RUNNING)
+def start(record: TaskRecord, claim: Claim, run_at: RunAt) -> TaskRecord:
+    return _enter(record, Phase.RUNNING, run_at, claim=claim)
+
+
+@_transition((Phase.QUEUED,), Phase.TRIAL)
+def start_trial(record: TaskRecord, claim: Claim) -> TaskRecord:
+    return record.replace(claim=claim.replace(trial=True))
+
+
+@_transition((Phase.TRIAL,), Phase.QUEUED)
+def end_trial(record: TaskRecord) -> TaskRecord:
+    return record.replace(claim=None)
+
+
+@_transition(_CLAIMED)
+def add_cost(record: TaskRecord, usd: float) -> TaskRecord:
+    return record.replace(usd=rounded(record.usd + usd))
+
+
+@_transition((Phase.RUNNING,))
+def add_attempt(record: TaskRecord, attempt: Attempt) -> TaskRecord:
+    return record.replace(attempts=[*record.attempts, attempt])
+
+
+@_transition((Phase.RUNNING,))
+def describe_patch(record: TaskRecord, design: Design | None, summary: str) -> TaskRecord:
+    return record.replace(design=design, summary=summary)
+
+
+@_transition((Phase.RUNNING,))
+def set_next_step(record: TaskRecord, step: Step, keeps_patch: bool) -> TaskRecord:
+    """Say where the next attempt starts, whether that follows at once or after a person has replied."""
+    return record.replace(step=step, patch_kept=keeps_patch)
+
+
+@_transition((Phase.RUNNING,), Phase.QUEUED)
+def retry(record: TaskRecord, attempt: Attempt, run_at: RunAt) -> TaskRecord:
+    return _enter(record, Phase.QUEUED, run_at, NoteCode.RETRYING.reason(reason=attempt.reason))
+
+
+@_transition((Phase.RUNNING,), Phase.DONE)
+def answer(record: TaskRecord, given: Answer, run_at: RunAt) -> TaskRecord:
+    return _enter(record, Phase.DONE, run_at, NoteCode.ANSWERED.reason(), answer=given, patch_kept=False)
+
+
+@_transition((Phase.RUNNING,), Phase.PUBLISHING)
+def accept(record: TaskRecord, publication: Publication, run_at: RunAt) -> TaskRecord:
+    return _enter(
+        record, Phase.PUBLISHING, run_at, NoteCode.CHECKED.reason(), intent=publication, patch_kept=True
+    )
+
+
+# Publishing
+
+
+@_transition((Phase.PUBLISHING,), Phase.IN_REVIEW)
+def publish(record: TaskRecord, pull: Pull, run_at: RunAt) -> TaskRecord:
+    refreshes = record.open_pull.refreshes if record.open_pull else 0
+    pull = pull.replace(approval=record.task.approval, round=record.round, refreshes=refreshes)
+    return _enter(record, Phase.IN_REVIEW, run_at, pull=pull, patch_kept=False)
+
+
+@_transition((Phase.PUBLISHING,), Phase.DONE)
+def add_commit(record: TaskRecord, run_at: RunAt) -> TaskRecord:
+    """The commit is on someone else's pull request, which is theirs to follow."""
+    return _enter(record, Phase.DONE, run_at, NoteCode.COMMIT_ADDED.reason(), patch_kept=False)
+
+
+@_transition((Phase.PUBLISHING,), Phase.IN_REVIEW)
+def drop_publication(record: TaskRecord, state: PullState, run_at: RunAt) -> TaskRecord:
+    """The pull request ended first. Nobody is told, because the next tick sees that and ends the task."""
+    note = NoteCode.PULL_ENDED.reason(state=state)
+    return _enter(record, Phase.IN_REVIEW, run_at, note, patch_kept=False, delivery=None)
+
+
+@_transition((Phase.PUBLISHING,), Phase.QUEUED)
+def reprove(record: TaskRecord, note: Reason[NoteCode], run_at: RunAt) -> TaskRecord:
+    """Keep the patch, and prove it again on the base as it is now."""
+    return _enter(record, Phase.QUEUED, run_at, note, step="reprove")
+
+
+@_transition(tuple(Phase))
+def owe_delivery(record: TaskRecord, run_at: RunAt) -> TaskRecord:
+    """This run is to bring the forge up to date with the record."""
+    return record.replace(delivery=run_at.lease)
+
+
+@_transition(set(Phase) - {Phase.PUBLISHING})
+def mark_delivered(record: TaskRecord, told: str | None) -> TaskRecord:
+    return record.replace(delivery=None, told=told)
+
+
+# Feedback
+
+
+@_transition((*_WAITING, Phase.MERGING))
+def mark_read(record: TaskRecord, ids: Sequence[str], held_by: str | None = None) -> TaskRecord:
+    """`held_by` is the author of a comment that leaves the merge to a person."""
+    return record.replace(heard=[*record.heard, *ids], held_by=held_by or record.held_by)
+
+
+@_transition(_WAITING)
+def set_body(record: TaskRecord, body: str) -> TaskRecord:
+    return record.replace(task=record.task.replace(body=body))
+
+
+@_transition(_WAITING, Phase.QUEUED)
+def request_changes(record: TaskRecord, author: str, run_at: RunAt) -> TaskRecord:
+    return _new_round(record, run_at, NoteCode.FEEDBACK.reason(author=author))
+
+
+@_transition((Phase.QUEUED, Phase.BLOCKED))
+def add_remarks(record: TaskRecord, remarks: Sequence[Remark], step: Step) -> TaskRecord:
+    """Keep the comments for the round that is to deal with them, which starts at `step`."""
+    number = record.round if phase_of(record) is Phase.QUEUED else record.round + 1
+    kept = [*record.remarks, *(remark.replace(round=number) for remark in remarks)]
+    return record.replace(step=step, remarks=kept[-MOST_REMARKS:])
+
+
+# Merging
+
+
+@_transition((Phase.IN_REVIEW, Phase.MERGING))
+def set_merge_blockers(record: TaskRecord, blockers: Sequence[Reason[MergeCode]]) -> TaskRecord:
+    return _with_blockers(record, blockers)
+
+
+@_transition((Phase.IN_REVIEW,), Phase.QUEUED)
+def refresh(record: TaskRecord, run_at: RunAt) -> TaskRecord:
+    """Its base has moved, so the pull request is proven again there."""
+    assert record.pull
+    record = _with_blockers(record, [], refreshes=record.pull.refreshes + 1, merge_tried=None)
+    return _enter(record, Phase.QUEUED, run_at, NoteCode.OUTDATED.reason(), step="reprove")
+
+
+@_transition((Phase.IN_REVIEW, Phase.MERGING), Phase.MERGING)
+def begin_merge(record: TaskRecord, now: datetime) -> TaskRecord:
+    """Recorded before the forge is asked. The blocker is what people see if the run dies."""
+    return _with_blockers(record, [MergeCode.MERGE_UNFINISHED.reason()], merge_due=True, merge_tried=now)
+
+
+@_transition((Phase.MERGING,), Phase.IN_REVIEW)
+def cancel_merge(record: TaskRecord) -> TaskRecord:
+    """The forge was never asked, so the merge may be tried again at once."""
+    return _with_blockers(record, [], merge_due=False, merge_tried=None)
+
+
+@_transition((Phase.MERGING,), Phase.IN_REVIEW)
+def fail_merge(record: TaskRecord) -> TaskRecord:
+    """The pull request is seen to be still open."""
+    return _with_pull(record, merge_due=False)
+
+
+@_transition((*_WAITING, Phase.MERGING), Phase.DONE)
+def end_pull(
+    record: TaskRecord, state: PullState, commit: str, note: Reason[NoteCode], run_at: RunAt
+) -> TaskRecord:
+    """Its pull request is merged or closed. The branch is deleted only if it is still at `commit`."""
+    ended = _with_blockers(record, [], state=state, commit=commit, merge_due=False)
+    return _enter(ended, Phase.DONE, run_at, note, patch_kept=False)
+
+
+@_transition((Phase.QUEUED,))
+def close_earlier_pull(record: TaskRecord) -> TaskRecord:
+    """The pull request of an earlier approval is closed, and the new approval still stands."""
+    return _with_blockers(record, [], state="closed").replace(patch_kept=False)
