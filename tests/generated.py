@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 from loopwright.cli import loopwright
-from loopwright.models.config import Config
+from loopwright.loops.config import config_model
 from loopwright.models.gate import GateFile
 from loopwright.models.ledger import LedgerEntry
 from loopwright.models.results import Checked, Made
@@ -19,7 +19,7 @@ from loopwright.tasks.transitions import EDGES
 
 ROOT = Path(__file__).parent.parent
 SCHEMAS = {
-    "loop": Config,
+    "loop": config_model(),
     "gate": GateFile,
     "state": State,
     "ledger-entry": LedgerEntry,

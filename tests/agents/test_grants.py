@@ -2,10 +2,9 @@
 
 import pytest
 
-from loopwright.agents.engines import require_engines
-from loopwright.agents.promises import given_up
+from loopwright.agents.engines import given_up, require_engines
 from loopwright.errors import LoopError
-from loopwright.models.load import load_config
+from loopwright.loops.config import load_config
 from tests.fakes.loopback import QuietHandler, serving
 from tests.rig import HONEST_FIX, ROOT, SAMPLE, by_command, loop_yaml, loopwright
 

@@ -11,8 +11,8 @@ from loopwright.agents.engines import require_engines
 from loopwright.agents.engines.anthropic.sign_in import client_for
 from loopwright.agents.keys import agents_secrets
 from loopwright.errors import LoopError
+from loopwright.loops.config import load_config
 from loopwright.models.agents import Agent
-from loopwright.models.load import load_config
 from tests.fakes.claude_code import lenient_model
 from tests.fakes.loopback import QuietHandler, serving
 from tests.fakes.messages import KEY, PRICES, making

@@ -11,7 +11,8 @@ from loopwright.audit import gate as gate_checks
 from loopwright.audit import workflows
 from loopwright.audit.checks import CHECKS
 from loopwright.audit.mutations import broken, likely_tested
-from loopwright.models.load import load_config, load_gate
+from loopwright.loops.config import load_config
+from loopwright.models.load import load_gate
 from loopwright.policy.schedule.callers import caller_in
 from loopwright.proof.file_kinds import is_test_code
 from tests.rig import ROOT

@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 from loopwright.forge.clone import Clone
-from loopwright.models.load import load_config
+from loopwright.loops.config import load_config
 from loopwright.proof.branch import prove_branch
 from tests.benchmarks.measuring import verdict
 

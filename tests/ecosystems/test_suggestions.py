@@ -5,7 +5,7 @@ import threading
 import pytest
 
 from loopwright.forge.clone import Clone
-from loopwright.models.load import load_config
+from loopwright.loops.config import load_config
 from loopwright.proof.verification import verify
 from loopwright.workspace.preparation import prepared
 from tests.rig import PATH, loopwright, need

@@ -11,7 +11,6 @@ from loopwright.loops.spec import LoopContext
 from loopwright.models.config import Config
 from loopwright.models.facts import Check, PullRequest
 from loopwright.models.findings import LoopRecord
-from loopwright.models.loops import Loop
 from loopwright.models.replies import Answer
 from loopwright.models.state import Run, State
 from loopwright.tasks.run_at import RunAt
@@ -40,18 +39,19 @@ def item(kind=PullRequest, days=0, checks=(), **fields):
 class Watcher:
     """Keeps the state from one look to the next, as plan does."""
 
-    def __init__(self, place, **env):
-        self.place, self.env, self.state, self.loops = place, env, State(), {}
+    def __init__(self, repository, **env):
+        self.repository, self.env, self.state, self.loops = repository, env, State(), {}
 
     def run(self, name, days=0, is_due=True, **settings):
-        place, now = self.place, datetime.now(UTC) + timedelta(days=days)
-        if isinstance(place, Repo):
-            forge = LocalForge(Clone.around(place.path))
+        repository, now = self.repository, datetime.now(UTC) + timedelta(days=days)
+        if isinstance(repository, Repo):
+            forge = LocalForge(Clone.around(repository.path))
         else:
             forge = GitHubForge(
-                place.name, {**place.environ, **self.env}, place.folder / "forge", shallow=True
+                repository.name, {**repository.environ, **self.env}, repository.folder / "forge", shallow=True
             )
-        loop, earlier = Loop(**settings), self.state.loops.get(name)
+        spec = loop_named(name)
+        loop, earlier = spec.settings(**settings), self.state.loops.get(name)
         self.loops[name] = loop
         context = LoopContext(
             name=name,
@@ -60,16 +60,16 @@ class Watcher:
             mirror=forge.mirror,
             head=forge.mirror.fetch("main"),
             state=self.state,
-            memory=earlier.memory if earlier else {},
+            memory=spec.memory.read(earlier.memory if earlier else {}, name),
             now=now,
             since=now - timedelta(days=1),
             may_act=loop.level != "L1",
             acts=loop.level != "L1",
             is_due=is_due,
         )
-        result, run_at = loop_named(name).run(context), RunAt(Run(id="1"), now)
+        result, run_at = spec.run(context), RunAt(Run(id="1"), now)
         state = apply_result(Config.model_construct(loops=self.loops), context, result, run_at)
-        record = LoopRecord(last_run=now, findings=list(result.findings), memory=dict(result.memory))
+        record = LoopRecord(last_run=now, findings=list(result.findings), memory=result.memory.as_stored())
         delivered = {key: each.replace(delivery=None) for key, each in state.tasks.items()}
         state = state.replace(tasks=delivered, loops={**state.loops, name: record})
         self.state = State.model_validate_json(state.model_dump_json())

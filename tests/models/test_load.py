@@ -1,7 +1,8 @@
 import pytest
 
 from loopwright.errors import LoopError
-from loopwright.models.load import default_gate_text, load_config, load_gate
+from loopwright.loops.config import load_config
+from loopwright.models.load import default_gate_text, load_gate
 from tests.rig import loopwright
 
 # What follows `version: 1`, the line to be named, and words of the cause and of the fix.

@@ -1,7 +1,7 @@
 import pytest
 
 from loopwright.errors import LoopError
-from loopwright.models.load import load_config
+from loopwright.loops.config import load_config
 from loopwright.models.values import PROMPT_FOLDERS
 from loopwright.policy.gate import HARNESS
 from loopwright.policy.globs import broadly

@@ -9,7 +9,8 @@ import pytest
 import yaml
 
 from loopwright.errors import LoopError
-from loopwright.models.load import default_gate_text, load_config, load_gate
+from loopwright.loops.config import load_config
+from loopwright.models.load import default_gate_text, load_gate
 from loopwright.policy.globs import broadly
 from tests.rig import ROOT
 

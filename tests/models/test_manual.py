@@ -11,7 +11,8 @@ import pytest
 import yaml
 
 from loopwright.cli import loopwright
-from loopwright.models.load import load_config, load_gate
+from loopwright.loops.config import load_config
+from loopwright.models.load import load_gate
 from loopwright.models.yaml_text import parse_yaml
 from tests.rig import ROOT
 

@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 import yaml
 
-from loopwright.models.load import load_config, load_gate
+from loopwright.loops.config import load_config
+from loopwright.models.load import load_gate
 
 
 @pytest.mark.parametrize(

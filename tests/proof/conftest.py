@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from loopwright.models.load import load_config
+from loopwright.loops.config import load_config
 from loopwright.proof.baseline import run_baseline
 from loopwright.proof.prove import prove
 from loopwright.workspace.git import Git

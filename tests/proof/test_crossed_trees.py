@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from loopwright.models.load import load_config
+from loopwright.loops.config import load_config
 from loopwright.proof.crossed_trees import crossed, with_texts
 from loopwright.proof.file_kinds import matcher_for_tests
 from loopwright.workspace.git import Git

@@ -3,7 +3,7 @@ import threading
 import pytest
 
 from loopwright.errors import LoopError
-from loopwright.models.load import load_config
+from loopwright.loops.config import load_config
 from loopwright.replay.hidden_tests import Examiner
 from loopwright.workspace.git import Git
 from tests.replay.history import BUGGY, FIXED_ADD, FIXED_BOTH, TEST_ADD, TEST_HALF, project

@@ -1,7 +1,7 @@
 import pytest
 
+from loopwright.loops.config import load_config
 from loopwright.models.gate import Change
-from loopwright.models.load import load_config
 from loopwright.proof.file_kinds import matcher_for_tests
 from loopwright.replay.past_fixes import Fix, as_fix, latest_commits, unfit
 from loopwright.workspace.git import EMAIL, Git

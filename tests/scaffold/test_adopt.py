@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from loopwright.models.load import load_config
+from loopwright.loops.config import load_config
 from loopwright.scaffold.adopt import adopt
 from loopwright.scaffold.adopt.cadence import timing_of
 from loopwright.scaffold.adopt.limits import amount_of

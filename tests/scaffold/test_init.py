@@ -6,7 +6,8 @@ import sys
 import pytest
 import yaml
 
-from loopwright.models.load import default_gate_text, load_config
+from loopwright.loops.config import load_config
+from loopwright.models.load import default_gate_text
 from loopwright.scaffold.caller import caller_text, installed_home
 from loopwright.scaffold.init import ISSUE_FORM, write_all
 from loopwright.tasks.requirements import Requirements, requirements_in

@@ -3,7 +3,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from loopwright.models.load import load_config
+from loopwright.loops.config import load_config
 from loopwright.workspace.git import Git
 from loopwright.workspace.preparation import prepared
 from tests.rig import PATH, SAMPLE, by_command, loop_yaml, loopwright, need

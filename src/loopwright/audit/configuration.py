@@ -4,15 +4,16 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import get_args
 
-from loopwright.agents.promises import given_up
+from loopwright.agents.engines import given_up
 from loopwright.audit.findings import Found, Problem, Unchecked, some
 from loopwright.audit.subject import MISNAMED, Subject, is_set_up
 from loopwright.errors import LoopError
+from loopwright.loops.config import load_config
 from loopwright.loops.prompted import read_prompt
 from loopwright.models.agents import Role
 from loopwright.models.config import CONFIG_FILE
 from loopwright.models.gate import GATE_FILE
-from loopwright.models.load import load_config, load_gate
+from loopwright.models.load import load_gate
 from loopwright.models.loops import Level
 from loopwright.policy.prices import pricing_of
 
@@ -51,7 +52,7 @@ def _in_config(subject: Subject) -> Found:
         if not read_prompt(subject.forge.mirror, subject.commit, file):
             yield Problem(f"The prompt {file} is missing or empty.", "Write it, and commit it.")
     for agent in map(config.agents.playing, get_args(Role)):
-        if agent.model and agent.engine in ("anthropic", "claude-code"):
+        if agent.model and agent.uses_a_model:
             try:
                 pricing_of(agent.model, config.prices)
             except LoopError as error:

@@ -52,10 +52,7 @@ def _stopped(subject: Subject) -> Iterator[Problem]:
 def allow_pulls(subject: Subject) -> Found:
     yield from _stopped(subject)
     settings, agents = subject.settings, subject.config.agents
-    uses_a_model = any(
-        agent.engine in ("anthropic", "claude-code")
-        for agent in (agents.designer, agents.maker, agents.checker)
-    )
+    uses_a_model = any(agent.uses_a_model for agent in (agents.designer, agents.maker, agents.checker))
     if uses_a_model and not any(_is_given(subject, name) for name in _SIGN_INS):
         yield Problem(
             "The workflow gets no key for the model.",

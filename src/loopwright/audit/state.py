@@ -53,7 +53,7 @@ def is_fresh(subject: Subject) -> Found:
     for name, record in records.items():
         settings = config.loop(name)
         assert settings
-        due = next_slot(timing_of(settings, loop_named(name).EVERY, record, record.last_run), record.last_run)
+        due = next_slot(timing_of(settings, loop_named(name).every, record, record.last_run), record.last_run)
         if subject.now > due + slack:
             pause = pause_on(state, name)
             fix = f"End the pause: {pause}." if pause else _how_to_run(subject)

@@ -13,9 +13,10 @@ from loopwright.audit.findings import Unchecked
 from loopwright.errors import LoopError
 from loopwright.forge.clone import Clone
 from loopwright.forge.protocol import Forge
+from loopwright.loops.config import load_config
 from loopwright.models.config import CONFIG_FILE, Config
 from loopwright.models.gate import GATE_FILE, Gate
-from loopwright.models.load import load_config, load_gate
+from loopwright.models.load import load_gate
 from loopwright.policy.schedule.callers import WORKFLOWS, Caller, caller_in
 from loopwright.workspace.git import Git
 

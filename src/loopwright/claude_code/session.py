@@ -12,10 +12,11 @@ from loopwright.claude_code import files
 from loopwright.errors import LoopError
 from loopwright.forge.clone import Clone
 from loopwright.forge.local.forge import LocalForge
+from loopwright.loops.config import load_config
 from loopwright.models.base import StrictModel
 from loopwright.models.config import CONFIG_FILE
 from loopwright.models.gate import GATE_FILE
-from loopwright.models.load import load_config, load_gate
+from loopwright.models.load import load_gate
 from loopwright.models.state import Run
 from loopwright.models.tasks import ISSUE_QUEUE
 from loopwright.stages.context import Context, Rules

@@ -13,12 +13,17 @@ from loopwright.audit.findings import some
 from loopwright.audit.screen import screen
 from loopwright.audit.subject import Subject, committed_files, differing, is_set_up, working_files
 from loopwright.cli import in_actions, say
-from loopwright.cli.support.repository import Repository, find_repository, json_option, repo_option
+from loopwright.cli.support.repository import (
+    Repository,
+    github_forge,
+    json_option,
+    repo_option,
+)
 from loopwright.errors import LoopError
 from loopwright.forge.clone import Clone
 from loopwright.forge.local.forge import LocalForge
+from loopwright.loops.config import load_config
 from loopwright.models.config import CONFIG_FILE
-from loopwright.models.load import load_config
 from loopwright.stages.context import utc_now
 from loopwright.text.console import as_json_text, for_log
 
@@ -86,8 +91,7 @@ def _clone_of(repo: str) -> Clone | None:
 def _on_github(repo: str, clone: Clone | None) -> "tuple[Repository, Settings]":
     from loopwright.forge.github.settings import Settings
 
-    forge = find_repository(repo).forge
-    assert not isinstance(forge, LocalForge)
+    forge = github_forge(repo)
     # The first request, so that a bad token or a missing network shows here.
     forge.default_branch()
     return Repository(forge, clone), Settings(forge.api)

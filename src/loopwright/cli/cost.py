@@ -10,6 +10,7 @@ import click
 from loopwright.cli.support.repository import config_option, find_repository, json_option, repo_option
 from loopwright.cli.support.terminal import read_only_context
 from loopwright.errors import LoopError
+from loopwright.loops.config import config_model
 from loopwright.models.config import Config
 from loopwright.models.ledger import LedgerEntry
 from loopwright.models.loops import Level
@@ -82,7 +83,9 @@ def forecast(
 
 def _with_only(config: Config, pattern: str, settings: dict[str, Any]) -> Config:
     try:
-        return config.replace(loops=validate(Config, {"version": 1, "loops": {pattern: settings}}).loops)
+        return config.replace(
+            loops=validate(config_model(), {"version": 1, "loops": {pattern: settings}}).loops
+        )
     except Invalid as invalid:
         raise LoopError(invalid.cause, invalid.fix) from None
 

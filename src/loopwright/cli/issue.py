@@ -7,15 +7,13 @@ from pathlib import Path
 import click
 
 from loopwright.cli import say
-from loopwright.cli.support.repository import Repository, find_repository, json_option, repo_option
+from loopwright.cli.support.repository import find_repository, json_option, repo_option
 from loopwright.cli.support.terminal import choose, is_attended, repo_flag, show, spending, words
 from loopwright.errors import LoopError
-from loopwright.forge.local.forge import LocalForge
 from loopwright.operations.issue import draft_issue
 from loopwright.render.pages import MAX_BODY_CHARACTERS
 from loopwright.text.console import as_json_text, printable
 from loopwright.text.decoding import text_of
-from loopwright.text.visible import without_invisibles
 
 
 @click.command()
@@ -44,7 +42,7 @@ def command(idea: tuple[str, ...], yes: bool, draft: Path | None, repo: str | No
             say("Nothing is filed. Say more, and run this again.")
             return 2
         title, body, agreed = _proposed(path, yes, as_json)
-        filed = _file(repository, title, body) if agreed else None
+        filed = repository.forge.file_ticket(title, body) if agreed else None
     finally:
         if not filed and path.exists():
             again = f"loopwright issue --draft {shlex.quote(str(path))}{repo_flag(repo)}"
@@ -80,10 +78,3 @@ def _read(path: Path) -> tuple[str, str]:
         fix = f"Start it with a title of up to 200 characters, and keep the rest to {MAX_BODY_CHARACTERS:,}."
         raise LoopError(f"{path} cannot be filed as it is.", fix)
     return title, body.strip()
-
-
-def _file(repository: Repository, title: str, body: str) -> str:
-    if isinstance(repository.forge, LocalForge):
-        # A file notifies nobody, so it needs none of the breaks that keep a name from being a mention.
-        title, body = without_invisibles(title), without_invisibles(body)
-    return repository.forge.file_ticket(title, body)

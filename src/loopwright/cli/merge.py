@@ -10,7 +10,6 @@ from loopwright.cli.support.runs import at_the_terminal
 from loopwright.cli.support.terminal import show
 from loopwright.errors import LoopError
 from loopwright.forge.clone import Clone
-from loopwright.forge.local.forge import LocalForge
 from loopwright.operations.merge import clean_up, is_merged, refusal
 from loopwright.operations.preview import record_named
 from loopwright.text.console import as_json_text
@@ -54,7 +53,7 @@ def command(name: str, repo: str | None, as_json: bool) -> int:
 
 def _bring_forward(repository: Repository, branch: str) -> tuple[bool, str]:
     forge, done = repository.forge, f"Your {branch} is up to date."
-    if isinstance(forge, LocalForge):
+    if forge.is_local:
         return True, done
     try:
         clone = repository.clone or Clone.around(Path.cwd())

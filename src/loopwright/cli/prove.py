@@ -8,7 +8,8 @@ import click
 from loopwright.cli import say
 from loopwright.cli.support.repository import config_option
 from loopwright.forge.clone import Clone
-from loopwright.models.config import Config
+from loopwright.loops.config import load_config
+from loopwright.models.config import CONFIG_FILE, Config
 from loopwright.proof.branch import prove_branch
 from loopwright.text.console import as_json_text
 
@@ -21,6 +22,8 @@ from loopwright.text.console import as_json_text
 def command(base: str, head: str, config: Config | None, _as_json: bool) -> int:
     """Show, by running the tests, what a change does."""
     clone = Clone.around(Path.cwd())
-    evidence = prove_branch(clone.git, clone.commit_of(base), clone.commit_of(head), os.environ, config, say)
+    base, head = clone.commit_of(base), clone.commit_of(head)
+    config = config or load_config(clone.git.read(base, CONFIG_FILE))
+    evidence = prove_branch(clone.git, base, head, os.environ, config, say)
     click.echo(as_json_text(evidence.model_dump()))
     return 0 if evidence.verdict == "proven" else 2

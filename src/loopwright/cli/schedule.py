@@ -12,7 +12,6 @@ from loopwright.cli import say
 from loopwright.cli.support.repository import find_repository, json_option, repo_option
 from loopwright.cli.support.runs import at_the_terminal
 from loopwright.errors import LoopError
-from loopwright.forge.local.forge import LocalForge
 from loopwright.loops.prompted import read_prompt
 from loopwright.models.loops import MAX_PROMPT_CHARACTERS
 from loopwright.models.schedules import DEFAULT_PROMPT_FILE, SCHEDULES, Schedule
@@ -95,7 +94,7 @@ def add(
         pause = None if added.is_reminder else levels.pause_on(state, SCHEDULES)
         if obstacle := pause or _lack_of_ticks(context, added, due):
             say(f"Note: {obstacle}.")
-        if isinstance(context.forge, LocalForge) and not added.is_reminder:
+        if context.forge.is_local and not added.is_reminder:
             _warn_of_no_reporter(context)
 
 

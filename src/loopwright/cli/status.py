@@ -7,7 +7,6 @@ import click
 from loopwright.cli import complain
 from loopwright.cli.support.repository import find_repository, json_option, repo_option
 from loopwright.cli.support.terminal import read_only_context, repo_flag, show
-from loopwright.forge.local.forge import LocalForge
 from loopwright.models.paths import STATE_MD
 from loopwright.operations.status import status_report
 from loopwright.render.status_screen import screen
@@ -26,7 +25,7 @@ def command(repo: str | None, as_json: bool) -> int:
     else:
         is_at_hand = found.urgent_findings and context.rules().config.state_md == "default-branch"
         show("\n".join(screen(found, STATE_MD if is_at_hand else context.forge.show_command(STATE_MD))))
-        if isinstance(context.forge, LocalForge):
+        if context.forge.is_local:
             show("In a local repository, loops run when you start `loopwright run`.")
     for error in errors:
         complain(error)

@@ -13,7 +13,7 @@ from loopwright.workspace.locks import holding, is_held
 _PREFIX = "local-"
 
 
-def is_local(run: Run) -> bool:
+def is_local_run(run: Run) -> bool:
     return run.id.startswith(_PREFIX)
 
 

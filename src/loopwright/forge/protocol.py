@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Literal, Protocol
 
 from loopwright.forge.facts import Facts
-from loopwright.models.facts import TaskUpdates
+from loopwright.forge.local_runs import LocalRuns
+from loopwright.models.facts import PullView, TaskUpdates
 from loopwright.models.forge_actions import ForgeAction
 from loopwright.models.pulls import Publication, Pull
 from loopwright.models.state import Run, TaskRecord
@@ -18,6 +19,10 @@ class Forge(Protocol):
 
     name: str
     mirror: Mirror
+    runs: LocalRuns
+    """The runs that are started on this machine."""
+    is_local: bool
+    """Whether it is the person's own clone, with no service behind it that runs loops or holds secrets."""
 
     @property
     def facts(self) -> Facts: ...
@@ -45,6 +50,9 @@ class Forge(Protocol):
 
     def open_pull(self, record: TaskRecord, intent: Publication) -> Pull:
         """Open the pull request of the task's branch, or bring the open one up to date."""
+
+    def description(self, pull: Pull, view: PullView) -> str:
+        """The pull request's description as it stands, in Markdown."""
 
     def note_on_pull(self, pull: Pull, subject: str, markdown: str) -> None: ...
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 
 from loopwright.forge.facts import Facts
-from loopwright.models.config import BUILT_IN
+from loopwright.loops.registry import BUILT_IN
 from loopwright.models.facts import Check, IssueOrPull, PullRequest
 from loopwright.models.state import State
 from loopwright.text.console import printable

@@ -1,10 +1,9 @@
 """What a loop's survey does to the tasks on record."""
 
-from loopwright.loops.builtin import issue_queue
 from loopwright.loops.spec import LoopContext, LoopResult
 from loopwright.models.config import Config
 from loopwright.models.state import State
-from loopwright.models.tasks import Task
+from loopwright.models.tasks import ISSUE_QUEUE, Task
 from loopwright.tasks import feedback, transitions
 from loopwright.tasks.phase import is_free
 from loopwright.tasks.queue import admits, take_in, withdraw_unwanted
@@ -38,7 +37,7 @@ def _handed_over(state: State, config: Config, task: Task) -> State:
 def without_orphans(state: State, config: Config, run_at: RunAt) -> State:
     """Withdraw the tasks of removed loops. What people queued, merged or refused stays on record."""
     judged = {key for key, record in state.tasks.items() if record.pull}
-    for name in {record.task.loop for record in state.tasks.values()} - {issue_queue.NAME}:
+    for name in {record.task.loop for record in state.tasks.values()} - {ISSUE_QUEUE}:
         if not config.loop(name):
             state = withdraw_unwanted(state, name, judged, run_at)
     return state

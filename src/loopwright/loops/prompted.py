@@ -5,8 +5,8 @@ from datetime import datetime
 from loopwright.errors import LoopError
 from loopwright.loops.briefing import branches_named, briefing
 from loopwright.loops.common.wording import digest
-from loopwright.loops.spec import LoopContext, LoopResult
-from loopwright.models.loops import MAX_PROMPT_CHARACTERS
+from loopwright.loops.spec import LoopContext, LoopMemory, LoopResult, LoopSpec, Volume
+from loopwright.models.loops import MAX_PROMPT_CHARACTERS, Loop
 from loopwright.models.state import State
 from loopwright.models.tasks import Task
 from loopwright.policy import levels
@@ -15,10 +15,17 @@ from loopwright.tasks.phase import is_busy
 from loopwright.text.decoding import text_of
 from loopwright.workspace.git import Git
 
-EVERY = "1d"
+
+class PromptedMemory(LoopMemory):
+    facts: str = ""
+    """A digest of what the prompt was shown. When it changes, `every: auto` speeds up."""
 
 
-def run(context: LoopContext) -> LoopResult:
+def _usual_volume(settings: Loop, runs: float) -> Volume:
+    return Volume(changes=runs) if settings.level >= "L2" else Volume(reports=runs)
+
+
+def run(context: LoopContext[Loop, PromptedMemory]) -> LoopResult:
     settings, task_id = context.settings, f"prompt-{context.name}"
     prompt = settings.prompt or read_prompt(context.mirror, context.head, settings.file or "")
     if not prompt:
@@ -45,7 +52,7 @@ def run(context: LoopContext) -> LoopResult:
     files = [
         row for row in context.mirror.fields("ls-tree", "-z", context.head) if not row.endswith("\tSTATE.md")
     ]
-    return LoopResult(tasks=[task], memory={"facts": digest(facts, files)})
+    return LoopResult(tasks=[task], memory=PromptedMemory(facts=digest(facts, files)))
 
 
 def must_wait(state: State, loop: str, task_id: str, replaces_queued: bool = False) -> bool:
@@ -76,3 +83,6 @@ def read_prompt(git: Git, commit: str, path: str) -> str:
     if len(prompt) > MAX_PROMPT_CHARACTERS:
         raise LoopError(f"{path} is longer than {MAX_PROMPT_CHARACTERS:,} characters.", "Shorten it.")
     return prompt
+
+
+LOOP = LoopSpec(every="1d", settings=Loop, memory=PromptedMemory, usual_volume=_usual_volume, run=run)

@@ -1,19 +1,17 @@
-"""Find a loop's module by its name."""
+"""Find a loop by its name. Each module in `builtin` is one, so there is no list to keep."""
 
+import pkgutil
 from importlib import import_module
-from typing import Protocol, cast
+from typing import Any
 
-from loopwright.loops.spec import LoopContext, LoopResult
-from loopwright.models.config import BUILT_IN
+from loopwright.loops import builtin
+from loopwright.loops.spec import LoopSpec
 
-
-class LoopModule(Protocol):
-    EVERY: str
-    """The default cadence."""
-
-    def run(self, context: LoopContext) -> LoopResult: ...
+BUILT_IN = tuple(module.name.replace("_", "-") for module in pkgutil.iter_modules(builtin.__path__))
 
 
-def loop_named(name: str) -> LoopModule:
+def loop_named(name: str) -> LoopSpec[Any, Any]:
+    """Any name that is not built in is a prompted loop."""
     module = f"builtin.{name.replace('-', '_')}" if name in BUILT_IN else "prompted"
-    return cast(LoopModule, import_module(f"{__package__}.{module}"))
+    spec: LoopSpec[Any, Any] = import_module(f"{__package__}.{module}").LOOP
+    return spec

@@ -1,13 +1,16 @@
-"""What a loop is shown, and what it answers."""
+"""What a loop is: its `LoopSpec`, the context that it reads, and the result that it returns."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import cast
+from typing import Generic, Self
 
-from pydantic import JsonValue
+from pydantic import JsonValue, ValidationError
+from typing_extensions import TypeVar
 
+from loopwright.errors import LoopError
 from loopwright.forge.facts import Facts
+from loopwright.models.base import StrictModel
 from loopwright.models.facts import IssueOrPull, Ticket
 from loopwright.models.findings import Finding
 from loopwright.models.forge_actions import ForgeAction
@@ -19,23 +22,47 @@ from loopwright.workspace.mirror import Mirror
 _CLOSED_REMEMBERED = 200
 
 
+class LoopMemory(StrictModel):
+    """What a loop keeps between runs. It is stored: never rename a field, and give each a default."""
+
+    @classmethod
+    def read(cls, stored: Mapping[str, JsonValue], loop: str) -> Self:
+        try:
+            # JSON has no tuples, which strict validation would insist on.
+            return cls.model_validate(stored, strict=False)
+        except ValidationError as error:
+            first = error.errors()[0]
+            raise LoopError(
+                f"The memory of {loop} in state.json cannot be read: {first['loc'][0]}: {first['msg']}.",
+                "Upgrade Loopwright if a newer release wrote it. Otherwise revert the edit.",
+            ) from None
+
+    def as_stored(self) -> dict[str, JsonValue]:
+        return self.model_dump(mode="json", include=self.model_fields_set)
+
+
+S = TypeVar("S", bound=Loop, default=Loop, covariant=True)
+M = TypeVar("M", bound=LoopMemory, default=LoopMemory, covariant=True)
+V = TypeVar("V")
+
+
 @dataclass(frozen=True)
-class LoopContext:
+class LoopContext(Generic[S, M]):
     name: str
-    settings: Loop
+    settings: S
     facts: Facts
     mirror: Mirror
     head: str
     """The default branch's commit. In Actions the mirror holds no history until it is deepened."""
     state: State
-    memory: Mapping[str, JsonValue]
+    memory: M
     now: datetime
     since: datetime
-    """Where this run's news begins."""
+    """The start of the period that this run reports on."""
     may_act: bool
-    """Whether its changes will be taken in. Otherwise they are dropped."""
+    """Whether its tasks that change code will be queued. Otherwise they are dropped."""
     acts: bool
-    """Whether its nudges and deeds will be carried out too, so that they may be remembered as done."""
+    """Whether its feedback and actions will be carried out too, so that they may be remembered as done."""
     asked: Ticket | None = None
     """The issue that this run was started for."""
     is_due: bool = True
@@ -43,22 +70,15 @@ class LoopContext:
 
     @property
     def tasks(self) -> dict[str, TaskRecord]:
-        """Its own, by id."""
+        """This loop's tasks, by id."""
         return {key: record for key, record in self.state.tasks.items() if record.task.loop == self.name}
 
     @property
     def ended(self) -> dict[str, TaskRecord]:
-        """Its tasks that have had their try. This look may be the last to see one, so it books them all."""
+        """This loop's tasks that are done or blocked. A later run may not see them, so remember them now."""
         tried = ((key, each) for key, each in self.tasks.items() if each.status in ("done", "blocked"))
         # A task that was withdrawn has lost its approval.
         return {key: record for key, record in tried if record.task.approval}
-
-    def by_number(self, subject: str, still_open: Iterable[IssueOrPull]) -> dict[str, JsonValue]:
-        """What it remembers of each open issue or pull request, and of the newest that might be reopened."""
-        kept = cast(dict[str, JsonValue], self.memory.get(subject, {}))
-        closed = sorted(kept.keys() - {str(item.number) for item in still_open}, key=int)
-        forgotten = set(closed[:-_CLOSED_REMEMBERED])
-        return {number: each for number, each in kept.items() if number not in forgotten}
 
 
 @dataclass(frozen=True)
@@ -72,6 +92,42 @@ class LoopResult:
     feedback: Mapping[str, Remark] = field(default_factory=dict)
     """By task: what is wrong with one of our own pull requests. Each remark's id is acted on once."""
     actions: Sequence[ForgeAction] = ()
-    memory: Mapping[str, JsonValue] = field(default_factory=dict)
+    memory: LoopMemory = field(default_factory=LoopMemory)
     files: Mapping[str, bytes] = field(default_factory=dict)
     """To write to the state branch, together with a change of `memory`."""
+
+
+@dataclass(frozen=True)
+class Volume:
+    """How many tasks of each kind a loop starts in a month, for `loopwright cost`."""
+
+    changes: float = 0
+    verifications: float = 0
+    reports: float = 0
+
+
+@dataclass(frozen=True)
+class LoopSpec(Generic[S, M]):
+    """All that the rest of the program knows of a loop. Its module exports it as `LOOP`."""
+
+    every: str
+    """The default cadence."""
+    settings: type[S]
+    """`Loop`, or a subclass that adds this loop's own keys to loop.yaml."""
+    memory: type[M]
+    usual_volume: Callable[[S, float], Volume]
+    """From its settings and its runs a month."""
+    run: Callable[[LoopContext[S, M]], LoopResult]
+
+    def settings_of(self, loop: Loop) -> S:
+        """An entry of loop.yaml, which is already validated, as this loop's own type."""
+        return self.settings.model_construct(
+            **{key: value for key, value in loop if key in self.settings.model_fields}
+        )
+
+
+def forget_old(by_number: Mapping[str, V], still_open: Iterable[IssueOrPull]) -> dict[str, V]:
+    """Keep the memory of each open issue or pull request, and of the newest that might be reopened."""
+    closed = sorted(by_number.keys() - {str(item.number) for item in still_open}, key=int)
+    forgotten = set(closed[:-_CLOSED_REMEMBERED])
+    return {number: each for number, each in by_number.items() if number not in forgotten}

@@ -1,28 +1,18 @@
 """loop.yaml."""
 
-import re
-from typing import Annotated, Literal, Self, get_args
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, ValidationError, field_validator, model_validator
+from pydantic import Field, model_validator
 
 from loopwright.models.agents import Agents, Price
 from loopwright.models.base import Several, StrictModel, Text, Usd
-from loopwright.models.loop_names import LoopName
 from loopwright.models.loops import Loop
 from loopwright.models.schedules import SCHEDULES
-from loopwright.models.state import ALL_LOOPS
-from loopwright.models.validation import closest
 from loopwright.models.values import Duration, SecretName, Variable
 from loopwright.models.verify import Proof, Verify
 
 CONFIG_FILE = "loop.yaml"
 REPO_NAME = r"^[\w.-]+/[\w.-]+$"
-BUILT_IN: tuple[str, ...] = get_args(LoopName)
-_ONLY_FOR = {
-    "ask_model": ("daily-triage", "issue-triage"),
-    "branches": ("ci-sweeper",),
-    "labels": ("issue-triage",),
-}
 
 
 class Service(StrictModel):
@@ -57,26 +47,6 @@ class Budget(StrictModel):
             if 0 < cap < self.task_usd:
                 raise ValueError(f"{name} cannot fund one attempt; lower task_usd to {cap:g} or less")
         return self
-
-
-def _advice_on_name(name: str, loop: Loop) -> str | None:
-    if name in BUILT_IN:
-        return "give a loop with its own prompt another name" if loop.is_prompted else None
-    if not loop.is_prompted:
-        meant = closest(name, BUILT_IN)
-        known = f"did you mean `{meant}`?" if meant else f"the built-in loops are {', '.join(BUILT_IN)}."
-        return f"{known} A loop of your own needs `prompt:` or `file:`"
-    if name in (ALL_LOOPS, SCHEDULES):
-        return "choose another name: this one is taken"
-    is_plain = re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,59}", name)
-    return None if is_plain else "name it with up to 60 letters, digits, `-` and `_`"
-
-
-def _advice_on_keys(name: str, loop: Loop) -> str | None:
-    for key, readers in _ONLY_FOR.items():
-        if getattr(loop, key) and name not in readers:
-            return f"remove `{key}`, which is only for {' and '.join(readers)}"
-    return None
 
 
 class Config(StrictModel):
@@ -116,18 +86,6 @@ class Config(StrictModel):
     """The names of the CI checks that must have passed before a loop at L3 merges."""
     state_md: Literal["state-branch", "default-branch"] = "state-branch"
     """Where STATE.md lives."""
-
-    @field_validator("loops")
-    @classmethod
-    def _names_fit(cls, loops: dict[str, Loop | None]) -> dict[str, Loop | None]:
-        for name, loop in loops.items():
-            if advice := _advice_on_name(name, loop or Loop()) or _advice_on_keys(name, loop or Loop()):
-                # A plain ValueError would point at `loops`, and not at the name's own line.
-                raise ValidationError.from_exception_data(
-                    "loops",
-                    [{"type": "value_error", "loc": (name,), "input": name, "ctx": {"error": advice}}],
-                )
-        return loops
 
     @property
     def verify_steps(self) -> list[Verify]:

@@ -1,11 +1,10 @@
 """Turn loop.yaml and gate.yaml into documents, or into an error with the file, line, key and fix."""
 
 from collections.abc import Callable
-from functools import cache, lru_cache
+from functools import cache
 from importlib.resources import files
 
 from loopwright.errors import LoopError
-from loopwright.models.config import CONFIG_FILE, Config
 from loopwright.models.gate import GATE_FILE, Gate, GateFile
 from loopwright.models.validation import D, Invalid, closest, schema_of, validate
 from loopwright.models.yaml_text import Parsed, parse_settings
@@ -13,11 +12,8 @@ from loopwright.models.yaml_text import Parsed, parse_settings
 _NEAR_MISS = 0.8
 
 
-@lru_cache(maxsize=8)
-def load_config(content: bytes | None, source: str = CONFIG_FILE) -> Config:
-    if content is None:
-        return Config(version=1)
-    return _validated(Config, parse_settings(content, source), source)
+def load_yaml(model: type[D], content: bytes, source: str) -> D:
+    return _validated(model, parse_settings(content, source), source)
 
 
 def default_gate_text() -> bytes:

@@ -4,8 +4,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from loopwright.models.base import Several, StrictModel, Text, Usd
-from loopwright.models.values import Cron, Every, OneName, PromptFile, Zone
+from loopwright.models.base import StrictModel, Text, Usd
+from loopwright.models.values import Cron, Every, PromptFile, Zone
 
 Level = Literal["L0", "L1", "L2", "L3"]
 MAX_PROMPT_CHARACTERS = 25_000
@@ -47,12 +47,6 @@ class Loop(Timing):
     """L0 shows what it would do, L1 reports, L2 opens pull requests, L3 also merges."""
     budget: LoopBudget = LoopBudget()
     """Lower caps for this loop alone."""
-    ask_model: bool = False
-    """Also ask the reporter: for `daily-triage`'s digest, and to confirm `issue-triage`'s proposals."""
-    branches: Several[OneName] = []
-    """For `ci-sweeper`: branches to watch and mend besides the default one. `*` matches within a name."""
-    labels: Several[OneName] = []
-    """For `issue-triage` at L2: the labels that it may apply."""
     prompt: Prompt | None = None
     """For a loop of your own: what to do at each run."""
     file: PromptFile | None = None

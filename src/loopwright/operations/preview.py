@@ -1,8 +1,8 @@
 """What the next tick would find, for a person who asks between ticks. Nothing is written."""
 
 from loopwright.errors import LoopError
-from loopwright.loops.builtin.issue_queue import NAME as QUEUE
 from loopwright.models.state import State, TaskRecord
+from loopwright.models.tasks import ISSUE_QUEUE
 from loopwright.stages.context import Context, Rules, RunRequest
 from loopwright.stages.plan.run_loops import run_loops
 from loopwright.stages.plan.sync_pulls import sync_pulls
@@ -12,8 +12,8 @@ from loopwright.stages.transaction import Transaction
 def preview(context: Context, rules: Rules, state: State) -> Transaction:
     """With the tasks that were queued, and what people said and merged, since the last tick."""
     transaction = Transaction(state.replace(pause_label=context.forge.pause_label()))
-    if QUEUE in rules.config.loops:
-        run_loops(context, RunRequest(loop=QUEUE), rules, transaction)
+    if ISSUE_QUEUE in rules.config.loops:
+        run_loops(context, RunRequest(loop=ISSUE_QUEUE), rules, transaction)
     sync_pulls(context, rules, transaction)
     return transaction
 

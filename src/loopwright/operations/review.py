@@ -1,11 +1,9 @@
 """A person looks at one task's work: its evidence, questions about it, and feedback on it."""
 
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import Literal
 
 from loopwright.errors import LoopError
-from loopwright.forge.local.forge import LocalForge
 from loopwright.forge.state_branch import patch_path
 from loopwright.models.facts import PullView
 from loopwright.models.pulls import Pull
@@ -40,7 +38,7 @@ def review_details(context: Context, typed: str, flags: str) -> ReviewDetails:
         mirror.fetch_commit(commit)
     diff = mirror.diff(pull.base, pull.commit).decode(errors="replace")
     return ReviewDetails(
-        record, turn, list(_warnings(pull, view)), _description(context, pull, view), diff, "pull"
+        record, turn, list(_warnings(pull, view)), context.forge.description(pull, view), diff, "pull"
     )
 
 
@@ -52,13 +50,6 @@ def _warnings(pull: Pull, view: PullView) -> Iterator[str]:
     for check in view.checks:
         if check.state not in ("passed", "skipped"):
             yield f"the check `{check.name}` has not passed ({check.state})"
-
-
-def _description(context: Context, pull: Pull, view: PullView) -> str:
-    if not isinstance(context.forge, LocalForge):
-        return view.body
-    report = context.forge.reports / Path(pull.url).name
-    return report.read_text(encoding="utf-8", errors="replace") if report.exists() else ""
 
 
 def ask_about(

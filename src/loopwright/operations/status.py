@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from loopwright.errors import LoopError
-from loopwright.loops.builtin.issue_queue import NAME as QUEUE
 from loopwright.loops.registry import loop_named
 from loopwright.models.config import Config
 from loopwright.models.findings import Finding
 from loopwright.models.state import State, TaskRecord
+from loopwright.models.tasks import ISSUE_QUEUE
 from loopwright.operations.preview import preview
 from loopwright.policy import budget, levels
 from loopwright.policy.schedule import cadence
@@ -27,8 +27,8 @@ def status_report(context: Context, flags: str) -> tuple[StatusReport, list[Loop
     records = [record for record in state.tasks.values() if record.status != "done"]
     records.sort(key=lambda record: (_ORDER.index(record.status), record.task.priority, record.since))
     turns = [task_line(context, state, config, record, flags) for record in records]
-    turns += map(_not_taken_up, state.loops[QUEUE].findings if QUEUE in state.loops else ())
-    others = (found for name, loop in state.loops.items() if name != QUEUE for found in loop.findings)
+    turns += map(_not_taken_up, state.loops[ISSUE_QUEUE].findings if ISSUE_QUEUE in state.loops else ())
+    others = (found for name, loop in state.loops.items() if name != ISSUE_QUEUE for found in loop.findings)
     today, caps = budget.day_of(now), config.budget
     spend = {
         key: Spend(budget.booked(state, period).usd, budget.reserved(state, period).usd, cap)
@@ -80,5 +80,5 @@ def _times(state: State, config: Config, now: datetime) -> Iterator[LoopTime]:
     for name in config.loops:
         settings = config.loop(name)
         assert settings
-        due = cadence.next_run(settings, loop_named(name).EVERY, state.loops.get(name), now)
+        due = cadence.next_run(settings, loop_named(name).every, state.loops.get(name), now)
         yield LoopTime(name, settings.level, None if levels.pause_on(state, name) else due)

@@ -27,7 +27,7 @@ def next_tick(request: RunRequest, config: Config, state: State, last: datetime)
 def _times(request: RunRequest, config: Config, state: State, last: datetime) -> Iterator[datetime]:
     for name in request.loops(config):
         if settings := config.loop(name):
-            timing = cadence.timing_of(settings, loop_named(name).EVERY, state.loops.get(name), last)
+            timing = cadence.timing_of(settings, loop_named(name).every, state.loops.get(name), last)
             yield cadence.next_slot(timing, last)
             if cadence.wants_the_next_tick(state, name):
                 yield last + RECHECK

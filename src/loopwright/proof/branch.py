@@ -4,9 +4,8 @@ import threading
 from collections.abc import Callable, Mapping
 
 from loopwright.errors import LoopError
-from loopwright.models.config import CONFIG_FILE, Config
+from loopwright.models.config import Config
 from loopwright.models.evidence import Evidence
-from loopwright.models.load import load_config
 from loopwright.proof.baseline import run_baseline
 from loopwright.proof.prove import prove
 from loopwright.workspace.git import Git, GitError
@@ -18,11 +17,10 @@ def prove_branch(
     base: str,
     head: str,
     environ: Mapping[str, str],
-    config: Config | None = None,
+    config: Config,
     say: Callable[[str], None] = lambda _: None,
 ) -> Evidence:
-    """Judge what `head` changed since the merge base. Without `config`, `base` supplies loop.yaml."""
-    config = config or load_config(source.read(base, CONFIG_FILE))
+    """Judge what `head` changed since the merge base."""
     fork = _merge_base(source, base, head)
     with prepared(source, fork, config, environ, threading.Event(), say=say) as checkout:
         baseline = run_baseline(checkout, config, None)

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import get_args
 
+from loopwright.loops.registry import loop_named
+from loopwright.loops.spec import Volume
 from loopwright.models.agents import Role
 from loopwright.models.config import Config
 from loopwright.models.ledger import LedgerEntry
-from loopwright.models.loop_names import LoopName
 from loopwright.models.loops import Level, Loop
 from loopwright.models.results import Tokens
 from loopwright.policy.budget import can_spend
@@ -24,16 +24,6 @@ ATTEMPTS_A_TASK, REFRESHES_A_TASK = 1.5, 0.5
 CHANGE_MINUTES, REPORT_MINUTES, CONTROL_MINUTES = 12, 3, 2
 SHORTEST_ATTEMPT_MINUTES, MOST_CONTROL_JOBS = 2, 3
 """An attempt can bring the plan that an event starts, its settle, and a chained plan that finds nothing."""
-CHANGES_A_MONTH = {
-    "issue-queue": 20,
-    "pr-babysitter": 10,
-    "ci-sweeper": 8,
-    "daily-triage": 4,
-    "post-merge-cleanup": 4,
-    "changelog-drafter": 4,
-}
-VERIFICATIONS_A_MONTH = {"dependency-sweeper": 20}
-REPORTS_A_MONTH = {"daily-triage": 30, "issue-triage": 30, "optimize": 3}
 ASSUMPTIONS = (
     f"A task takes {ATTEMPTS_A_TASK} attempts, and at L3 {REFRESHES_A_TASK} more checks to stay up to date.",
     f"An attempt takes {CHANGE_MINUTES} runner minutes and a report {REPORT_MINUTES}, "
@@ -77,8 +67,12 @@ def forecast(
     """`runs` is how often the loop runs in a month. `tasks` replaces the estimated amount of work."""
     if loop.level == "L0":
         return Forecast(name, loop.level, 0, 0, 0, 0, "it does nothing")
-    assumed = _assumed(config, name, loop, runs, tasks)
-    recorded = _recorded(name, loop.level, ledger, now) if any(work.count for work in assumed) else None
+    spec = loop_named(name)
+    volume = spec.usual_volume(spec.settings_of(loop), runs)
+    assumed = _assumed(config, loop, volume, runs, tasks)
+    recorded = (
+        _recorded(name, loop.level, volume, ledger, now) if any(work.count for work in assumed) else None
+    )
     if recorded and tasks is not None:
         recorded = _Work(tasks * ATTEMPTS_A_TASK, recorded.usd, recorded.minutes)
     works = [recorded] if recorded else assumed
@@ -113,27 +107,23 @@ def _most(config: Config, loop: Loop, works: Sequence[_Work]) -> float:
     return min(cap for cap in caps if cap is not None) if any(work.usd for work in works) else 0.0
 
 
-def _assumed(config: Config, name: str, loop: Loop, runs: float, tasks: float | None) -> list[_Work]:
-    is_own, acts = name not in get_args(LoopName), loop.level >= "L2"
+def _assumed(config: Config, loop: Loop, volume: Volume, runs: float, tasks: float | None) -> list[_Work]:
     cap = min(config.budget.task_usd, loop.budget.task_usd or float("inf"))
-    designer, maker, checker, reporter = (_shift_usd(config, role) for role in TURNS)
+    designer, maker, checker, reporter = (_role_usd(config, role) for role in TURNS)
     works = []
-    if acts and (is_own or name in CHANGES_A_MONTH):
-        changes = (runs if is_own else CHANGES_A_MONTH[name]) if tasks is None else tasks
+    if loop.level >= "L2" and volume.changes:
+        changes = volume.changes if tasks is None else tasks
         works.append(_Work(changes * ATTEMPTS_A_TASK, min(designer + maker + checker, cap), CHANGE_MINUTES))
-        works += (
-            [_Work(changes * REFRESHES_A_TASK, min(checker, cap), CHANGE_MINUTES)]
-            if loop.level == "L3"
-            else []
-        )
-    if acts and name in VERIFICATIONS_A_MONTH:
-        works.append(_Work(VERIFICATIONS_A_MONTH[name] if tasks is None else tasks, 0, CHANGE_MINUTES))
-    if (is_own and not acts) or (name in REPORTS_A_MONTH and (loop.ask_model or name == "optimize")):
-        works.append(_Work(min(runs, REPORTS_A_MONTH.get(name, runs)), min(reporter, cap), REPORT_MINUTES))
+        if loop.level == "L3":
+            works.append(_Work(changes * REFRESHES_A_TASK, min(checker, cap), CHANGE_MINUTES))
+    if loop.level >= "L2" and volume.verifications:
+        works.append(_Work(volume.verifications if tasks is None else tasks, 0, CHANGE_MINUTES))
+    if volume.reports:
+        works.append(_Work(min(runs, volume.reports), min(reporter, cap), REPORT_MINUTES))
     return works
 
 
-def _shift_usd(config: Config, role: Role) -> float:
+def _role_usd(config: Config, role: Role) -> float:
     agent, turns = config.agents.playing(role), TURNS[role]
     if not agent.model:
         return config.budget.task_usd if can_spend(agent, config) else 0.0
@@ -146,14 +136,17 @@ def _shift_usd(config: Config, role: Role) -> float:
     return sum(map(pricing.cost, (opening, *later)))
 
 
-def _recorded(name: str, level: Level, ledger: Sequence[LedgerEntry], now: datetime) -> _Work | None:
+def _recorded(
+    name: str, level: Level, volume: Volume, ledger: Sequence[LedgerEntry], now: datetime
+) -> _Work | None:
     """The last 30 days, scaled up if the ledger is younger, though by no more than from a week."""
     attempts = [entry for entry in ledger if entry.event == "attempt" and entry.loop == name]
     recent = [
         entry for entry in attempts if now - entry.at <= MONTH and (level >= "L2" or entry.step is None)
     ]
-    makes_changes = name in CHANGES_A_MONTH or name not in get_args(LoopName)
-    if len(recent) < FEWEST_ATTEMPTS or (level >= "L2" and makes_changes and not any(e.step for e in recent)):
+    if len(recent) < FEWEST_ATTEMPTS or (
+        level >= "L2" and volume.changes and not any(e.step for e in recent)
+    ):
         return None
     observed = min(max(now - attempts[0].at, timedelta(weeks=1)), MONTH)
     usd, minutes = sum(entry.usd for entry in recent), sum(entry.minutes for entry in recent)

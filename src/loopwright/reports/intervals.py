@@ -24,4 +24,4 @@ def mean_interval(timings: Sequence[Timing], now: datetime) -> timedelta:
 
 def interval_of(name: str, settings: Loop, now: datetime) -> timedelta:
     """`every: auto` counts at its quickest."""
-    return mean_interval([timing_of(settings, loop_named(name).EVERY, None, now)], now)
+    return mean_interval([timing_of(settings, loop_named(name).every, None, now)], now)

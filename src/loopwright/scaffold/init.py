@@ -10,9 +10,10 @@ from pathlib import Path
 
 from loopwright.errors import LoopError
 from loopwright.forge.clone import Clone
+from loopwright.loops.config import load_config
 from loopwright.models.config import CONFIG_FILE, Config
 from loopwright.models.gate import GATE_FILE
-from loopwright.models.load import default_gate_text, load_config, load_gate
+from loopwright.models.load import default_gate_text, load_gate
 from loopwright.policy.schedule.callers import WORKFLOWS
 from loopwright.scaffold.adopt import Adoption, adopt
 from loopwright.scaffold.caller import PLACEHOLDER, Home, caller_name, caller_text

@@ -11,9 +11,10 @@ from loopwright.agents.keys import agents_secrets
 from loopwright.errors import LoopError
 from loopwright.forge.protocol import Forge
 from loopwright.forge.state_branch import Store, patch_path
+from loopwright.loops.config import load_config
 from loopwright.models.config import CONFIG_FILE, Config
 from loopwright.models.gate import GATE_FILE, Gate
-from loopwright.models.load import load_config, load_gate
+from loopwright.models.load import load_gate
 from loopwright.models.state import Run, State
 from loopwright.models.tasks import ISSUE_QUEUE
 from loopwright.policy.mode import Mode

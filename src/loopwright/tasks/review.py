@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from loopwright.models.replies import Design, Review
 from loopwright.models.state import TaskRecord
+from loopwright.models.tasks import ISSUE_QUEUE
 from loopwright.tasks.requirements import command_of, requirements_in
 
 _SHORTEST_QUOTE = 12
@@ -28,7 +29,7 @@ def criteria_of(record: TaskRecord, design: Design | None) -> Criteria:
 def approved_text(record: TaskRecord) -> str:
     """All that people have asked of the task. What a loop has fenced is logs and strangers' text."""
     task = record.task
-    body = task.body if task.loop == "issue-queue" else _FENCED.sub("", task.body)
+    body = task.body if task.loop == ISSUE_QUEUE else _FENCED.sub("", task.body)
     remarks = (remark.text for remark in record.remarks if not remark.by_loop)
     return "\n".join([task.title, body, *remarks])
 

@@ -68,11 +68,15 @@ def gate(base: str, head: str, enforce: bool) -> int:
 
 @_check
 def prove(base: str, head: str, enforce: bool) -> int:
+    from loopwright.loops.config import load_config
+    from loopwright.models.config import CONFIG_FILE
     from loopwright.proof.branch import prove_branch
 
     clone = Clone.around(Path.cwd())
     base, head = clone.commit_of(base), clone.commit_of(head)
-    evidence = prove_branch(clone.git, base, head, os.environ, None, say)
+    evidence = prove_branch(
+        clone.git, base, head, os.environ, load_config(clone.git.read(base, CONFIG_FILE)), say
+    )
     gate_io.print_json(evidence.model_dump())
     objects = evidence.verdict in ("suspect", "failed")
     enforcement = (

@@ -14,8 +14,9 @@ from loopwright.cli import in_actions
 from loopwright.errors import LoopError
 from loopwright.forge.clone import Clone
 from loopwright.forge.local.forge import LocalForge
+from loopwright.forge.protocol import Forge
+from loopwright.loops.config import load_config
 from loopwright.models.config import CONFIG_FILE, REPO_NAME, Config
-from loopwright.models.load import load_config
 
 if TYPE_CHECKING:
     from click.decorators import FC
@@ -43,7 +44,7 @@ def require_repo_name(repo: str) -> None:
 
 @dataclass(frozen=True)
 class Repository:
-    forge: "LocalForge | GitHubForge"
+    forge: Forge
     clone: Clone | None
     """The person's own clone, when it is the one that names the repository."""
 
@@ -55,10 +56,14 @@ def find_repository(repo: str | None, config: Config | None = None, shallow: boo
         committed = clone.git.read(f"refs/heads/{clone.default_branch()}", CONFIG_FILE)
         if not (repo := (config or load_config(committed)).repo):
             return Repository(LocalForge(clone), clone)
+    return Repository(github_forge(repo, shallow), clone)
+
+
+def github_forge(repo: str, shallow: bool = False) -> "GitHubForge":
     require_repo_name(repo)
     from loopwright.forge.github.forge import GitHubForge
 
-    return Repository(GitHubForge(repo, os.environ, _own_folder(repo), shallow), clone)
+    return GitHubForge(repo, os.environ, _own_folder(repo), shallow)
 
 
 def _own_folder(repo: str) -> Path:

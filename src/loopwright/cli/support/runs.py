@@ -7,23 +7,20 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import click
 
 from loopwright.cli import complain, say
 from loopwright.cli.support.repository import Repository
 from loopwright.errors import LoopError
+from loopwright.forge.protocol import Forge
 from loopwright.models.config import Config
 from loopwright.models.state import Run
 from loopwright.policy.mode import Mode
 from loopwright.render.overview import overview
 from loopwright.render.pages import page
 from loopwright.stages.context import Context, RunReport, RunRequest
-
-if TYPE_CHECKING:
-    from loopwright.forge.github.forge import GitHubForge
-    from loopwright.forge.local.forge import LocalForge
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -73,7 +70,7 @@ def at_the_terminal(repository: Repository) -> Iterator[Context]:
 
 
 def run_here(
-    forge: "LocalForge | GitHubForge",
+    forge: Forge,
     request: RunRequest,
     environ: Mapping[str, str],
     mode: Mode = Mode.LIVE,

@@ -10,9 +10,9 @@ from loopwright.forge.github import comments, issue_status, pulls, runs, task_up
 from loopwright.forge.github.access import Access
 from loopwright.forge.github.api import Api
 from loopwright.forge.github.facts import GitHubFacts
-from loopwright.forge.local_runs import LocalRuns, is_local
+from loopwright.forge.local_runs import LocalRuns, is_local_run
 from loopwright.forge.state_branch import STATE_BRANCH
-from loopwright.models.facts import TaskUpdates
+from loopwright.models.facts import PullView, TaskUpdates
 from loopwright.models.forge_actions import AddLabels, ForgeAction, PostComment, Rerun
 from loopwright.models.pulls import Publication, Pull
 from loopwright.models.state import Run, TaskRecord
@@ -21,6 +21,8 @@ from loopwright.workspace.mirror import Mirror, Token
 
 
 class GitHubForge:
+    is_local = False
+
     def __init__(self, repo: str, environ: Mapping[str, str], folder: Path, shallow: bool = False) -> None:
         self.name = repo
         self._access = Access(repo, environ)
@@ -56,10 +58,10 @@ class GitHubForge:
         return tickets.pause_label(self.api)
 
     def is_running(self, run: Run) -> bool:
-        return self.runs.is_running(run) if is_local(run) else runs.is_running(self.api, run)
+        return self.runs.is_running(run) if is_local_run(run) else runs.is_running(self.api, run)
 
     def saved_artifacts(self, run: Run, task_id: str, scratch: Path) -> Path:
-        if is_local(run):
+        if is_local_run(run):
             return self.runs.artifacts(run)
         runs.save_artifacts(self.api, run, task_id, scratch)
         return scratch
@@ -80,6 +82,9 @@ class GitHubForge:
         if not intent.is_refresh:
             pulls.answer_threads(self.api, record, intent.commit)
         return pull
+
+    def description(self, pull: Pull, view: PullView) -> str:
+        return view.body
 
     def note_on_pull(self, pull: Pull, subject: str, markdown: str) -> None:
         if pull.number:

@@ -18,10 +18,12 @@ from loopwright.models.paths import TASKS_FOLDER
 from loopwright.models.pulls import Publication, Pull
 from loopwright.models.state import Run, TaskRecord
 from loopwright.models.tasks import Remark, Task
+from loopwright.text.visible import without_invisibles
 from loopwright.workspace.mirror import Mirror
 
 
 class LocalForge:
+    is_local = True
     publishes_as_itself = False
 
     def __init__(self, clone: Clone) -> None:
@@ -45,9 +47,9 @@ class LocalForge:
         return self.runs.artifacts(run)
 
     def task_updates(self, records: Sequence[TaskRecord], head: str) -> dict[str, TaskUpdates]:
-        return {record.task.id: self._news(record, head) for record in records}
+        return {record.task.id: self._updates(record, head) for record in records}
 
-    def _news(self, record: TaskRecord, head: str) -> TaskUpdates:
+    def _updates(self, record: TaskRecord, head: str) -> TaskUpdates:
         unread = (
             path for path in sorted(self._feedback(record).glob("*.json")) if path.stem not in record.heard
         )
@@ -73,6 +75,10 @@ class LocalForge:
     def open_pull(self, record: TaskRecord, intent: Publication) -> Pull:
         report = self._write(f"{record.task.id}.md", f"# {intent.title}\n\n{intent.body}")
         return intent.as_pull(report)
+
+    def description(self, pull: Pull, view: PullView) -> str:
+        report = self.reports / Path(pull.url).name
+        return report.read_text(encoding="utf-8", errors="replace") if report.exists() else ""
 
     def note_on_pull(self, pull: Pull, subject: str, markdown: str) -> None:
         report, heading = self.reports / Path(pull.url).name, f"\n### Note: {subject}\n\n"
@@ -111,7 +117,8 @@ class LocalForge:
         taken = (re.match(r"(?i)task-(\d{1,9})\b", path.name) for path in folder.iterdir())
         path = folder / f"TASK-{max((int(found[1]) for found in taken if found), default=0) + 1}.md"
         with path.open("x", encoding="utf-8") as file:
-            file.write(f"# {title}\n\n{body.strip()}\n")
+            # A file notifies nobody, so it needs none of the breaks that keep a name from being a mention.
+            file.write(without_invisibles(f"# {title}\n\n{body.strip()}\n"))
         return str(path)
 
     def post_feedback(self, record: TaskRecord, on: Literal["issue", "pull"], text: str) -> None:

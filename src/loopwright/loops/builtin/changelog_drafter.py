@@ -3,17 +3,14 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import cast
-
-from pydantic import JsonValue
 
 from loopwright.loops.common.history import NOTE_FRAGMENTS, RELEASE_NOTES, Commit, changes, commits
 from loopwright.loops.common.wording import Priority, as_data, counted, digest, listed
-from loopwright.loops.spec import LoopContext, LoopResult
+from loopwright.loops.spec import LoopContext, LoopMemory, LoopResult, LoopSpec, Volume
 from loopwright.models.findings import Finding
+from loopwright.models.loops import Loop
 from loopwright.models.tasks import Task
 
-EVERY = "1d"
 _DEPTHS = (100, 1000)
 _INTERNAL = "Internal"
 _GROUPS = {
@@ -83,7 +80,12 @@ def _group(word: str) -> str | None:
     return next((group for group, words in _GROUPS.items() if word and word in words.split("|")), None)
 
 
-def run(context: LoopContext) -> LoopResult:
+class ChangelogMemory(LoopMemory):
+    covered: list[str] = []
+    """The commits since the last tag that a merged update has dealt with."""
+
+
+def run(context: LoopContext[Loop, ChangelogMemory]) -> LoopResult:
     tag, landed = _since_the_last_tag(context)
     files = context.mirror.names(context.head)
     notes = [path for path in files if RELEASE_NOTES.fullmatch(path)]
@@ -95,7 +97,7 @@ def run(context: LoopContext) -> LoopResult:
     task_id = f"changelog-{digest(tag)}"
     finding = _finding(task_id, tag, shown, len(entries) - len(shown))
     covered = _covered(context, shown)
-    memory: dict[str, JsonValue] = {"covered": [*covered]}
+    memory = ChangelogMemory(covered=covered)
     # One pull request at a time, and none until the next release after one that was closed.
     pulls = {key: record.pull.state for key, record in context.tasks.items() if record.pull}
     if not context.may_act or "open" in pulls.values() or pulls.get(task_id) == "closed":
@@ -126,9 +128,9 @@ def run(context: LoopContext) -> LoopResult:
     return LoopResult([finding], [task], memory=memory)
 
 
-def _covered(context: LoopContext, entries: Sequence[Entry]) -> list[str]:
+def _covered(context: LoopContext[Loop, ChangelogMemory], entries: Sequence[Entry]) -> list[str]:
     """The commits that a merged update was asked about. The changelog need not name them, or tell of all."""
-    earlier = set(cast(list[str], context.memory.get("covered", [])))
+    earlier = set(context.memory.covered)
     merged = (record for record in context.ended.values() if record.pull and record.pull.state == "merged")
     asked = "".join(record.task.body for record in merged)
     return [each.commit.sha for each in entries if each.commit.sha in earlier or f"| {each}\n" in asked]
@@ -174,3 +176,8 @@ def _finding(key: str, tag: str | None, entries: Sequence[Entry], internal: int)
         why=f"{counted(entries, 'change')}, {breaking} breaking, and {internal} internal left out.",
         lines=[*([f"Thanks to {people}"] if people else []), *map(str, _grouped(entries))],
     )
+
+
+LOOP = LoopSpec(
+    every="1d", settings=Loop, memory=ChangelogMemory, usual_volume=lambda *_: Volume(changes=4), run=run
+)

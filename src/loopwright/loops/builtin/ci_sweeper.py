@@ -4,18 +4,26 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from loopwright.loops.common.causes import Causes
-from loopwright.loops.common.flakes import Flake, Flakes, reruns
+from loopwright.loops.common.ci_memory import CiMemory, Flake
+from loopwright.loops.common.flakes import Flakes, reruns
 from loopwright.loops.common.red_branches import red_branch, unresolved
 from loopwright.loops.common.wording import counted, digest
-from loopwright.loops.spec import LoopContext, LoopResult
+from loopwright.loops.spec import LoopContext, LoopResult, LoopSpec, Volume
+from loopwright.models.base import Several
 from loopwright.models.findings import Finding
+from loopwright.models.loops import Loop
+from loopwright.models.values import OneName
 from loopwright.policy.globs import exactly
 
-EVERY = "15m"
 _OWN_BRANCHES = ("agent/", "loopwright/")
 
 
-def run(context: LoopContext) -> LoopResult:
+class CiSweeperSettings(Loop):
+    branches: Several[OneName] = []
+    """Branches to watch and fix besides the default one. `*` matches within a name."""
+
+
+def run(context: LoopContext[CiSweeperSettings, CiMemory]) -> LoopResult:
     causes, flakes = Causes(context), Flakes(context)
     found = [
         red
@@ -28,11 +36,11 @@ def run(context: LoopContext) -> LoopResult:
         tasks=[red.task(context) for red in found if red.is_fixable],
         still_wanted=list(unresolved(context, found, causes)),
         actions=actions,
-        memory={**causes.memory, **flakes.memory, **rerun},
+        memory=CiMemory(jobs=causes.jobs, causes=causes.stored, flakes=flakes.stored, reruns=rerun),
     )
 
 
-def _watched(context: LoopContext) -> dict[str, str]:
+def _watched(context: LoopContext[CiSweeperSettings, CiMemory]) -> dict[str, str]:
     is_wanted = exactly(context.settings.branches)
     tips = context.mirror.tips("") if context.settings.branches else {}
     others = {
@@ -54,3 +62,12 @@ def _flaky_jobs(flakes: Sequence[Flake]) -> Iterator[Finding]:
             why=f"it failed and then passed on {counted(times, 'commit')}, last on {times[-1].day}.",
             url=times[-1].url or None,
         )
+
+
+LOOP = LoopSpec(
+    every="15m",
+    settings=CiSweeperSettings,
+    memory=CiMemory,
+    usual_volume=lambda *_: Volume(changes=8),
+    run=run,
+)

@@ -4,20 +4,21 @@ from collections import Counter
 from collections.abc import Container, Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
 from itertools import zip_longest
-from typing import cast, get_args
+from typing import get_args
 
 from loopwright.loops.common.causes import Causes
+from loopwright.loops.common.ci_memory import CiMemory
 from loopwright.loops.common.flakes import Flakes
 from loopwright.loops.common.red_branches import RedBranch, red_branch, unresolved
 from loopwright.loops.common.updates import is_update
 from loopwright.loops.common.waiting import IDLE, waiting
 from loopwright.loops.common.wording import Priority, as_data, counted, digest, finding_on, listed
-from loopwright.loops.spec import LoopContext, LoopResult
+from loopwright.loops.spec import LoopContext, LoopResult, LoopSpec, Volume
 from loopwright.models.facts import Issue, Merge
 from loopwright.models.findings import Finding, Rank
+from loopwright.models.loops import Loop
 from loopwright.models.tasks import Task
 
-EVERY = "1d"
 UNANSWERED = timedelta(days=7)
 NARROW = 3
 """The most commits between green and red that still make a failure narrow."""
@@ -35,7 +36,17 @@ Write the maintainers' digest of today's triage: the three to five things most w
 Ranking = tuple[Rank, str]
 
 
-def run(context: LoopContext) -> LoopResult:
+class DailyTriageSettings(Loop):
+    ask_model: bool = False
+    """Have the reporter write a digest."""
+
+
+class DailyTriageMemory(CiMemory):
+    seen: dict[str, str] | None = None
+    """The name of each finding in the last report, by its key."""
+
+
+def run(context: LoopContext[DailyTriageSettings, DailyTriageMemory]) -> LoopResult:
     facts, causes, flakes = context.facts, Causes(context), Flakes(context)
     reds = red_branch(context, facts.default_branch(), context.head, causes, flakes)
     is_swept = "dependency-sweeper" in context.state.loops
@@ -64,7 +75,8 @@ def run(context: LoopContext) -> LoopResult:
         wanted.append(_DIGEST_ID)
         if context.is_due or _DIGEST_ID not in context.tasks:
             tasks.append(_digest(context, [*changes, *shown]))
-    return LoopResult(findings, tasks, wanted, memory={**causes.memory, **flakes.memory, "seen": {**seen}})
+    memory = DailyTriageMemory(jobs=causes.jobs, causes=causes.stored, flakes=flakes.stored, seen=seen)
+    return LoopResult(findings, tasks, wanted, memory=memory)
 
 
 def rank_issue(issue: Issue, now: datetime) -> Ranking | None:
@@ -109,11 +121,13 @@ def _interleaved(*kinds: Sequence[Finding]) -> list[Finding]:
     return [found for ranked in ranks for row in zip_longest(*ranked) for found in row if found]
 
 
-def _changes(context: LoopContext, seen: Mapping[str, str]) -> list[Finding]:
+def _changes(
+    context: LoopContext[DailyTriageSettings, DailyTriageMemory], seen: Mapping[str, str]
+) -> list[Finding]:
     """The last difference stands until there is a new one, so that a quiet run changes nothing."""
-    if not (earlier := context.state.loops.get(context.name)) or "seen" not in context.memory:
+    earlier, before = context.state.loops.get(context.name), context.memory.seen
+    if not earlier or before is None:
         return []
-    before = cast(dict[str, str], context.memory["seen"])
     if before == seen:
         return [found for found in (*earlier.findings, *earlier.dismissed) if found.key.startswith(_CHANGES)]
     old_names, names = set(before.values()), set(seen.values())
@@ -156,3 +170,12 @@ def _digest(context: LoopContext, findings: Sequence[Finding]) -> Task:
         approval=digest(sorted((found.key, found.rank) for found in first)),
         priority=int(Priority.TRIAGE),
     )
+
+
+LOOP = LoopSpec(
+    every="1d",
+    settings=DailyTriageSettings,
+    memory=DailyTriageMemory,
+    usual_volume=lambda settings, _: Volume(changes=4, reports=30 if settings.ask_model else 0),
+    run=run,
+)

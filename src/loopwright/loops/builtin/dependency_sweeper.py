@@ -6,23 +6,28 @@ from collections.abc import Iterator, Sequence
 from loopwright.loops.common.updates import RISKS, DependencyUpdate, is_update, risk_of, updates_in
 from loopwright.loops.common.waiting import ci_state
 from loopwright.loops.common.wording import Priority, code, counted, digest, finding_on
-from loopwright.loops.spec import LoopContext, LoopResult
+from loopwright.loops.spec import LoopContext, LoopMemory, LoopResult, LoopSpec, Volume, forget_old
 from loopwright.models.facts import Alert, PullRequest
 from loopwright.models.findings import Finding, Rank
 from loopwright.models.forge_actions import PostComment
+from loopwright.models.loops import Loop
 from loopwright.models.replies import Answer
 from loopwright.models.tasks import Task
 from loopwright.render.pages import page
 
-EVERY = "6h"
 _SEVERITIES = ("critical", "high", "moderate", "low")
 _MOST_LINES = 5
 
 
-def run(context: LoopContext) -> LoopResult:
+class DependencyMemory(LoopMemory):
+    noted: dict[str, str] = {}
+    """By pull request: a digest of our comment on it."""
+
+
+def run(context: LoopContext[Loop, DependencyMemory]) -> LoopResult:
     pulls = [(pull, updates_in(pull)) for pull in context.facts.open_pulls() if is_update(pull)]
     pulls.sort(key=lambda pair: (-RISKS.index(risk_of(pair[1])), pair[0].number))
-    noted = context.by_number("noted", (pull for pull, _ in pulls))
+    noted = forget_old(context.memory.noted, (pull for pull, _ in pulls))
     findings, tasks, notes = list(_alerts(context.facts.alerts())), [], []
     for pull, updates in pulls:
         objection = _objection(pull, updates)
@@ -42,7 +47,7 @@ def run(context: LoopContext) -> LoopResult:
                 noted[str(pull.number)] = digest(text)
                 notes.append(PostComment(pull.number, "update", text))
     kept = [_id(pull) for pull, _ in pulls if _answer(context, pull)]
-    return LoopResult(findings, tasks, kept, actions=notes, memory={"noted": noted})
+    return LoopResult(findings, tasks, kept, actions=notes, memory=DependencyMemory(noted=noted))
 
 
 def _id(pull: PullRequest) -> str:
@@ -124,3 +129,12 @@ def _alerts(alerts: Sequence[Alert]) -> Iterator[Finding]:
                 for alert in own[:_MOST_LINES]
             ],
         )
+
+
+LOOP = LoopSpec(
+    every="6h",
+    settings=Loop,
+    memory=DependencyMemory,
+    usual_volume=lambda *_: Volume(verifications=20),
+    run=run,
+)

@@ -1,14 +1,14 @@
 """issue-queue: turn what a writer has queued into tasks."""
 
-from loopwright.loops.spec import LoopContext, LoopResult
+from loopwright.loops.spec import LoopContext, LoopMemory, LoopResult, LoopSpec, Volume
 from loopwright.models.facts import Ticket
 from loopwright.models.findings import Finding, Rank
-from loopwright.models.tasks import Task
+from loopwright.models.loops import Loop
+from loopwright.models.tasks import ISSUE_QUEUE, Task
 from loopwright.tasks.feedback import is_relabelled_in_vain
 from loopwright.tasks.queue import admits
 
-EVERY = "30m"
-NAME = "issue-queue"
+_ONLY_REPORTS = "queued, but this run only reports. Work needs `issue-queue` at L2, and loop.yml in Actions."
 
 
 def run(context: LoopContext) -> LoopResult:
@@ -19,8 +19,7 @@ def run(context: LoopContext) -> LoopResult:
         if ticket.problem and admits(record, ""):
             findings.append(_finding(ticket, "high", f"cannot be taken up. {ticket.problem}"))
         elif ticket.approval and admits(record, ticket.approval) and not context.may_act:
-            why = f"queued, but this run only reports. Work needs `{NAME}` at L2, and loop.yml in Actions."
-            findings.append(_finding(ticket, "watch", why))
+            findings.append(_finding(ticket, "watch", _ONLY_REPORTS))
         elif is_relabelled_in_vain(record, ticket):
             why = "was labelled again while under way, so it keeps its earlier text."
             findings.append(_finding(ticket, "high", f"{why} Say what has changed in a comment."))
@@ -38,7 +37,7 @@ def _finding(ticket: Ticket, rank: Rank, why: str) -> Finding:
 def _task(ticket: Ticket, approval: str) -> Task:
     return Task(
         id=ticket.id,
-        loop=NAME,
+        loop=ISSUE_QUEUE,
         title=ticket.title,
         body=ticket.body,
         number=ticket.number,
@@ -47,3 +46,8 @@ def _task(ticket: Ticket, approval: str) -> Task:
         approval=approval,
         priority=ticket.priority,
     )
+
+
+LOOP = LoopSpec(
+    every="30m", settings=Loop, memory=LoopMemory, usual_volume=lambda *_: Volume(changes=20), run=run
+)

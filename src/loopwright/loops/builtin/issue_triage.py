@@ -4,20 +4,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
-from pydantic import JsonValue
-
 from loopwright.analysis.duplicates import WORTH_SHOWING, BugReport, candidates
 from loopwright.loops.common.triage import Owners, is_proposable, labels_for, missing_from
 from loopwright.loops.common.wording import Priority, as_data, code, counted, digest, finding_on, listed
-from loopwright.loops.spec import LoopContext, LoopResult
-from loopwright.models.base import StrictModel
+from loopwright.loops.spec import LoopContext, LoopMemory, LoopResult, LoopSpec, Volume, forget_old
+from loopwright.models.base import Several, StrictModel
 from loopwright.models.facts import Issue, Label
 from loopwright.models.findings import Finding
 from loopwright.models.forge_actions import AddLabels
+from loopwright.models.loops import Loop
 from loopwright.models.tasks import Task
+from loopwright.models.values import OneName
 from loopwright.text.visible import visible
 
-EVERY = "2h"
 NEW = timedelta(days=14)
 AT_ONCE = 25
 """So many of the newest issues have proposals, and so many of the older ones."""
@@ -50,6 +49,18 @@ class Handled(StrictModel):
     """A label that a person then takes off is not put on again."""
 
 
+class IssueTriageSettings(Loop):
+    ask_model: bool = False
+    """Have the reporter confirm the proposed labels and duplicates."""
+    labels: Several[OneName] = []
+    """The labels that it may apply at L2."""
+
+
+class IssueTriageMemory(LoopMemory):
+    handled: dict[str, Handled] = {}
+    """By issue."""
+
+
 @dataclass(frozen=True)
 class Triage:
     issue: Issue
@@ -64,9 +75,9 @@ def needs_triage(issue: Issue, now: datetime) -> bool:
     return not issue.by_bot and (not is_labelled or (not issue.answered and now - issue.created < NEW))
 
 
-def run(context: LoopContext) -> LoopResult:
+def run(context: LoopContext[IssueTriageSettings, IssueTriageMemory]) -> LoopResult:
     issues = context.facts.open_issues()
-    memory = _with_answers(context, context.by_number("handled", issues))
+    memory = _with_answers(context, forget_old(context.memory.handled, issues))
     due = sorted(
         (issue for issue in issues if needs_triage(issue, context.now)), key=lambda issue: -issue.number
     )
@@ -74,14 +85,14 @@ def run(context: LoopContext) -> LoopResult:
     findings = [_finding(Triage(issue), ()) for issue in due if _key(issue) in context.state.dismissals]
     due = [issue for issue in due if _key(issue) not in context.state.dismissals]
     if not due:
-        return LoopResult(findings, memory={"handled": memory})
+        return LoopResult(findings, memory=IssueTriageMemory(handled=memory))
     labels = [label for label in context.facts.labels() if is_proposable(label.name)]
     allowed = set(map(str.lower, context.settings.labels)) if context.acts else set()
     tasks, actions, unanswered = [], [], []
     in_turn = _todays_batch(due, context.now)
     for proposal in _proposals(context, in_turn, issues, labels):
         issue, key = proposal.issue, str(proposal.issue.number)
-        handled = Handled.model_validate(memory.get(key, {}))
+        handled = memory.get(key, Handled())
         if context.settings.ask_model:
             task = _task(context, proposal, labels)
             if handled.asked != task.approval:
@@ -96,13 +107,15 @@ def run(context: LoopContext) -> LoopResult:
             actions.append(AddLabels(issue.number, tuple(fitting)))
             handled = handled.replace(applied=[*handled.applied, *fitting])
         if handled != Handled():
-            memory[key] = handled.model_dump()
+            memory[key] = handled
         # GitHub may have refused a label, or a person taken it off.
         given = [name for name in handled.applied if name in (*issue.labels, *fitting)]
         findings.append(_finding(proposal, given))
     served = {issue.number for issue in in_turn}
     backlog = _backlog([issue for issue in due if issue.number not in served])
-    return LoopResult([*findings, *backlog], tasks, unanswered, actions=actions, memory={"handled": memory})
+    return LoopResult(
+        [*findings, *backlog], tasks, unanswered, actions=actions, memory=IssueTriageMemory(handled=memory)
+    )
 
 
 def _todays_batch(due: list[Issue], now: datetime) -> list[Issue]:
@@ -112,12 +125,12 @@ def _todays_batch(due: list[Issue], now: datetime) -> list[Issue]:
     return due[:AT_ONCE] + due[start : start + AT_ONCE]
 
 
-def _with_answers(context: LoopContext, memory: dict[str, JsonValue]) -> dict[str, JsonValue]:
+def _with_answers(context: LoopContext, memory: dict[str, Handled]) -> dict[str, Handled]:
     """An answer is kept even when newer issues have taken its issue's turn."""
     for task_id, record in context.ended.items():
         number, choices = task_id.removeprefix(_PREFIX), record.answer.choices if record.answer else None
-        handled = Handled.model_validate(memory.get(number, {}))
-        memory = {**memory, number: handled.replace(asked=record.task.approval, choices=choices).model_dump()}
+        handled = memory.get(number, Handled())
+        memory = {**memory, number: handled.replace(asked=record.task.approval, choices=choices)}
     return memory
 
 
@@ -200,3 +213,12 @@ def _backlog(issues: Sequence[Issue]) -> list[Finding]:
     why = f"{counted(issues, 'more issue')} to triage: {listed((f'#{each.number}' for each in issues), 20)}."
     finding = Finding(key="triage-backlog", rank="watch", name="Issues", title="Backlog", why=why)
     return [finding] if issues else []
+
+
+LOOP = LoopSpec(
+    every="2h",
+    settings=IssueTriageSettings,
+    memory=IssueTriageMemory,
+    usual_volume=lambda settings, _: Volume(reports=30 if settings.ask_model else 0),
+    run=run,
+)

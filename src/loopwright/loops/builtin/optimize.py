@@ -8,24 +8,31 @@ from loopwright.analysis import lessons
 from loopwright.analysis.failure_causes import CAUSES
 from loopwright.forge.state_branch import Store
 from loopwright.loops.common.wording import digest
-from loopwright.loops.spec import LoopContext, LoopResult
+from loopwright.loops.spec import LoopContext, LoopMemory, LoopResult, LoopSpec, Volume
 from loopwright.models.findings import Finding
+from loopwright.models.loops import Loop
 from loopwright.models.proposals import Lesson, Proposal
 from loopwright.models.tasks import Task
 from loopwright.render.markdown import verbatim
 from loopwright.render.pages import page
 from loopwright.workspace.git import Git
 
-EVERY = "1w"
 NAME = "optimize"
 _FINDING = "optimize-proposal"
 
 
-def run(context: LoopContext) -> LoopResult:
+class OptimizeMemory(LoopMemory):
+    facts: str = ""
+    """A digest of the failures that were last asked about."""
+    awaiting: bool = False
+    """The questions are asked, and the proposal is not yet written."""
+
+
+def run(context: LoopContext[Loop, OptimizeMemory]) -> LoopResult:
     """It asks about one set of patterns at a time, and writes the proposal when all are answered."""
     earlier = context.state.loops.get(NAME)
     findings = earlier.findings if earlier else []
-    asked, is_awaiting = context.tasks, context.memory.get("awaiting")
+    asked, is_awaiting = context.tasks, context.memory.awaiting
     if any(record.status in ("queued", "working") for record in asked.values()):
         return LoopResult(findings, still_wanted=asked.keys(), memory=context.memory)
     if not context.is_due and not is_awaiting:
@@ -41,16 +48,16 @@ def run(context: LoopContext) -> LoopResult:
         files = proposal_files(context.mirror, context.head, patterns, learned, context.now)
         return LoopResult(
             _announcement(files, learned) or findings,
-            memory={**context.memory, "awaiting": False},
+            memory=context.memory.replace(awaiting=False),
             files=files,
         )
     facts = digest([(each.cause, each.failures[-1].at) for each in patterns])
     # A run that only reports drops the questions, which are then still to be asked.
-    if not patterns or (facts == context.memory.get("facts") and not is_awaiting):
+    if not patterns or (facts == context.memory.facts and not is_awaiting):
         return LoopResult(findings, memory=context.memory)
     harness = Harness(context.mirror, context.head)
     tasks = [question(harness, each).replace(approval=facts) for each in patterns]
-    return LoopResult(findings, tasks, memory={"facts": facts, "awaiting": True})
+    return LoopResult(findings, tasks, memory=OptimizeMemory(facts=facts, awaiting=True))
 
 
 def recent_patterns(store: Store, now: datetime) -> list[lessons.FailurePattern]:
@@ -117,3 +124,8 @@ def _announcement(files: dict[str, bytes], learned: Sequence[Lesson]) -> list[Fi
         )
         for path in list(files)[:1]
     ]
+
+
+LOOP = LoopSpec(
+    every="1w", settings=Loop, memory=OptimizeMemory, usual_volume=lambda *_: Volume(reports=3), run=run
+)

@@ -7,20 +7,17 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import cast
-
-from pydantic import JsonValue
 
 from loopwright.loops.common.history import NOTE_FRAGMENTS, RELEASE_NOTES, Commit, commits, first_parents
 from loopwright.loops.common.wording import Priority, as_data, code, counted, digest, finding_on, listed
-from loopwright.loops.spec import LoopContext, LoopResult
+from loopwright.loops.spec import LoopContext, LoopMemory, LoopResult, LoopSpec, Volume
 from loopwright.models.facts import Merge
 from loopwright.models.findings import Finding
+from loopwright.models.loops import Loop
 from loopwright.models.tasks import Task
 from loopwright.text.console import printable
 from loopwright.workspace.git import run_git
 
-EVERY = "1d"
 RECENT = timedelta(days=14)
 SMALL = 5
 """The most files that a clean-up may have to change."""
@@ -50,7 +47,14 @@ class Spot:
         return f"{printable(self.path)}:{self.line} {code(printable(self.text))}"
 
 
-def run(context: LoopContext) -> LoopResult:
+class CleanupMemory(LoopMemory):
+    """Digests of the members that each list had when it last grew. They make its finding's key."""
+
+    todos: list[str] = []
+    branches: list[str] = []
+
+
+def run(context: LoopContext[Loop, CleanupMemory]) -> LoopResult:
     since = context.now - RECENT
     known = commits(context.mirror, context.head, _MOST_COMMITS)
     line = list(first_parents(known, context.head))
@@ -60,11 +64,10 @@ def run(context: LoopContext) -> LoopResult:
         findings.append(_references(known[sha], spots))
         if len({spot.path for spot in spots}) <= SMALL:
             tasks.append(_task(context, known[sha], spots))
-    memory: dict[str, JsonValue] = {}
+    memory = CleanupMemory()
     if todos := list(_new_todos(context, base)):
-        findings.append(
-            _todos(_lasting_key(context, "todos", [spot.text.strip() for spot in todos], memory), todos)
-        )
+        memory = memory.replace(todos=_grown(context.memory.todos, [spot.text.strip() for spot in todos]))
+        findings.append(_todos(f"todos-{digest(memory.todos)}", todos))
     merges = context.facts.merges(since)
     for merge in (merge for merge in merges if merge.left_open):
         why = (
@@ -73,18 +76,15 @@ def run(context: LoopContext) -> LoopResult:
         findings.append(finding_on(merge, f"left-open-{merge.number}", "watch", why))
     landed = set(context.mirror.word("rev-list", f"{base}..{context.head}").split())
     if names := _merged_branches(context, merges, landed):
-        findings.append(_branches(_lasting_key(context, "branches", names, memory), names))
+        memory = memory.replace(branches=_grown(context.memory.branches, names))
+        findings.append(_branches(f"branches-{digest(memory.branches)}", names))
     return LoopResult(findings, tasks, memory=memory)
 
 
-def _lasting_key(
-    context: LoopContext, subject: str, members: Sequence[str], memory: dict[str, JsonValue]
-) -> str:
-    """It changes only when the list gains a member, so that a dismissed list stays dismissed."""
-    earlier, now = cast(list[str], context.memory.get(subject, [])), set(map(digest, members))
-    named = earlier if now <= set(earlier) else sorted(now)
-    memory[subject] = [*named]
-    return f"{subject}-{digest(named)}"
+def _grown(earlier: list[str], members: Sequence[str]) -> list[str]:
+    """The members' digests. They change only for a new member, so a dismissed list stays dismissed."""
+    now = set(map(digest, members))
+    return earlier if now <= set(earlier) else sorted(now)
 
 
 def _tells_history(path: str) -> bool:
@@ -204,3 +204,8 @@ def _merged_branches(context: LoopContext, merges: Sequence[Merge], landed: Coll
 def _branches(key: str, names: Sequence[str]) -> Finding:
     why = f"{listed(map(code, names), 20)}."
     return Finding(key=key, rank="watch", name="Branches", title="Merged and not deleted", why=why)
+
+
+LOOP = LoopSpec(
+    every="1d", settings=Loop, memory=CleanupMemory, usual_volume=lambda *_: Volume(changes=4), run=run
+)

@@ -2,26 +2,25 @@
 
 from collections.abc import Iterator, Sequence
 
-from pydantic import JsonValue
-
 from loopwright.forge.facts import Facts
 from loopwright.forge.state_branch import STATE_BRANCH
 from loopwright.loops.common.causes import Causes
+from loopwright.loops.common.ci_memory import CiMemory
 from loopwright.loops.common.failures import Failure, failures
 from loopwright.loops.common.flakes import Flakes, reruns
 from loopwright.loops.common.updates import is_update
 from loopwright.loops.common.waiting import failures_of, waiting
 from loopwright.loops.common.wording import Priority, as_data, digest, finding_on
-from loopwright.loops.spec import LoopContext, LoopResult
+from loopwright.loops.spec import LoopContext, LoopResult, LoopSpec, Volume, forget_old
 from loopwright.models.base import StrictModel
 from loopwright.models.facts import OptIn, PullRequest
 from loopwright.models.findings import Finding
+from loopwright.models.loops import Loop
 from loopwright.models.state import TaskRecord
 from loopwright.models.tasks import Remark, Task, TheirPull
 from loopwright.tasks.feedback import asks_for_work
 from loopwright.tasks.phase import is_busy
 
-EVERY = "15m"
 LABEL = "agent:babysit"
 MOST_FIXES = 3
 """For each time that the label is put on. Our own push can turn CI red again."""
@@ -36,13 +35,21 @@ class PullMemory(StrictModel):
     """What has been done for one pull request, labelled or not."""
 
     invitation: str = ""
+    """The id of the labelling that opted it in."""
     mends: int = 0
+    """How many tasks it has had under that label."""
     heard: list[str] = []
+    """The points that have been dealt with."""
     asked: list[str] = []
     """The points of the task in hand."""
 
 
-def run(context: LoopContext) -> LoopResult:
+class BabysitterMemory(CiMemory):
+    care: dict[str, PullMemory] = {}
+    """By pull request."""
+
+
+def run(context: LoopContext[Loop, BabysitterMemory]) -> LoopResult:
     pulls = context.facts.open_pulls()
     handler = _PullHandler(context, pulls)
     ours = {record.open_pull.number: record for record in context.state.tasks.values() if record.open_pull}
@@ -55,8 +62,8 @@ def run(context: LoopContext) -> LoopResult:
     told = (pull for pull in pulls if not (is_swept and is_update(pull)))
     findings = [*handler.findings, *waiting(context, told, handler.causes, handler.flakes)]
     actions, rerun = reruns(context, handler.failures)
-    remembered: JsonValue = {number: each.model_dump() for number, each in handler.remembered.items()}
-    memory = {**handler.causes.memory, **rerun, "care": remembered}
+    causes = handler.causes
+    memory = BabysitterMemory(jobs=causes.jobs, causes=causes.stored, reruns=rerun, care=handler.by_pull)
     return LoopResult(findings, handler.tasks, handler.still_wanted, handler.feedback, actions, memory)
 
 
@@ -68,12 +75,11 @@ def is_still_opted_in(facts: Facts, theirs: TheirPull) -> bool:
 
 
 class _PullHandler:
-    def __init__(self, context: LoopContext, pulls: Sequence[PullRequest]) -> None:
+    def __init__(self, context: LoopContext[Loop, BabysitterMemory], pulls: Sequence[PullRequest]) -> None:
         self.context, self.causes, self.flakes = context, Causes(context), Flakes(context)
-        kept, ended = context.by_number("care", pulls), context.ended
-        self.remembered = {number: PullMemory.model_validate(each) for number, each in kept.items()}
-        self.remembered |= {
-            n: _booked(remembered) for n, remembered in self.remembered.items() if f"mend-{n}" in ended
+        kept, ended = forget_old(context.memory.care, pulls), context.ended
+        self.by_pull = {
+            number: _booked(each) if f"mend-{number}" in ended else each for number, each in kept.items()
         }
         self.findings: list[Finding] = []
         self.failures: list[Failure] = []
@@ -92,23 +98,23 @@ class _PullHandler:
             self.findings.append(finding_on(pull, f"{task_id}.refused", "watch", f"not mended: {opt_in}."))
             return
         record = context.state.tasks.get(task_id)
-        remembered = _under(opt_in, self.remembered.get(str(pull.number), PullMemory()))
+        done = _under(opt_in, self.by_pull.get(str(pull.number), PullMemory()))
         reviews = (remark for remark in opt_in.remarks if asks_for_work(remark, is_a_reply=False))
         points = [*self._problems(pull), *reviews]
-        new = [point for point in points if point.id not in remembered.heard]
+        new = [point for point in points if point.id not in done.heard]
         # An unread log may hide the very point that a waiting task is about.
         if record and (is_busy(record) or (record.status == "queued" and self.causes.is_incomplete)):
             self.still_wanted.append(task_id)
-        elif new and remembered.mends < MOST_FIXES:
-            remembered = remembered.replace(asked=[point.id for point in new])
+        elif new and done.mends < MOST_FIXES:
+            done = done.replace(asked=[point.id for point in new])
             self.tasks.append(_task(context, task_id, pull, opt_in, new))
         else:
-            remembered = remembered.replace(asked=[])
+            done = done.replace(asked=[])
             self.still_wanted += [task_id] if points and record and record.status != "queued" else []
             if new:
                 why = f"tried {MOST_FIXES} times. For more, remove `{LABEL}` and add it again."
                 self.findings.append(finding_on(pull, f"{task_id}.{digest(opt_in.id)}", "high", why))
-        self.remembered[str(pull.number)] = remembered
+        self.by_pull[str(pull.number)] = done
 
     def _opt_in(self, pull: PullRequest) -> OptIn | str:
         if pull.from_fork:
@@ -143,21 +149,19 @@ class _PullHandler:
         return [each for each in real if each.identity not in inherited and each.workflow not in unread]
 
 
-def _booked(remembered: PullMemory) -> PullMemory:
+def _booked(done: PullMemory) -> PullMemory:
     """Once the task in hand has ended."""
     return (
-        remembered.replace(mends=remembered.mends + 1, heard=[*remembered.heard, *remembered.asked], asked=[])
-        if remembered.asked
-        else remembered
+        done.replace(mends=done.mends + 1, heard=[*done.heard, *done.asked], asked=[]) if done.asked else done
     )
 
 
-def _under(opt_in: OptIn, remembered: PullMemory) -> PullMemory:
+def _under(opt_in: OptIn, done: PullMemory) -> PullMemory:
     """A new label asks for another try at CI and conflicts, and not for a review to be answered twice."""
-    if remembered.invitation == opt_in.id:
-        return remembered
-    reviews = [point for point in remembered.heard if not point.startswith((_CI, _CONFLICTS))]
-    return remembered.replace(invitation=opt_in.id, mends=0, heard=reviews)
+    if done.invitation == opt_in.id:
+        return done
+    reviews = [point for point in done.heard if not point.startswith((_CI, _CONFLICTS))]
+    return done.replace(invitation=opt_in.id, mends=0, heard=reviews)
 
 
 def _task(
@@ -182,3 +186,8 @@ def _task(
         target=None if pull.base_branch == context.facts.default_branch() else pull.base_branch,
         theirs=TheirPull(number=pull.number, branch=pull.branch, head=pull.head),
     )
+
+
+LOOP = LoopSpec(
+    every="15m", settings=Loop, memory=BabysitterMemory, usual_volume=lambda *_: Volume(changes=10), run=run
+)

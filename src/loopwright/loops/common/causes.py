@@ -1,13 +1,10 @@
 """Why jobs failed. A log is read once, by whichever loop comes first, and remembered while its job is red."""
 
-from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import Any, cast
-
-from pydantic import JsonValue
 
 from loopwright.errors import LoopError
+from loopwright.loops.common.ci_memory import CiMemory, StoredCause
 from loopwright.loops.spec import LoopContext
 from loopwright.models.facts import Check, CiJob
 from loopwright.text.console import cut
@@ -28,21 +25,15 @@ class Cause:
     """The long excerpt, which is kept only where a maker may need it."""
 
 
-def remembered(context: LoopContext, subject: str) -> Iterator[Mapping[str, Any]]:
-    """What each loop keeps under that key."""
-    for record in context.state.loops.values():
-        yield cast(Mapping[str, Any], record.memory.get(subject, {}))
-
-
 class Causes:
     def __init__(self, context: LoopContext) -> None:
         self._context = context
         self._jobs: dict[str, str | None] = {}
         self._known: dict[str, Cause] = {}
-        for jobs, causes in zip(remembered(context, "jobs"), remembered(context, "causes"), strict=True):
-            self._jobs |= jobs
-            for key, (best, is_infrastructure, quote) in causes.items():
-                self._learn(Cause(key, tuple(best), is_infrastructure, quote))
+        for memory in CiMemory.of_every_loop(context.state):
+            self._jobs |= memory.jobs
+            for key, stored in memory.causes.items():
+                self._learn(Cause(key, *stored))
         self._used: dict[str, str | None] = {}
         self._quoted: set[str] = set()
         self._allowance = MOST_LOGS
@@ -64,13 +55,20 @@ class Causes:
         return cause
 
     @property
-    def memory(self) -> dict[str, JsonValue]:
+    def jobs(self) -> dict[str, str | None]:
+        """For `CiMemory`: the jobs that this run has asked about."""
+        return dict(self._used)
+
+    @property
+    def stored(self) -> dict[str, StoredCause]:
+        """For `CiMemory`: those jobs' causes."""
         used = (self._known[key] for key in self._used.values() if key)
-        causes: dict[str, JsonValue] = {
-            cause.id: [list(cause.best), cause.is_infrastructure, cause.quote * (cause.id in self._quoted)]
+        return {
+            cause.id: StoredCause(
+                cause.best, cause.is_infrastructure, cause.quote if cause.id in self._quoted else ""
+            )
             for cause in used
         }
-        return {"jobs": {**self._used}, "causes": causes}
 
     def _cause(self, key: str) -> Cause | None:
         return self._known.get(self._jobs.get(key) or "")

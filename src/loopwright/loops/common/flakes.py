@@ -1,37 +1,27 @@
 """The history of flaky jobs, and the one rerun that a suspected flake gets."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from datetime import timedelta
-from typing import cast
 
-from pydantic import JsonValue
-
-from loopwright.loops.common.causes import Causes, remembered
+from loopwright.loops.common.causes import Causes
+from loopwright.loops.common.ci_memory import CiMemory, Flake
 from loopwright.loops.common.failures import Failure, results
 from loopwright.loops.spec import LoopContext
 from loopwright.models.facts import CheckedCommit
 from loopwright.models.forge_actions import Rerun
+from loopwright.models.loops import Loop
 
 REMEMBERED = timedelta(days=60)
-
-
-@dataclass(frozen=True, order=True)
-class Flake:
-    """A job failed, and then passed on the same commit."""
-
-    day: str
-    workflow: str
-    job: str
-    cause: str
-    url: str
+_RERUNS_REMEMBERED = 200
 
 
 class Flakes:
     def __init__(self, context: LoopContext) -> None:
         self._today = context.now
         self._oldest = f"{context.now - REMEMBERED:%Y-%m-%d}"
-        kept = {key: Flake(*fields) for each in remembered(context, "flakes") for key, fields in each.items()}
+        kept = {
+            key: flake for each in CiMemory.of_every_loop(context.state) for key, flake in each.flakes.items()
+        }
         self._flakes = {key: flake for key, flake in kept.items() if flake.day >= self._oldest}
 
     def notice(self, history: Sequence[CheckedCommit], causes: Causes) -> None:
@@ -59,11 +49,12 @@ class Flakes:
         return {flake.cause for flake in self._flakes.values()}
 
     @property
-    def memory(self) -> dict[str, JsonValue]:
-        return {"flakes": {key: list(vars(flake).values()) for key, flake in self._flakes.items()}}
+    def stored(self) -> dict[str, Flake]:
+        """For `CiMemory`."""
+        return dict(self._flakes)
 
 
-def reruns(context: LoopContext, found: Iterable[Failure]) -> tuple[list[Rerun], dict[str, JsonValue]]:
+def reruns(context: LoopContext[Loop, CiMemory], found: Iterable[Failure]) -> tuple[list[Rerun], list[int]]:
     """The runs to try again, and the memory that keeps it to once. An old commit's run might deploy it."""
     runs = {
         job.run: job.attempt == 1 and red.is_latest and not red.is_running
@@ -72,6 +63,6 @@ def reruns(context: LoopContext, found: Iterable[Failure]) -> tuple[list[Rerun],
         for red in failure.reds
         if (job := red.check.job)
     }
-    done = set(cast(list[int], context.memory.get("reruns", [])))
+    done = set(context.memory.reruns)
     due = [run for run, may in runs.items() if may and run not in done and context.acts]
-    return [Rerun(run) for run in due], {"reruns": [*sorted({*done, *due})[-200:]]}
+    return [Rerun(run) for run in due], sorted({*done, *due})[-_RERUNS_REMEMBERED:]

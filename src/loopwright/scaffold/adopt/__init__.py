@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from loopwright.models.config import Budget
+from loopwright.models.tasks import ISSUE_QUEUE
 from loopwright.models.yaml_text import MAX_BYTES
 from loopwright.scaffold.adopt.limits import BUDGET_MD, PRICE, apply_limits
 from loopwright.scaffold.adopt.loops import LOOP_MD, Loops, loops_in
 from loopwright.scaffold.adopt.markdown import plain_lines, sections_of
 
-_QUEUE = "issue-queue"
 _CONSTRAINTS = "loop-constraints.md"
 _PROSE = f"The rest of {LOOP_MD} is not read. Put its rules in gate.yaml and {_CONSTRAINTS}."
 _STATE_MD = (
@@ -46,9 +46,9 @@ def adopt(root: Path, ceiling: str) -> Adoption:
     if LOOP_MD in pages and not loops:
         unread.append(f"{LOOP_MD} has no table row or heading that gives a built-in loop a cadence or level.")
     if not (loops or BUDGET_MD in pages or (root / _CONSTRAINTS).is_file()):
-        return Adoption({"daily-triage": {"level": "L1"}, _QUEUE: {"level": ceiling}}, unread=unread)
+        return Adoption({"daily-triage": {"level": "L1"}, ISSUE_QUEUE: {"level": ceiling}}, unread=unread)
     loops = loops or {"daily-triage": {"level": "L1"}}
-    loops.setdefault(_QUEUE, {"level": max("L1", *(loop["level"] for loop in loops.values()))})
+    loops.setdefault(ISSUE_QUEUE, {"level": max("L1", *(loop["level"] for loop in loops.values()))})
     state = _text(root / "STATE.md", unread) if (root / "STATE.md").is_file() else ""
     if any(re.fullmatch(_SWITCHED_ON, line) for line in plain_lines(state)):
         loops = {name: loop | {"level": "L0"} for name, loop in loops.items()}

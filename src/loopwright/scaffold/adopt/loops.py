@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from loopwright.models.config import BUILT_IN
+from loopwright.loops.registry import BUILT_IN
 from loopwright.scaffold.adopt.cadence import timing_of
 from loopwright.scaffold.adopt.markdown import Row, Section
 

@@ -112,10 +112,10 @@ def _run_loop(
     caller: CallerOnDemand,
     transaction: Transaction,
 ) -> None:
-    module, now, settings = loop_named(name), context.clock(), rules.config.loop(name)
+    spec, now, settings = loop_named(name), context.clock(), rules.config.loop(name)
     assert settings
     earlier = transaction.state.loops.get(name)
-    is_due = cadence.next_run(settings, module.EVERY, earlier, now) == now
+    is_due = cadence.next_run(settings, spec.every, earlier, now) == now
     is_woken = (request.woken and name == ISSUE_QUEUE) or cadence.wants_the_next_tick(transaction.state, name)
     if request.on_schedule and not is_woken:
         gap = cron.longest_gap if settings.every == AUTO and (cron := caller()) else _USUAL_TICK_GAP
@@ -130,20 +130,20 @@ def _run_loop(
     may_act = settings.level != "L1" and context.mode.runs_tasks
     loop_context = LoopContext(
         name=name,
-        settings=settings,
+        settings=spec.settings_of(settings),
         facts=context.forge.facts,
         mirror=context.forge.mirror,
         head=rules.commit,
         state=transaction.state,
-        memory=earlier.memory if earlier else {},
+        memory=spec.memory.read(earlier.memory if earlier else {}, name),
         now=now,
-        since=cadence.period_start(settings, module.EVERY, earlier, now),
+        since=cadence.period_start(settings, spec.every, earlier, now),
         may_act=may_act,
         acts=may_act and context.mode.keeps_results and not levels.pause_on(transaction.state, name),
         asked=asked,
         is_due=is_due,
     )
-    result = _less_dismissed_tasks(module.run(loop_context), transaction.state)
+    result = _less_dismissed_tasks(spec.run(loop_context), transaction.state)
     if settings.level == "L0":
         transaction.events += [
             f"{name} (L0) would report {found.name}: {found.why}" for found in result.findings
@@ -182,7 +182,7 @@ def _less_dismissed_tasks(result: LoopResult, state: State) -> LoopResult:
 def _record(loop_context: LoopContext, result: LoopResult, after: State) -> LoopRecord:
     findings, memory, earlier = (
         list(result.findings),
-        dict(result.memory),
+        result.memory.as_stored(),
         loop_context.state.loops.get(loop_context.name),
     )
     record = LoopRecord(

@@ -14,14 +14,13 @@ import anthropic
 import httpx2
 from anthropic.types import Message
 
-from loopwright.agents.assignment import Assignment, EngineContext, EngineResult, R
 from loopwright.agents.engines.anthropic.sign_in import client_for
-from loopwright.agents.tool_loop import Exhausted, run_tool_loop
+from loopwright.agents.tool_loop import Exhausted
 from loopwright.errors import Cancelled, LoopError
 from loopwright.models.agents import Agent
 from loopwright.models.reasons import AttemptCode
 from loopwright.models.results import Tokens
-from loopwright.policy.prices import Pricing, pricing_of
+from loopwright.policy.prices import Pricing
 
 _MOST_OUTPUT_TOKENS = 16_000
 _FEWEST_OUTPUT_TOKENS = 1024
@@ -212,13 +211,3 @@ def _retry_after(header: str) -> float | None:
         if math.isfinite(seconds := float(header)):
             return seconds
     return None
-
-
-def converse(assignment: Assignment[R], context: EngineContext) -> EngineResult[R]:
-    agent = assignment.agent
-    pricing = pricing_of(agent.model or "", context.config.prices)
-    return run_tool_loop(
-        MessagesClient(agent, pricing, assignment.usd, context.environ, context.checkout.shell.stop),
-        assignment,
-        context,
-    )

@@ -12,15 +12,15 @@ from typing import Any
 from anthropic.types import Message
 
 from loopwright import __version__
-from loopwright.agents.assignment import Assignment, EngineContext, EngineResult, R
+from loopwright.agents.assignment import EngineContext
 from loopwright.agents.engines.claude_code.process import INSTALL, SERVER, Headless
 from loopwright.agents.keys import OAUTH_TOKEN
-from loopwright.agents.tool_loop import Exhausted, run_tool_loop
+from loopwright.agents.tool_loop import Exhausted
 from loopwright.errors import Cancelled, LoopError
 from loopwright.models.agents import Agent
 from loopwright.models.reasons import AttemptCode
 from loopwright.models.results import Tokens
-from loopwright.policy.prices import Pricing, pricing_of
+from loopwright.policy.prices import Pricing
 
 _PREFIX = f"mcp__{SERVER}__"
 _SUBMIT = "StructuredOutput"
@@ -30,11 +30,6 @@ _OUTPUT_SHARE = 0.25
 """Of the allowance, for one reply. Claude Code fixes the limit when it starts."""
 _FRAMING_TOKENS = 3000
 """What Claude Code and the API add to what they are given."""
-
-
-def converse_through_claude_code(assignment: Assignment[R], context: EngineContext) -> EngineResult[R]:
-    meter = Meter(pricing_of(assignment.agent.model or "", context.config.prices), assignment.usd)
-    return run_tool_loop(ClaudeCodeClient(assignment.agent, meter, context), assignment, context)
 
 
 class Meter:

@@ -1,0 +1,91 @@
+"""Read loop.yaml. Its model is finished here, because only this package knows each loop's name and keys."""
+
+import re
+from functools import cache, lru_cache
+from typing import Annotated, Any
+
+from pydantic import Field, ValidationError, create_model, field_validator
+
+from loopwright.loops.registry import BUILT_IN, loop_named
+from loopwright.models.config import CONFIG_FILE, Config
+from loopwright.models.load import load_yaml
+from loopwright.models.loops import Loop
+from loopwright.models.schedules import SCHEDULES
+from loopwright.models.state import ALL_LOOPS
+from loopwright.models.validation import closest
+
+
+@lru_cache(maxsize=8)
+def load_config(content: bytes | None, source: str = CONFIG_FILE) -> Config:
+    return config_model()(version=1) if content is None else load_yaml(config_model(), content, source)
+
+
+@cache
+def config_model() -> type[Config]:
+    """`Config`, in which an entry under `loops` also takes the keys that built-in loops declare."""
+    own_keys: dict[str, Any] = {key: _field(key, owners) for key, owners in _key_owners().items()}
+    entry: Any = create_model("Loop", __base__=Loop, **own_keys)
+    loops = Config.model_fields["loops"]
+    return create_model(
+        "Config",
+        __base__=Config,
+        __doc__=Config.__doc__,
+        __validators__={"check_loops": field_validator("loops")(_check_loops)},
+        loops=(dict[str, entry | None], Field(loops.default, description=loops.description)),
+    )
+
+
+@cache
+def _key_owners() -> dict[str, list[str]]:
+    """The built-in loops that take each key that is not common to all."""
+    owners: dict[str, list[str]] = {}
+    for name in BUILT_IN:
+        for key in loop_named(name).settings.model_fields:
+            if key not in Loop.model_fields:
+                owners.setdefault(key, []).append(name)
+    return owners
+
+
+def _field(key: str, owners: list[str]) -> tuple[Any, Any]:
+    """Loops that share a key must give it the same type and default. Each keeps its own description."""
+    fields = [loop_named(name).settings.model_fields[key] for name in owners]
+    first = fields[0]
+    if any((field.annotation, field.default) != (first.annotation, first.default) for field in fields):
+        raise TypeError(f"{' and '.join(owners)} declare `{key}` differently")
+    described = (f"For `{name}`: {field.description}" for name, field in zip(owners, fields, strict=True))
+    annotation = Annotated[first.annotation, *first.metadata] if first.metadata else first.annotation
+    return annotation, Field(first.default, description=" ".join(described))
+
+
+def _check_loops(loops: dict[str, Loop | None]) -> dict[str, Loop | None]:
+    for name, loop in loops.items():
+        if advice := _advice_on_name(name, loop or Loop()) or _advice_on_keys(name, loop or Loop()):
+            # A plain ValueError would point at `loops`, and not at the name's own line.
+            raise ValidationError.from_exception_data(
+                "loops", [{"type": "value_error", "loc": (name,), "input": name, "ctx": {"error": advice}}]
+            )
+    return loops
+
+
+def _advice_on_name(name: str, loop: Loop) -> str | None:
+    if name in BUILT_IN:
+        return "give a loop with its own prompt another name" if loop.is_prompted else None
+    if not loop.is_prompted:
+        meant = closest(name, BUILT_IN)
+        known = f"did you mean `{meant}`?" if meant else f"the built-in loops are {', '.join(BUILT_IN)}."
+        return f"{known} A loop of your own needs `prompt:` or `file:`"
+    if name in (ALL_LOOPS, SCHEDULES):
+        return "choose another name: this one is taken"
+    is_plain = re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,59}", name)
+    return None if is_plain else "name it with up to 60 letters, digits, `-` and `_`"
+
+
+def _advice_on_keys(name: str, loop: Loop) -> str | None:
+    for key, owners in _key_owners().items():
+        if (
+            name not in owners
+            and key in loop.model_fields_set
+            and getattr(loop, key) != type(loop).model_fields[key].default
+        ):
+            return f"remove `{key}`, which is only for {' and '.join(owners)}"
+    return None
