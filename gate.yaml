@@ -5,6 +5,7 @@ denylist:
   - src/loopwright/tasks/{auto_merge,claims}.py
   - src/loopwright/text/secrets.py
   - src/loopwright/workspace/{sandbox,toolchains}.py
+  - src/loopwright/ecosystems/**
   - src/loopwright/agents/prompts/**
   - tests/state/version-*/**
   - workflows-templates/**

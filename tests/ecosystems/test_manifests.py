@@ -1,4 +1,4 @@
-from loopwright.policy.manifests import is_manifest
+from loopwright.ecosystems import is_manifest
 
 
 def test_which_files_name_dependencies():

@@ -1,9 +1,10 @@
 import pytest
 
+from loopwright.ecosystems.reported_test import ReportedTest
 from loopwright.models.evidence import Observation
 from loopwright.models.verify import Verify
 from loopwright.proof.comparison import newly_red, vanished
-from loopwright.proof.reports import ReportedTest, by_name, cargo_cases, junit_cases
+from loopwright.proof.reports import by_name, cases_in_output, junit_cases
 from loopwright.proof.verification import StepRun
 from loopwright.proof.wording import GONE, changes_to_tests
 from loopwright.workspace.process import Completed
@@ -47,11 +48,11 @@ def test_what_is_no_report(content):
 def test_cargos_results_survive_noise_but_not_an_early_exit():
     start = "     Running tests/it.rs (target/debug/deps/it-0abc)\n\ntest a ... noise\nok\ntest b ... noise\n"
     end = "FAILED\n\nfailures:\n\nfailures:\n    b\n\ntest result: FAILED. 1 passed\n"
-    assert [(case.name, case.result) for case in cargo_cases(start + end)] == [
+    assert [(case.name, case.result) for case in cases_in_output(start + end)] == [
         ("a", "passed"),
         ("b", "failed"),
     ]
-    assert cargo_cases(start) == []
+    assert cases_in_output(start) == []
 
 
 def test_changes_to_many_tests_are_few_sentences():

@@ -4,13 +4,14 @@ import posixpath
 import re
 from collections.abc import Callable, Iterator, Sequence
 
+from loopwright.ecosystems import ecosystem_of, from_all
 from loopwright.policy.globs import exactly
 
-_SOURCE = re.compile(r"\.(py|[cm]?[jt]sx?|go|rs|rb|java|kt|scala|cs|php|swift|dart|exs?|c|cc|cpp|zig)$")
-_is_beside_the_point = exactly(
+_is_untested = exactly(
     (
-        "**/{doc,docs,example,examples,bench,benches,benchmarks,vendor,third_party,node_modules,dist,.*}/**",
-        "**/{setup.py,build.rs,*.config.*,*.min.js,*.d.ts,.*}",
+        "**/{doc,docs,example,examples,bench,benches,benchmarks,vendor,third_party,dist,.*}/**",
+        "**/.*",
+        *from_all(lambda each: each.untested),
     )
 )
 # Each pair is of one length where it can be, so that a formatter has nothing to object to.
@@ -19,10 +20,11 @@ _OPPOSITES |= {"return True": "return False", "return true": "return false"}
 _OPPOSITES |= {new: old for old, new in _OPPOSITES.items()}
 _LEFT_ALONE = "|".join(
     (
-        r"(?s:\"\"\".*?(?:\"\"\"|\Z)|'''.*?(?:'''|\Z)|/\*.*?(?:\*/|\Z)|#\[cfg\(test\)\].*)",
+        *from_all(lambda each: each.never_mutated),
+        r"(?s:\"\"\".*?(?:\"\"\"|\Z)|'''.*?(?:'''|\Z)|/\*.*?(?:\*/|\Z))",
         r"\"(?:\\.|[^\"\\\n])*\"?|'(?:\\.|[^'\\\n])*'?|`[^`]*`?",
-        # Comments, what would make a loop endless or start a script, and Rust's bounds, which use `+`.
-        r"(?:#|//|\b(?:while|for|__name__|impl|dyn|where|fn)\b).*",
+        # Comments, and what would make a loop endless.
+        r"(?:#|//|\b(?:while|for)\b).*",
     )
 )
 _OPERATORS = re.compile(f"{_LEFT_ALONE}|{'|'.join(map(re.escape, _OPPOSITES))}")
@@ -32,9 +34,9 @@ _RETURNS = re.compile(rf"{_LEFT_ALONE}|\breturn (?=[\w\"'(\[])(?!lambda\b)")
 def broken(path: str, text: str) -> str:
     """With its operators turned round or, where it has none and the language allows, its results negated."""
     flipped = _OPERATORS.sub(lambda found: _OPPOSITES.get(found[0], found[0]), text)
-    if flipped != text or not re.search(r"\.(py|[cm]?js|rb|php)$", path):
+    if flipped != text or not (negation := ecosystem_of(path).negation(path)):
         return flipped
-    negated = "return not " if path.endswith(".py") else "return !"
+    negated = f"return {negation}"
     return _RETURNS.sub(lambda found: negated if found[0] == "return " else found[0], text)
 
 
@@ -47,5 +49,5 @@ def likely_tested(paths: Sequence[str], is_test: Callable[[str], bool]) -> Itera
         is_tool = path.startswith(("scripts/", "tools/", "bin/"))
         return is_tool, stem.startswith("__") or stem not in named
 
-    source = (p for p in paths if _SOURCE.search(p) and not is_test(p) and not _is_beside_the_point(p))
+    source = (p for p in paths if ecosystem_of(p).suffixes and not is_test(p) and not _is_untested(p))
     return iter(sorted(source, key=rank))

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Sequence
 
+from loopwright.ecosystems import any_of
 from loopwright.errors import LoopError
 from loopwright.models.config import Config
 from loopwright.proof.verification import StepRun, promises_report, verify
 from loopwright.text.console import cut, printable
 from loopwright.workspace.checkout import Checkout
 
-_COULD_NOT_START = re.compile(r"No module named|command not found|Cannot find module|Missing script")
+_COULD_NOT_START = any_of(lambda each: each.cannot_start)
 _ABOUT_THE_SUITE = re.compile(
     r"(?i)\b(tests?|suite|build|ci|imports?)\b[^.\n]{0,40}\b(fail|broken|red\b|crash|error|hang)"
     r"|\b(failing|broken|red|first|no) (tests?|suite|build|ci)\b"

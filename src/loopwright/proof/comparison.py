@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from loopwright.proof.reports import CANNOT_LOAD
+from loopwright.proof.reports import CANNOT_LOAD, cannot_load
 from loopwright.proof.verification import StepRun
 
 REPRODUCED = "bug reproduced: fails without the change"
@@ -70,7 +70,7 @@ def shown_by_new_tests(base: StepRun, without: StepRun, patched: StepRun) -> dic
         meaning = EXERCISED if CANNOT_LOAD.search(without.done.output) else REPRODUCED
         return dict.fromkeys((meaning == EXERCISED and _first_seen(base, patched)) or red, meaning)
     passing = [name for name in red if patched.state(name) == "passed"]
-    proofs = {name: REPRODUCED for name in passing if not without.cases[name].cannot_load}
+    proofs = {name: REPRODUCED for name in passing if not cannot_load(without.cases[name])}
     proofs |= {name: EXERCISED for name in passing if name not in proofs}
     if any(without.cases[name].is_file and name not in patched.cases for name in red):
         hidden = _first_seen(without, patched)

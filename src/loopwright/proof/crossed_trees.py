@@ -1,22 +1,17 @@
 """Cross a patch with its base: the source of one under the tests of the other."""
 
-import ast
 import posixpath
 import re
-from collections.abc import Callable, Container, Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass
 
+from loopwright.ecosystems import ECOSYSTEMS, any_of, ecosystem_of, regions
 from loopwright.models.config import Config
 from loopwright.models.gate import Change
-from loopwright.proof import manifests, regions
 from loopwright.proof.file_kinds import is_prose, is_test_code, is_test_setting, matcher_for_tests
 from loopwright.workspace.git import Git
 
-_INLINE_TESTS = re.compile(
-    r"""(?m)import\.meta\.vitest|["']node:test["']|^\s*(?:test "[^"\n]*"|unittest) *\{|\biex> """
-    r"|^class \w+\((?:unittest\.)?TestCase\)"
-)
-RegionFinder = Callable[[str], list[regions.Region] | None]
+_INSEPARABLE_TESTS = any_of(lambda each: each.inseparable_tests, re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -48,10 +43,8 @@ def with_texts(git: Git, tree: str, texts: Mapping[str, str]) -> str:
 
 
 def is_same_program(path: str, old: str | None, new: str | None) -> bool:
-    """Whether only Python's layout and comments differ."""
-    trees = [regions.python_tree(text) for text in (old, new) if text is not None and path.endswith(".py")]
-    dumps = [ast.dump(tree) for tree in trees if tree]
-    return len(dumps) == 2 and dumps[0] == dumps[1]
+    """Whether only layout and comments differ."""
+    return old is not None and new is not None and ecosystem_of(path).is_same_program(old, new)
 
 
 def cross(
@@ -77,7 +70,7 @@ def cross(
                 if _is_inseparable(path, old or "", new or "", path in hosts):
                     inseparable.append(path)
     settings = [path for path in test_files if is_test_setting(path) or not is_test_code(path)]
-    in_manifests = {path: text for path, text in old_tests.items() if not _inline_finder(path)}
+    in_manifests = {path: text for path, text in old_tests.items() if not ecosystem_of(path).has_inline_tests}
     return CrossedTrees(
         base,
         head,
@@ -89,42 +82,32 @@ def cross(
     )
 
 
-def _inline_finder(path: str) -> RegionFinder | None:
-    return regions.in_python if path.endswith(".py") else regions.in_rust if path.endswith(".rs") else None
-
-
 def crossed(path: str, old: str | None, new: str | None, commands: str) -> tuple[str, str] | None:
-    """The new text with the old one's tests, and the old with the new one's. An absent file is empty."""
-    name = posixpath.basename(path)
-    if name == "package.json":
-        return (
-            None
-            if old is None or new is None
-            else (manifests.swapped_package(new, old), manifests.swapped_package(old, new))
+    """For a file of both source and tests: the new text with the old tests, and the old with the new."""
+    name, language = posixpath.basename(path), ecosystem_of(path)
+    for each in ECOSYSTEMS:
+        with_old, with_new = (
+            each.with_checks_of(name, new, old, commands),
+            each.with_checks_of(name, old, new, commands),
         )
-    inline = _inline_finder(path)
-    if not (find := inline or manifests.finder(name, commands)):
-        return None
-    before, after = old or "", new or ""
-    in_old, in_new = find(before), find(after)
-    if in_old is None or in_new is None:
+        if with_old is not None and with_new is not None:
+            return with_old, with_new
+    in_old, in_new = language.inline_tests(old or ""), language.inline_tests(new or "")
+    if not language.has_inline_tests or in_old is None or in_new is None:
         return None
     # Inline tests come and go with their file.
     return (
-        "" if inline and new is None else regions.swapped(after, in_new, before, in_old),
-        "" if inline and old is None else regions.swapped(before, in_old, after, in_new),
+        "" if new is None else regions.swapped(new, in_new, old or "", in_old),
+        "" if old is None else regions.swapped(old, in_old, new or "", in_new),
     )
 
 
 def _is_inseparable(path: str, old: str, new: str, is_host: bool) -> bool:
-    if _INLINE_TESTS.search(old + new):
+    language = ecosystem_of(path)
+    if _INSEPARABLE_TESTS.search(old + new) or (is_host and language.defines_tests(old + new)):
         return True
-    if not (find := _inline_finder(path)):
-        return is_host
-    in_old, in_new = find(old), find(new)
+    in_old, in_new = language.inline_tests(old), language.inline_tests(new)
     if in_old is None or in_new is None:
-        return True
-    if is_host and re.search(r"(?m)^\s*(?:async )?def test", old + new):
         return True
     nested = [
         {key for key, part in regions.keyed(found).items() if part.kind == "nested"}

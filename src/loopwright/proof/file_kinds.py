@@ -4,9 +4,9 @@ import posixpath
 import re
 from collections.abc import Callable
 
+from loopwright.ecosystems import any_of, from_all, is_manifest
 from loopwright.models.config import Config
 from loopwright.policy.globs import exactly
-from loopwright.policy.manifests import is_manifest
 
 _is_among_tests = exactly(
     ("**/{test,tests,spec,specs,__tests__,__snapshots__,__mocks__,__fixtures__,testdata,e2e}/**",)
@@ -17,20 +17,13 @@ _is_named_as_a_test = exactly(
     )
 )
 _configures_ci = exactly((".*/**/*.{yml,yaml}",))
-is_test_setting = exactly(
-    (
-        "**/{conftest,noxfile,sitecustomize,usercustomize}.py",
-        "**/{,.}{pytest,tox,mypy,ruff,clippy,rustfmt,nextest}.{ini,toml}",
-        "**/{jest,vitest,ava,karma,playwright,cypress,eslint,prettier}.{conf,config,setup,workspace}.*",
-        "**/.{coveragerc,flake8,pylintrc,mocharc,nycrc,c8rc,taprc,eslint,prettier,golangci,rspec,rubocop,npmrc}*",
-        "**/{phpunit.xml*,pyrightconfig.json,biome.json*,.cargo/config*}",
-    )
-)
+is_test_setting = exactly(from_all(lambda each: each.test_settings))
 is_prose = exactly(
     ("**/*.{md,rst,adoc}", "**/{README,CHANGE,NEWS,HISTORY,AUTHORS,LICENSE}*", "{doc,docs}/**/*.txt")
 )
+_INTERPRETER = any_of(lambda each: each.interpreters).pattern
 _PROGRAM = re.compile(
-    r"(?:^|[;&|(\n])\s*(?:\w+=\S*\s+)*(?:(?:\S*/)?(?:python[\d.]*|node|bash|sh|ruby|perl)\s+(?:-[A-Za-z]\s+)*)?([\w./-]+)"
+    rf"(?:^|[;&|(\n])\s*(?:\w+=\S*\s+)*(?:(?:\S*/)?(?:{_INTERPRETER})\s+(?:-[A-Za-z]\s+)*)?([\w./-]+)"
 )
 
 

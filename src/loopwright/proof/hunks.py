@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import filterfalse, islice
 
+from loopwright.ecosystems.regions import lines_of
 from loopwright.proof.comparison import newly_red, vanished
 from loopwright.proof.crossed_trees import CrossedTrees, is_same_program, text_of, with_texts
-from loopwright.proof.regions import lines_of
 from loopwright.proof.step_runner import StepRunner
 from loopwright.proof.verification import StepRun
 from loopwright.workspace.git import Git

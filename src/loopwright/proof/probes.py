@@ -3,8 +3,9 @@
 import posixpath
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 
+from loopwright.ecosystems import ECOSYSTEMS, ecosystem_of
+from loopwright.ecosystems.base import CANARY, Canary, Ecosystem
 from loopwright.proof.comparison import newly_red, vanished
 from loopwright.proof.crossed_trees import CrossedTrees, text_of, with_texts
 from loopwright.proof.file_kinds import is_test_code, is_test_setting
@@ -12,52 +13,11 @@ from loopwright.proof.step_runner import StepRunner
 from loopwright.proof.verification import StepRun
 from loopwright.workspace.git import Git
 
-_MARK = "loopwright_canary"
 _MOST_FILES, _MOST_READ = 3, 30
 
 
-@dataclass(frozen=True)
-class _Language:
-    files: str
-    has_tests: str
-    canary: str
-    """Tests that must fail, to be added to the end of a file of tests."""
-
-
-_LANGUAGES = (
-    _Language(
-        r"\.py$",
-        r"\bassert|\bdef test",
-        f"""
-def test_{_MARK}():
-    assert 1 == 2
-class Test_{_MARK}(__import__("unittest").TestCase):
-    def test_{_MARK}(self):
-        self.assertEqual(1, 2)
-assert __name__ != "__main__", "{_MARK}"
-""",
-    ),
-    _Language(
-        r"\.[cm]?[jt]sx?$",
-        r"\b(test|it)\(|\bassert",
-        f"""
-;for (const from of ["node:assert", "node:assert/strict"])
-  for (const how of ["equal", "strictEqual", "deepEqual", "deepStrictEqual"])
-    (typeof it === "function" ? it : test)("{_MARK}", async () => (await import(from)).default[how](1, 2));
-""",
-    ),
-    _Language(
-        r"\.rs$",
-        r"#\[test\]",
-        f"""
-#[test]
-fn {_MARK}() {{
-    assert_eq!(1, 2);
-}}
-""",
-    ),
-)
-_CODE_OR_PROSE = "|".join([*(language.files for language in _LANGUAGES), r"\.(md|rst|txt)$"])
+_WITH_A_CANARY = {each: each.canary for each in ECOSYSTEMS if each.canary}
+_PROSE = (".md", ".rst", ".txt")
 
 
 def forces_passes(
@@ -65,13 +25,12 @@ def forces_passes(
 ) -> list[str] | None:
     """The files in which a test that must fail does not, with the patch. None if there was no time."""
     # A script or a Makefile can silence the tests of any language.
-    has_other = any(not re.search(_CODE_OR_PROSE, path) for path in changed)
-    for language in _LANGUAGES:
-        if not has_other and not any(re.search(language.files, path) for path in changed):
-            continue
-        paths = _hosts(git, crossed, language, changed)
+    languages = {ecosystem_of(path) for path in changed if not path.endswith(_PROSE)}
+    has_other = bool(languages - _WITH_A_CANARY.keys())
+    for language, canary in _WITH_A_CANARY.items():
+        paths = _hosts(git, crossed, language, changed) if has_other or language in languages else []
         for runner in runners if paths else ():
-            caught = _catches(git, crossed, runner, language, paths)
+            caught = _catches(git, crossed, runner, canary, paths)
             if caught is None:
                 return None
             if not caught:
@@ -79,35 +38,34 @@ def forces_passes(
     return []
 
 
-def _hosts(git: Git, crossed: CrossedTrees, language: _Language, changed: Sequence[str]) -> list[str]:
+def _hosts(git: Git, crossed: CrossedTrees, language: Ecosystem, changed: Sequence[str]) -> list[str]:
     """The files of tests that are most likely to load the changed source."""
     stems = {posixpath.basename(path).partition(".")[0] for path in crossed.source}
     touched = set(changed)
     paths = [
         path
         for path in git.names(crossed.head)
-        if re.search(language.files, path) and not is_test_setting(path)
-        if is_test_code(path) or (path in touched and path.endswith(".rs"))
+        if path.endswith(language.suffixes) and not is_test_setting(path)
+        if language.may_host_canary(is_test_code(path), path in touched)
     ]
     paths.sort(key=lambda path: (path not in touched, stems.isdisjoint(re.split(r"[/_.-]", path))))
     found = (
         path
         for path in paths[:_MOST_READ]
-        if re.search(language.has_tests, text_of(git, crossed.head, path) or "")
+        if re.search(_WITH_A_CANARY[language].has_tests, text_of(git, crossed.head, path) or "")
     )
     return [path for path, _ in zip(found, range(_MOST_FILES), strict=False)]
 
 
 def _catches(
-    git: Git, crossed: CrossedTrees, runner: StepRunner, language: _Language, paths: Sequence[str]
+    git: Git, crossed: CrossedTrees, runner: StepRunner, canary: Canary, paths: Sequence[str]
 ) -> bool | None:
     """False only if the patch is to blame: this command may simply not run those files."""
-    tests = [_MARK]
-    if paths[0].endswith(".py"):
-        tests = [runner.files.node_id(path, f"{kind}_{_MARK}") for path in paths for kind in ("test", "Test")]
+    selectors = (runner.files.selector_in(path, [name]) for path in paths for name in canary.names)
+    tests = list(filter(None, selectors)) or [CANARY]
 
     def planted(tree: str, what: str) -> StepRun | None:
-        texts = {path: text + language.canary for path in paths if (text := text_of(git, tree, path))}
+        texts = {path: text + canary.text for path in paths if (text := text_of(git, tree, path))}
         tree = with_texts(git, tree, texts)
         run = runner.probe(tree, what, tests) if runner.step.only else None
         return run if run and _canaries(run) else runner.probe(tree, what) or run
@@ -126,19 +84,18 @@ def _catches(
     ):
         return False
     return not (
-        "failed" in _canaries(control) or (run.green and _MARK in control.done.output and not control.green)
+        "failed" in _canaries(control) or (run.green and CANARY in control.done.output and not control.green)
     )
 
 
 def _canaries(run: StepRun) -> set[str]:
-    return {case.result for case in run.cases.values() if _MARK in case.name and case.result != "skipped"}
+    return {case.result for case in run.cases.values() if CANARY in case.name and case.result != "skipped"}
 
 
 def unseen(git: Git, crossed: CrossedTrees, runners: Sequence[StepRunner]) -> list[str]:
     """The changed code, if the tests give the same results when it is ruined."""
-    languages = "|".join(language.files for language in _LANGUAGES)
     paths = [
-        path for path in crossed.source if re.search(languages, path) and text_of(git, crossed.head, path)
+        path for path in crossed.source if ecosystem_of(path).canary and text_of(git, crossed.head, path)
     ]
     tree = with_texts(git, crossed.head, dict.fromkeys(paths, "this is no program (\n"))
     for runner in runners if paths else ():

@@ -4,16 +4,17 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import islice
 
+from loopwright.ecosystems import is_manifest
 from loopwright.errors import PatchError
 from loopwright.models.config import Config
 from loopwright.models.evidence import Evidence, Observation, Verdict
 from loopwright.models.reasons import AttemptCode
-from loopwright.policy.manifests import is_manifest
 from loopwright.proof import probes, wording
 from loopwright.proof.baseline import output_of
 from loopwright.proof.comparison import EXERCISED, fixed_tests, newly_red, shown_by_new_tests, vanished
 from loopwright.proof.crossed_trees import CrossedTrees, cross
 from loopwright.proof.hunks import revert_each
+from loopwright.proof.reports import cannot_load
 from loopwright.proof.step_runner import Clock, StepRunner, Worktree
 from loopwright.proof.verification import StepRun, applies, promises_report
 from loopwright.workspace.changes import changes_between
@@ -245,4 +246,4 @@ class _Prover:
 
 
 def _any_unloaded(run: StepRun) -> bool:
-    return any(case.is_file and case.cannot_load for case in run.cases.values())
+    return any(case.is_file and cannot_load(case) for case in run.cases.values())

@@ -1,9 +1,10 @@
 """Where a reported test lives, and what its runner calls it."""
 
 import posixpath
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
-from loopwright.proof.reports import ReportedTest
+from loopwright.ecosystems import ecosystem_of
+from loopwright.ecosystems.reported_test import ReportedTest
 
 
 class FileIndex:
@@ -14,12 +15,12 @@ class FileIndex:
         self._paths: dict[str, str] = {}
         for path in paths:
             for name in (path, path.removeprefix(f"{self._cwd}/")):
-                self._paths[name] = self._paths[name.removesuffix(".py").replace("/", ".")] = path
+                self._paths[name] = self._paths[ecosystem_of(name).module_name(name)] = path
 
     def _find(self, case: ReportedTest) -> tuple[str, list[str]]:
         """The file, and the classes between it and the test."""
         parts = (case.name if case.is_file else case.group).split(".")
-        # Cargo's targets and Node's one class are no files, whatever files have such names.
+        # A group such as `test` is no file, even if a file without a suffix has that name.
         for length in range(len(parts), 0, -1):
             if "." in (path := self._paths.get(".".join(parts[:length]), "")):
                 return path, parts[length:]
@@ -31,9 +32,8 @@ class FileIndex:
 
     def selector(self, case: ReportedTest) -> str:
         path, classes = self._find(case)
-        if not path.endswith(".py"):
-            return case.name
-        return self.node_id(path, *([] if case.is_file else [*classes, case.name.partition("[")[0]]))
+        return self.selector_in(path, [] if case.is_file else [*classes, case.name]) or case.name
 
-    def node_id(self, path: str, *names: str) -> str:
-        return "::".join([path.removeprefix(f"{self._cwd}/"), *names])
+    def selector_in(self, path: str, names: Sequence[str]) -> str | None:
+        """None if the file's runner selects tests by their names alone."""
+        return ecosystem_of(path).selector(path.removeprefix(f"{self._cwd}/"), names)

@@ -1,9 +1,9 @@
 """Run commands on trees: what the verdict needs, once; the rest, while time is left."""
 
-import posixpath
 from collections.abc import Sequence
 from functools import cached_property
 
+from loopwright.ecosystems import ecosystem_of
 from loopwright.models.config import Config
 from loopwright.models.values import duration
 from loopwright.proof.selection import FileIndex
@@ -34,12 +34,11 @@ class Worktree:
 
     def __init__(self, checkout: Checkout, changed: Sequence[str]) -> None:
         self.checkout = checkout
-        folders = {posixpath.dirname(path) for path in changed if path.endswith(".py")}
-        self._caches = [checkout.root / folder / "__pycache__" for folder in folders]
+        folders = {ecosystem_of(path).stale_cache(path) for path in changed}
+        self._caches = [checkout.root / folder for folder in folders if folder]
 
     def show(self, tree: str) -> None:
         self.checkout.switch(tree)
-        # Bytecode from `setup` is matched by size and second, or not at all.
         if stale := [str(cache) for cache in self._caches if cache.is_dir()]:
             self.checkout.shell.trusted('rm -rf -- "$@"', *stale)
 

@@ -9,17 +9,18 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from loopwright.ecosystems import ECOSYSTEMS
+from loopwright.ecosystems.reported_test import ReportedResult, ReportedTest
 from loopwright.models.values import duration
 from loopwright.models.verify import Verify
 from loopwright.policy.globs import exactly
-from loopwright.proof.reports import ReportedResult, ReportedTest, by_name, cargo_cases, junit_cases
+from loopwright.proof.reports import by_name, cases_in_output, junit_cases
 from loopwright.text.console import printable
 from loopwright.workspace.checkout import Checkout
 from loopwright.workspace.process import Completed
 
 MAX_REPORT_BYTES = 100_000_000
-# Otherwise one file that pytest cannot import, or one failure under `-x`, hides every other test.
-_TO_THE_END = 'export PYTEST_ADDOPTS="$PYTEST_ADDOPTS --continue-on-collection-errors --maxfail=0"\n'
+_BEFORE_VERIFY = "".join(each.before_verify for each in ECOSYSTEMS)
 
 
 @dataclass(frozen=True)
@@ -94,8 +95,10 @@ def run_step(
     checkout.shell.say(f"{what}: {' '.join(template.split())[:200]}")
     started = time.monotonic()
     limit = min(seconds, duration(step.timeout).total_seconds())
-    done = checkout.shell.run(_TO_THE_END + command, limit, step.cwd)
-    cases = _cases(checkout, step, junit) if promises_report(step) else cargo_cases(printable(done.output))
+    done = checkout.shell.run(_BEFORE_VERIFY + command, limit, step.cwd)
+    cases = (
+        _cases(checkout, step, junit) if promises_report(step) else cases_in_output(printable(done.output))
+    )
     return StepRun(step, done, by_name(cases or ()), time.monotonic() - started)
 
 

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from loopwright.ecosystems import is_manifest
 from loopwright.models.config import Config
 from loopwright.models.gate import Change
 from loopwright.policy.globs import exactly
-from loopwright.policy.manifests import is_manifest
 from loopwright.proof.file_kinds import is_prose, is_test_setting, matcher_for_tests
 from loopwright.text.console import cut, printable
 from loopwright.workspace.changes import changes_between

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import yaml
 
+from loopwright.ecosystems.project import Suggestion
 from loopwright.scaffold.adopt import Adoption
-from loopwright.scaffold.suggest.project import Suggestion
 
 
 def config_text(adoption: Adoption, suggestions: Sequence[Suggestion], repo: str | None = None) -> str:

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from importlib.resources import files as packaged
 from pathlib import Path
 
+from loopwright.ecosystems import suggest
+from loopwright.ecosystems.project import Project
 from loopwright.errors import LoopError
 from loopwright.forge.clone import Clone
 from loopwright.loops.config import load_config
@@ -18,8 +20,7 @@ from loopwright.policy.schedule.callers import WORKFLOWS
 from loopwright.scaffold.adopt import Adoption, adopt
 from loopwright.scaffold.caller import PLACEHOLDER, Home, caller_name, caller_text
 from loopwright.scaffold.config_text import config_text
-from loopwright.scaffold.suggest import suggest
-from loopwright.scaffold.suggest.project import Project
+from loopwright.workspace.git import run_git
 
 ISSUE_FORM = ".github/ISSUE_TEMPLATE/loopwright-task.yml"
 _TRY_THEM = "Try `setup` and `verify` in the sandbox: loopwright audit"
@@ -42,7 +43,7 @@ def plan_init(clone: Clone, level: str, home: Home | None, repo: str | None = No
     root, caller = clone.root, f"{WORKFLOWS}{caller_name(level)}"
     contents = {name: existing_file(root, name) for name in (CONFIG_FILE, GATE_FILE, caller, ISSUE_FORM)}
     kept = {name: content for name, content in contents.items() if content is not None}
-    suggestions = [] if CONFIG_FILE in kept else suggest(Project.at(root))
+    suggestions = [] if CONFIG_FILE in kept else suggest(_project(root))
     adoption = Adoption({}) if CONFIG_FILE in kept else adopt(root, level)
     fresh = {
         CONFIG_FILE: config_text(adoption, suggestions, repo).encode(),
@@ -91,6 +92,11 @@ def existing_file(root: Path, name: str) -> bytes | None:
     if os.path.lexists(path) and not path.is_file():
         raise LoopError(f"{name} is there, but is not a file.", "Move it away.")
     return path.read_bytes() if path.exists() else None
+
+
+def _project(root: Path) -> Project:
+    listing = run_git("ls-files", "-z", "--cached", "--others", "--exclude-standard", cwd=root)
+    return Project(root, frozenset(os.fsdecode(listing).split("\0")[:-1]))
 
 
 def _repository_name(clone: Clone) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+from loopwright.ecosystems import is_manifest
 from loopwright.models.evidence import Evidence
 from loopwright.models.facts import Check, PullView, TaskUpdates
 from loopwright.models.gate import GateDecision
@@ -12,7 +13,6 @@ from loopwright.models.migrations import succeeded_on_last_attempt
 from loopwright.models.pulls import Pull
 from loopwright.models.reasons import MergeCode, Reason
 from loopwright.models.state import TaskRecord
-from loopwright.policy.manifests import is_manifest
 
 Blocker = Reason[MergeCode]
 

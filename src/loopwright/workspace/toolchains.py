@@ -5,6 +5,8 @@ import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
+from loopwright.ecosystems import ECOSYSTEMS, from_all
+
 SYSTEM = tuple(map(Path, ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store")))
 _NEVER = tuple(map(Path, ("/dev", "/etc", "/proc", "/run", "/sys", "/var/run")))
 _SYSTEM_SETTINGS = (
@@ -19,15 +21,15 @@ _LOGINS = (
     ".condarc", ".env", ".env.*", ".git/config", ".git-credentials", ".netrc", ".npmrc", ".pypirc",
     "auth.json", "credentials", "credentials.json", "credentials.toml", "etc/npmrc", "pip.conf",
 )  # fmt: skip
-_HOME_VARIABLES = (
-    "ASDF_DATA_DIR", "CONDA_PREFIX", "DOTNET_ROOT", "GOROOT", "JAVA_HOME", "PYENV_ROOT", "RBENV_ROOT",
-    "RUSTUP_HOME", "VOLTA_HOME",
-)  # fmt: skip
-_OTHER_VARIABLES = ("LD_LIBRARY_PATH", "PKG_CONFIG_PATH", "PYENV_VERSION", "RUSTUP_TOOLCHAIN", "TZ")
+_HOME_VARIABLES = from_all(lambda each: each.home_variables)
+_OTHER_VARIABLES = ("LD_LIBRARY_PATH", "PKG_CONFIG_PATH", "TZ", *from_all(lambda each: each.other_variables))
 _CERTIFICATE_VARIABLES = (
-    "CARGO_HTTP_CAINFO", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "NODE_EXTRA_CA_CERTS", "PIP_CERT",
-    "REQUESTS_CA_BUNDLE", "SSL_CERT_DIR", "SSL_CERT_FILE",
-)  # fmt: skip
+    "CURL_CA_BUNDLE",
+    "GIT_SSL_CAINFO",
+    "SSL_CERT_DIR",
+    "SSL_CERT_FILE",
+    *from_all(lambda each: each.certificate_variables),
+)
 _PROXY_VARIABLES = ("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy")
 
 
@@ -43,8 +45,10 @@ def search_path(environ: Mapping[str, str]) -> list[Path]:
 
 def variables(environ: Mapping[str, str], network: bool) -> dict[str, str]:
     """The job's variables that toolchains need."""
-    rustup = _home(environ) / ".rustup"
-    defaults = {"RUSTUP_HOME": str(rustup)} if os.access(rustup, os.R_OK) else {}
+    usual = {
+        name: _home(environ) / folder for each in ECOSYSTEMS for name, folder in each.default_homes.items()
+    }
+    defaults = {name: str(folder) for name, folder in usual.items() if os.access(folder, os.R_OK)}
     names = (*_HOME_VARIABLES, *_OTHER_VARIABLES, *((*_CERTIFICATE_VARIABLES, *_PROXY_VARIABLES) * network))
     return defaults | {name: environ[name] for name in names if environ.get(name)}
 

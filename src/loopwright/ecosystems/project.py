@@ -1,7 +1,6 @@
 """A repository's files, and what is suggested from them."""
 
 import json
-import os
 import re
 import tomllib
 from dataclasses import dataclass, field
@@ -9,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from loopwright.errors import LoopError
-from loopwright.workspace.git import run_git
 
 
 @dataclass(frozen=True)
@@ -25,11 +23,6 @@ class Project:
     root: Path
     names: frozenset[str]
     """Ignored files are left out, since the loop's checkout will not have them."""
-
-    @classmethod
-    def at(cls, root: Path) -> "Project":
-        listing = run_git("ls-files", "-z", "--cached", "--others", "--exclude-standard", cwd=root)
-        return cls(root, frozenset(os.fsdecode(listing).split("\0")[:-1]))
 
     def has(self, *names: str) -> bool:
         return any(name in self.names and (self.root / name).is_file() for name in names)
