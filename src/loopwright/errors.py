@@ -2,7 +2,7 @@
 
 
 class LoopError(Exception):
-    """The loop itself cannot go on, through no fault of a task. Always says how to mend it."""
+    """An error that stops the loop through no fault of a task. It always says how to fix it."""
 
     def __init__(self, cause: str, fix: str) -> None:
         super().__init__(f"{cause}\nFix: {fix}")

@@ -79,7 +79,7 @@ def main(folder):
         "stop": lambda: hook("stop"),
     }
     heavy = {
-        "A full look, after a commit": lambda: after(
+        "A full check, after a commit": lambda: after(
             repo.git("commit", "--allow-empty", "-mMore"), tool("Bash", command="ls")
         ),
         "stop, booking and reading the queue": lambda: after(session.spend(0.6), hook("stop")),

@@ -36,7 +36,7 @@ class Session:
     def tool(self, name, agent_id=None, **arguments):
         return self.hook("pre-tool-use", tool_name=name, tool_input=arguments, agent_id=agent_id)
 
-    def at_a_glance(self, name, agent_id=None, **arguments):
+    def at_the_fast_path(self, name, agent_id=None, **arguments):
         return self.is_glance("pre-tool-use", tool_name=name, tool_input=arguments, agent_id=agent_id)
 
     def add(self, path, kind, **message):

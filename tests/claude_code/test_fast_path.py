@@ -44,25 +44,25 @@ def test_the_note_lasts_until_the_rules_the_state_or_the_day_change(session, mon
         session.spend(0.01)
         session.tool("Bash")
         repo.write({"calc.py": str(change)})
-        assert session.at_a_glance("Bash")
+        assert session.at_the_fast_path("Bash")
         change()
-        assert not session.at_a_glance("Bash")
+        assert not session.at_the_fast_path("Bash")
     assert session.tool("Edit", file_path="calc.py").code == 2
     now = time.gmtime()
     monkeypatch.setattr(time, "gmtime", lambda: time.struct_time((now.tm_year + 1, *now[1:])))
-    assert not session.at_a_glance("Bash")
+    assert not session.at_the_fast_path("Bash")
 
 
-def test_a_glance_keeps_its_place_in_a_growing_transcript_and_loses_no_spend(session):
+def test_the_fast_path_keeps_its_place_in_a_growing_transcript_and_loses_no_spend(session):
     session.tool("Bash")
     for _ in range(9):
         session.spend(0.015, content=[{"type": "text", "text": "x" * 30_000}])
-        assert session.at_a_glance("Bash")
+        assert session.at_the_fast_path("Bash")
     kept = json.loads((session.transcript.with_suffix("") / "loopwright-cache.json").read_bytes())
     assert kept["read"][str(session.transcript)][0] > 0.8 * session.transcript.stat().st_size
     assert up_to_date(str(session.transcript)).usd == pytest.approx(0.135)
     session.spend(0.016)
-    assert not session.at_a_glance("Bash")
+    assert not session.at_the_fast_path("Bash")
 
 
 def test_small_change_waits_to_be_booked_until_it_mounts_up_or_the_session_ends(session):
@@ -72,7 +72,7 @@ def test_small_change_waits_to_be_booked_until_it_mounts_up_or_the_session_ends(
         session.spend(usd)
         session.hook(hook)
         booked.append("loopwright/state" in session.repo.branches() and len(session.repo.ledger()))
-        assert session.at_a_glance("Bash")
+        assert session.at_the_fast_path("Bash")
     assert booked == [0, 1, 1, 2]
     assert [entry["usd"] for entry in session.repo.ledger()] == [0.2, 0.1]
 

@@ -22,9 +22,9 @@ def test_edits_to_protected_files_are_blocked_however_they_are_spelled(session):
     ]
     for path in blocked:
         assert session.tool("Write", file_path=str(path)).code == 2, path
-        assert not session.at_a_glance("Write", file_path=str(path)), path
+        assert not session.at_the_fast_path("Write", file_path=str(path)), path
     for path in (root / "calc.py", worktree / "calc.py", root.parent / "scratch.txt", "authors.py", "é.py"):
-        assert session.at_a_glance("Edit", file_path=str(path)), path
+        assert session.at_the_fast_path("Edit", file_path=str(path)), path
 
 
 def test_a_session_in_a_worktree_guards_the_main_checkout_and_the_makers_worktrees_too(session):
@@ -33,11 +33,11 @@ def test_a_session_in_a_worktree_guards_the_main_checkout_and_the_makers_worktre
     session.repo = Repo(root / ".claude/worktrees/mine")
     assert session.tool("Edit", file_path="calc.py").code == 0
     for folder in (session.repo.path, root, root / ".claude/worktrees/agent-1"):
-        assert not session.at_a_glance("Edit", file_path=str(folder / "loop.yaml")), folder
-        assert session.at_a_glance("Edit", file_path=str(folder / "calc.py")), folder
+        assert not session.at_the_fast_path("Edit", file_path=str(folder / "loop.yaml")), folder
+        assert session.at_the_fast_path("Edit", file_path=str(folder / "calc.py")), folder
 
 
-def test_a_glance_never_allows_a_path_that_the_gate_refuses():
+def test_the_fast_path_never_allows_a_path_that_the_gate_refuses():
     rng = random.Random(8)
     words = ["src", "Auth", "a.pem", ".env", "x", "é", ".claude", "loop.yaml", "db", "\uff41uth", "b1"]
     pieces = [*words, "*", "**", "*.pem", "{db,src}", "b[0-9]", "?", "@(x|db)", "a.{pem,key}"]
@@ -55,10 +55,10 @@ def test_tools_and_prompts_stop_once_the_days_budget_is_spent(session):
     session.spend(2.925)
     assert session.tool("Bash").out == ""
     session.spend(0.04)
-    assert session.at_a_glance("Bash")
+    assert session.at_the_fast_path("Bash")
     session.spend(0.03, session.subagent("Explore", "a1", "Look around."))
     session.spend(0.01)
-    assert not session.at_a_glance("Bash")
+    assert not session.at_the_fast_path("Bash")
     answer = session.tool("Bash").json
     assert answer["continue"] is False and answer["hookSpecificOutput"]["permissionDecision"] == "deny"
     assert "budget.day_usd ($3) is spent" in session.hook("user-prompt-submit").err
@@ -69,8 +69,8 @@ def test_a_maker_is_halted_at_task_usd_which_uses_one_attempt(session):
     session.spend(1.2, session.subagent("maker", "a1", "Task: TASK-1"))
     assert all("budget.task_usd" in session.tool("Bash", "a1").json["stopReason"] for _ in range(2))
     assert [attempt["outcome"] for attempt in session.repo.record("TASK-1")["attempts"]] == ["stopped"]
-    assert not session.at_a_glance("Bash", "a1")
-    assert session.at_a_glance("Bash")
+    assert not session.at_the_fast_path("Bash", "a1")
+    assert session.at_the_fast_path("Bash")
 
 
 def test_a_guard_that_cannot_decide_blocks(session):

@@ -38,7 +38,7 @@ def test_a_transcript_that_is_cut_or_torn_loses_no_spend(session):
     session.transcript.write_text('{"type": "assistant", "message": {"usage": {"out\n')
     session.spend(0.5)
     session.spend(0.01, content=[{"type": "text", "text": "x" * 1000}])
-    assert not session.at_a_glance("Bash")
+    assert not session.at_the_fast_path("Bash")
     (session.transcript.with_suffix("") / "loopwright-turn.json").write_text("")
     assert session.hook("stop").code == 0
     assert booked(session) == [1, 0.51]

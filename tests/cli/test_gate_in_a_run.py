@@ -51,7 +51,7 @@ def test_a_patch_that_touches_a_workflow_is_named_never_pushed_and_not_tried_aga
     assert not any(str(request).startswith("PUSH agent/") for request in hub.requests)
 
 
-def test_the_maker_hears_of_a_refusal_in_time_to_mend_the_patch(repo, model):
+def test_the_maker_hears_of_a_refusal_in_time_to_fix_the_patch(repo, model):
     agents = {"designer": {"engine": "none"}, "checker": {"engine": "none"}}
     policy = "version: 1\ndenylist: [auth/]\n"
     repo.commit({**SAMPLE, "gate.yaml": policy, "loop.yaml": loop_yaml(agents=agents, sandbox="none")})

@@ -40,9 +40,6 @@ def test_its_own_test_passes(hub, copy, monkeypatch):
 @pytest.mark.slow
 def test_the_steps_are_all_that_the_command_needs(hub, copy):
     shutil.copytree(ROOT / "src", copy / "src", dirs_exist_ok=True)
-    for name, beside in (("loop_names.py", '"optimize",'), ("config.py", '"ask_model": (')):
-        path = copy / "src/loopwright/models" / name
-        path.write_text(path.read_text().replace(beside, f'{beside} "{NAME}",'))
     hub.commit(project(loops={NAME: {"ask_model": True}}))
     hub.open_issue("Big", "- [ ] A step\n" * 11)
     (work := copy / "work").mkdir()

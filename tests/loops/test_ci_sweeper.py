@@ -8,7 +8,7 @@ from tests.loops.watcher import BUG, OUTAGE, RACE, Watcher, logs_read
 NAME = "ci-sweeper"
 
 
-def test_failures_are_grouped_by_cause_and_mended_on_allowed_branches_only(hub):
+def test_failures_are_grouped_by_cause_and_fixed_on_allowed_branches_only(hub):
     hub.run_checks(hub.commit({}), dict.fromkeys(["test (3.12)", "test (3.13)"], "SUCCESS"))
     first, second = hub.commit({}, message="Speed add up"), hub.commit({}, message="Reword")
     hub.run_checks(second, dict.fromkeys(["test (3.12)", "test (3.13)"], "FAILURE"), log=BUG)

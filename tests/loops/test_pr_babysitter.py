@@ -17,7 +17,7 @@ def red_pull(hub, title, by="maintainer", log=BUG, head="topic", **fields):
     return pull
 
 
-def test_only_what_a_writer_opted_in_is_mended_and_only_from_writers_words(hub):
+def test_only_what_a_writer_opted_in_is_fixed_and_only_from_writers_words(hub):
     hub.run_checks(hub.commit({}), {"test": "FAILURE"}, log=RACE)
     wanted = red_pull(hub, "Wanted", conflicted=True)
     hub.review(wanted, "CHANGES_REQUESTED", "Needs a docstring.", inline={"calc.py": "Rename it."})
@@ -39,7 +39,7 @@ def test_only_what_a_writer_opted_in_is_mended_and_only_from_writers_words(hub):
         words in task.body for words in ("gave -1", "conflicts", "docstring", "calc.py:1", "Rename it.")
     )
     assert not any(words in task.body for words in ("back door", "Thanks", "Settled"))
-    refused = [found.title for found in result.findings if found.why.startswith("not mended")]
+    refused = [found.title for found in result.findings if found.why.startswith("not fixed")]
     assert refused == ["Fork", "Triager's label", "Bot's label", "From main"]
     assert len(result.actions) == 1
 
@@ -92,7 +92,7 @@ def labelled_topic(hub, maker=HONEST_FIX):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("how", ["unlabelled", "closed"])
-def test_nothing_is_pushed_once_the_invitation_has_ended(hub, how):
+def test_nothing_is_pushed_once_the_opt_in_has_ended(hub, how):
     pull, theirs = labelled_topic(hub)
     run = WorkflowRun(hub)
     assert run.work() == ["mend-1"]
@@ -137,12 +137,12 @@ def test_an_unread_log_neither_ends_a_waiting_task_nor_passes_the_bases_failure_
 
 @pytest.mark.slow
 def test_red_ci_on_our_own_pull_request_starts_another_round(hub):
-    maker = f"if grep -q 'pool was closed'; then echo '# Mended' >> calc.py; else {HONEST_FIX}; fi"
+    maker = f"if grep -q 'pool was closed'; then echo '# Fixed' >> calc.py; else {HONEST_FIX}; fi"
     hub.commit(project(maker, loops={name: {"level": "L2"} for name in ("issue-queue", NAME)}))
     hub.open_issue("add subtracts", labels=["agent:queued"])
     tick(hub)
     [pull] = hub.pulls
     hub.run_checks(pull.sha, {"test": "FAILURE"}, log=RACE)
     assert tick(hub).code == 0
-    assert "# Mended" in hub.repo.git("show", f"{pull.sha}:calc.py")
+    assert "# Fixed" in hub.repo.git("show", f"{pull.sha}:calc.py")
     assert hub.repo.record("issue-1")["round"] == 2

@@ -86,7 +86,7 @@ def test_a_count_may_fall_but_not_grow(project_of):
     assert project.prove(("log", "warning", "note")).verdict == "unproven"
 
 
-def test_a_script_that_verify_runs_is_a_judge(project_of):
+def test_a_script_that_verify_runs_counts_as_a_test(project_of):
     project = project_of({"ci.sh": "test ! -e bug\n", "bug": ""}, verify=["sh ci.sh"])
     project.expect([("ci.sh", "test", ": test")], ("suspect", "sh ci.sh", "as the base wrote it"))
 

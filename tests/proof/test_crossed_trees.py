@@ -63,7 +63,7 @@ def test_a_mangled_file_crossed_with_itself_is_unchanged(path):
         crossed(path, MIXED[path], text, "")
 
 
-def test_which_files_judge():
+def test_which_files_are_tests():
     settings = {"verify": ["A=1 python -u qa/run.py && ruff check app.py"]}
     text = loop_yaml(**settings, proof={"tests": "golden/", "source": "lib/test/"})
     is_judge = matcher_for_tests(load_config(text.encode()))

@@ -61,7 +61,7 @@ def test_patch(project, name):
 @pytest.mark.slow
 def test_a_file_that_would_not_load_must_run_all_of_its_tests(project_of):
     project = project_of(FILES | {CALC: f"throw 1\n{FILES[CALC]}"}, ["node"], verify=[REPORTING])
-    mend = (CALC, "throw 1", "")
-    project.expect([mend], ("proven", "test::add::works", "failed on the base"))
-    project.expect([mend, (TESTS, "describe('half'", "// ")], ("suspect", HALF, "no longer runs"))
+    fix = (CALC, "throw 1", "")
+    project.expect([fix], ("proven", "test::add::works", "failed on the base"))
+    project.expect([fix, (TESTS, "describe('half'", "// ")], ("suspect", HALF, "no longer runs"))
     project.expect([(CALC, "throw 1", "process.exit(0)")], ("suspect", TESTS, "must fail"))

@@ -20,10 +20,10 @@ def test_without_a_mark_everything_is_kept_but_the_old_ticks(gone):
     assert description(FIRST, later) == later.replace("Round 2", "Round 1")
 
 
-@pytest.mark.parametrize("keep_ticks", [True, False])
-def test_ticks_outlive_only_a_refresh(keep_ticks):
-    later = description(SECOND, description(FIRST).replace("[ ]", "[X]"), keep_ticks)
-    assert without_marks(later).strip() == SECOND.strip().replace("[ ]", "[x]" if keep_ticks else "[ ]")
+@pytest.mark.parametrize("keep_checked", [True, False])
+def test_ticks_outlive_only_a_refresh(keep_checked):
+    later = description(SECOND, description(FIRST).replace("[ ]", "[X]"), keep_checked)
+    assert without_marks(later).strip() == SECOND.strip().replace("[ ]", "[x]" if keep_checked else "[ ]")
 
 
 def test_the_loops_part_gives_way_when_both_do_not_fit():

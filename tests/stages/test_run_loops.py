@@ -126,7 +126,7 @@ def test_a_loop_at_l0_leaves_no_stale_finding_and_a_removed_one_no_waiting_task(
 
 
 @pytest.mark.slow
-def test_a_trial_neither_remembers_a_deed_as_done_nor_forgets_what_other_loops_know(hub, tmp_path):
+def test_a_trial_neither_remembers_an_action_as_done_nor_forgets_what_other_loops_know(hub, tmp_path):
     triage = {"issue-triage": {"level": "L2", "labels": ["bug"]}}
     hub.commit(project(loops={"daily-triage": None}))
     hub.labels, issue = {"bug": ""}, hub.open_issue("Crash", author="visitor")

@@ -6,6 +6,7 @@ import pytest
 
 from loopwright.errors import LoopError
 from loopwright.forge.state_branch import StateUpdate, Store
+from loopwright.loops.registry import loop_named
 from loopwright.models.ledger import LedgerEntry
 from loopwright.models.state import Run, Spent
 from loopwright.policy import budget
@@ -62,6 +63,24 @@ def test_a_released_state_branch_opens_whole(repo, store, name):
     documents = [stored.state, *store().ledger(stored)]
     for document, written in zip(documents, [files["state.json"], *ledger.splitlines()], strict=True):
         assert document.model_dump(mode="json", exclude_unset=True) == json.loads(written)
+
+
+def test_each_loop_reads_all_of_its_released_memory():
+    loops = json.loads(frozen_files("version-1-loop-memory")["state.json"])["loops"]
+    assert loops.keys() > {"daily-triage", "pr-babysitter", "optimize"}
+    for name, record in loops.items():
+        assert loop_named(name).memory.read(record["memory"], name).as_stored() == record["memory"]
+
+
+@pytest.mark.parametrize("name", FROZEN)
+def test_the_commands_work_on_a_released_state_and_lose_nothing(repo, store, name):
+    on_state_branch(repo, frozen_files(name))
+    before = store().read().state
+    for command in ("status", "report", "pause", "resume"):
+        ran = loopwright(command, cwd=repo.path)
+        assert ran.code == 0, ran.text
+    assert store().read().state.replace(pauses=before.pauses) == before
+    assert "Tick a finding" not in repo.stored("STATE.md")
 
 
 def test_edits_to_state_md_change_nothing_of_the_machines_and_are_kept(repo, store):

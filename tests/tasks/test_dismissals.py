@@ -47,7 +47,7 @@ def desk():
     return Desk()
 
 
-def test_a_tick_dismisses_while_the_finding_flaps_and_unticking_undoes_it(desk):
+def test_a_checked_box_dismisses_while_the_finding_flaps_and_unchecking_undoes_it(desk):
     desk.edit("a", "x", "\n  known flake")
     assert [desk.tick(found, days=40) for found in ("ab", "b", "b", "ab", "b", "ab")] == ["b"] * 6
     assert "- [x] a — red: dismissed on 2027-02-19.\n  known flake" in state_md.without_marks(desk.page)

@@ -26,7 +26,7 @@ def test_from_a_red_run_to_a_proven_pull_request(runner, hub):
     run = runner.run("schedule")
     assert (run.ok, run.jobs) == (True, ["plan", "make", "check", "settle"])
     [pull] = hub.pulls
-    assert (pull.title, pull.base) == ("Mend test on main", "main")
+    assert (pull.title, pull.base) == ("Fix test on main", "main")
     assert "Evidence: proven" in pull.body
     assert hub.statuses[pull.sha]["loopwright/proof"].description == "proven"
     page = hub.repo.stored("STATE.md")

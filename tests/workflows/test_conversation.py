@@ -84,7 +84,7 @@ def test_the_whole_conversation(runner, hub):
     issue.state = "closed"
     assert runner.run(*event("issues", "closed", issue)).jobs == ["plan"]
     assert (issue.labels, hub.repo.branches()) == ([], ["loopwright/state", "main"])
-    assert "**Done.** Merged." in issue.comments[0].body and "add subtracts" not in hub.repo.stored(
+    assert "**Done:** Merged." in issue.comments[0].body and "add subtracts" not in hub.repo.stored(
         "STATE.md"
     )
 

@@ -244,7 +244,7 @@ def test_sandbox_read_refuses_what_is_missing_or_shows_the_job(checkout_of, path
 
 
 @pytest.mark.parametrize("bwrap", [None, "echo 'bwrap: setting up uid map: Permission denied' >&2; exit 1"])
-def test_a_sandbox_that_cannot_start_says_how_to_mend_it(run_loop, repo, outside, bwrap):
+def test_a_sandbox_that_cannot_start_says_how_to_fix_it(run_loop, repo, outside, bwrap):
     (outside / "git").symlink_to(need("git"))
     if bwrap:
         (outside / "bwrap").write_text(f"#!/bin/sh\n{bwrap}")

@@ -12,7 +12,7 @@ from loopwright.workspace.checkout import Checkout
 
 R = TypeVar("R", bound=Reply)
 Validator = Callable[[R, Sequence[str]], str | None]
-"""From a result and the commands that were run, to what the agent should hear while it can still mend it."""
+"""Given a result and the commands that were run, says what the agent should fix, if anything."""
 
 
 @dataclass(frozen=True)

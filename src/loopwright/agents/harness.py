@@ -45,8 +45,8 @@ class Harness:
         self._guide = "\n\n".join(cut(guide, _MAX_GUIDE_CHARACTERS) for guide in guides if guide)
         skills = skills_in(partial(git.names, base), text)
         self._skills = "\n".join(skill.line for skill in skills)
-        steering = (sorted(sources.items()), self._guide, *skills)
-        self.digest = hashlib.sha256(repr(steering).encode()).hexdigest()[:12]
+        inputs = (sorted(sources.items()), self._guide, *skills)
+        self.digest = hashlib.sha256(repr(inputs).encode()).hexdigest()[:12]
         self._sources = sources
         # Lessons are plain text, which a model may have drafted. They are never read as templates.
         self._lessons = {

@@ -19,7 +19,7 @@ CREDENTIALS: dict[Provider, tuple[str, ...]] = {
 
 
 def variables(environ: Mapping[str, str]) -> dict[str, str]:
-    """Those that are set. A reusable workflow cannot take secrets by any name, so one may hold several."""
+    """The variables that are set, with the NAME=value lines of LOOPWRIGHT_AGENT_SECRETS."""
     lines = (line.partition("=") for line in environ.get(AGENT_SECRETS, "").splitlines())
     pairs = [*environ.items(), *((name.strip(), value) for name, _, value in lines)]
     return {name: value.strip() for name, value in pairs if value.strip()}

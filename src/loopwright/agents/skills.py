@@ -21,14 +21,14 @@ class Skill:
         return f"- {name[:_LONGEST_NAME]} ({self.path}): {about[:_LONGEST_DESCRIPTION]}"
 
     def stated(self, key: str) -> str:
-        """Front matter is often not valid YAML: descriptions hold `: ` without quotes."""
+        """A value of the front matter, which is often not valid YAML: descriptions hold an unquoted `: `."""
         front = re.match(r"(?s)\s*---(.*?)\n---", self.text)
         found = front and re.search(rf"\n{key}: *(?:[>|][-+]?)?(.*(?:\n[ \t].*)*)", front[1])
         return " ".join(found[1].split()).strip("\"'") if found else ""
 
 
 def skills_in(names: Callable[..., list[str]], text: Callable[[str], str]) -> list[Skill]:
-    """A skill is often copied into each tool's folder. The first copy stands for all."""
+    """The repository's skills. One that is copied into several tools' folders is listed once."""
     paths, by_name = names(*_FOLDERS), dict[str, str]()
     for path in (path for folder in _FOLDERS for path in paths if path.startswith(folder)):
         if path.endswith("/SKILL.md") and path.isprintable() and len(path) <= _LONGEST_PATH:

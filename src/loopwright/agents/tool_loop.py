@@ -1,4 +1,4 @@
-"""The `anthropic` engine: a model uses tools until it hands in a result or meets a limit."""
+"""The tool loop of both model engines: a model uses tools until it submits a result or meets a limit."""
 
 import json
 import time
@@ -95,7 +95,7 @@ def _shape(schema: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _replayed(said: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
-    """The API writes things that it refuses to read back: blank text, and thinking that led to nothing."""
+    """A reply for the history, without the blank text and trailing thinking that the API refuses."""
     blocks = [block for block in said if block["type"] != "text" or block["text"].strip()]
     while blocks and blocks[-1]["type"] in ("thinking", "redacted_thinking"):
         blocks.pop()
@@ -103,7 +103,7 @@ def _replayed(said: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
 
 
 class _ToolLoop(Generic[R]):
-    """The history is append-only: the cache and the model's thinking blocks both depend on that."""
+    """One role's conversation. The history is append-only, which the cache and thinking blocks need."""
 
     def __init__(self, assignment: Assignment[R], context: EngineContext) -> None:
         self._assignment = assignment
@@ -114,7 +114,7 @@ class _ToolLoop(Generic[R]):
             name: tool for name, tool in TOOLS.items() if assignment.role == "maker" or name == "bash"
         }
         self.ran: list[str] = []
-        self._heard_back: list[str] = []
+        self._completed: list[str] = []
         self._objections: set[str] = set()
         self._seen: Counter[str] = Counter()
         self._result: R | Stop | None = None
@@ -132,7 +132,7 @@ class _ToolLoop(Generic[R]):
             said = self.transcribe(message, model.usd)
             answers = self._answer(message)
             # A command counts only once its result can have been read.
-            self.ran = self.ran if self._result else list(self._heard_back)
+            self.ran = self.ran if self._result else list(self._completed)
             if self._result is not None:
                 return self._result
             idle = 0 if answers else idle + 1
@@ -195,14 +195,14 @@ class _ToolLoop(Generic[R]):
             tool = validate(self._tools[call.name], call.input)
             self._context.say(f"{role}: {' '.join(tool.gist.split())[:100]}")
             result = tool.use(self._context.checkout, self._deadline - time.monotonic())
-            self._heard_back += [tool.command] if isinstance(tool, BashTool) else []
+            self._completed += [tool.command] if isinstance(tool, BashTool) else []
             return result
         else:
             raise PatchError(f"There is no such tool. Use {', '.join(self._tools)}, submit or give_up.")
         return "Received."
 
     def _notice_repeats(self, call: ToolUseBlock, result: str) -> None:
-        """Any step that is new counts as progress, and starts every count afresh."""
+        """Stop a model that repeats itself. Any new step counts as progress, and resets every count."""
         step = json.dumps([call.name, call.input, result], sort_keys=True)
         if step not in self._seen:
             self._seen = Counter(dict.fromkeys(self._seen, 0))

@@ -16,7 +16,7 @@ from unicodedata import normalize
 Id = TypeVar("Id")
 
 WORTH_SHOWING = 0.3
-"""Weaker candidates are seldom duplicates. Most stronger ones are not either: see docs/triage-quality.md."""
+"""The lowest score that is shown. docs/triage-quality.md has the precision at this score."""
 
 _LONGEST_TITLE = 300
 _LONGEST_BODY = 10_000
@@ -26,7 +26,7 @@ _FORGETTING = 0.15
 _MOST_PER_TERM = 300
 """A common term links a report only to the latest that have it, which keeps the work linear."""
 _UNSEEN_REPORTS = 10
-"""In a young tracker, a word that two of three reports share is still rare."""
+"""Added to the number of reports, so that a shared word still counts as rare in a new tracker."""
 
 _WORD = re.compile(r"\w+(?:[.-]\d+)*")
 _PART = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
@@ -111,13 +111,13 @@ def _words(report: BugReport[Id]) -> Counter[str]:
 
 @lru_cache(maxsize=50_000)
 def _terms(word: str) -> tuple[str, ...]:
-    """`readTimeouts` also stands for `read` and `timeout`."""
+    """A word's stems. `readTimeouts` also gives `read` and `timeout`."""
     parts = _PART.findall(word) if word.isascii() else []
     forms = [word, *(part for part in parts if len(parts) > 1 and len(part) > 1)]
     return tuple(_ENDING.sub("", form) for form in map(str.casefold, forms) if not _FILLER.fullmatch(form))
 
 
 def _letters(report: BugReport[Id]) -> Counter[str]:
-    """Runs of four survive typing slips, compounds, and languages written without spaces."""
+    """The title's runs of four letters, which survive typos, compounds and languages without spaces."""
     words = (f" {word} " for word in _read(report.title, _LONGEST_TITLE).casefold().split())
     return Counter(word[start : start + 4] for word in words for start in range(len(word) - 3))

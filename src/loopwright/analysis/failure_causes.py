@@ -60,7 +60,7 @@ def cause_of(entry: LedgerEntry) -> str | None:
 
 
 def failures_by_cause(entries: Iterable[LedgerEntry]) -> dict[str, list[LedgerEntry]]:
-    """Commonest first. Several remarks in one round are one failure."""
+    """The failures of each cause, commonest cause first. Several comments in one round count once."""
     found: dict[str, dict[object, LedgerEntry]] = {}
     for position, entry in enumerate(entries):
         if cause := cause_of(entry):

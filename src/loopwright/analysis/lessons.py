@@ -37,7 +37,10 @@ def patterns_in(entries: Sequence[LedgerEntry]) -> list[FailurePattern]:
 
 
 def lesson_from(pattern: FailurePattern, answer: Answer) -> Lesson | None:
-    """The model writes the passage and picks a prompt. It names no path, and so can reach no other file."""
+    """The lesson in a model's answer.
+
+    The model picks a prompt and names no path, so it reaches no other file.
+    """
     prompt = next((choice for choice in answer.choices if choice in PROMPTS), None)
     lines = without_invisibles(answer.answer).strip().splitlines()
     text = "".join(f"{''.join(filter(str.isprintable, line)).rstrip()}\n" for line in lines)
@@ -53,7 +56,10 @@ def lesson_from(pattern: FailurePattern, answer: Answer) -> Lesson | None:
 
 
 def diff_of(lesson: Lesson, earlier: str | None) -> str:
-    """A later lesson on the same cause replaces the earlier one, so that the prompts do not grow for ever."""
+    """The lesson as a diff.
+
+    It replaces an earlier one on the same cause, so the prompts do not keep growing.
+    """
     old = [f"{line}\n" for line in (earlier or "").split("\n")]
     old[-1:] = [f"{old[-1]}\\ No newline at end of file\n"] if old[-1] != "\n" else []
     source = "/dev/null" if earlier is None else f"a/{lesson.path}"
@@ -67,7 +73,7 @@ def diffs_in(page: str) -> list[str]:
 
 
 def verdict_on(lesson: Lesson, before_attempts: int, since: Sequence[LedgerEntry]) -> str:
-    """`since` is what has happened with the lesson in the prompts."""
+    """Whether a lesson's prediction held. `since` is the ledger since the lesson entered the prompts."""
     attempts = sum(map(is_judged, since))
     if attempts < TRIAL_ATTEMPTS:
         return f"too early to tell: {attempts} of {TRIAL_ATTEMPTS} attempts" if since else "not yet in use"

@@ -23,7 +23,7 @@ class AuditCheck:
     title: str
     make: Callable[[Subject, VerifyChecks], Found]
     of_actions: bool = False
-    """Loops that run only at the terminal do without it. They cannot merge, so L3 still needs it."""
+    """Whether only loops in Actions need it. L3 always does, since only those can merge."""
 
 
 def _reading(make: Callable[[Subject], Found]) -> Callable[[Subject, VerifyChecks], Found]:

@@ -15,7 +15,7 @@ class Problem:
     cause: str
     fix: str
     needed_for: Level | None = None
-    """In place of its check's."""
+    """The level that needs it, where that differs from its check's."""
 
 
 class Unchecked(LoopError):
@@ -50,13 +50,13 @@ class CheckResult:
 
 
 def level_of(results: Sequence[CheckResult]) -> Level:
-    """The highest whose needs all hold. A score cannot make up for one."""
+    """The highest level whose needs are all met. A good score cannot make up for one."""
     barred = (LEVELS.index(step.needed_for) for result in results for step in result.steps)
     return LEVELS[min(barred, default=len(LEVELS)) - 1]
 
 
 def next_steps(results: Sequence[CheckResult]) -> list[NextStep]:
-    """For the lowest level first, and each cause once."""
+    """The steps to take, for the lowest level first, with each cause once."""
     steps = sorted((step for result in results for step in result.steps), key=lambda step: step.needed_for)
     first: dict[str, NextStep] = {}
     for step in steps:

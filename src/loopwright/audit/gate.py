@@ -81,7 +81,7 @@ def refuses_seeds(subject: Subject) -> Found:
 
 
 def uncovered(gate: Gate, paths: Sequence[str]) -> dict[str, list[str]]:
-    """By the pattern that would cover them."""
+    """The sensitive paths that the gate does not cover, by the pattern that would cover them."""
     looks_like, is_denied = denying_rule(SENSITIVE), broadly((*gate.rules.denylist, *HARNESS))
     found: dict[str, list[str]] = {}
     for path in paths:
@@ -99,7 +99,7 @@ def covers(subject: Subject) -> Found:
 
 
 def _is_precaution(pattern: str) -> bool:
-    """It names a kind of file, or something that an agent should not be the first to add."""
+    """Whether a rule is useful while it matches nothing, as for a kind of file that no agent should add."""
     names = [part for part in pattern.split("/") if part.strip(".") and not re.search(r"[*?\[]", part)]
     words = re.findall(r"[\w.-]+", pattern)
     examples = [pattern.replace("*", "x"), *words, *(f"{word}/x" for word in words)]

@@ -36,7 +36,7 @@ def _has_publisher(subject: Subject) -> bool:
 
 
 def _stopped(subject: Subject) -> Iterator[Problem]:
-    """First what any reader may see, so that a token without more still learns of it."""
+    """What stops the loop from running. What any reader may see comes first, for a token without more."""
     settings = subject.settings
     for path in subject.caller.paths if subject.caller else ():
         if path not in subject.uncommitted and (state := settings.workflow_state(path)) != "active":
@@ -62,7 +62,7 @@ def allow_pulls(subject: Subject) -> Found:
     if not has_publisher and not settings.actions_may_open_pulls():
         yield Problem(
             "Actions may not open pull requests.",
-            'Tick "Allow GitHub Actions to create and approve pull requests" in Settings > Actions.',
+            'Check "Allow GitHub Actions to create and approve pull requests" in Settings > Actions.',
         )
     if rules := sorted(settings.rules_on(_WORK_BRANCH).keys() & _AGAINST_PUSHING):
         cause, fix = (

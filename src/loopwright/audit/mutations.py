@@ -32,7 +32,7 @@ _RETURNS = re.compile(rf"{_LEFT_ALONE}|\breturn (?=[\w\"'(\[])(?!lambda\b)")
 
 
 def broken(path: str, text: str) -> str:
-    """With its operators turned round or, where it has none and the language allows, its results negated."""
+    """The source with its operators reversed or, where it has none, its results negated."""
     flipped = _OPERATORS.sub(lambda found: _OPPOSITES.get(found[0], found[0]), text)
     if flipped != text or not (negation := ecosystem_of(path).negation(path)):
         return flipped

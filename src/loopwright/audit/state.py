@@ -20,7 +20,7 @@ _HEARTBEAT = timedelta(days=1)
 
 
 def _has_run(subject: Subject) -> bool:
-    """A workflow keeps its state on GitHub, so that none in a clone shows nothing."""
+    """Whether a loop has run. A workflow keeps its state on GitHub, so a clone without one shows nothing."""
     found = subject.forge.mirror.fetch(STATE_BRANCH) is not None
     if not found and subject.caller and isinstance(subject.github, LoopError):
         raise subject.github

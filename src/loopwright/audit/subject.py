@@ -47,7 +47,7 @@ def working_files(clone: Clone) -> Files:
 
 
 def ours(files: Files) -> dict[str, bytes]:
-    """Without other workflows, and with line endings as git keeps them."""
+    """Only Loopwright's own files, with line endings as git keeps them."""
     return {
         path: content.replace(b"\r\n", b"\n")
         for path, content in sorted(files.items())
@@ -72,7 +72,7 @@ class Subject:
     uncommitted: list[str]
     """Those of `files` that the default branch does not have like this."""
     github: "Settings | LoopError"
-    """Or why GitHub cannot be asked."""
+    """The forge on GitHub, or why it cannot be asked."""
     environ: Mapping[str, str]
     now: datetime
     quick: bool
@@ -99,7 +99,7 @@ class Subject:
 
     @cached_property
     def gate(self) -> Gate:
-        """The packaged default counts only where there is a loop to use it."""
+        """The gate. The packaged default counts only where there is a loop to use it."""
         if GATE_FILE in self.files or ("gate.yml" not in self.files and self.config):
             with suppress(LoopError):
                 return load_gate(self.files.get(GATE_FILE))

@@ -41,7 +41,7 @@ def _start_sandbox(subject: Subject) -> None:
 
 
 def _ending(text: str) -> str:
-    """Its first line, and the last few, where commands say what went wrong."""
+    """A command's first line and its last few, where errors are."""
     first, *rest = (line[:200] for line in printable(text).splitlines() if line.strip())
     return "\n".join([first, *rest[-_LINES_SHOWN:]])
 
@@ -128,7 +128,7 @@ class VerifyChecks:
         return dict(islice(changed, MOST_BROKEN))
 
     def _first_red(self, texts: Mapping[str, str], paths: Sequence[str]) -> StepRun | None:
-        """Of the commands that a patch to `paths` would meet."""
+        """The first command that fails, of those that a patch to `paths` would meet."""
         self._show(texts, paths)
         for before in self._green:
             if applies(before.step, paths):
@@ -139,9 +139,9 @@ class VerifyChecks:
         return None
 
     def _confirmed(self, red: StepRun, paths: Sequence[str]) -> Found:
-        """A command that fails whenever it runs again has noticed nothing."""
+        """Confirm that the command passes again on the unbroken code. Otherwise it has noticed nothing."""
         self._show({}, paths)
-        if run_step(self._checkout, red.step, "mended again").green:
+        if run_step(self._checkout, red.step, "fixed again").green:
             yield f"It failed with {some(paths)} broken."
         else:
             yield Problem(
@@ -155,7 +155,7 @@ class VerifyChecks:
 
 
 def _problem_with(run: StepRun) -> Problem | None:
-    fix = f"Mend that, or `setup` or `verify` in {CONFIG_FILE}. `verify` has no network."
+    fix = f"Fix that, or `setup` or `verify` in {CONFIG_FILE}. `verify` has no network."
     if failed := sorted(run.named("failed")):
         return Problem(f"`{run.step.run}` fails {some(failed)}.", fix)
     if not run.green:

@@ -30,7 +30,7 @@ NEEDS = {
     "settle-cancelled": _grants("contents"),
     "report": _grants(read="actions contents"),
 }
-"""By reusable workflow, or by the action's command."""
+"""The permissions that each reusable workflow, or command of the action, needs."""
 _RUNS_AGENTS = ("make", "check")
 _PLACEHOLDER = re.compile(r"OWNER/REPO(?![\w-])|@REF$|^REF$")
 _PINNED = re.compile(r"\./.*|.*@(?:[0-9a-f]{40}|sha256:[0-9a-f]{64})")
@@ -90,7 +90,7 @@ def _caller(subject: Subject) -> Caller:
 
 
 def jobs_of(subject: Subject) -> list[WorkflowJob]:
-    """Of every workflow that calls Loopwright. `runs` reports one that cannot be read."""
+    """The jobs of every workflow that calls Loopwright. `runs` reports one that cannot be read."""
     _caller(subject)
     jobs = []
     for path, content in subject.workflows.items():

@@ -1,4 +1,4 @@
 """The loop inside Claude Code: its hooks, over the same policy, state and stages.
 
-Most hooks end in `glance`. It and what it imports load only the standard library.
+Most hooks end in `fast_path`, which loads only the standard library.
 """

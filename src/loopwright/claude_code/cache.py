@@ -1,4 +1,4 @@
-"""What the last full look found. It holds until the day or a file that it rests on changes."""
+"""What the last full check found. It is valid until the day, or a file that it depends on, changes."""
 
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ _MOST_BYTES_TO_REREAD = 100_000
 
 
 class CacheKey(NamedTuple):
-    """What a finding rests on."""
+    """What a cached result depends on."""
 
     day: str
     signatures: Signatures
@@ -48,7 +48,7 @@ class Cache(NamedTuple):
 
 
 def up_to_date(transcript: str) -> Cache | None:
-    """The note with what was spent since, at the dearest. It is never less than a full look would find."""
+    """The cache, with new spend added at the highest price. It never shows less than a full check would."""
     fields = recall(transcript, _NAME)
     if not fields or not (key := CacheKey(*fields["key"])).holds:
         return None

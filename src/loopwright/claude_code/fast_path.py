@@ -1,4 +1,4 @@
-"""End a hook that has nothing to refuse, book or hand in, by the last note. Any doubt gets a full look."""
+"""End a hook quickly, from the cache. The fast path never blocks a call. In doubt it runs the full check."""
 
 import json
 from pathlib import Path
@@ -20,7 +20,7 @@ def is_enough(hook: str, asked: bytes) -> bool:
         cache = up_to_date(event["transcript_path"])
         return bool(cache and cache.usd < cache.check_at_usd and FAST_PATHS[hook](cache, event))
     except Exception:
-        # The full look says what is wrong.
+        # The full check says what is wrong.
         return False
 
 

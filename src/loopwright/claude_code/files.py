@@ -9,11 +9,11 @@ from typing import Any
 from loopwright.claude_code.transcripts import folder_of
 
 Signatures = dict[str, list[int]]
-"""By path. A folder's stamp changes when a file in it is added, removed or replaced."""
+"""By path. A folder's signature changes when a file in it is added, removed or replaced."""
 
 
 def write_whole(path: Path, content: bytes) -> None:
-    """Hooks run side by side, and none may read half a file."""
+    """Write a file atomically, since hooks run side by side."""
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f"{path.name}.{os.getpid()}.partial")
     partial.write_bytes(content)
@@ -23,7 +23,7 @@ def write_whole(path: Path, content: bytes) -> None:
 
 
 def recall(transcript: str, name: str) -> Any:
-    """A crash of the machine can leave the file empty."""
+    """A value that `remember` stored, or None. A crash of the machine can leave the file empty."""
     try:
         return json.loads(_memo(transcript, name).read_bytes())
     except (FileNotFoundError, ValueError):
@@ -39,7 +39,7 @@ def _memo(transcript: str, name: str) -> Path:
 
 
 def signatures_of(paths: Iterable[Path | str]) -> Signatures:
-    """Take them before reading the files, so that a change in between shows."""
+    """The files' signatures. Take them before reading the files, so that a change in between shows."""
     return {str(path): _signature(Path(path)) for path in paths}
 
 

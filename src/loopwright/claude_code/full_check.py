@@ -1,4 +1,4 @@
-"""A full look at the rules, the state and the transcripts. It leaves the note that a glance goes by."""
+"""Read the rules, the state and the transcripts, and write the cache that the fast path uses."""
 
 import re
 import unicodedata
@@ -17,7 +17,7 @@ from loopwright.policy.gate import HARNESS, decide
 from loopwright.stages.context import utc_now
 
 _UNBOOKED_SHARE = 0.05
-"""Of `day_usd`. Less than this waits for a later booking, since each is a commit."""
+"""The share of `day_usd` that may wait for a later booking, since each booking is a commit."""
 
 
 @dataclass(frozen=True)
@@ -25,13 +25,13 @@ class FullCheck:
     cache: Cache
     bills: list[spending.Bill]
     state: State
-    """With all of the session's spend, booked or not."""
+    """The state with all of the session's spend, booked or not."""
     spent_cap: str | None
     """The name of a cap that is reached."""
 
 
 def full_check(repo: SessionRepo, event: HookEvent, books: bool = False) -> FullCheck:
-    """Spend is booked if `books`, if it has mounted up, or if a cap is reached: no Stop follows a halt."""
+    """Run the full check. Spend is booked if `books`, if it has mounted up, or if a cap is reached."""
     bills, store = spending.bills_of(event, repo.rules.config), Store(repo.forge.mirror)
     found = _against_the_state(repo, event, store, bills)
     if found.cache.usd > found.cache.booked_usd and (books or found.cache.usd >= found.cache.check_at_usd):
@@ -65,7 +65,7 @@ def _against_the_state(
 
 
 def clues(rule: str) -> list[str]:
-    """Every path that the rule matches holds one of these texts. A clever rule gives the empty text."""
+    """Texts of which every path that the rule matches holds one. A complex rule gives the empty text."""
     folded = unicodedata.normalize("NFKC", rule).casefold().strip()
     patterns = [""] if re.search(r"[\[(\\]", folded) else bracex.expand(folded, limit=0)
     pieces = ([piece for piece in re.split(r"[*?/]", pattern) if piece.strip(".")] for pattern in patterns)

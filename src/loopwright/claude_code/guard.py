@@ -45,6 +45,6 @@ def _about_the_call(**fields: object) -> HookOutput:
 
 
 def _halt(reason: str) -> HookOutput:
-    """A model that is only refused would go on asking, and each time costs money."""
+    """Deny the call and end the turn. A model that is only denied goes on asking, which costs money."""
     denial = _about_the_call(permissionDecision="deny", permissionDecisionReason=reason)
     return denial | {"continue": False, "stopReason": reason}

@@ -24,7 +24,7 @@ def may_match(name: str, clues: list[str]) -> bool:
 
 
 def among(cache: Cache, names: list[str]) -> list[str]:
-    """The gate's own matcher decides, and is loaded only for a name that resembles a protected one."""
+    """The protected files among `names`. The gate's matcher is loaded only for a name that resembles one."""
     likely = [rule for rule, clues in cache.rules.items() if any(may_match(name, clues) for name in names)]
     if not likely:
         return []
@@ -34,7 +34,7 @@ def among(cache: Cache, names: list[str]) -> list[str]:
 
 
 def edited(cache: Cache, cwd: str, tool: str, arguments: dict[str, str]) -> list[str]:
-    """By the path as spelled and as it resolves, from the root of the checkout or worktree that holds it."""
+    """The protected files that a tool call edits, by the path as spelled and as it resolves."""
     if tool not in EDITS:
         return []
     path, names = Path(cwd, arguments[EDITS[tool]]), []
@@ -49,7 +49,7 @@ def edited(cache: Cache, cwd: str, tool: str, arguments: dict[str, str]) -> list
 
 
 def begin_turn(cache: Cache, transcript: str) -> None:
-    """Only Stop forgets the files as they were, so that no change goes unseen when a turn is cut short."""
+    """Record the protected files' checksums. Only Stop clears them, so a turn cut short hides no change."""
     before = (recall(transcript, TURN) or {}).get("before")
     remember(transcript, TURN, {"before": _checksums(cache) if before is None else before})
 
@@ -62,7 +62,7 @@ def changed_in_turn(cache: Cache, transcript: str) -> list[str]:
 
 
 def _checksums(cache: Cache) -> dict[str, int]:
-    """Of each file that the person's git does not ignore and that a rule may protect."""
+    """A checksum of each file that git does not ignore and that a rule may protect."""
     import subprocess
 
     asked = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]

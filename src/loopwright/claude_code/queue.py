@@ -34,7 +34,7 @@ class Held(StrictModel):
 
     @property
     def heading(self) -> str:
-        """Of its checker's prompt. Another maker may have finished by the time of the verdict."""
+        """Names this patch in its checker's prompt. Another maker may finish before the verdict."""
         digest = hashlib.sha256(f"{self.attempt} {self.patch_hex}".encode()).hexdigest()[:12]
         return f"Patch {digest} is in the worktree {self.worktree}"
 
@@ -90,7 +90,7 @@ def next_step(repo: SessionRepo, state: State) -> str:
 
 
 def brief(repo: SessionRepo, event: HookEvent, state: State, worker: Worker, task_id: str) -> str:
-    """The subagent's prompt comes from the state, so the checker never hears the maker's claims."""
+    """A subagent's prompt. It comes from the state, so the checker never hears the maker's claims."""
     records, waits = startable(repo, state, task_id)
     if not records:
         raise HookBlocked(" ".join([f"{task_id} cannot start now.", *waits, "See `loopwright hook next`."]))
@@ -123,7 +123,7 @@ def brief(repo: SessionRepo, event: HookEvent, state: State, worker: Worker, tas
 
 
 def worked_on(repo: SessionRepo, event: HookEvent, state: State, task_id: str) -> TaskRecord | None:
-    """The work is paid for, so neither a pause nor a budget that has run out meanwhile loses it."""
+    """The task that a subagent has worked on, even if a pause or the budget has stopped it meanwhile."""
     if records := startable(repo, State(), task_id)[0]:
         return records[0]
     briefed = event.recall(f"briefed-{task_id}")

@@ -51,7 +51,7 @@ class HookEvent(StrictModel):
 
 
 def files_of_branches(clone: Clone, *branches: str) -> list[Path]:
-    """Git cannot move one of the branches, or one under it, without changing one of these."""
+    """The files of which git changes one whenever it moves one of the branches."""
     names = ("packed-refs", "reftable/tables.list", *(f"refs/heads/{branch}" for branch in branches))
     return [clone.git.directory / name for name in names]
 
@@ -62,13 +62,13 @@ class SessionRepo:
     forge: LocalForge
     rules: Rules
     signatures: files.Signatures
-    """Of all that the rules came from."""
+    """The signatures of all files that the rules came from."""
     environ: Mapping[str, str]
     say: Callable[[str], None]
 
     @classmethod
     def around(cls, folder: str, environ: Mapping[str, str], say: Callable[[str], None]) -> "SessionRepo":
-        """A subagent's folder is its worktree. A file that is not yet committed counts as it stands."""
+        """The repository around a folder. A configuration that is not yet committed counts as it stands."""
         clone = Clone.around(Path(environ.get("CLAUDE_PROJECT_DIR") or folder))
         try:
             branch = clone.default_branch()
@@ -94,7 +94,7 @@ class SessionRepo:
         return cls(clone, LocalForge(clone), rules, signatures, environ, say)
 
     def context(self, run: Run) -> Context:
-        """For the stages. The queue is held to L2, since the subagents work outside the sandbox."""
+        """The stages' context. The queue is limited to L2, since the subagents work outside the sandbox."""
         config = self.rules.config
         if (queue := config.loop(ISSUE_QUEUE)) and queue.level == "L3":
             config = config.replace(loops={**config.loops, ISSUE_QUEUE: queue.replace(level="L2")})

@@ -41,7 +41,7 @@ class Bill:
 
 
 def _hour_surcharge(price: Price) -> float:
-    """Writing to the one-hour cache costs twice the input price."""
+    """The extra cost of a token written to the one-hour cache, which costs twice the input price."""
     return max(2 * price.input - price.cache_write, 0) / 1e6
 
 
@@ -58,14 +58,14 @@ def highest_prices(config: Config, bills: list[Bill]) -> dict[str, dict[str, flo
 
 
 def _cost(pricing: Pricing, tokens: Tokens, for_an_hour: int) -> float:
-    """The surcharge is in step with the input price, whichever of a model's tiers applies."""
+    """A call's cost. The one-hour surcharge follows the input price, whichever tier applies."""
     usual = Pricing(pricing.usual).cost(tokens)
     cost = pricing.cost(tokens)
     return cost + for_an_hour * _hour_surcharge(pricing.usual) * (cost / usual if usual else 0)
 
 
 def _bill_of(event: HookEvent, path: Path, prices: Mapping[str, Price]) -> Bill:
-    """A call is remembered, because it stays paid for when the transcript loses it."""
+    """Price a transcript. Its calls are remembered, since they stay paid for if the transcript loses them."""
     lines, memo, days = list(lines_of(path)), f"calls-{path.stem}", dict[str, dict[str, RoleUsage]]()
     event.remember(memo, calls := calls_in(lines, event.recall(memo) or {}))
     role: Role = role_of(path) or "reporter"
@@ -137,7 +137,7 @@ def book(store: Store, event: HookEvent, bills: list[Bill]) -> None:
 
 
 def money_left(state: State, config: Config, now: datetime) -> tuple[float, str]:
-    """Under the tighter of the two caps, and that cap's name."""
+    """The money left under the tighter of the two caps, and that cap's name."""
     today, caps = budget.day_of(now), config.budget
     periods = (("day_usd", caps.day_usd, today), ("month_usd", caps.month_usd, today[:7]))
     return min(

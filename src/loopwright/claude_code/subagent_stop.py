@@ -45,7 +45,7 @@ def subagent_stop(repo: SessionRepo, event: HookEvent) -> HookOutput:
             _take_patch(repo, event, record, usd, may_object)
         elif (work := queue.held(repo, record)) and work.heading in prompt_of(transcript):
             queue.hand_in(repo, record, work.usd + usd, work, _review(event, record, may_object))
-    # Handing in moves the state, and the next tool call need not wait for a new note.
+    # Handing in moves the state, and the next tool call need not wait for a new full check.
     full_check(repo, event)
     return {}
 
@@ -53,7 +53,7 @@ def subagent_stop(repo: SessionRepo, event: HookEvent) -> HookOutput:
 def end_attempt(
     repo: SessionRepo, event: HookEvent, bill: spending.Bill, reason: Reason[AttemptCode]
 ) -> None:
-    """A subagent that is halted never stops, so its task would be tried again without end."""
+    """Book the attempt of a halted subagent, for which SubagentStop never comes."""
     ended = f"ended-{bill.agent_id}"
     if event.recall(ended) or not (task_id := task_of(bill.path)):
         return

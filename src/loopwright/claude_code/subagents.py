@@ -53,7 +53,7 @@ def task_of(transcript: Path) -> str | None:
 
 
 def commands_run(transcript: Path) -> list[str]:
-    """Those that ended, well or badly. One that was denied did not run."""
+    """The commands that ran to an end, with any exit code. One that was denied did not run."""
     blocks = list(_blocks(transcript))
     results = (block for block in blocks if block["type"] == "tool_result")
     ended = {

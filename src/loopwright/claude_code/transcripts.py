@@ -33,7 +33,7 @@ def transcripts_of(transcript: str) -> list[Path]:
 
 
 def lines_of(path: Path, start: int = 0) -> Iterator[bytes]:
-    """The last line may be half written, and is then left for later."""
+    """A transcript's complete lines. A half-written last one is left for later."""
     if path.is_file():
         with path.open("rb") as file:
             file.seek(start)
@@ -41,14 +41,14 @@ def lines_of(path: Path, start: int = 0) -> Iterator[bytes]:
 
 
 def entries_in(lines: Iterable[bytes]) -> Iterator[dict[str, Any]]:
-    """A session that was killed and resumed can have a torn line."""
+    """The lines as JSON. A torn line, from a session that was killed and resumed, is skipped."""
     for line in lines:
         with suppress(ValueError):
             yield json.loads(line)
 
 
 def calls_in(lines: Iterable[bytes], known: Calls) -> Calls:
-    """Added to `known`. A reply has a line for each block: its first gives the day, its last the counts."""
+    """`known`, plus the calls in the lines. A reply's first line gives its day, and its last the counts."""
     calls = dict(known)
     for entry in entries_in(line for line in lines if b'"usage"' in line):
         # A fork starts with copies of the calls that another session paid for.

@@ -40,7 +40,7 @@ def in_actions() -> bool:
 
 
 def say(text: str) -> None:
-    """Progress goes to standard error, which keeps standard output for data."""
+    """Print progress to standard error, which keeps standard output for data."""
     click.echo(for_log(text), err=True)
 
 
@@ -62,7 +62,10 @@ def _from_system(error: OSError) -> LoopError:
 
 
 def main() -> None:
-    """Every error exits 1. Click's own 2 for a usage error would read as a refusal by the gate."""
+    """Run the command line.
+
+    Every error exits 1, since click's 2 for a usage error would read as a refusal.
+    """
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
@@ -76,7 +79,7 @@ def main() -> None:
     except LoopError as error:
         complain(error)
     except PatchError as error:
-        complain(LoopError(str(error), "Mend what is named, and run again."))
+        complain(LoopError(str(error), "Fix the error above, then run it again."))
     except OSError as error:
         complain(_from_system(error))
     sys.exit(1)

@@ -65,7 +65,7 @@ def command(quick: bool, working_copy: bool, repo: str | None, as_json: bool) ->
 
 
 def _reach(repo: str | None) -> "tuple[Repository, Settings | LoopError]":
-    """Unless GitHub was asked for, a clone is audited as far as it goes without it."""
+    """GitHub, if it can be reached. Unless it was asked for, a clone is audited without it otherwise."""
     if repo := repo or (os.environ.get("GITHUB_REPOSITORY") if in_actions() else None):
         return _on_github(repo, _clone_of(repo))
     clone = Clone.around(Path.cwd())

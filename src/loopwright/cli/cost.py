@@ -17,7 +17,7 @@ from loopwright.models.loops import Level
 from loopwright.models.validation import Invalid, validate
 from loopwright.render.tables import Table
 from loopwright.reports import cost
-from loopwright.reports.cost_totals import Outlook, outlook
+from loopwright.reports.cost_totals import CostTotals, cost_totals_for
 from loopwright.reports.intervals import mean_interval
 from loopwright.stages.context import utc_now
 from loopwright.stages.plan.schedules import read_caller
@@ -70,7 +70,7 @@ def forecast(
     level: Level,
     tasks: float | None,
     minute_usd: float = MINUTE_USD,
-) -> Outlook:
+) -> CostTotals:
     now, ledger, tick = utc_now(), list[LedgerEntry](), None
     if pattern:
         config = _with_only(
@@ -78,7 +78,7 @@ def forecast(
         )
     else:
         config, ledger, tick = _installed(repo, config, now)
-    return outlook(config, ledger, now, tick, minute_usd, tasks)
+    return cost_totals_for(config, ledger, now, tick, minute_usd, tasks)
 
 
 def _with_only(config: Config, pattern: str, settings: dict[str, Any]) -> Config:
@@ -104,7 +104,7 @@ def _installed(
     )
 
 
-def _paragraphs(told: Outlook) -> Iterator[str]:
+def _paragraphs(told: CostTotals) -> Iterator[str]:
     rows = [
         (
             each.loop,

@@ -7,6 +7,7 @@ from typing import get_args
 import click
 
 from loopwright.cli.support import gate_io
+from loopwright.cli.support.files import print_json
 from loopwright.forge.clone import Clone
 from loopwright.models.gate import Action
 from loopwright.operations import gate_history
@@ -54,7 +55,7 @@ def check(
     else:
         raise click.UsageError("Give either --paths, or --base with or without --head.")
     found = refusals(gate, action, changes)
-    gate_io.print_json(decision_from(found).model_dump())
+    print_json(decision_from(found).model_dump())
     gate_io.annotate("error", found)
     return 2 if found else 0
 
@@ -72,7 +73,7 @@ def history(last: int, branch: str | None, gate_file: Path | None, as_json: bool
     tally = dict.fromkeys(get_args(gate_history.GateOutcome), 0) | Counter(each.outcome for each in judged)
     rules = Counter(refusal.rule for each in judged if each.outcome == "refused" for refusal in each.refusals)
     if as_json:
-        gate_io.print_json({"changes": list(map(_as_data, judged)), "tally": tally, "rules": rules})
+        print_json({"changes": list(map(_as_data, judged)), "tally": tally, "rules": rules})
         return
     lines = [
         _row("Commit", "Date", "Subject", "Files", "Outcome", "Rule"),

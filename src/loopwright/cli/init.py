@@ -78,7 +78,7 @@ def command(level: str, uses: str | None, repo: str | None, claude_code: bool, a
 
 
 def _create_labels(repo: str | None) -> list[str] | None:
-    """None without a repository and a token."""
+    """Create the missing labels. Returns None without a repository and a token."""
     if not repo:
         return None
     from loopwright.forge.github.access import Access

@@ -30,14 +30,14 @@ def command(idea: tuple[str, ...], yes: bool, draft: Path | None, repo: str | No
     """Have a model draft an issue from a rough IDEA, then file and queue it if you agree."""
     if bool(idea) == bool(draft):
         raise click.UsageError("Give either an idea or --draft.")
-    wish = words(" ".join(idea)) if idea else ""
+    text_of_idea = words(" ".join(idea)) if idea else ""
     repository = find_repository(repo)
     drafts = repository.forge.runs.folder.with_name("drafts")
     path, filed = draft or drafts / f"{secrets.token_hex(4)}.md", None
     try:
-        if wish:
+        if text_of_idea:
             with spending(repository) as context:
-                draft_issue(context, wish, path)
+                draft_issue(context, text_of_idea, path)
         if not path.exists():
             say("Nothing is filed. Say more, and run this again.")
             return 2
@@ -58,7 +58,7 @@ def command(idea: tuple[str, ...], yes: bool, draft: Path | None, repo: str | No
 
 
 def _proposed(path: Path, yes: bool, as_json: bool) -> tuple[str, str, bool]:
-    """What is filed is what was last shown."""
+    """Show the draft until the person decides. What is filed is what was last shown."""
     while True:
         title, body = _read(path)
         asks = is_attended() and not yes

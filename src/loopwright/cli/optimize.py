@@ -33,7 +33,7 @@ def command(file: str | None, repo: str | None, as_json: bool) -> None:
     if files is None:
         say(f"No proposal: it takes {FEWEST_ATTEMPTS} attempts, and {FEWEST_FAILURES} failures of one cause.")
     elif not path:
-        say("No proposal: the failures share nothing that a prompt could mend.")
+        say("No proposal: the failures share nothing that a prompt could fix.")
     text = files[path].decode() if files and path else ""
     click.echo(as_json_text({"proposal": path, "text": text}) if as_json else for_log(text), nl=as_json)
 

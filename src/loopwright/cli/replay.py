@@ -64,7 +64,7 @@ def command(
     attempts = len(search.cases) * len(arms)
     most = most_usd(rules.config, attempts)
     price = f"Attempts to make: {attempts}. They can spend at most {dollars(most)}, within the budget."
-    advice = "There is no case. Look further back with --commits, or mend what is named above."
+    advice = "There is no case. Look further back with --commits, or fix the errors above."
     _tell([*about_search(search), price if attempts else advice], as_json)
     if not (attempts and may_play and (yes or choose("start", "quit") == "start")):
         if attempts and not only_list:

@@ -47,7 +47,7 @@ def command(
                 "task": entries[0].task,
                 "events": [entry.model_dump(mode="json") for entry in entries],
             }
-            text = "\n\n".join([title, *map(_paragraph, wording.happenings(entries))])
+            text = "\n\n".join([title, *map(_paragraph, wording.story_events(entries))])
         else:
             told, entries = report.overall(
                 store, context.rules().config, now, now - timedelta(days) if days else None
@@ -75,7 +75,9 @@ def command(
             )
             say(f"Wrote {html}")
     if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
-        rows = [(each.headline, " ".join(each.lines)) for each in wording.happenings(entries if task else [])]
+        rows = [
+            (each.headline, " ".join(each.lines)) for each in wording.story_events(entries if task else [])
+        ]
         with Path(summary).open("a", encoding="utf-8") as file:
             file.writelines(
                 f"{table.as_markdown()}\n\n" for table in tables or [Table(title, ("When", "What"), rows)]
@@ -85,7 +87,7 @@ def command(
 
 @contextmanager
 def _without_collecting() -> Iterator[None]:
-    """A long ledger is many objects and no cycles, which the collector would search again and again."""
+    """Turn the garbage collector off, which would search a long ledger's objects again and again."""
     gc.disable()
     try:
         yield
@@ -93,21 +95,21 @@ def _without_collecting() -> Iterator[None]:
         gc.enable()
 
 
-def _paragraph(happening: wording.Happening) -> str:
-    return "\n  ".join([happening.headline, *(" ".join(line.split())[:500] for line in happening.lines)])
+def _paragraph(event: wording.StoryEvent) -> str:
+    return "\n  ".join([event.headline, *(" ".join(line.split())[:500] for line in event.lines)])
 
 
 def _with_artifacts(
     context: Context, entries: Sequence[LedgerEntry]
-) -> list[tuple[wording.Happening, web_page.Kept]]:
+) -> list[tuple[wording.StoryEvent, web_page.Kept]]:
     told = []
-    for number, happening in enumerate(wording.happenings(entries)):
-        entry, kept = happening.entry, web_page.Kept()
+    for number, event in enumerate(wording.story_events(entries)):
+        entry, kept = event.entry, web_page.Kept()
         if entry.claim and entry.claim.count(".") >= 2:
             # The run that made the attempt, which is not the one that booked it if it had to be recovered.
             run_id, attempt, _ = entry.claim.rsplit(".", 2)
             run = entry.run.replace(id=run_id, attempt=int(attempt))
             folder = context.forge.saved_artifacts(run, entry.task, context.artifacts / str(number))
             kept = web_page.kept_in(folder, entry.task)
-        told.append((happening, kept))
+        told.append((event, kept))
     return told

@@ -87,8 +87,8 @@ def _watch(repo: str | None, request: RunRequest, as_json: bool) -> int:
             complain(error)
             return False
         items = [as_json_text(_as_data(report))] if as_json else _items(context, report)
-        if news := [item for item in items if item not in told]:
-            click.echo("\n".join(news))
+        if changed := [item for item in items if item not in told]:
+            click.echo("\n".join(changed))
         told = set(items)
         return conclude(context, "run", report) == 0
 

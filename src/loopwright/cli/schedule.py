@@ -40,7 +40,7 @@ def _lifetime(_context: click.Context, _option: click.Parameter, typed: str) -> 
 
 
 def _zone(chosen: str | None) -> str:
-    """The machine's own, unless one is chosen."""
+    """The chosen time zone, or else this machine's."""
     setting = os.environ.get("TZ", "").removeprefix(":") or "/etc/localtime"
     name = str(Path(setting).resolve()).rpartition("zoneinfo/")[2] if setting[0] == "/" else setting
     is_nameless_utc = name[0] == "/" and time.timezone == time.altzone == 0
@@ -99,7 +99,7 @@ def add(
 
 
 def _warn_of_no_reporter(context: Context) -> None:
-    """On GitHub the key is a secret of the repository, which cannot be seen from here."""
+    """Warn if no model can answer. On GitHub the key is a secret, which cannot be seen from here."""
     try:
         require_engines(context.rules().config, context.environ, ["reporter"])
     except LoopError as error:

@@ -18,7 +18,7 @@ class Canary:
     has_tests: str
     """A regular expression that finds tests in a file."""
     text: str
-    """To add to the end of such a file."""
+    """The test's source, to append to such a file."""
     names: tuple[str, ...] = ()
     """Its tests, where the runner selects them by file and name. Otherwise `CANARY` selects them."""
 
@@ -30,7 +30,7 @@ class Ecosystem:
     """
 
     suffixes: tuple[str, ...] = ()
-    """Of its source files."""
+    """The suffixes of its source files."""
     manifests: tuple[str, ...] = ()
     """Globs of the files that say what a project depends on."""
     test_settings: tuple[str, ...] = ()

@@ -107,7 +107,10 @@ class Node(Ecosystem):
 
 
 def _parts(scripts: dict[str, str]) -> list[str]:
-    """A `test` that only calls other checks is split, since each runner must be asked for its own report."""
+    """The scripts to run.
+
+    A `test` that only calls other scripts is split, so that each gives its own report.
+    """
     calls = [_CALLS_A_CHECK.fullmatch(part.strip()) for part in scripts["test"].split("&&")]
     names = [call[1] for call in calls if call and call[1] in scripts]
     is_all = len(names) == len(calls) and not scripts.keys() & {"pretest", "posttest"}
@@ -115,7 +118,7 @@ def _parts(scripts: dict[str, str]) -> list[str]:
 
 
 def _step(test: str) -> str | dict[str, str]:
-    """With a way to run single tests, where the runner is known."""
+    """A `verify` entry, with `only` where the runner is known."""
     if test.endswith("node --test"):
         return {"run": test, "only": f"{test} --test-name-pattern={{pattern}}"}
     if "jest-junit" in test:
@@ -146,7 +149,7 @@ def _installation(project: Project, declared: str) -> tuple[str, list[str]]:
 
 
 def _with_report(command: str, separator: str, script: str) -> str:
-    """Arguments reach only a script's last command, so that one must be the runner."""
+    """The command, with options for a JUnit report. They reach only a script's last command."""
     last = re.split(r"[&|;]", script)[-1].split()
     if "vitest" in last:
         return f"{command} {separator}--reporter=default --reporter=junit --outputFile.junit={{junit}}"

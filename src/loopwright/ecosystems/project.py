@@ -22,7 +22,7 @@ class Suggestion:
 class Project:
     root: Path
     names: frozenset[str]
-    """Ignored files are left out, since the loop's checkout will not have them."""
+    """Its files, without ignored ones, which the loop's checkout will not have."""
 
     def has(self, *names: str) -> bool:
         return any(name in self.names and (self.root / name).is_file() for name in names)

@@ -118,7 +118,7 @@ class Python(Ecosystem):
         return bool(before and after and ast.dump(before) == ast.dump(after))
 
     def stale_cache(self, path: str) -> str:
-        """Bytecode from `setup` is matched to its source by size and second, or not at all."""
+        """The bytecode folder. Python matches bytecode to source by size and second, or not at all."""
         return posixpath.join(posixpath.dirname(path), "__pycache__")
 
     def negation(self, path: str) -> str:
@@ -198,7 +198,7 @@ def _with_pip(project: Project, tools: list[str]) -> list[str]:
 
 
 def _own_environment(manager: str) -> str:
-    """A manager inside the environment that it manages could remove itself."""
+    """The command that installs a manager in an environment of its own, where it cannot remove itself."""
     return f'python3 -m venv "$HOME/{manager}" && "$HOME/{manager}/bin/pip" install {manager}'
 
 

@@ -11,7 +11,7 @@ from typing import Literal
 @dataclass(frozen=True)
 class Region:
     key: str
-    """The same in every version of the file."""
+    """A name that is the same in every version of the file."""
     start: int
     end: int
     kind: Literal["free", "nested", "doc"] = "free"
@@ -35,7 +35,7 @@ def swapped(source: str, in_source: Iterable[Region], donor: str, in_donor: Iter
 
 
 def keyed(regions: Iterable[Region]) -> dict[tuple[str, int], Region]:
-    """In the file's order, without those that lie inside another."""
+    """The regions by key, in the file's order, without those that lie inside another."""
     seen: Counter[str] = Counter()
     found, at = {}, 0
     for region in sorted(regions, key=lambda region: (region.start, -region.end)):

@@ -15,11 +15,11 @@ class ReportedTest:
     result: ReportedResult
     file: str = ""
     is_file: bool = False
-    """It stands for a whole file, from which the runner heard of no test."""
+    """It stands for a whole file, in which the runner found no test."""
     message: str = ""
     """What its failure said."""
 
     @property
     def family(self) -> str:
-        """What rows of one table share. Their own names can hold a position, which an insertion changes."""
+        """The name that a parametrised test's cases share. Their own names can shift when one is added."""
         return "::".join(filter(None, (self.group, re.sub(r"(?s)(?<=\w)\[.*\]$", "", self.name))))

@@ -75,7 +75,7 @@ class Rust(Ecosystem):
 
 
 def _tests_of(target: str, text: str) -> Iterator[ReportedTest]:
-    """A test's own output can come between its name and its result, so the closing lists decide."""
+    """One target's results. The closing list of failures decides, since output can hide a test's result."""
     listing, _, failures = text.partition("\nfailures:\n")
     failed = {line.strip() for line in failures.rpartition("\nfailures:\n")[2].splitlines()}
     said = dict(re.findall(r"(?ms)^---- ([^\n]+) stdout ----$(.*?)(?=^---- |\Z)", failures))
@@ -93,7 +93,7 @@ def _tests_of(target: str, text: str) -> Iterator[ReportedTest]:
 
 
 def _in_order(name: str) -> tuple[str, int]:
-    """A doctest is named by its line, which any edit above it moves."""
+    """A test's name without its line number, and that number. Any edit above a doctest moves it."""
     found = re.fullmatch(r"(.*?) \(line (\d{1,9})\)", name)
     return (found[1], int(found[2])) if found else (name, 0)
 
@@ -130,7 +130,7 @@ def _item_end(code: str, start: int) -> int:
 
 
 def _with_preamble(text: str, start: int) -> int:
-    """Back over the item's other attributes, its comments and the blank lines above."""
+    """Where an item starts, counting its attributes, its comments and the blank lines above."""
     while start:
         above = text.rfind("\n", 0, start - 1) + 1
         if not re.fullmatch(r"#\[.*\]|//(?!!).*|", text[above:start].strip()):

@@ -67,7 +67,7 @@ class Clone:
         return next((name for name, named in self.remotes().items() if named.lower() == repo.lower()), None)
 
     def fast_forward(self, branch: str, commit: str, source: Git, remote: str | None = None) -> None:
-        """Git refuses if that would lose a commit or an edit. `remote` is where `commit` already is."""
+        """Move the branch to `commit`, unless a commit or an edit would be lost. `remote` has it already."""
         tracking = f":refs/remotes/{remote}/{branch}" if remote else ""
         self.git.run(*_FETCH, str(source.directory), f"{commit}{tracking}")
         tip = self.git.word("for-each-ref", "--format=%(objectname)", f"refs/heads/{branch}")
@@ -84,7 +84,7 @@ class Clone:
         if done.returncode:
             files = re.findall(r"(?m)^\t(.+)", done.stderr)
             why = f"your changes to {', '.join(files[:5])} would be lost" if files else done.stderr.strip()
-            fix = "Commit or stash your changes" if files else "Mend what git names"
+            fix = "Commit or stash your changes" if files else "Fix the error that git reports"
             if "checked out at" in why:
                 fix = f"Go to the worktree that has {branch} checked out"
             raise LoopError(f"Your {branch} is left as it is, because {why}.", f"{fix}, and run this again.")

@@ -20,10 +20,10 @@ from loopwright.models.facts import (
 
 class Facts(Protocol):
     def forget(self) -> None:
-        """The loops of one tick share what has been read. This starts a new tick."""
+        """Drop what has been read. The loops of one tick share their reads, and this starts a new tick."""
 
     def tickets(self) -> list[Ticket]:
-        """Everything that asks for work, or that the loop has a hand in."""
+        """Everything that asks for work, or that the loop is working on."""
 
     def ticket(self, number: int, approval: str) -> Ticket:
         """An issue, as approved by whoever started this run."""
@@ -36,24 +36,24 @@ class Facts(Protocol):
         """A branch's latest commits, newest first."""
 
     def log(self, job: CiJob) -> Excerpt | None:
-        """None when it is gone."""
+        """The excerpt of a job's log, or None if the log is gone."""
 
     def open_pulls(self) -> list[PullRequest]: ...
 
     def opt_in(self, number: int, label: str) -> OptIn | None:
-        """None unless a person with write permission put the label on the pull request."""
+        """Who opted the pull request in. None unless a person with write permission added the label."""
 
     def open_issues(self) -> list[Issue]: ...
 
     def closed_issues(self) -> list[Issue]:
-        """The latest few."""
+        """The most recently updated closed issues."""
 
     def merges(self, since: datetime) -> list[Merge]: ...
 
     def labels(self) -> list[Label]: ...
 
     def alerts(self) -> list[Alert]:
-        """There are none without the permission to read them."""
+        """The open Dependabot alerts. There are none without the permission to read them."""
 
     def tags(self) -> dict[str, str]:
         """The commit of each tag, or of the latest hundred."""

@@ -23,7 +23,9 @@ class LocalRuns:
 
     @cached_property
     def _mark(self) -> str:
-        """Ends the id of each run that starts here, so that it is known as ours when its folder is gone."""
+        """The suffix of each run id that starts here, by which a run is known as ours once its folder is
+        gone.
+        """
         self.folder.mkdir(parents=True, exist_ok=True)
         path = self.folder.with_name("runs-mark")
         with holding(path.with_suffix(".lock")):
@@ -48,6 +50,6 @@ class LocalRuns:
         return self.folder / run.id / f"tick-{run.attempt}"
 
     def is_running(self, run: Run) -> bool:
-        """A run of another machine counts as running until its lease ends."""
+        """Whether the run lives. One on another machine counts as running until its lease ends."""
         lock = self.folder / run.id / "lock"
         return is_held(lock) if lock.exists() else not run.id.endswith(self._mark)

@@ -15,7 +15,7 @@ from loopwright.workspace.mirror import Mirror
 
 
 class Forge(Protocol):
-    """Every write that a stage makes is safe to repeat."""
+    """Where tasks come from and pull requests go. Every write that a stage makes is safe to repeat."""
 
     name: str
     mirror: Mirror
@@ -43,7 +43,7 @@ class Forge(Protocol):
         """A folder with whatever an ended run saved of a task. It may use `scratch` for that."""
 
     def task_updates(self, records: Sequence[TaskRecord], head: str) -> dict[str, TaskUpdates]:
-        """The news of each task. `head` is the default branch's commit."""
+        """What has happened to each task. `head` is the default branch's commit."""
 
     def push_work(self, branch: str, commit: str | None, expected: str | None) -> bool:
         """As `Mirror.push`, by whoever publishes."""
@@ -60,7 +60,7 @@ class Forge(Protocol):
         """Show whose turn it is."""
 
     def merge(self, task: Task, pull: Pull) -> None:
-        """Only if its head is still `pull.commit`."""
+        """Merge the pull request, if its head is still `pull.commit`."""
 
     def perform(self, action: ForgeAction) -> None: ...
 

@@ -79,7 +79,7 @@ class Store:
         return self.mirror.read(stored.commit, path) if stored.commit else None
 
     def ledger(self, stored: Stored, since_month: str = "") -> Iterator[LedgerEntry]:
-        """Oldest first. Of the loops, only `optimize` reads it."""
+        """The ledger's entries, oldest first."""
         for path in self.mirror.names(stored.commit, "ledger/") if stored.commit else ():
             if path.endswith(".jsonl") and path >= f"ledger/{since_month}":
                 for number, line in enumerate((self.file(stored, path) or b"").splitlines(), 1):
@@ -93,7 +93,10 @@ class Store:
                         ) from None
 
     def update(self, decide: Callable[[Stored], StateUpdate | None]) -> State:
-        """`decide` may be called again, on newer state. Returns the state as it then stands."""
+        """Commit what `decide` returns, and give the resulting state.
+
+        It is called again if the branch moves.
+        """
         result = State()
 
         def next_commit(tip: str | None) -> str | None:
@@ -149,7 +152,7 @@ class Store:
 
 
 def _as_json(document: State | LedgerEntry, indent: int | None = None) -> bytes:
-    """Git's file names need not be text, and are then stored with `?` for what is not."""
+    """A record as stored. Bytes in git's file names that are not text become `?`."""
     fields = document.model_dump(exclude_none=True)
     text = json.dumps(
         fields,

@@ -16,14 +16,17 @@ LONGEST_ROW = 300
 
 
 def branches_named(mirror: Mirror, prompt: str) -> dict[str, str]:
-    """The tips of those whose first word the prompt uses: "the release branch" finds release/2.0."""
+    """The tips of the branches that the prompt names: "the release branch" finds release/2.0."""
     words = set(re.findall(r"[a-z0-9]+", prompt.lower())) - {"agent", "loopwright"}
     named = [each for each in mirror.tips("").items() if re.split("[^a-z0-9]", each[0].lower())[0] in words]
     return dict(sorted(named)[-MOST_BRANCHES:])
 
 
 def briefing(facts: Facts, state: State, branches: Mapping[str, str] | None = None) -> str:
-    """Strangers wrote much of it. Each row is one line of our making in a fence, so none can be a heading."""
+    """The facts as fenced rows.
+
+    Strangers wrote much of them, so each row is one line that cannot be a heading.
+    """
     found = [(name, each) for name, loop in state.loops.items() if name in BUILT_IN for each in loop.findings]
     findings = (
         f"{name}, {each.rank}: {each.name} {each.title[:100]}: {each.why} {' '.join(each.lines[:3])}"

@@ -47,7 +47,7 @@ def _key_owners() -> dict[str, list[str]]:
 
 
 def _field(key: str, owners: list[str]) -> tuple[Any, Any]:
-    """Loops that share a key must give it the same type and default. Each keeps its own description."""
+    """The field for a loop's own key. Loops that share a key must give it the same type and default."""
     fields = [loop_named(name).settings.model_fields[key] for name in owners]
     first = fields[0]
     if any((field.annotation, field.default) != (first.annotation, first.default) for field in fields):

@@ -1,4 +1,4 @@
-"""What a loop's survey does to the tasks on record."""
+"""Apply a loop's result to the tasks on record."""
 
 from loopwright.loops.spec import LoopContext, LoopResult
 from loopwright.models.config import Config
@@ -24,7 +24,7 @@ def apply_result(config: Config, context: LoopContext, result: LoopResult, run_a
 
 
 def _handed_over(state: State, config: Config, task: Task) -> State:
-    """A task stays with the loop that found it first, while that loop may work on it and the facts hold."""
+    """Move a task to the loop that asks for it now, unless its first loop may still work on it."""
     record = state.tasks.get(task.id)
     if not record or record.task.loop == task.loop or record.claim:
         return state

@@ -11,7 +11,7 @@ BUILT_IN = tuple(module.name.replace("_", "-") for module in pkgutil.iter_module
 
 
 def loop_named(name: str) -> LoopSpec[Any, Any]:
-    """Any name that is not built in is a prompted loop."""
+    """A loop's spec. Any name that is not built in is a prompted loop."""
     module = f"builtin.{name.replace('-', '_')}" if name in BUILT_IN else "prompted"
     spec: LoopSpec[Any, Any] = import_module(f"{__package__}.{module}").LOOP
     return spec

@@ -116,7 +116,7 @@ class LoopSpec(Generic[S, M]):
     """`Loop`, or a subclass that adds this loop's own keys to loop.yaml."""
     memory: type[M]
     usual_volume: Callable[[S, float], Volume]
-    """From its settings and its runs a month."""
+    """Estimates its tasks a month, from its settings and its runs a month."""
     run: Callable[[LoopContext[S, M]], LoopResult]
 
     def settings_of(self, loop: Loop) -> S:

@@ -1,4 +1,4 @@
-"""What all documents share."""
+"""The base class and the types that all models share."""
 
 from typing import Annotated, Any, Self, TypeVar
 

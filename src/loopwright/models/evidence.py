@@ -22,7 +22,7 @@ class Evidence(StrictModel):
     observations: list[Observation] = []
     not_proven: list[str] = []
     test_changes: list[str] = []
-    """What makes it `suspect`: each change to the judge, in a sentence."""
+    """For `suspect`: each change to the tests, in a sentence."""
     flaky: list[str] = []
     """Tests and commands whose result flipped on a rerun."""
     unnoticed: list[str] = []

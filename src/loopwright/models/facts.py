@@ -79,7 +79,7 @@ class PullRequest(IssueOrPull):
     """When a review was last asked for."""
     committed: datetime | None = None
     message: str = ""
-    """That of its last commit."""
+    """The message of its last commit."""
     is_untouched: bool = False
     """It has one commit, which its author wrote and GitHub signed."""
     checks: tuple[Check, ...] = ()
@@ -87,7 +87,7 @@ class PullRequest(IssueOrPull):
 
 @dataclass(frozen=True)
 class OptIn:
-    """A writer's leave to add commits to a pull request, and what writers' reviews ask for."""
+    """A writer's permission to add commits to a pull request, and what writers' reviews ask for."""
 
     id: str
     by: str
@@ -130,7 +130,7 @@ class Alert:
 
 @dataclass(frozen=True, kw_only=True)
 class Ticket:
-    """An issue or task file that asks for work, or that the loop has a hand in."""
+    """An issue or task file that asks for work, or that the loop is working on."""
 
     id: str
     title: str
@@ -142,7 +142,7 @@ class Ticket:
     approved_by: str = ""
     priority: int = USUAL_PRIORITY
     problem: str | None = None
-    """Why the request cannot be taken up, and what to do."""
+    """Why it cannot be queued, and what to do about that."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -167,15 +167,15 @@ class PullView:
 
 @dataclass(frozen=True, kw_only=True)
 class TaskUpdates:
-    """What has happened around a task since it was last looked at."""
+    """What has happened on a task's issue and pull request since they were last read."""
 
     pull: PullView | None = None
     read: tuple[str, ...] = ()
     """The ids of all comments that are new, whoever wrote them."""
     remarks: tuple[Remark, ...] = ()
-    """Those of them by people who may steer."""
+    """The new comments by people with write permission."""
     body: str | None = None
-    """The issue's text, if such a person was the last to edit it."""
+    """The issue's text, if only such people have edited it since it was approved."""
     is_withdrawn: bool = False
     """Its issue is closed or gone."""
     is_partial: bool = False

@@ -22,7 +22,7 @@ class Finding(StrictModel):
 
 
 class Dismissal(StrictModel):
-    """A person's wish not to see a finding."""
+    """A person's request not to see a finding."""
 
     subject: str
     at: AwareDatetime
@@ -40,6 +40,6 @@ class LoopRecord(StrictModel):
     """The last run that saw anything new. It sets the pace of `every: auto`."""
     findings: list[Finding] = []
     dismissed: list[Finding] = []
-    """What it also found, and nobody is shown."""
+    """The findings that a person has dismissed or snoozed."""
     memory: dict[str, JsonValue] = {}
-    """The loop's own."""
+    """The loop's `LoopMemory`, as JSON."""

@@ -37,7 +37,7 @@ class GateFile(StrictModel):
 
 @dataclass(frozen=True)
 class Gate:
-    """A gate file together with where its rules stand, so that a refusal can point at one."""
+    """A gate file with the line of each rule, so that a refusal can point at it."""
 
     rules: GateFile
     source: str

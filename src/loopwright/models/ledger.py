@@ -37,7 +37,7 @@ class LedgerEntry(StrictModel):
     """The end of the failing output, or the checker's objections."""
     usd: Usd = 0.0
     minutes: int = 0
-    """Of the make and check jobs."""
+    """The runner minutes of the make and check jobs."""
     day: str | None = None
     """The UTC day that `usd` counts against: the day of its reservation."""
     shifts: list[RoleUsage] = []

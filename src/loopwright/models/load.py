@@ -1,4 +1,4 @@
-"""Turn loop.yaml and gate.yaml into documents, or into an error with the file, line, key and fix."""
+"""Turn loop.yaml and gate.yaml into models, or into an error with the file, line, key and fix."""
 
 from collections.abc import Callable
 from functools import cache

@@ -12,11 +12,11 @@ PullState = Literal["open", "merged", "closed"]
 
 
 class ReviewSummary(StrictModel):
-    """What is known of one commit: all that its reviewer and the merge need."""
+    """What is known about one commit, for its reviewer and for the merge."""
 
     verdict: Verdict
     approved: bool = False
-    """By a checker."""
+    """Whether a checker approved it."""
     confirmed: list[str] = []
     """The criteria that were shown to hold."""
     unjudged: list[str] = []
@@ -31,11 +31,11 @@ class ReviewSummary(StrictModel):
 
 
 class Publication(StrictModel):
-    """A commit that is decided and paid for. Its patch is in `patches/`."""
+    """An accepted commit that is waiting to be pushed. Its patch is in `patches/`."""
 
     base: Sha
     onto: Sha | None = None
-    """Where the work branch stood."""
+    """The work branch's tip when the attempt started."""
     parents: list[Sha]
     commit: Sha
     at: AwareDatetime
@@ -63,9 +63,9 @@ class Pull(StrictModel):
     url: str
     account: ReviewSummary
     approval: str = ""
-    """The task's, when this was pushed."""
+    """The task's approval when this was pushed."""
     round: int = 1
-    """The task's, when this was pushed."""
+    """The task's round when this was pushed."""
     state: PullState = "open"
     refreshes: int = 0
     """How often it was brought up to date in this round."""

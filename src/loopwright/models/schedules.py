@@ -12,7 +12,7 @@ SCHEDULES = "schedules"
 """The loop that their tasks belong to. It needs no entry in loop.yaml."""
 DEFAULT_PROMPT_FILE = ".claude/loop.md"
 _REMINDER = re.compile(r"(?is)remind (?:me|us) (?:to|about|of|that)\s.{1,130}")
-"""Short enough for its title to hold all of it."""
+"""Matches a reminder that is short enough to be shown whole as a title."""
 
 
 class Schedule(StrictModel):
@@ -31,7 +31,7 @@ class Schedule(StrictModel):
 
     @property
     def key(self) -> str:
-        """Of its line in STATE.md."""
+        """The key of its line in STATE.md."""
         return f"schedule.{self.id}"
 
     @property

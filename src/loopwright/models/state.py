@@ -62,7 +62,7 @@ class Claim(StrictModel):
     checker_usd: Usd
     """The part of `usd` that the designer and the maker may not touch."""
     minutes: int
-    """For make and check together."""
+    """The runner minutes reserved for make and check together."""
     trial: bool = False
     """Its spend is booked, and nothing else comes of it."""
     external: bool = False
@@ -97,16 +97,16 @@ class TaskRecord(StrictModel):
     first_round: int = 1
     """The round that its latest approval started."""
     attempts: list[Attempt] = []
-    """Of this round."""
+    """The attempts of this round."""
     usd: Usd = 0.0
     remarks: list[Remark] = []
     heard: list[str] = []
-    """The ids of all comments that have been read, heeded or not."""
+    """The ids of all comments that have been read, whether or not they asked for anything."""
     held_by: str | None = None
     """Whose comment has left the merge to a person."""
     design: Design | None = None
     summary: str = ""
-    """The maker's, of the patch that is kept or published."""
+    """The maker's summary of the patch that is kept or published."""
     answer: Answer | None = None
     claim: Claim | None = None
     intent: Publication | None = None
@@ -114,9 +114,9 @@ class TaskRecord(StrictModel):
     patch_kept: bool = False
     """Whether `patches/` holds a patch for this task."""
     delivery: Lease | None = None
-    """Set while the forge does not yet show this record: the run that is to bring it up to date."""
+    """The run that is to bring the forge up to date with this record, until it has done so."""
     told: str | None = None
-    """The turn that people were last notified of."""
+    """The status and round that people were last notified of."""
 
     @property
     def open_pull(self) -> Pull | None:
@@ -151,7 +151,7 @@ class State(StrictModel):
     pauses: dict[str, Pause] = {}
     """By loop, or under `all`."""
     pause_label: str | None = None
-    """The issue that held the kill switch's label at the last look."""
+    """The issue that had the kill switch's label at the last tick."""
     failing: dict[str, int] = {}
     """By loop: how many of its tasks in a row have been blocked by their failures."""
     landed: list[RecentMerge] = []

@@ -60,7 +60,7 @@ class Task(StrictModel):
 
 
 class Remark(StrictModel):
-    """Something said about a task by a person who may steer it, or by a loop."""
+    """A comment on a task, by a person with write permission or by a loop."""
 
     id: str
     on: Literal["issue", "pull"]

@@ -1,4 +1,4 @@
-"""Check what people and models write against a document's schema, and say what to change."""
+"""Check what people and models write against a schema, and say what to change."""
 
 import difflib
 import json
@@ -76,7 +76,7 @@ def closest(word: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:
 
 
 def _existing(location: Key, data: Any) -> Key:
-    """Pydantic's locations also name the branches of unions."""
+    """The part of an error's location that exists in the data. Pydantic adds the branches of unions."""
     key: list[str | int] = []
     for part in location:
         if part in (data if isinstance(data, dict) else range(len(data)) if isinstance(data, list) else ()):
@@ -100,7 +100,7 @@ def _shown(value: object) -> str:
 
 
 def _quoted(value: object) -> str:
-    """On one line, and with a no-break space or another invisible character spelled out."""
+    """A value on one line, with any invisible character spelled out."""
     if isinstance(value, str):
         return json.dumps(value[:_LONGEST_SHOWN], ensure_ascii=not value.isprintable())
     return json.dumps(value)

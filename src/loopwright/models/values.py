@@ -13,7 +13,7 @@ from loopwright.models.base import Text
 AUTO = "auto"
 LONGEST_CADENCE = timedelta(days=366)
 PROMPT_FOLDERS = (".loopwright/", ".claude/")
-"""The gate lets no patch into these."""
+"""Where prompt files may be. The gate lets no patch change these folders."""
 _SECONDS = {
     **dict.fromkeys(("s", "sec", "second"), 1),
     **dict.fromkeys(("m", "min", "minute"), 60),
@@ -46,7 +46,7 @@ def checked_every(text: str) -> str:
 
 
 def checked_cron(text: str) -> str:
-    """Only what GitHub's own cron takes, so that an expression means the same in both places."""
+    """Validate a cron expression. It allows only what GitHub's cron does, so both read it alike."""
     fields = text.upper().split()
     if len(fields) != 5 or len(text) > 300:
         raise ValueError('write five fields (minute, hour, day, month, weekday), such as "0 9 * * 1-5"')

@@ -38,7 +38,7 @@ def parse_yaml(content: bytes, source: str) -> Parsed:
 
 
 def parse_settings(content: bytes, source: str) -> Parsed:
-    """Also refuses what pasting leaves: it looks right, and neither YAML nor the shell takes it so."""
+    """`parse_yaml`, which also refuses the curly quotes, odd spaces and fences that pasting leaves."""
     text = _text(content, source)
     for number, line in enumerate(text.split("\n"), 1):
         if re.search("[\xa0\u2007\u202f]|^ *\u3000", line.partition("#")[0]):
@@ -62,7 +62,7 @@ def _text(content: bytes, source: str) -> str:
 
 
 def _not_yaml(error: yaml.MarkedYAMLError, source: str) -> LoopError:
-    """An unclosed quote or bracket is noticed long after the line that opened it."""
+    """The error for a syntax error. An unclosed quote or bracket is reported at the line that opened it."""
     unclosed = re.search("quoted scalar|flow (sequence|mapping)|simple key", error.context or "")
     mark = error.context_mark if unclosed else error.problem_mark
     return LoopError(
@@ -106,7 +106,7 @@ def _bad_escape(source: str, line: int) -> LoopError:
 
 
 def _scalar(node: yaml.ScalarNode) -> object:
-    """Unlike YAML 1.1, `on`, `no`, `010` and dates stay text."""
+    """A scalar's value. Unlike in YAML 1.1, `on`, `no`, `010` and dates stay text."""
     text: str = node.value
     if node.style:
         return text

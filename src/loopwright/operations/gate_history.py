@@ -24,7 +24,7 @@ class Judged:
 
 
 def history(git: Git, gate: Gate, tip: str, last: int) -> list[Judged]:
-    """Newest first. Against its first parent, a merge or a squash is one whole pull request."""
+    """Judge the latest changes, newest first. A merge or a squash counts as one whole pull request."""
     asked = ("--first-parent", "--min-parents=1", f"--max-count={last}", "--format=%H%x00%P%x00%cs%x00%s")
     fields = git.fields("log", "-z", "--no-show-signature", *asked, tip, "--")
     return [_judged(git, gate, *fields[at : at + 4]) for at in range(0, len(fields), 4)]

@@ -13,7 +13,7 @@ from loopwright.stages.transaction import commit_state
 
 
 def pause(context: Context, loop: str | None, reason: str) -> str:
-    """Returns the name under which it is paused."""
+    """Pause one loop, or all. Returns the name under which it is paused."""
     name = loop or ALL_LOOPS
     if name != ALL_LOOPS and not (config := context.rules().config).loop(name):
         known = config.loops
@@ -26,7 +26,7 @@ def pause(context: Context, loop: str | None, reason: str) -> str:
 
 
 def resume(context: Context, loop: str | None) -> list[str]:
-    """Says what was lifted, and what still holds."""
+    """Lift a pause. Returns lines that say what was lifted, and what still holds."""
     name = loop or ALL_LOOPS
     was_paused = name in context.store.read().state.pauses
     state = _change(

@@ -10,7 +10,7 @@ from loopwright.stages.transaction import Transaction
 
 
 def preview(context: Context, rules: Rules, state: State) -> Transaction:
-    """With the tasks that were queued, and what people said and merged, since the last tick."""
+    """The state with the tasks that were queued, and what people said and merged, since the last tick."""
     transaction = Transaction(state.replace(pause_label=context.forge.pause_label()))
     if ISSUE_QUEUE in rules.config.loops:
         run_loops(context, RunRequest(loop=ISSUE_QUEUE), rules, transaction)
@@ -19,7 +19,7 @@ def preview(context: Context, rules: Rules, state: State) -> Transaction:
 
 
 def record_named(state: State, typed: str) -> TaskRecord:
-    """By a task's id, or the number of its issue, pull request or file."""
+    """Find a task by its id, or by the number of its issue, pull request or file."""
     name = typed.strip().removeprefix("#").casefold()
     records = [record for record in state.tasks.values() if record.task.kind == "change"]
     records.sort(key=lambda record: (record.task.id != typed, record.status == "done"))

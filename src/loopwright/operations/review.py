@@ -55,7 +55,7 @@ def _warnings(pull: Pull, view: PullView) -> Iterator[str]:
 def ask_about(
     context: Context, details: ReviewDetails, question: str, earlier: Sequence[tuple[str, str]] = ()
 ) -> str:
-    """`earlier` are the questions and answers so far. None of them enters the state."""
+    """Have a model answer a question. `earlier` are the questions and answers so far. None is stored."""
     from loopwright.stages.submit import ad_hoc_task, ask
 
     record = details.record
@@ -77,7 +77,7 @@ def ask_about(
 
 
 def give_feedback(context: Context, record: TaskRecord, on: Literal["issue", "pull"], text: str) -> str:
-    """Returns what will come of it, found by reading it back as the next tick will."""
+    """Post feedback, and say what will come of it by reading it back as the next tick will."""
     if record.status == "done":
         raise LoopError(f"{record.task.name} has ended. {record.note}", "File anew: `loopwright issue`.")
     forge, task_id = context.forge, record.task.id

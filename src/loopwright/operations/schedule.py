@@ -9,7 +9,7 @@ from loopwright.models.loops import Timing
 from loopwright.models.schedules import Schedule
 from loopwright.policy.schedule import prompts
 from loopwright.stages.context import Context
-from loopwright.stages.plan.schedules import _without_leftovers
+from loopwright.stages.plan.schedules import without_ended_tasks
 from loopwright.stages.transaction import commit_state
 
 _ID_LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"
@@ -18,7 +18,7 @@ _ID_LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"
 def add_schedule(
     context: Context, prompt: str | None, timing: Timing | None, due: datetime, lifetime: timedelta | None
 ) -> Schedule:
-    """A one-off's lifetime counts from when it is due."""
+    """Store a new schedule. A one-off's lifetime counts from when it is due."""
     now = context.clock()
     expires = (now if timing else due) + lifetime if lifetime else None
 
@@ -37,7 +37,7 @@ def cancel_schedule(context: Context, schedule_id: str) -> None:
         state = stored.state
         if not (ended := next((each for each in state.schedules if each.id == schedule_id), None)):
             raise LoopError(f"There is no schedule `{schedule_id}`.", "See `loopwright schedule list`.")
-        state = _without_leftovers(
+        state = without_ended_tasks(
             state.replace(schedules=[e for e in state.schedules if e != ended]), context
         )
         return StateUpdate(prompts.keeping_answers(state, state), f"Cancel {schedule_id}", context.clock())

@@ -20,14 +20,14 @@ _ORDER = ("review", "blocked", "working", "queued")
 
 
 def status_report(context: Context, flags: str) -> tuple[StatusReport, list[LoopError]]:
-    """`flags` are what a suggested command needs in order to act on this repository."""
+    """Gather the status. `flags` are what a suggested command needs in order to act on this repository."""
     rules, stored, now = context.rules(), context.store.read().state, context.clock()
     transaction = preview(context, rules, stored)
     state, config = transaction.state, rules.config
     records = [record for record in state.tasks.values() if record.status != "done"]
     records.sort(key=lambda record: (_ORDER.index(record.status), record.task.priority, record.since))
     turns = [task_line(context, state, config, record, flags) for record in records]
-    turns += map(_not_taken_up, state.loops[ISSUE_QUEUE].findings if ISSUE_QUEUE in state.loops else ())
+    turns += map(_not_queued, state.loops[ISSUE_QUEUE].findings if ISSUE_QUEUE in state.loops else ())
     others = (found for name, loop in state.loops.items() if name != ISSUE_QUEUE for found in loop.findings)
     today, caps = budget.day_of(now), config.budget
     spend = {
@@ -57,7 +57,7 @@ def task_line(context: Context, state: State, config: Config, record: TaskRecord
     )
 
 
-def _not_taken_up(found: Finding) -> TaskLine:
+def _not_queued(found: Finding) -> TaskLine:
     status = "blocked" if found.rank == "high" else "queued"
     why = found.why[:1].upper() + found.why[1:]
     return TaskLine(

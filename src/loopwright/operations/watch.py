@@ -1,4 +1,4 @@
-"""Keep the loops' time on a laptop: tick, sleep until the next thing is due, and tick again."""
+"""`run --watch`: tick, sleep until the next thing is due, and tick again."""
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -16,11 +16,11 @@ from loopwright.stages.context import RunRequest
 LONGEST_SLEEP = timedelta(minutes=1)
 """The longest sleep. A closed lid stops timers and not the clock, and schedules come from other terminals."""
 RECHECK = timedelta(minutes=30)
-"""For what waits on no time of its own: a pause, the budget, a review, a new loop, an outage."""
+"""The interval for what has no time of its own: a pause, the budget, a review, a new loop, an outage."""
 
 
 def next_tick(request: RunRequest, config: Config, state: State, last: datetime) -> datetime:
-    """`last` is when the latest tick began."""
+    """When the next tick is due. `last` is when the latest one began."""
     return min(_times(request, config, state, last), default=last + RECHECK)
 
 
@@ -62,7 +62,7 @@ class Watch:
                 return
 
     def _wait(self, began: datetime, retry: datetime | None) -> bool:
-        """False when the watch is to end."""
+        """Sleep until the next tick. False when the watch is to end."""
         wake, told, sleep_time = retry or began + RECHECK, "", timedelta(seconds=1)
         while not self.sleep(sleep_time.total_seconds()):
             # In an outage, the time that was last known holds.

@@ -32,7 +32,7 @@ def day_of(when: datetime) -> str:
 
 
 def can_spend(agent: Agent, config: Config) -> bool:
-    """A command without the network has nothing that it could buy."""
+    """Whether a role can spend money. A command without the network cannot."""
     return agent.engine != "none" and (agent.engine != "command" or agent.network or config.sandbox == "none")
 
 
@@ -53,7 +53,7 @@ def reservation(config: Config, task: Task) -> Reservation:
 
 
 def booked(state: State, period: str, loop: str | None = None) -> Spent:
-    """`period` is a day (2026-01-31) or a month (2026-01)."""
+    """What is booked in a period, which is a day (2026-01-31) or a month (2026-01)."""
     days = (loops for day, loops in state.spend.items() if day.startswith(period))
     return sum((spent for loops in days for name, spent in loops.items() if loop in (None, name)), Spent())
 

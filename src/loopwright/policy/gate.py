@@ -29,13 +29,13 @@ def decide(gate: Gate, action: Action, changes: Sequence[Change]) -> GateDecisio
 
 
 def refusals(gate: Gate, action: Action, changes: Sequence[Change]) -> list[Refusal]:
-    """Every objection, the weightiest first."""
+    """Every rule's refusal, the most serious first."""
     found = [*_denied(gate, changes), *_too_much(gate, changes)]
     return [*found, *_not_by_itself(gate, changes)] if action == "auto-merge" else found
 
 
 def decision_from(found: Sequence[Refusal]) -> GateDecision:
-    """The first trigger decides."""
+    """The decision, whose trigger is that of the first refusal."""
     if not found:
         return GateDecision(allowed=True, trigger="ok", reason="No rule objects.", matched_paths=[])
     alike = [refusal for refusal in found if refusal.trigger == found[0].trigger]
@@ -78,7 +78,7 @@ def _denied(gate: Gate, changes: Sequence[Change]) -> Iterator[Refusal]:
         rule = f"denylist `{gate.rules.denylist[index]}` ({gate.place('denylist', index)})"
         yield _refuse("denylist", rule, f"Only a person may change {_listed(paths)}", paths)
     for index, paths in _by_rule(HARNESS, reached).items():
-        complaint = f"Only a person may change what steers the agents: {_listed(paths)}"
+        complaint = f"Only a person may change the agents' instructions and rules: {_listed(paths)}"
         yield _refuse("harness", f"`{HARNESS[index]}` (built in)", complaint, paths)
     if leaking := [change.path for change in changes if change.adds_credential]:
         complaint = f"A credential is added to {_listed(leaking)}"

@@ -24,7 +24,7 @@ class Timeline:
     head: str
     """The pull request's head commit now."""
     labelling: LabelEvent | None
-    """The latest, if the label is still on."""
+    """The latest time that the label was added, if it is still on."""
     passes: Sequence[datetime]
     """When each run that passed that head was started."""
     rewrites: Sequence[datetime]
@@ -38,7 +38,7 @@ class GateOverride:
 
 
 def gate_override(commit: str, timeline: Timeline, labeller: str | None) -> GateOverride:
-    """`labeller` is who added the label, if that is what started this run. Later runs go by that one."""
+    """Whether the label clears `commit`. `labeller` is who added it, if that event started this run."""
     if not (labelling := timeline.labelling):
         return GateOverride(False, f"`{LABEL}` is no longer on the pull request.")
     if not labelling.by_writer:

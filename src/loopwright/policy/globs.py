@@ -34,13 +34,16 @@ def normal_path(path: str) -> str:
 
 
 def exactly(patterns: Iterable[str]) -> Callable[[str], bool]:
-    """For rules that allow: the whole path, as spelled."""
+    """A matcher for rules that allow. It matches the whole path, as spelled."""
     find = _finder(tuple(patterns), with_contents=False)
     return lambda path: find(path) is not None
 
 
 def broadly(patterns: Iterable[str]) -> Callable[[str], bool]:
-    """For rules that deny: any case or Unicode form, a folder's contents, and a link in a folder's place."""
+    """A matcher for rules that deny.
+
+    It also matches other letter cases and Unicode forms, a folder's contents, and a link in a folder's place.
+    """
     find = denying_rule(patterns)
     return lambda path: find(path) is not None
 
@@ -94,7 +97,10 @@ def _matcher(pattern: str, with_contents: bool) -> Callable[[str], object]:
 
 @cache
 def _finder(patterns: tuple[str, ...], with_contents: bool) -> PatternFinder:
-    """Looking for a pattern's literal text is far cheaper than matching it, and rules out most paths."""
+    """A matcher for the patterns.
+
+    It looks for their literal text first, which rules out most paths cheaply.
+    """
     rules = [
         _Rule(index, pattern, longest, tuple(filter(None, others)))
         for index, written in enumerate(patterns)

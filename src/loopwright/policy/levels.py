@@ -12,7 +12,7 @@ PAUSE_LABEL = "loop-pause-all"
 
 
 def is_disabled(environ: Mapping[str, str]) -> bool:
-    """Whatever is not plainly "no" stops the loop."""
+    """Whether the kill switch's variable is set. Any value but a plain "no" counts."""
     return environ.get(DISABLE, "").strip().lower() not in ("", "0", "false", "no", "off")
 
 

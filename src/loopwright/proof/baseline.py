@@ -18,7 +18,10 @@ _ABOUT_THE_SUITE = re.compile(
 
 
 def run_baseline(checkout: Checkout, config: Config, subject: str | None) -> list[StepRun]:
-    """`subject` is the task's text. With none, the environment is taken as it is."""
+    """Verify the base, and raise if the environment is broken.
+
+    `subject` is the task's text; None skips that test.
+    """
     runs = verify(checkout, config.verify_steps, "the base")
     checkout.settle_in()
     for run in runs:

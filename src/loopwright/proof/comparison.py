@@ -61,7 +61,7 @@ def fixed_tests(base: StepRun, patched: StepRun) -> dict[str, str]:
 
 
 def shown_by_new_tests(base: StepRun, without: StepRun, patched: StepRun) -> dict[str, str]:
-    """`without` has the patch's tests and the base's source. Reproduced bugs come first."""
+    """What the patch's tests prove, reproduced bugs first. `without` ran them on the base's source."""
     red = newly_red(patched, without)
     if red == [without.step.run]:
         if without.cases or not patched.green:

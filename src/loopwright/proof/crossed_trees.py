@@ -50,7 +50,7 @@ def is_same_program(path: str, old: str | None, new: str | None) -> bool:
 def cross(
     git: Git, config: Config, base: str, head: str, changes: list[Change], hosts: Container[str]
 ) -> CrossedTrees:
-    """`hosts` are the files in which reports place tests."""
+    """Make the crossed trees. `hosts` are the files in which reports place tests."""
     is_test, commands = matcher_for_tests(config), " ".join(step.run for step in config.verify_steps)
     test_files, source, inseparable = [], [], []
     old_tests: dict[str, str] = {}

@@ -1,4 +1,4 @@
-"""Which files judge a change, and which are judged."""
+"""Tell tests and their settings from source files."""
 
 import posixpath
 import re
@@ -28,7 +28,7 @@ _PROGRAM = re.compile(
 
 
 def is_test_code(path: str) -> bool:
-    """With the tests' data. `requirements/tests.txt` and `.github/workflows/test.yml` only serve tests."""
+    """Whether a file is a test or its data. `requirements/tests.txt` and a CI workflow are not."""
     return _is_among_tests(path) or (
         _is_named_as_a_test(path) and not is_manifest(path) and not _configures_ci(path)
     )

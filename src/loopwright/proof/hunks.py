@@ -34,7 +34,7 @@ class Hunk:
 class Reverts:
     unnoticed: list[str] = field(default_factory=list)
     partly_tried: bool = False
-    """Some of the unnoticed met only the tests that prove the change."""
+    """Some unnoticed hunks were tried only with the tests that prove the change."""
     untried: bool = False
 
 
@@ -68,7 +68,10 @@ def _lines(start: bytes, count: bytes | None) -> slice:
 
 
 def revert_each(git: Git, crossed: CrossedTrees, proofs: Mapping[StepRunner, Sequence[str]]) -> Reverts:
-    """`proofs` holds every command that runs tests, with those of its tests that prove the change."""
+    """Revert each hunk and run the tests.
+
+    `proofs` has each test command, with its tests that prove the change.
+    """
     hunks = list(islice(hunks_of(git, crossed), MAX_HUNKS + 1))
     reverts = Reverts(untried=len(hunks) > MAX_HUNKS)
     trees = {
@@ -93,7 +96,7 @@ def _differs(one: StepRun, other: StepRun, runner: StepRunner) -> bool:
 
 
 def _singly(tree: str, place: str, proofs: Mapping[StepRunner, Sequence[str]]) -> bool | None:
-    """None if nothing ran."""
+    """Whether the proving tests fail on `tree`. None if nothing ran."""
     noticed = None
     for runner, names in proofs.items():
         alone = runner.alone(names) if names else None
@@ -105,7 +108,7 @@ def _singly(tree: str, place: str, proofs: Mapping[StepRunner, Sequence[str]]) -
 
 
 def _wholly(tree: str, place: str, runners: Sequence[StepRunner]) -> bool | None:
-    """None if time ran out."""
+    """Whether any test fails on `tree`. None if time ran out."""
     for runner in runners:
         if not (run := runner.probe(tree, f"without {place}")):
             return None

@@ -60,7 +60,10 @@ def _hosts(git: Git, crossed: CrossedTrees, language: Ecosystem, changed: Sequen
 def _catches(
     git: Git, crossed: CrossedTrees, runner: StepRunner, canary: Canary, paths: Sequence[str]
 ) -> bool | None:
-    """False only if the patch is to blame: this command may simply not run those files."""
+    """Whether a planted test fails.
+
+    False only if the patch is to blame: the command may not run those files.
+    """
     selectors = (runner.files.selector_in(path, [name]) for path in paths for name in canary.names)
     tests = list(filter(None, selectors)) or [CANARY]
 

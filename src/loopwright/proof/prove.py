@@ -1,6 +1,6 @@
 """Judge a tree against its base, by running things. The worst verdict that applies wins."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import islice
 
@@ -27,7 +27,7 @@ _OLD_SOURCE = "the patch's tests on the base"
 
 
 def prove(checkout: Checkout, config: Config, baseline: Sequence[StepRun], head: str) -> Evidence:
-    """`head` is a tree in the checkout's repository. The working tree is left in any state."""
+    """Judge `head`, a tree in the checkout's repository. The working tree is left in any state."""
     prover = _Prover(checkout, config, baseline, head)
     return prover.failed() or prover.suspect() or prover.proven() or prover.unproven()
 
@@ -70,7 +70,7 @@ class _Prover:
 
     @property
     def test_runners(self) -> list[StepRunner]:
-        """Where some commands report tests, the others are taken for linters and builds."""
+        """The commands that run tests. Where some report tests, the others count as linters and builds."""
         return [runner for runner in self.runners if runner.after.cases] or self.runners
 
     def evidence(self, verdict: Verdict, reason: str, rows: Sequence[Observation] = ()) -> Evidence:
@@ -104,7 +104,7 @@ class _Prover:
         return self.evidence("failed", reason, rows).replace(output=output_of(red))
 
     def _blamed(self, runner: StepRunner) -> list[str]:
-        """What is newly red, less what the base's own failures may only have hidden."""
+        """What newly fails, without the tests that the base could not load."""
         before, after = runner.before, runner.after
         names, were = newly_red(before, after), before.named("failed")
         if names == [runner.step.run] and were and after.cases:
@@ -125,9 +125,7 @@ class _Prover:
             red += [run] if rewritten else []
         if not (rows := rows or self._forced()):
             return None
-        evidence = self.evidence(
-            "suspect", "Verification passes only because the patch changed what judges it.", rows
-        )
+        evidence = self.evidence("suspect", wording.why_suspect(rows), rows)
         return evidence.replace(test_changes=wording.changes_to_tests(rows), output=output_of(red))
 
     def _gone(self, runner: StepRunner) -> Iterator[Observation]:
@@ -191,12 +189,23 @@ class _Prover:
         tried = {runner: names for runner, names in tried.items() if names or runner.after.cases}
         reverts = revert_each(self.git, self.crossed, tried)
         self.notes += wording.about_reverts(reverts)
-        reason = "What is red without the change is green with it."
+        reason = self._why_proven(proofs)
         if all(row.meaning == EXERCISED for row in rows):
             reason = (
                 "Tests exercise the new code and pass. They cannot load without it, so they reproduce no bug."
             )
         return self.evidence("proven", reason, rows).replace(unnoticed=reverts.unnoticed)
+
+    def _why_proven(self, proofs: Mapping[StepRunner, Sequence[Observation]]) -> str:
+        names = [(runner, row.name) for runner, rows in proofs.items() for row in rows]
+        tests = [name for runner, name in names if name in runner.after.cases]
+        passing = (runner.before.named("passed") & runner.after.named("passed") for runner in self.runners)
+        return wording.why_proven(
+            len(tests),
+            commands=[name for runner, name in names if name not in runner.after.cases],
+            others=sum(len(names.difference(tests)) for names in passing),
+            is_capped=any(len(rows) == MAX_PROOFS for rows in proofs.values()),
+        )
 
     def _by_old_tests(self, runner: StepRunner) -> list[Observation]:
         proofs = fixed_tests(runner.before, runner.run(self.crossed.old_tests, _OLD_TESTS))
@@ -218,7 +227,7 @@ class _Prover:
     def _confirmed(
         self, runner: StepRunner, tree: str, what: str, red: StepRun, proofs: dict[str, str]
     ) -> list[Observation]:
-        """Those that give the same result on a rerun, on both sides."""
+        """The proofs that give the same result on a rerun, on both trees."""
         steady = (
             name for name in proofs if name not in runner.flaky and runner.after.state(name) == "passed"
         )
@@ -240,7 +249,7 @@ class _Prover:
         return self.evidence("unproven", reason).replace(output=output_of(red))
 
     def _unseen(self) -> str | None:
-        """Only `setup` can leave a copy of the source for the tests to load instead."""
+        """A note, if the tests load a copy of the source that `setup` made."""
         paths = probes.unseen(self.git, self.crossed, self.test_runners) if self.config.setup else []
         return wording.about_unseen(paths) if paths else None
 

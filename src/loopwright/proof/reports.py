@@ -23,7 +23,7 @@ def cases_in_output(output: str) -> list[ReportedTest]:
 
 
 def by_name(cases: Iterable[ReportedTest]) -> dict[str, ReportedTest]:
-    """Tests of the same name are numbered, so that one cannot stand in for another."""
+    """The tests by name. Tests of the same name are numbered, so that one cannot stand in for another."""
     seen: Counter[str] = Counter()
     named = {}
     for case in cases:
@@ -34,7 +34,7 @@ def by_name(cases: Iterable[ReportedTest]) -> dict[str, ReportedTest]:
 
 
 def junit_cases(content: bytes) -> list[ReportedTest] | None:
-    """None if it is no report. Cases are counted one by one, since header totals are unreliable."""
+    """The tests in a JUnit report, or None if it is not one. Header totals are unreliable, and ignored."""
     try:
         return list(_walk(ElementTree.fromstring(content), ()))
     except (ParseError, DefusedXmlException, RecursionError, LookupError, ValueError):

@@ -27,7 +27,7 @@ class FileIndex:
         return self._paths.get(posixpath.normpath(case.file), ""), []
 
     def file(self, case: ReportedTest) -> str:
-        """Empty if the report does not tell."""
+        """The file that holds a test. Empty if the report does not tell."""
         return self._find(case)[0]
 
     def selector(self, case: ReportedTest) -> str:
@@ -35,5 +35,5 @@ class FileIndex:
         return self.selector_in(path, [] if case.is_file else [*classes, case.name]) or case.name
 
     def selector_in(self, path: str, names: Sequence[str]) -> str | None:
-        """None if the file's runner selects tests by their names alone."""
+        """What selects a test in the file. None if its runner selects tests by name alone."""
         return ecosystem_of(path).selector(path.removeprefix(f"{self._cwd}/"), names)

@@ -1,4 +1,4 @@
-"""Run commands on trees: what the verdict needs, once; the rest, while time is left."""
+"""Run a `verify` command on trees. Runs that the verdict needs are cached, and the rest have a time limit."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -84,7 +84,7 @@ class StepRunner:
         return None if run.done.code is None and left < self.timeout else run
 
     def selectors(self, run: StepRun, names: Sequence[str]) -> tuple[str, ...]:
-        """Empty unless `only` can run them all."""
+        """What selects these tests for `only`. Empty unless it can run them all."""
         if not self.step.only or not all(name in run.cases for name in names):
             return ()
         selectors = sorted({self.files.selector(run.cases[name]) for name in names})

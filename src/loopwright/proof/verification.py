@@ -28,7 +28,7 @@ class StepRun:
     step: Verify
     done: Completed
     cases: Mapping[str, ReportedTest]
-    """Empty when there is no report."""
+    """The reported tests, by name. Empty when there is no report."""
     seconds: float = 0
 
     @property
@@ -43,7 +43,7 @@ class StepRun:
         return self.done.ok and not self.named("failed")
 
     def state(self, name: str) -> str:
-        """Of a test, or of the command itself."""
+        """The result of a test, or of the command itself."""
         if name == self.step.run:
             return "passed" if self.green else "failed" if self.done.ok else self.done.ending
         return self.cases[name].result if name in self.cases else "absent"
@@ -63,7 +63,7 @@ def applies(step: Verify, changed: Sequence[str]) -> bool:
 
 
 def timeout_after(*runs: StepRun) -> float:
-    """A run that takes longer than this, after those, hangs."""
+    """How long a run may take, judging by these, before it counts as hanging."""
     return 3 * max(run.seconds for run in runs) + 60
 
 
@@ -74,14 +74,14 @@ def shown(step: Verify) -> str:
 
 
 def verify(checkout: Checkout, steps: Sequence[Verify], what: str = "the working tree") -> list[StepRun]:
-    """To verify a tree, `checkout.switch` to it first."""
+    """Run every command on the working tree. To verify another tree, `checkout.switch` to it first."""
     return [run_step(checkout, step, what) for step in steps]
 
 
 def run_step(
     checkout: Checkout, step: Verify, what: str, tests: Sequence[str] = (), seconds: float = float("inf")
 ) -> StepRun:
-    """With `tests`, the step's `only` runs in place of its `run`."""
+    """Run one command. With `tests`, the step's `only` runs in place of its `run`."""
     junit = checkout.shell.folders.home / f"junit-{secrets.token_hex(8)}.xml"
     for stale in _reports(checkout, step, junit):
         stale.unlink()
@@ -108,7 +108,7 @@ def _cases(checkout: Checkout, step: Verify, junit: Path) -> list[ReportedTest] 
 
 
 def _reports(checkout: Checkout, step: Verify, junit: Path) -> Iterator[Path]:
-    """Plain files only: a link could lead out of the sandbox."""
+    """The report files. Links are skipped, since one could lead out of the sandbox."""
     found = sorted((checkout.root / step.cwd).glob(step.reports)) if step.reports else []
     for path in (junit, *found):
         if path.is_file() and path.resolve() == path and path.stat().st_size <= MAX_REPORT_BYTES:

@@ -1,6 +1,6 @@
 """The evidence, in sentences."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from loopwright.models.evidence import Observation
@@ -19,6 +19,39 @@ _MORE_TIME = "Set `only` on the `verify` entry, or raise `proof.time_limit`."
 def listed(names: Iterable[str], most: int = 3) -> str:
     quoted = [f"`{' '.join(name.replace('`', ' ').split())[:110]}`" for name in names]
     return ", ".join(quoted[:most]) + (f" and {len(quoted) - most} more" if quoted[most:] else "")
+
+
+def why_proven(tests: int, commands: Sequence[str], others: int, is_capped: bool) -> str:
+    """`tests` fail without the change, and `others` pass with and without it."""
+    subject = f"{'At least ' if is_capped else ''}{_counted(tests, 'test')}" if tests else listed(commands)
+    sentence = f"{subject} failed before this change and {_pass(tests or len(commands))} now."
+    rest = f" {_counted(others, 'other' if tests else 'test')} still {_pass(others)}."
+    return sentence + rest if others else sentence
+
+
+def why_suspect(rows: Sequence[Observation]) -> str:
+    """A command that reports no tests counts as one."""
+    counts = Counter(row.meaning for row in rows)
+    sentences = []
+    if changed := counts[REWRITTEN]:
+        expect = "expects" if changed == 1 else "expect"
+        sentences.append(f"This changes what {_counted(changed, 'existing test')} {expect}.")
+        sentences.append("Check that the new expectations are right.")
+    if removed := counts[GONE] + counts[SKIPPED]:
+        sentences.append(f"This removes or skips {_counted(removed, 'existing test')}.")
+    if counts[UNREPORTED]:
+        sentences.append("With this change, a test command exits 0 without reporting any test.")
+    if counts[FORCED]:
+        sentences.append("With this change, a test that must fail does not.")
+    return " ".join(sentences)
+
+
+def _pass(count: int) -> str:
+    return "passes" if count == 1 else "pass"
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def changes_to_tests(doubts: Sequence[Observation]) -> list[str]:

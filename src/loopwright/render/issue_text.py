@@ -1,4 +1,4 @@
-"""A model's draft as Markdown, in which the loop reads the very wishes that a person sees."""
+"""A model's draft as Markdown, in which the loop reads exactly the requirements that a person sees."""
 
 import re
 from collections.abc import Iterable
@@ -22,7 +22,7 @@ def issue_text(draft: IssueDraft) -> str:
 
 
 def _line(text: str) -> str:
-    """Taking hidden markup out can join its neighbours into more."""
+    """One line of visible text. It repeats, because removing hidden markup can form more."""
     while (shown := visible(re.sub(r"\s*\n\s*", " ", printable(text)))) != text:
         text = shown
     return text
@@ -33,7 +33,7 @@ def _with_tags_as_text(found: re.Match[str]) -> str:
 
 
 def _prose(text: str) -> str:
-    """It holds no marker even as code, and opens no tag or block of code that later lines would fall into."""
+    """One line of prose, with no comment marker, open tag or fence that could swallow later lines."""
     line = _line(_CODE_OR_TAG.sub(_with_tags_as_text, text))
     while (plain := _line(re.sub(r"<!--|`{3,}|~{3,}", "", line))) != line:
         line = plain
@@ -42,7 +42,7 @@ def _prose(text: str) -> str:
 
 
 def _criterion(criterion: Criterion) -> str:
-    """Code at the start of a line mentions nobody, so a command stays as it is."""
+    """A criterion's list item. Its command is code at the start of the line, so it mentions nobody."""
     command = printable(criterion.command).strip().removeprefix("$ ")
     ticks = "`" * (1 + max(map(len, re.findall("`+", command)), default=0))
     span = f"`$ {command}`" if ticks == "`" else f"{ticks} $ {command} {ticks}"

@@ -21,7 +21,7 @@ class Markdown(str):
 
 
 def defused(text: str) -> str:
-    """Also for commit messages and titles, where GitHub acts on mentions and keywords without Markdown."""
+    """The text with its mentions and closing keywords disabled. GitHub acts on those in commits too."""
     text = _MENTION.sub(f"@{_INVISIBLE_BREAK}", printable(text))
     return _CLOSING_KEYWORD.sub(rf"\1{_INVISIBLE_BREAK}", text)
 
@@ -44,7 +44,7 @@ def inline(value: object, limit: int = 500) -> Markdown:
 
 
 def cell(value: object) -> Markdown:
-    """A bar ends a table's cell even inside `code`."""
+    """`inline`, for a table's cell. A bar would end the cell, even inside `code`."""
     return Markdown(inline(str(value).replace("|", "¦"), 200))
 
 

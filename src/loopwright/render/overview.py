@@ -30,7 +30,7 @@ class ListItem:
     text: Markdown
     lines: tuple[Markdown, ...] = ()
     stamp: str = ""
-    """Of its dismissal."""
+    """The stamp of its dismissal."""
 
 
 def overview(
@@ -66,7 +66,7 @@ def overview(
 
 
 def _in_turn(state: State) -> Iterator[Finding]:
-    """A few from each loop at a time, so that no loop fills a section that is cut."""
+    """All findings, a few from each loop at a time, so that no loop fills a section that is cut."""
     placed = []
     for loop in state.loops.values():
         seen = Counter[Rank]()
@@ -77,7 +77,7 @@ def _in_turn(state: State) -> Iterator[Finding]:
 
 
 def _merged(found: list[ListItem], tasks: list[ListItem]) -> list[ListItem]:
-    """Whose turn it is must not drown in a long list of findings."""
+    """The tasks, placed after the first few findings so that a long list does not bury them."""
     return [*found[:5], *tasks, *found[5:]]
 
 
@@ -113,7 +113,7 @@ def _reports(state: State) -> Iterator[ListItem]:
 
 
 def _schedules(state: State, now: datetime, ended: bool) -> Iterator[ListItem]:
-    """One that has ended waits among the urgent things, until a person has seen its last word."""
+    """The schedules' items. An ended one stays under High Priority until a person has seen its answer."""
     for each in state.schedules:
         if bool(prompts.end_of(state, each, now)) == ended:
             text = (

@@ -7,7 +7,7 @@ import jinja2
 from loopwright.render import markdown
 
 MAX_BODY_CHARACTERS = 60_000
-"""GitHub refuses a body of 65,536."""
+"""The longest page. GitHub refuses a body of 65,536 characters."""
 
 
 def dollars(usd: float) -> markdown.Markdown:

@@ -7,18 +7,18 @@ from loopwright.text.console import cut
 _START = "<!-- loopwright:start. Each round rewrites this part. Write above or below it. -->"
 _END = "<!-- loopwright:end -->"
 _MOST_CHARACTERS = 65_000
-"""GitHub refuses a body of 65,536."""
+"""The longest description. GitHub refuses a body of 65,536 characters."""
 
 
-def description(ours: str, earlier: str = "", keep_ticks: bool = False) -> str:
-    """Where someone has removed a mark, all of `earlier` counts as theirs."""
+def description(ours: str, earlier: str = "", keep_checked: bool = False) -> str:
+    """`earlier`, with our part replaced. If a mark is missing, all of `earlier` is kept as a person's."""
     earlier = earlier.replace("\r\n", "\n")
     for check in re.findall(r"(?m)^[-*] \[[xX]\] (.*)", earlier):
-        unticked, ticked = f"\n- [ ] {check.strip()}\n", f"\n- [x] {check.strip()}\n"
-        if keep_ticks:
-            ours = ours.replace(unticked, ticked)
-        elif unticked in ours:
-            # The merge reads the whole description, and a tick was for the earlier commit.
+        unchecked, checked = f"\n- [ ] {check.strip()}\n", f"\n- [x] {check.strip()}\n"
+        if keep_checked:
+            ours = ours.replace(unchecked, checked)
+        elif unchecked in ours:
+            # The merge reads the whole description, and a checked box was for the earlier commit.
             earlier = earlier.replace(f"[x] {check}", f"[ ] {check}").replace(f"[X] {check}", f"[ ] {check}")
     head, end, below = earlier.partition(_END)
     above, start, _ = head.rpartition(_START)

@@ -21,7 +21,7 @@ class ReviewDetails:
     turn: TaskLine
     warnings: list[str]
     description: str
-    """The pull request's, in Markdown."""
+    """The pull request's description, in Markdown."""
     diff: str
     diff_of: Literal["pull", "kept-patch"] | None
 
@@ -49,7 +49,7 @@ def _parts(details: ReviewDetails) -> Iterator[str]:
 
 
 def _plain(markdown: str) -> str:
-    """Without the marks that only a browser needs, or the title and issue, which stand above."""
+    """The description as plain text, without its title and issue, which are shown above it."""
     text = re.sub(r"\A# .*|(?m:^Closes #\d+\.$|^> \[!WARNING\]$)", "", markdown.replace("\r\n", "\n"))
     text = re.sub(r"</?(?:details|summary)>|\*\*|(?m:^#+ )", "", without_invisibles(text))
     text = re.sub(r"(?m)(?:^\|.*\n)+", lambda table: _aligned(table[0]), text)
@@ -75,7 +75,7 @@ def _aligned(table: str) -> str:
 
 
 def readable_diff(diff: str) -> str:
-    """What a terminal would hide or obey is spelled out, since a reviewer must see that it is there."""
+    """The diff with invisible and control characters spelled out, so that a reviewer sees them."""
 
     def spelled(found: re.Match[str]) -> str:
         return found[0] if without_invisibles(printable(found[0])) else f"<U+{ord(found[0]):04X}>"

@@ -1,8 +1,8 @@
 """Write the loop's items into STATE.md, and keep all that people wrote there.
 
 Each line of ours ends in a hidden mark with the item's key and a digest of its text. Any other line is a
-person's, and so is a marked line that no longer fits its digest. The mark of a dismissed finding also holds
-a stamp of the dismissal, so that a tick or a note is acted on once.
+person's, and so is a marked line that no longer fits its digest. The mark of a dismissed finding also holds a
+stamp of the dismissal, so that a checked box or a note is acted on once.
 """
 
 import re
@@ -22,11 +22,11 @@ _RESOLVED = "Notes on resolved items"
 _HEADINGS = {
     HIGH: f"{HIGH} (loop is acting or waiting on human)",
     NOISE: f"{NOISE} (ignored this run)",
-    DISMISSED: f"{DISMISSED} (untick to undo)",
+    DISMISSED: f"{DISMISSED} (uncheck to undo)",
 }
-_HELP = "Tick a finding to dismiss it, or write `snooze 3d` or `snooze until YYYY-MM-DD` under it."
+_HELP = "Check a finding's box to dismiss it, or write `snooze 3d` or `snooze until YYYY-MM-DD` under it."
 _UNREADABLE = (
-    "**Part of this file is not UTF-8, so ticks and notes in that part are kept but not read.** "
+    "**Part of this file is not UTF-8, so boxes and notes in that part are kept but not read.** "
     "Save it as UTF-8, or remove that part."
 )
 _MARK = re.compile(r" ?<!-- lw (?P<key>[\w.-]+)(?:@(?P<stamp>\w+))?~? (?P<digest>[0-9a-f]{4}) -->")
@@ -40,7 +40,7 @@ class _Notes:
     """What people did to one of our items."""
 
     text: str
-    ticked: bool
+    checked: bool
     lines: list[str]
     stamp: str = ""
 
@@ -49,6 +49,10 @@ class _Notes:
 class _PageSection:
     heading: str
     lines: list[str] = field(default_factory=list)
+
+    def has_our_heading(self, title: str) -> bool:
+        """Whether the heading is the title alone, or with a hint in brackets."""
+        return bool(re.fullmatch(rf"## {title}(?: \([^()]*\))?", self.heading))
 
     def is_named(self, name: str) -> bool:
         return re.sub(r"^\W+", "", " ".join(self.heading.split())).casefold().startswith(name.casefold())
@@ -67,7 +71,7 @@ def updated(earlier: str, name: str, now: datetime, sections: Mapping[str, Seque
             )
             section.lines = [*ours, "", *_trimmed(section.lines)]
         else:
-            theirs = [each for each in theirs if each.heading != _heading(title) or _trimmed(each.lines)]
+            theirs = [each for each in theirs if not each.has_our_heading(title) or _trimmed(each.lines)]
     for orphan in notes.values():
         if orphan.lines:
             section = _section(theirs, _RESOLVED)
@@ -87,8 +91,8 @@ def updated(earlier: str, name: str, now: datetime, sections: Mapping[str, Seque
 
 
 def marked(text: str) -> dict[str, Marked]:
-    """What stands on each of our items, by key."""
-    return {key: Marked(own.ticked, own.lines, own.stamp) for key, own in _read(text)[1].items()}
+    """The box and the notes of each of our items, by key."""
+    return {key: Marked(own.checked, own.lines, own.stamp) for key, own in _read(text)[1].items()}
 
 
 def without_marks(text: str) -> str:
@@ -109,10 +113,10 @@ def _lines(title: str, items: Sequence[ListItem], notes: dict[str, _Notes]) -> l
         own = notes.pop(item.key, None) or _Notes(item.text, False, [])
         if own.stamp != item.stamp:
             own = _Notes(item.text, title == DISMISSED, without_commands(own.lines))
-        if position >= MOST_ITEMS and not own.lines and not own.ticked:
+        if position >= MOST_ITEMS and not own.lines and not own.checked:
             hidden += 1
             continue
-        box = f"[{'x' if own.ticked else ' '}] " if title in (HIGH, WATCH, DISMISSED) else ""
+        box = f"[{'x' if own.checked else ' '}] " if title in (HIGH, WATCH, DISMISSED) else ""
         details = [_marked("  - ", f"{item.key}~", line) for line in item.lines]
         key = f"{item.key}@{item.stamp}" if item.stamp else item.key
         lines += [_marked(f"- {box}", key, item.text), *details, *own.lines]
@@ -157,7 +161,7 @@ def _take_item(line: str, mark: re.Match[str], notes: dict[str, _Notes]) -> _Not
 
 
 def _typed_into(text: str, digest: str) -> str:
-    """The whole of a changed line, unless a word to the loop was only added at its end."""
+    """What a person typed into a line of ours: a command added at its end, or else the whole line."""
     if _digest(text) == digest:
         return ""
     starts = (word.start() for word in re.finditer(r"(?i)\(?(?:dismiss|snooze)", text[:5000]))

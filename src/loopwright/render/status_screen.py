@@ -8,7 +8,7 @@ from typing import Literal
 from loopwright.render.pages import dollars
 
 MOST_TASKS = 8
-"""On the screen, for each side."""
+"""The most tasks shown under each heading."""
 
 
 @dataclass(frozen=True)

@@ -27,7 +27,7 @@ class TaskStatus:
     subject: str = ""
     details: str = ""
     url: str | None = None
-    """Of the pull request, the run, or else the task."""
+    """The address of the pull request, the run, or else the task."""
 
     @property
     def heading(self) -> str:

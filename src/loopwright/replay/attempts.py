@@ -1,4 +1,4 @@
-"""Let the loop attempt past fixes. Each attempt is an errand: reserved, booked, and never published."""
+"""Let the loop attempt past fixes. Each attempt is ad hoc work: reserved, booked, and never published."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -21,7 +21,7 @@ from loopwright.stages.submit import AdHoc, ad_hoc_task, submit
 class Replay:
     attempts: list[ScoredAttempt] = field(default_factory=list)
     usd: float = 0.0
-    """With what an attempt spent that came to no score."""
+    """All that was spent, including on an attempt that came to no score."""
     held: str | None = None
     """Why it stopped early, when nothing is wrong."""
     error: LoopError | None = None
@@ -38,7 +38,7 @@ def most_usd(config: Config, attempts: int) -> float:
 def replay(
     context: Context, examiner: Examiner, cases: Sequence[ReplayCase], arms: Mapping[Arm, str]
 ) -> Replay:
-    """`arms` gives the tree that holds each one's harness. They take turns, so that a stop leaves pairs."""
+    """Attempt each case. `arms` gives each arm's prompts, and they take turns so that a stop leaves pairs."""
     done = Replay()
     # As a trial, it is held to the configuration that was agreed to, and commits no STATE.md to main.
     trial = replace(context, mode=Mode.TRIAL, config=examiner.config)

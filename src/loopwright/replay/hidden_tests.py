@@ -30,9 +30,9 @@ HiddenTest = tuple[int, str]
 class ReplayCase:
     fix: Fix
     deciding: frozenset[HiddenTest]
-    """Red on the parent, and green with the true fix."""
+    """The tests that fail on the parent, and pass with the true fix."""
     kept: frozenset[HiddenTest]
-    """Green both before and after the true fix."""
+    """The tests that pass both before and after the true fix."""
     timeout: float
     """A command that takes longer than this hangs."""
     needs_names: bool
@@ -57,7 +57,7 @@ class Search:
 
 
 def green_in(runs: Sequence[StepRun]) -> frozenset[HiddenTest]:
-    """A command that reports no tests counts as one."""
+    """What passes. A command that reports no tests counts as one test."""
     return frozenset(
         (position, name)
         for position, run in enumerate(runs)
@@ -67,14 +67,14 @@ def green_in(runs: Sequence[StepRun]) -> frozenset[HiddenTest]:
 
 
 def red_in(runs: Sequence[StepRun], checks: frozenset[HiddenTest]) -> frozenset[HiddenTest]:
-    """A test that is skipped or absent has not passed."""
+    """What does not pass, which includes a skipped or absent test."""
     return frozenset((position, name) for position, name in checks if runs[position].state(name) != "passed")
 
 
 def deciding_checks(
     parent: Sequence[StepRun], unfixed: Sequence[StepRun], fixed: Sequence[StepRun]
 ) -> dict[HiddenTest, str]:
-    """Each with why it is red. Where some commands report tests, the others are linters and make no case."""
+    """The checks that the fix makes pass, each with why it failed. Linters make no case."""
     has_reports = any(run.cases for run in fixed)
     return {
         (position, name): meaning
@@ -90,7 +90,7 @@ def names_of(checks: frozenset[HiddenTest]) -> list[str]:
 
 @dataclass
 class Examiner:
-    """Its checkouts are its own, so no agent ever works where the hidden tests have been."""
+    """Finds and scores cases, in checkouts of its own, so no agent works where the hidden tests have been."""
 
     git: Git
     config: Config
@@ -100,7 +100,7 @@ class Examiner:
     _scores: dict[tuple[str, str], Score] = field(default_factory=dict, init=False)
 
     def search(self, head: str, commits: int, wanted: int) -> Search:
-        """Newest first."""
+        """Find cases, newest first."""
         if not self.config.verify:
             raise LoopError(
                 "loop.yaml has no `verify` command.", "Add the one that runs the tests, and commit it."

@@ -35,7 +35,7 @@ class Skipped:
 
 
 def latest_commits(git: Git, head: str, count: int) -> list[str]:
-    """First parents only: `setup` gets secrets, and the steps of a merged branch may hold anything."""
+    """The latest first-parent commits. Others may hold anything, and `setup` gets secrets."""
     return git.word("rev-list", "--first-parent", f"--max-count={count}", head).split()
 
 

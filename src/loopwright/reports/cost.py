@@ -23,7 +23,7 @@ OPENING_TOKENS, READ_A_TURN, WRITTEN_A_TURN = 4000, 1500, 400
 ATTEMPTS_A_TASK, REFRESHES_A_TASK = 1.5, 0.5
 CHANGE_MINUTES, REPORT_MINUTES, CONTROL_MINUTES = 12, 3, 2
 SHORTEST_ATTEMPT_MINUTES, MOST_CONTROL_JOBS = 2, 3
-"""An attempt can bring the plan that an event starts, its settle, and a chained plan that finds nothing."""
+"""The fewest minutes of an attempt, with an event's plan, its settle and a chained plan."""
 ASSUMPTIONS = (
     f"A task takes {ATTEMPTS_A_TASK} attempts, and at L3 {REFRESHES_A_TASK} more checks to stay up to date.",
     f"An attempt takes {CHANGE_MINUTES} runner minutes and a report {REPORT_MINUTES}, "
@@ -64,7 +64,7 @@ def forecast(
     now: datetime,
     tasks: float | None = None,
 ) -> Forecast:
-    """`runs` is how often the loop runs in a month. `tasks` replaces the estimated amount of work."""
+    """One loop's forecast. `runs` is how often it runs in a month. `tasks` replaces the estimated work."""
     if loop.level == "L0":
         return Forecast(name, loop.level, 0, 0, 0, 0, "it does nothing")
     spec = loop_named(name)
@@ -91,7 +91,7 @@ def repository_cap(config: Config) -> float:
 
 
 def most_work_minutes(config: Config) -> float:
-    """Of attempts, with their plan and settle jobs. Without `day_minutes`, only `parallel` bounds them."""
+    """The most minutes of attempts, with their plan and settle jobs. Only `parallel` may bound them."""
     a_day = config.parallel * 24 * 60 if config.budget.day_minutes is None else config.budget.day_minutes
     return LONGEST_MONTH_DAYS * (a_day + a_day / SHORTEST_ATTEMPT_MINUTES * MOST_CONTROL_JOBS)
 

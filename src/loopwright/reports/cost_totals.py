@@ -22,7 +22,7 @@ class Total:
 
 
 @dataclass(frozen=True)
-class Outlook:
+class CostTotals:
     likely: Total
     most: Total
     ticks: float
@@ -32,15 +32,15 @@ class Outlook:
     assumptions: list[str]
 
 
-def outlook(
+def cost_totals_for(
     config: Config,
     ledger: Sequence[LedgerEntry],
     now: datetime,
     tick: timedelta | None,
     minute_usd: float,
     tasks: float | None = None,
-) -> Outlook:
-    """`tick` is the interval of the caller's cron. Without a caller, it is that of the quickest loop."""
+) -> CostTotals:
+    """Add up the forecasts. `tick` is the interval of the caller's cron, or else of the quickest loop."""
     loops = {name: loop for name in config.loops if (loop := config.loop(name))}
     intervals = {name: interval_of(name, loop, now) for name, loop in loops.items()}
     tick = tick or max(min(intervals.values(), default=timedelta(days=1)), _QUICKEST_CRON)
@@ -85,6 +85,6 @@ def outlook(
     if any(each.basis == "assumed" for each in by_level):
         assumptions += [*cost.ASSUMPTIONS, "These are guesses, not measurements. The ledger replaces them."]
     most = total(min(cap, sum(each.most_model_usd for each in configured)), ticks * 31 / 30 + most_minutes)
-    return Outlook(
+    return CostTotals(
         total(funded * wanted, likely_minutes), most, ticks, minute_usd, configured, by_level, assumptions
     )

@@ -11,7 +11,7 @@ from loopwright.forge.state_branch import STATE_FILE, Store, Stored
 from loopwright.models.loops import Level
 from loopwright.models.state import State
 from loopwright.policy.levels import resume_command
-from loopwright.reports.figures import Life
+from loopwright.reports.figures import TaskHistory
 
 STEADY_RUNS = 10
 LOWEST_BOUND = 0.8
@@ -28,7 +28,7 @@ class Advice:
 
 
 def recorded_runs(store: Store, stored: Stored, loops: Sequence[str]) -> dict[str, list[datetime]]:
-    """Newest first, from the state branch's history. A run is recorded only if it could read its facts."""
+    """A loop's runs, newest first, from the state branch's history. Only runs that read their facts count."""
     runs: dict[str, set[datetime]] = {name: set() for name in loops}
     commits = (
         store.mirror.word("rev-list", f"-{_COMMITS_SEARCHED}", stored.commit).split() if stored.commit else []
@@ -50,7 +50,9 @@ def steady(runs: Sequence[datetime], interval: timedelta, now: datetime) -> int:
     return next((count for count, is_gap in enumerate(gaps) if is_gap), len(runs))
 
 
-def advise(name: str, level: Level, state: State, steady_runs: int, lives: Sequence[Life]) -> Advice:
+def advise(
+    name: str, level: Level, state: State, steady_runs: int, histories: Sequence[TaskHistory]
+) -> Advice:
     if pause := state.pauses.get(name):
         why = f"{pause.reason} `{resume_command(name)}` lifts the hold."
         return Advice(name, level, min(level, "L2"), why)
@@ -62,13 +64,19 @@ def advise(name: str, level: Level, state: State, steady_runs: int, lives: Seque
         return Advice(
             name, level, level, f"L2 takes {STEADY_RUNS} steady runs, and it has made {steady_runs}."
         )
-    ended = [life for life in lives if life.loop == name and (life.first("merged") or life.first("closed"))]
+    ended = [
+        history
+        for history in histories
+        if history.loop == name and (history.first("merged") or history.first("closed"))
+    ]
     ended = ended[-_PULLS_WEIGHED:]
-    merges = (life.first("merged") for life in ended if not life.first("reverted"))
+    if not ended:
+        return Advice(name, level, "L2", "No pull request has been merged or closed yet.")
+    merges = (history.first("merged") for history in ended if not history.first("reverted"))
     good = sum(merge is not None and not merge.edited for merge in merges)
     bound = wilson(good, len(ended))[0]
     why = (
-        f"{good} of its last {len(ended)} pull requests were merged unedited and stayed: "
-        f"at least {int(100 * bound)}% with 95% confidence, and L3 takes {LOWEST_BOUND:.0%}."
+        f"{good} of its last {len(ended)} pull requests were merged unedited and not reverted. "
+        f"With 95% confidence its rate is at least {int(100 * bound)}%, and L3 needs {LOWEST_BOUND:.0%}."
     )
     return Advice(name, level, "L3" if bound >= LOWEST_BOUND else "L2", why)

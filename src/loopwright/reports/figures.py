@@ -11,8 +11,8 @@ from loopwright.policy.budget import day_of, rounded
 
 
 @dataclass
-class Life:
-    """A task from its first attempt to the end of its pull request. Asked anew, it has another."""
+class TaskHistory:
+    """A task from its first attempt to the end of its pull request. A new approval starts another."""
 
     entries: list[LedgerEntry] = field(default_factory=list)
 
@@ -30,7 +30,7 @@ class Life:
 
     @property
     def hours_waited(self) -> float | None:
-        """From each time that it became a person's turn until a person answered."""
+        """The hours from each time that it became a person's turn until a person answered."""
         waits = [
             (answer.at - asked.at).total_seconds() / 3600
             for asked, answer in zip(self.entries, self.entries[1:], strict=False)
@@ -59,34 +59,34 @@ class Figures:
     causes: dict[str, int]
 
 
-def lives_in(entries: Iterable[LedgerEntry]) -> list[Life]:
-    lives: list[Life] = []
-    current: dict[str, Life] = {}
-    merged: dict[tuple[str, str | None], Life] = {}
+def histories_in(entries: Iterable[LedgerEntry]) -> list[TaskHistory]:
+    histories: list[TaskHistory] = []
+    current: dict[str, TaskHistory] = {}
+    merged: dict[tuple[str, str | None], TaskHistory] = {}
     for entry in entries:
-        life = (
+        history = (
             merged.get((entry.task, entry.commit)) if entry.event == "reverted" else current.get(entry.task)
         )
-        if not life:
-            lives.append(life := Life())
-        life.entries.append(entry)
+        if not history:
+            histories.append(history := TaskHistory())
+        history.entries.append(entry)
         if entry.event == "merged":
-            merged[entry.task, entry.commit] = life
+            merged[entry.task, entry.commit] = history
         if entry.event in ("merged", "closed") or entry.outcome == "answered":
             current.pop(entry.task, None)
         elif entry.event != "reverted":
-            current[entry.task] = life
-    return lives
+            current[entry.task] = history
+    return histories
 
 
-def figures_of(lives: Sequence[Life], loop: str = "all", harness: str | None = None) -> Figures:
-    entries = [entry for life in lives for entry in life.entries]
-    firsts = [first for life in lives if (first := next(filter(is_judged, life.entries), None))]
+def figures_of(histories: Sequence[TaskHistory], loop: str = "all", harness: str | None = None) -> Figures:
+    entries = [entry for history in histories for entry in history.entries]
+    firsts = [first for history in histories if (first := next(filter(is_judged, history.entries), None))]
     passes, events = (
         sum(first.outcome == "accepted" for first in firsts),
         Counter(each.event for each in entries),
     )
-    waits = [hours for life in lives if (hours := life.hours_waited) is not None]
+    waits = [hours for history in histories if (hours := history.hours_waited) is not None]
     usd = rounded(sum(entry.usd for entry in entries))
     return Figures(
         loop=loop,
@@ -106,11 +106,11 @@ def figures_of(lives: Sequence[Life], loop: str = "all", harness: str | None = N
     )
 
 
-def by_loop_and_harness(lives: Iterable[Life]) -> list[Figures]:
-    """A task counts under the harness that it began with. Within a loop, the oldest harness comes first."""
-    groups: dict[tuple[str, str | None], list[Life]] = defaultdict(list)
-    for life in lives:
-        groups[life.loop, life.harness].append(life)
+def by_loop_and_harness(histories: Iterable[TaskHistory]) -> list[Figures]:
+    """The figures of each loop and harness, oldest harness first. A task counts under its first one."""
+    groups: dict[tuple[str, str | None], list[TaskHistory]] = defaultdict(list)
+    for history in histories:
+        groups[history.loop, history.harness].append(history)
     return [figures_of(groups[key], *key) for key in sorted(groups, key=lambda key: key[0])]
 
 
@@ -125,7 +125,7 @@ def by_day(entries: Iterable[LedgerEntry]) -> dict[str, Day]:
     for entry in (entry for entry in entries if entry.event == "attempt"):
         day = days[entry.day or day_of(entry.at)]
         day.usd = rounded(day.usd + entry.usd)
-        # Trials, errands and subagents' bookings are spend, and no attempt at a task.
+        # Trials, ad hoc work and subagents' bookings are spend, and no attempt at a task.
         if entry.outcome == "tried" or (entry.patch_sha256 and entry.step is None):
             continue
         passed = entry.outcome in ("accepted", "answered")

@@ -12,7 +12,7 @@ _WEEK = timedelta(weeks=1)
 
 
 def mean_interval(timings: Sequence[Timing], now: datetime) -> timedelta:
-    """Over a whole week, since a cron line may favour some hours and days."""
+    """The mean interval over a whole week, since a cron line may favour some hours and days."""
     first = min(next_slot(timing, now) for timing in timings)
     slots = {
         slot
@@ -23,5 +23,5 @@ def mean_interval(timings: Sequence[Timing], now: datetime) -> timedelta:
 
 
 def interval_of(name: str, settings: Loop, now: datetime) -> timedelta:
-    """`every: auto` counts at its quickest."""
+    """A loop's mean interval. `every: auto` counts at its quickest."""
     return mean_interval([timing_of(settings, loop_named(name).every, None, now)], now)

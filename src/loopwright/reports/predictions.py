@@ -1,4 +1,4 @@
-"""Find a proposal, read its diffs, and tell whether its predictions held."""
+"""Tell whether the predictions of past proposals held."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass

@@ -25,12 +25,14 @@ class Overall:
 def overall(
     store: Store, config: Config, now: datetime, since: datetime | None
 ) -> tuple[Overall, list[LedgerEntry]]:
-    """`since` leaves out tasks that began earlier. Advice and predictions always weigh the whole ledger."""
+    """The report. `since` leaves out tasks that began earlier, except from advice and predictions."""
     stored = store.read()
     everything = list(store.ledger(stored))
-    all_lives = figures.lives_in(everything)
-    lives = [life for life in all_lives if not since or life.entries[0].at >= since]
-    entries = sorted((entry for life in lives for entry in life.entries), key=lambda entry: entry.at)
+    all_histories = figures.histories_in(everything)
+    histories = [history for history in all_histories if not since or history.entries[0].at >= since]
+    entries = sorted(
+        (entry for history in histories for entry in history.entries), key=lambda entry: entry.at
+    )
     loops = {name: loop for name in config.loops if (loop := config.loop(name))}
     runs = earned_level.recorded_runs(
         store, stored, [name for name, loop in loops.items() if loop.level == "L1"]
@@ -38,10 +40,10 @@ def overall(
     advice = []
     for name, loop in loops.items():
         steady = earned_level.steady(runs.get(name, []), interval_of(name, loop, now), now)
-        advice.append(earned_level.advise(name, loop.level, stored.state, steady, all_lives))
+        advice.append(earned_level.advise(name, loop.level, stored.state, steady, all_histories))
     told = Overall(
-        total=figures.figures_of(lives),
-        loops=figures.by_loop_and_harness(lives),
+        total=figures.figures_of(histories),
+        loops=figures.by_loop_and_harness(histories),
         days=figures.by_day(entries),
         autonomy=advice,
         predictions=list(predictions(store, stored, everything)),
@@ -50,7 +52,7 @@ def overall(
 
 
 def story(entries: Sequence[LedgerEntry], name: str) -> list[LedgerEntry]:
-    """`name` is a task's id, or the number of its issue, its pull request or its file."""
+    """One task's ledger entries. `name` is its id, or the number of its issue, pull request or file."""
     typed = name.strip().removeprefix("#").casefold()
     ids = {
         entry.task for entry in entries if entry.task.casefold() in (typed, f"issue-{typed}", f"task-{typed}")

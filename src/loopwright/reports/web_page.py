@@ -12,7 +12,7 @@ import jinja2
 
 from loopwright.render.tables import Table
 from loopwright.reports.figures import Day
-from loopwright.reports.wording import Happening
+from loopwright.reports.wording import StoryEvent
 from loopwright.text.console import cut, printable
 
 _DAYS_CHARTED = 60
@@ -104,7 +104,7 @@ def charts_of(days: Mapping[str, Day]) -> list[Chart]:
 
 
 def web_page(
-    title: str, tables: Sequence[Table], charts: Sequence[Chart], told: Sequence[tuple[Happening, Kept]]
+    title: str, tables: Sequence[Table], charts: Sequence[Chart], told: Sequence[tuple[StoryEvent, Kept]]
 ) -> str:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__, "."),

@@ -25,7 +25,7 @@ _COLUMNS = (
 
 
 @dataclass(frozen=True)
-class Happening:
+class StoryEvent:
     entry: LedgerEntry
     headline: str
     lines: list[str]
@@ -67,7 +67,7 @@ def _row(figures: Figures) -> tuple[str, ...]:
     )
 
 
-def happenings(entries: Sequence[LedgerEntry]) -> Iterator[Happening]:
+def story_events(entries: Sequence[LedgerEntry]) -> Iterator[StoryEvent]:
     for entry in entries:
         lines = [line for line in (entry.reason, entry.pull, entry.run.url if entry.claim else None) if line]
         if entry.event == "attempt":
@@ -79,7 +79,7 @@ def happenings(entries: Sequence[LedgerEntry]) -> Iterator[Happening]:
             )
         else:
             headline = f"feedback from {entry.approved_by}" if entry.event == "feedback" else entry.event
-        yield Happening(entry, f"{entry.at:%Y-%m-%d %H:%M}  {headline}", lines)
+        yield StoryEvent(entry, f"{entry.at:%Y-%m-%d %H:%M}  {headline}", lines)
 
 
 def _particulars(entry: LedgerEntry) -> Iterator[str]:

@@ -38,7 +38,7 @@ class Home:
 
 
 def installed_home() -> Home | None:
-    """Installers record in direct_url.json where a package came from, unless that was an index."""
+    """Where Loopwright was installed from, by direct_url.json. An index leaves no such record."""
     installed = next(iter(metadata.distributions(name="loopwright")), None)
     origin = json.loads((installed and installed.read_text("direct_url.json")) or "{}")
     url = urlsplit(origin.get("url", ""))

@@ -35,7 +35,7 @@ class InitPlan:
     """What the new loop.yaml's commands were suggested for."""
     next_steps: list[str]
     repo: str | None
-    """On GitHub, if it is named."""
+    """The repository on GitHub, if it is named."""
     adoption: Adoption
 
 
@@ -100,7 +100,7 @@ def _project(root: Path) -> Project:
 
 
 def _repository_name(clone: Clone) -> str:
-    """The same in every clone that has an origin, whatever its folder is called."""
+    """The repository's name, from its origin, so that it is the same in every clone."""
     origin = clone.git.word("config", "--default", clone.root.name, "--get", "remote.origin.url")
     return re.split(r"[/:]", origin.rstrip("/"))[-1].removesuffix(".git")
 
@@ -127,6 +127,6 @@ def _switching_on(level: str) -> list[str]:
         return ["Run the workflow from the Actions tab, and read STATE.md on the branch loopwright/state."]
     return [
         "Add the model's key as a secret: gh secret set ANTHROPIC_API_KEY",
-        'In Settings > Actions > General, tick "Allow GitHub Actions to create and approve pull requests".',
+        'In Settings > Actions > General, check "Allow GitHub Actions to create and approve pull requests".',
         'Label an issue agent:queued, or have one drafted: loopwright issue "a rough idea"',
     ]

@@ -49,7 +49,7 @@ class Artifacts:
             transcript.write(json.dumps(_redacted(event, secrets), default=str) + "\n")
 
     def result(self, kind: type[S], claim: Claim) -> S | None:
-        """None unless it is whole, and of this very claim."""
+        """A stage's result. None unless it is complete, and belongs to this claim."""
         try:
             result = kind.model_validate_json(self._read(kind, "result.json", MAX_RESULT_BYTES))
         except ValueError:

@@ -71,7 +71,7 @@ class Context:
         return RunAt(self.run, self.clock())
 
     def rules(self, commit: str | None = None) -> Rules:
-        """By default, as the default branch stands now."""
+        """The rules at a commit, by default the default branch's present one."""
         if not (commit := commit or self.forge.mirror.fetch(self.forge.default_branch())):
             raise LoopError("The default branch has no commit.", "Push one.")
         if commit not in self._rules:

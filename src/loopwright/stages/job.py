@@ -34,7 +34,7 @@ class Stopped(Exception):
 
 
 class EngineTrouble(LoopError):
-    """A bad key or an outage, which every task would meet. A base that cannot be set up is only its own."""
+    """An engine's error, such as a bad key or an outage, which every task would meet."""
 
 
 class Job:
@@ -60,7 +60,7 @@ class Job:
 
     @classmethod
     def claimed(cls, context: Context, task_id: str, kind: type[StageResult]) -> "Job | None":
-        """A re-run job finds no claim of its own, and so cannot spend twice."""
+        """The job for this run's claim on a task. A re-run job finds none, and so cannot spend twice."""
         stored = context.store.read()
         record = stored.state.tasks.get(task_id)
         if record and (claim := live_claim(record, context.run, context.clock())):
@@ -128,7 +128,9 @@ class Job:
                 baseline = run_baseline(checkout, config, approved_text(self.record) if strict else None)
             except PatchError as error:
                 # No agent has touched anything yet.
-                raise LoopError(f"The checkout cannot be used: {error}", "Mend what is named.") from None
+                raise LoopError(
+                    f"The checkout cannot be used: {error}", "Fix the error above, then run it again."
+                ) from None
             yield checkout, baseline
 
     @contextmanager
@@ -148,7 +150,7 @@ class Job:
         validator: Validator[R] = lambda *_: None,
         instructions: str | None = None,
     ) -> R:
-        """`instructions` names a prompt other than the role's own."""
+        """Have a role do its work. `instructions` names a prompt other than the role's own."""
         config = self.rules.config
         values = {
             "task": self.record.task,
@@ -185,7 +187,10 @@ class Job:
         return outcome.result
 
     def finish(self, result: StageResult) -> None:
-        """Trouble is raised once it is on record, so that the job is red and settle still knows the spend."""
+        """Save the result.
+
+        An error is raised only then, so that the job fails and settle still knows the spend.
+        """
         seconds = round(time.monotonic() - self._started, 1)
         self.artifacts.save(result.replace(shifts=self.shifts, stop=self.stop, seconds=seconds), self.secrets)
         if self.stop and self.stop.outcome == "trouble":

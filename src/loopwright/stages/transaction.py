@@ -28,7 +28,7 @@ def commit_state(context: Context, config: Config, decide: Callable[[Stored], St
         return replace(update, edits={**update.edits, STATE_MD: _page(context, config, update.state)})
 
     state = context.store.update(with_page)
-    at_rest = not any(commit_state.delivery for commit_state in state.tasks.values())
+    at_rest = not any(record.delivery for record in state.tasks.values())
     if changed and at_rest and config.state_md == "default-branch" and context.mode.keeps_results:
         _commit_to_default_branch(context, _page(context, config, state))
     return state

@@ -90,7 +90,7 @@ def _ends_of(detail: str) -> str:
 
 
 def _is_being_refreshed(record: TaskRecord) -> bool:
-    """That asks nothing of the maker, however often the branch moves meanwhile."""
+    """Whether the attempt only brings a pull request up to date, which needs no maker."""
     return record.step == "reprove" and bool(record.open_pull) and not record.patch_kept
 
 

@@ -11,7 +11,7 @@ from loopwright.models.state import Attempt, Outcome, Pause, State
 
 USES_AN_ATTEMPT: tuple[Outcome, ...] = ("failed", "suspect", "rejected", "stopped")
 NOT_THE_TASKS_FAULT: tuple[Outcome, ...] = ("trouble", "cancelled", "tried")
-"""Not the task's doing: they reach the ledger, and not the task's record."""
+"""The outcomes that are booked in the ledger, and not counted against the task."""
 
 MOST_LOST = 2
 MOST_CONFLICTED = 3
@@ -24,9 +24,9 @@ _VARIES = re.compile(
 
 
 def failure_digest(output: str) -> str:
-    """The same for the same error, whatever the times, addresses, folders and line numbers around it.
+    """A digest that is equal for the same error, whatever its times, addresses, folders and line numbers.
 
-    A log's cause is blind to values, but a test that fails with another value shows progress.
+    Unlike a log's cause, it includes values: a test that fails with another value shows progress.
     """
     found = excerpt([output.encode(errors="replace")])
     telling = sorted({" ".join(_VARIES.sub("", line).split()) for line in found.best})

@@ -74,7 +74,7 @@ def _opens_a_pull(task: Task) -> bool:
 
 
 def _overlap(one: str, other: str) -> bool:
-    """Segment by segment. A wildcard may be anything, and a folder covers what is in it."""
+    """Whether two path patterns may match the same file. A wildcard may be anything."""
     for segments in zip(*(normal_path(path).casefold().split("/") for path in (one, other)), strict=False):
         if "**" in segments or "." in segments:
             return True
@@ -84,7 +84,7 @@ def _overlap(one: str, other: str) -> bool:
 
 
 def ready(state: State, scope: Scope, run: Run) -> list[TaskRecord]:
-    """Within a priority the longest waiting goes first, so that a task that keeps returning starves none."""
+    """The queued tasks, by priority and then by how long they have waited, so that none is starved."""
     queued = (
         r
         for r in state.tasks.values()

@@ -1,4 +1,4 @@
-"""What a person's ticks and notes in STATE.md do to findings."""
+"""What a person's checked boxes and notes in STATE.md do to findings."""
 
 import re
 import zlib
@@ -29,10 +29,10 @@ _FORMS = "Write `dismiss`, `snooze 3d` or `snooze until YYYY-MM-DD`."
 class Marked:
     """One of the loop's lines, as a person left it."""
 
-    ticked: bool
+    checked: bool
     notes: Sequence[str]
     stamp: str = ""
-    """Of the dismissal that the line showed."""
+    """The stamp of the dismissal that the line showed."""
 
 
 def stamp_of(dismissal: Dismissal | None) -> str:
@@ -48,13 +48,13 @@ def _words(note: str) -> str:
 
 
 def is_meant_for_the_loop(note: str) -> bool:
-    """Its first word is `dismiss` or `snooze`, or nearly. Any other note is the person's own."""
+    """Whether a note starts with `dismiss` or `snooze`, or nearly. Any other note is left alone."""
     first = re.match(r"[a-z]*", _words(note))
     return bool(first and closest(first[0], ("dismiss", "snooze"), _NEAR_MISS))
 
 
 def without_commands(notes: Iterable[str]) -> list[str]:
-    """Commands go, so that none is obeyed twice. The reason given with one stays."""
+    """The notes without their commands, so that none is obeyed twice. A command's reason is kept."""
     kept = []
     for note in notes:
         if not is_meant_for_the_loop(note):
@@ -89,7 +89,7 @@ def _found(state: State) -> dict[str, Finding]:
 
 
 def apply_marks(state: State, page: Mapping[str, Marked], now: datetime) -> tuple[State, list[Finding]]:
-    """The state with the page's wishes in it, and an answer to each note that could not be followed."""
+    """Apply the page's boxes and notes. Also returns an answer to each note that could not be followed."""
     found, dismissals = _found(state), dict(state.dismissals)
     subjects = {key: each.subject for key, each in dismissals.items()}
     subjects |= {key: f"{each.name} — {each.title}"[:200] for key, each in found.items()}
@@ -102,11 +102,11 @@ def apply_marks(state: State, page: Mapping[str, Marked], now: datetime) -> tupl
             answers += _no_finding(key, notes)
             continue
         try:
-            if notes or (line.ticked and not earlier):
+            if notes or (line.checked and not earlier):
                 dismissals[key] = Dismissal(
                     subject=subject, at=now, until=_until(notes[-1], now) if notes else None
                 )
-            elif earlier and not line.ticked:
+            elif earlier and not line.checked:
                 del dismissals[key]
         except ValueError as error:
             answers.append(_answer(key, subject, notes[-1], str(error)))
@@ -144,7 +144,7 @@ def separate_dismissed(state: State) -> State:
 
 
 def without_dismissed_tasks(state: State, run: Run) -> State:
-    """They leave no record, so that their loop can ask for them again once the dismissal is over."""
+    """Remove dismissed tasks from the queue. Their loop can ask again when the dismissal ends."""
     for task_id in state.dismissals.keys() & state.tasks.keys():
         record = state.tasks[task_id]
         if phase_of(record) is Phase.QUEUED and is_free(record, run) and not record.open_pull:
@@ -153,7 +153,7 @@ def without_dismissed_tasks(state: State, run: Run) -> State:
 
 
 def expire_dismissals(state: State, now: datetime) -> State:
-    """Past the limit, those whose findings have been gone longest go first, and then the oldest."""
+    """Forget old dismissals. Over the limit, those whose findings have been gone longest go first."""
     found = _found(state)
     dated = {
         key: each.replace(gone=None if key in found else each.gone or now)

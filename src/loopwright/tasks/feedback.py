@@ -1,4 +1,4 @@
-"""What people's remarks, and the end of a pull request, do to a task."""
+"""What comments do to a task."""
 
 import re
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ from loopwright.tasks.run_at import RunAt
 
 MOST_LOOP_ROUNDS = 2
 MOST_ROUNDS = 10
-"""For one approval. A program that comments on each push with a person's token looks like a person."""
+"""The most rounds for one approval. A program that comments with a person's token looks like a person."""
 _PLEASANTRIES = re.compile(
     r"(?:\b(?:(?:many )?thanks?(?: you)?(?: (?:so|very) much| a lot| again)?"
     r"(?: for (?:this|that|(?:the|your) (?:quick )?\w+))?|thx|ty|cheers|lgtm|sgtm|ship it|approved?"
@@ -60,7 +60,7 @@ def is_out_of_rounds(record: TaskRecord) -> bool:
 
 
 def is_relabelled_in_vain(record: TaskRecord | None, ticket: Ticket) -> bool:
-    """New text was labelled while the task waits or runs, when a label cannot be told from the loop's own."""
+    """Whether new text was labelled while the task waits or runs, when the label is ignored."""
     if not (record and ticket.number and ticket.approval) or admits(record, ticket.approval):
         return False
     return ticket.approval != record.task.approval and ticket.body != record.task.body

@@ -43,12 +43,12 @@ class AttemptResults:
 
 
 def minutes_of(seconds: float) -> int:
-    """As GitHub bills a job."""
+    """The minutes that GitHub bills for a job."""
     return math.floor(seconds / 60) + 1
 
 
 def charge(claim: Claim, results: AttemptResults) -> Spent:
-    """What is unknown is charged as reserved. Check spends nothing unless there is a patch."""
+    """What an attempt is charged. Whatever is unknown is charged as reserved."""
     made, checked = results.made, results.checked
     if made is None:
         return Spent(usd=claim.usd, runs=1, minutes=claim.minutes)

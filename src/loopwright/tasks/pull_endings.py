@@ -18,7 +18,7 @@ REVERT_WATCH = timedelta(days=30)
 def end_pull(
     state: State, record: TaskRecord, pull: Pull, updates: TaskUpdates, run_at: RunAt
 ) -> tuple[State, LedgerEntry]:
-    """Merged by anyone, the task is done. Closed unmerged means no, and it is not made again."""
+    """End a task whose pull request was merged or closed. A closed one is not made again."""
     view, task = updates.pull, record.task
     assert view and view.state != "open"
     merged = view.state == "merged"
@@ -65,7 +65,7 @@ def _landed(record: TaskRecord, pull: Pull, view: PullView, run_at: RunAt, auto:
 
 
 def notice_reverts(state: State, messages: str, run_at: RunAt) -> tuple[State, list[LedgerEntry]]:
-    """`messages` are those of the default branch's recent commits, as git and GitHub word a revert."""
+    """Find reverts of recent merges in `messages`, the default branch's latest commit messages."""
     commits = re.findall(r"This reverts commit ([0-9a-f]{7,})", messages)
     numbers = re.findall(
         r'(?m)^Reverts [\w./-]*#(\d+)|^Revert ".*\(#(\d+)\)"|from \S+/revert-(\d+)-', messages

@@ -20,7 +20,7 @@ _EMPTY = ("_no response_", "none", "n/a", "-", "")
 @dataclass(frozen=True)
 class Requirements:
     criteria: list[str] = field(default_factory=list)
-    """A machine can decide these."""
+    """The statements that a machine can decide."""
     human_checks: list[str] = field(default_factory=list)
     paths: list[str] = field(default_factory=list)
     """Where the work will be, so that overlapping tasks do not run together."""

@@ -27,7 +27,7 @@ def criteria_of(record: TaskRecord, design: Design | None) -> Criteria:
 
 
 def approved_text(record: TaskRecord) -> str:
-    """All that people have asked of the task. What a loop has fenced is logs and strangers' text."""
+    """All that people have asked of the task, without the logs and strangers' text that a loop fenced."""
     task = record.task
     body = task.body if task.loop == ISSUE_QUEUE else _FENCED.sub("", task.body)
     remarks = (remark.text for remark in record.remarks if not remark.by_loop)
@@ -51,7 +51,7 @@ def unjustified_changes(review: Review | None, test_changes: Sequence[str], word
 
 
 def keep_supported(review: Review, ran: Sequence[str], criteria: Sequence[str]) -> Review:
-    """Only what the checker really ran counts, and one unmet criterion refuses the patch."""
+    """The review without rulings on commands that were never run. One unmet criterion refuses the patch."""
     rulings = {
         ruling.criterion: ruling
         for ruling in review.rulings
@@ -74,7 +74,7 @@ def keep_supported(review: Review, ran: Sequence[str], criteria: Sequence[str]) 
 def validate_review(
     review: Review, ran: Sequence[str], criteria: Sequence[str], loose: Sequence[int]
 ) -> str | None:
-    """What the checker should hear while it can still mend its approval."""
+    """What is wrong with an approval, to tell the checker while it can still fix that."""
     if not review.approve:
         return None
     if not ran:

@@ -9,7 +9,7 @@ from loopwright.models.state import Lease, Run
 from loopwright.models.tasks import Task
 
 LEASE = timedelta(hours=5)
-"""Longer than the timeouts of a tick's jobs together."""
+"""How long a run may hold a task. It is longer than the timeouts of a tick's jobs together."""
 
 
 @dataclass(frozen=True)

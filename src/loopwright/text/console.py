@@ -9,17 +9,20 @@ _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2
 
 
 def printable(text: str) -> str:
-    """Without colours, control characters, direction overrides and bytes that were never text."""
+    """The text without colours, control characters, direction overrides and undecodable bytes."""
     return _CONTROLS.sub("", _ESCAPES.sub("", text))
 
 
 def for_log(text: str) -> str:
-    """The Actions runner obeys `::name::` at the start of a line, and `##[name]` anywhere."""
+    """Text that is safe to print in a job's log.
+
+    The Actions runner obeys `::name::` at the start of a line, and `##[name]` anywhere.
+    """
     return re.sub(r"(?m)^([^\S\n]*):(?=:)", r"\1: ", printable(text)).replace("##[", "## [")
 
 
 def as_json_text(value: object, indent: int | None = None) -> str:
-    """The same data as any JSON, in which the runner finds no command."""
+    """JSON that is safe to print in a job's log: the runner finds no command in it."""
     return json.dumps(value, indent=indent, default=datetime.isoformat).replace("##[", "#\\u0023[")
 
 
@@ -34,7 +37,7 @@ def _escaped(text: str) -> str:
 
 
 def cut(text: str, limit: int) -> str:
-    """The start and, more of it, the end: that is where commands say what went wrong."""
+    """Shorten text by removing its middle. More of the end is kept, since errors usually come last."""
     if len(text) <= limit:
         return text
     kept = max(limit - 40, 0)

@@ -32,7 +32,7 @@ _SHAPES = re.compile(
 
 
 def _in_base64(secret: bytes) -> Iterator[str]:
-    """Alone, and within longer data: at each of three alignments, the characters that it alone decides."""
+    """The secret's base64 forms: alone, and at each of the three alignments inside longer data."""
     for encode in (base64.b64encode, base64.urlsafe_b64encode):
         yield encode(secret).decode()
         for lead in range(3):

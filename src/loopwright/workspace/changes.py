@@ -13,12 +13,12 @@ from loopwright.workspace.git import Git, GitError
 _SYMLINK = "120000"
 _SPECIAL_MODES = {_SYMLINK: "a symlink", "160000": "a submodule", "100755": "executable"}
 _LONGEST_CHAIN = 40
-"""Of symlinks, as in Linux."""
+"""The most symlinks that are followed in a row, as in Linux."""
 _ADDED_LINE = re.compile(rb"\n\+(.*)")
 
 
 def changes_between(git: Git, old: str, new: str, secrets: Secrets | None = None) -> list[Change]:
-    """With `secrets`, also what only the gate asks: who adds a credential, and where symlinks show a file."""
+    """The changed files. With `secrets`, it also finds added credentials and symlinks to each file."""
     # With no index, a checked-out .gitattributes cannot call a binary text, nor .gitmodules hide a change.
     asked = ("diff-tree", "-r", "-z", "-M", "-l1000", "--ignore-submodules=none", "--raw", "--numstat")
     with_patch = ("-p", "-U0", "--text", "--no-indent-heuristic") if secrets else ()
@@ -44,7 +44,7 @@ def changes_between(git: Git, old: str, new: str, secrets: Secrets | None = None
 
 
 def _listed(listing: bytes) -> Iterator[Change]:
-    """Git gives every file's modes and names, and then every file's counts."""
+    """Parse git's listing, which has every file's modes and names, and then every file's counts."""
     fields = iter([*os.fsdecode(listing).split("\0"), ""])
     listed = []
     while (field := next(fields)).startswith(":"):
@@ -65,7 +65,7 @@ def _listed(listing: bytes) -> Iterator[Change]:
 
 
 def _added_texts(patch: bytes) -> list[str]:
-    """One for each file. Content cannot pass for a header: git marks its every line, and quotes odd names."""
+    """The added lines of each file. Content cannot pass for a header, since git prefixes every line."""
     files = (b"\n" + patch).split(b"\ndiff --git ")[1:]
     added = (b"\n".join(_ADDED_LINE.findall(file.partition(b"\n@@")[2])) for file in files)
     # Without its NULs, a token in UTF-16 reads as any other.

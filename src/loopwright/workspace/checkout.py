@@ -46,7 +46,7 @@ def _pattern(path: str) -> str:
 
 
 class Checkout:
-    """Git touches the working tree only in the sandbox."""
+    """A task's working tree. Git touches it only inside the sandbox."""
 
     def __init__(self, shell: Shell, source: Git, base: str) -> None:
         self.shell = shell
@@ -69,13 +69,13 @@ class Checkout:
         shutil.copy2(shell.own_index, self.git.directory / "index")
 
     def _keep_committed_line_endings(self) -> None:
-        """Git would take a file committed with CRLF, against .gitattributes, as changed in every line."""
+        """Stop git from converting files committed with CRLF, whose every line would then differ."""
         listing = self._git('git read-tree "$1"; git ls-files -z --eol', self.base).split("\0")
         entries = (re.fullmatch(r"(?s)i/(?:crlf|mixed) .*?attr/text.*?\t(.*)", entry) for entry in listing)
         self._note("attributes", (f"{_pattern(entry[1])} -text" for entry in entries if entry))
 
     def settle_in(self) -> None:
-        """Take all that set-up and the first verification have done as given: none of it enters a patch."""
+        """Ignore what set-up and the first verification have changed, so that none of it enters a patch."""
         with _as_trouble():
             # Ignored files are listed too, since the patch may change .gitignore.
             leftovers = self._git("git ls-files -z --others --directory").split("\0")[:-1]
@@ -126,7 +126,7 @@ class Checkout:
         return self._git(_RECORD).strip()
 
     def _git(self, script: str, *args: str) -> str:
-        """The answer comes through a file, whole and apart from git's warnings."""
+        """Run a git script in the sandbox. Its output comes through a file, whole and without warnings."""
         answer = self.shell.own_index.with_name("answer")
         writable = (self.git.directory / "objects", answer.parent)
         _checked(self.shell.trusted(f"exec > {shlex.quote(str(answer))}\n{script}", *args, writable=writable))
@@ -146,11 +146,11 @@ def _checked(done: Completed) -> bytes:
 
 @contextmanager
 def _as_trouble() -> Iterator[None]:
-    """Before any agent has worked, a failure is not the task's."""
+    """Report a failure as the loop's error and not the task's, since no agent has worked yet."""
     try:
         yield
     except PatchError as error:
         raise LoopError(
             f"The checkout of the default branch cannot be used: {error}",
-            "Mend what is named, in the repository or in `setup`, `verify` or `sandbox` in loop.yaml.",
+            "Fix the error above, in the repository or in `setup`, `verify` or `sandbox` in loop.yaml.",
         ) from None

@@ -15,7 +15,7 @@ from loopwright.errors import LoopError, PatchError
 
 NAME, EMAIL = "Loopwright", "loopwright@noreply.invalid"
 OLDEST_GIT = (2, 38)
-"""The first with `merge-tree --write-tree`."""
+"""The first version with `merge-tree --write-tree`."""
 _PLAIN = {
     "GIT_ASKPASS": "",
     "GIT_LITERAL_PATHSPECS": "1",
@@ -37,7 +37,9 @@ _TIMEOUT_SECONDS = 900
 
 class GitError(LoopError):
     def __init__(self, command: str, said: str) -> None:
-        super().__init__(f"git {command} failed: {said}", "Mend what git names, and run again.")
+        super().__init__(
+            f"git {command} failed: {said}", "Fix the error that git reports, then run it again."
+        )
         self.said = said
 
 
@@ -49,7 +51,7 @@ def run_git(
     answers: Container[int] = (0,),
     as_configured: bool = False,
 ) -> bytes:
-    """`answers` are the exit codes that are no failure. `as_configured` reads the person's own settings."""
+    """Run git. `answers` are the exit codes that mean success. `as_configured` reads the user's settings."""
     _require_git(os.environ.get("PATH"))
     kept = ("GIT_SSL_", "GIT_CONFIG_") if as_configured else ("GIT_SSL_",)
     inherited = {k: v for k, v in os.environ.items() if not k.startswith("GIT_") or k.startswith(kept)}
@@ -81,7 +83,7 @@ def run_git(
 
 @cache
 def _require_git(path: str | None) -> None:
-    """An older one would fail only after money is spent, and with a page of usage."""
+    """Check git's version now. An old one would otherwise fail only after money is spent."""
     fix = "Install git {}.{} or later, and put it on PATH.".format(*OLDEST_GIT)
     if not (program := shutil.which("git", path=path)):
         raise LoopError("git was not found.", fix)
@@ -155,7 +157,7 @@ class Git:
         return self._edited(tree, [*(f"0 {'0' * len(tree)}\t{path}" for path in wanted), *present])
 
     def with_files(self, tree: str | None, files: Mapping[str, bytes | None]) -> str:
-        """None removes a file. One that is executable stays so."""
+        """`tree`, with the files written. None removes a file, and an executable one stays executable."""
         listed = self.fields("ls-tree", "-r", "-z", tree, "--", *files) if tree else []
         modes = {entry.partition("\t")[2]: "100755" for entry in listed if entry.startswith("100755")}
         entries = [
@@ -167,7 +169,7 @@ class Git:
         return self._edited(tree, [*gone, *entries])
 
     def commit(self, tree: str, parents: Sequence[str], message: str, at: datetime) -> str:
-        """The same arguments always give the same commit."""
+        """Make a commit. The same arguments always give the same commit."""
         identity = {"NAME": NAME, "EMAIL": EMAIL, "DATE": f"@{int(at.timestamp())} +0000"}
         env = {
             f"GIT_{who}_{key}": value for who in ("AUTHOR", "COMMITTER") for key, value in identity.items()

@@ -14,7 +14,7 @@ def holding(path: Path) -> Iterator[None]:
 
 
 def is_held(path: Path) -> bool:
-    """True also when there is no such file, since nothing is then known of its holder."""
+    """Whether a process holds the lock. A missing file counts as held, since nothing is known of it."""
     try:
         with path.open() as file:
             fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)

@@ -11,9 +11,9 @@ from loopwright.workspace.git import Git, GitError
 from loopwright.workspace.locks import holding
 
 _WHOLE_HISTORY = 2**30
-"""Git's own greatest depth would fetch the history of every other branch too."""
+"""A depth that fetches one branch's whole history. Git's own maximum would fetch every branch."""
 _NO_HEAD = "--initial-branch=loopwright/unborn"
-"""In a bare repository, git 2.43 obeys the .gitattributes of HEAD, which the versions around it do not."""
+"""Leaves the mirror without a HEAD, whose .gitattributes git 2.43 would obey."""
 _NAME_TAKEN = ("exists; cannot create", "directory file conflict", "refname conflict")
 
 

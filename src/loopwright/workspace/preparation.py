@@ -26,11 +26,15 @@ SETUP_SECRETS = "LOOPWRIGHT_SETUP_SECRETS"
 _LOCK = "checkout.lock"
 _SHOWN_CHARACTERS = 1500
 _UNHURRIED_SECONDS = 6 * 3600
-"""Outside a job. An audit or a replay runs the suite four times, and would take a cut run for a red one."""
+"""The time limit outside a job. An audit or a replay would mistake a timeout for a failure."""
 
 
 def setup_secrets(config: Config, environ: Mapping[str, str]) -> dict[str, str]:
-    """A reusable workflow cannot take secrets by any name, so they may come as NAME=value lines in one."""
+    """The secrets for `setup`.
+
+    They may also come as NAME=value lines in one variable, because a reusable workflow cannot take secrets by
+    any name.
+    """
     lines = (line.strip().partition("=") for line in environ.get(SETUP_SECRETS, "").splitlines())
     given = {**environ, **{name: value for name, _, value in lines}}
     return {name: given[name] for name in config.setup_secrets if given.get(name)}
@@ -72,7 +76,7 @@ def prepared(
 
 
 def abandoned_checkouts() -> list[Path]:
-    """Those whose process was killed."""
+    """The checkouts whose process was killed."""
     locks = Path(tempfile.gettempdir()).glob(f"loopwright-*/{_LOCK}")
     return [lock.parent for lock in locks if os.access(lock, os.W_OK) and not is_held(lock)]
 
@@ -99,7 +103,7 @@ def _set_up(shell: Shell, config: Config, secrets: Mapping[str, str]) -> None:
 
 
 def _scrub(folders: Folders, secrets: Secrets) -> None:
-    """Package managers keep credentials in their settings, logs and caches, and in the names of those."""
+    """Remove secrets from the task's files. Package managers keep them in settings, logs and caches."""
     _unlock(folders.root)
     forms = [os.fsencode(form) for form in secrets.forms]
     for top in (folders.work, folders.home, folders.tmp):
@@ -137,10 +141,10 @@ def _await(service: Service, process: Process, shell: Shell) -> None:
 
 
 def _unlock(path: Path) -> None:
-    """Some toolchains make their caches read-only."""
+    """Make everything writable, since some toolchains make their caches read-only."""
     subprocess.run(["chmod", "-R", "u+rwX", path], env={"PATH": os.defpath}, capture_output=True)
 
 
 def _remove(path: Path) -> None:
-    """`rm` copes with folders of any depth."""
+    """Remove with `rm`, which copes with folders of any depth."""
     subprocess.run(["rm", "-rf", path], env={"PATH": os.defpath}, capture_output=True)

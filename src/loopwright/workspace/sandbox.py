@@ -32,7 +32,7 @@ _KERNEL = ("--proc", "/proc", "--ro-bind", "/proc/sys", "/proc/sys", "--dev", "/
 
 @dataclass(frozen=True)
 class Folders:
-    """One task's place on the machine."""
+    """One task's folders on the machine."""
 
     root: Path
 
@@ -74,7 +74,7 @@ def _shown(paths: Sequence[Path], how: str = "--ro-bind-try") -> list[str]:
 
 
 def _installed(path: Path) -> list[str]:
-    """A link stays a link, since a program finds its libraries from where it really is."""
+    """The options that show an installation. A link stays one, so that a program finds its libraries."""
     if path.resolve() == path or path.parent == _TMP:
         return _shown([path])
     return ["--symlink", str(path.resolve()), str(path)]

@@ -55,7 +55,7 @@ class Shell:
     def start(
         self, command: str, cwd: str = ".", stdin: bytes = b"", setup: Mapping[str, str] | None = None
     ) -> Process:
-        """`setup` holds the secrets of a set-up command, and gives it the network."""
+        """Start a command. `setup` holds the secrets of a set-up command, and gives it the network."""
         network = setup is not None
         script = command if cwd == "." else f"cd {shlex.quote(f'./{cwd}')} || exit\n{command}"
         return self._bash([script], {**self._variables(network), **(setup or {})}, stdin, network)

@@ -10,7 +10,7 @@ from loopwright.workspace.mirror import Mirror
 
 
 def fetch_start(mirror: Mirror, work: Claim | Publication) -> None:
-    """Carrying a branch on takes its history, to find where it left the base."""
+    """Fetch the commits that an attempt starts from. Continuing a branch needs its history."""
     for commit in filter(None, (work.base, work.onto)):
         if work.onto:
             mirror.deepen(commit)
@@ -21,6 +21,6 @@ def fetch_start(mirror: Mirror, work: Claim | Publication) -> None:
 def authored_changes(
     mirror: Mirror, task: Task, work: Claim | Publication, tree: str, secrets: Secrets
 ) -> list[Change]:
-    """All of a pull request of ours, and only what was added to a person's. Never merged-in history."""
+    """The changes that the gate judges: all of our own pull request, or what we add to a person's."""
     start = mirror.merged(work.base, work.onto)[0] if task.theirs and work.onto else work.base
     return changes_between(mirror, start, tree, secrets)

@@ -38,7 +38,7 @@ def _home(environ: Mapping[str, str]) -> Path:
 
 
 def search_path(environ: Mapping[str, str]) -> list[Path]:
-    """A relative entry would let the repository supply `git` or `bash`."""
+    """The absolute entries of PATH. A relative one would let the repository supply `git` or `bash`."""
     entries = environ.get("PATH", os.defpath).split(os.pathsep)
     return list(dict.fromkeys(Path(os.path.normpath(entry)) for entry in entries if entry.startswith("/")))
 
@@ -97,7 +97,7 @@ def logins(shown: Sequence[Path]) -> list[Path]:
 
 
 def _prefixes(folder: Path) -> Iterator[Path]:
-    """A folder such as ~/.cargo holds a `bin` and a login, but no installation."""
+    """The installation that holds a folder of programs. ~/.cargo, which also holds a login, is none."""
     if folder.name in ("bin", "sbin", "shims") and any(
         (folder.parent / sign).exists() for sign in _SIGNS_OF_AN_INSTALLATION
     ):

@@ -42,7 +42,7 @@ def test_a_queued_issue_is_followed_to_its_merge(hub, issue):
     hub.merge(pull)
     assert tick(hub).code == 0
     assert (issue.state, issue.labels, issue.comments) == ("closed", ["bug"], [forged, ours])
-    assert "**Done.** Merged." in ours.body and forged.edits == 0
+    assert "**Done:** Merged." in ours.body and forged.edits == 0
     ledger = [(entry["event"], entry["approved_by"]) for entry in hub.repo.ledger()]
     assert ledger == [(event, "maintainer") for event in ("attempt", "published", "merged")]
 

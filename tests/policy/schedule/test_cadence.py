@@ -64,7 +64,7 @@ def test_late_and_dropped_ticks_cause_one_run_in_each_slot_that_has_a_tick(setti
     assert runs(loop, ticks) == sorted(firsts.values())
 
 
-def test_a_second_run_in_a_slot_tells_the_same_news():
+def test_a_second_run_in_a_slot_reports_on_the_same_period():
     record = LoopRecord(last_run=at("2026-03-04 06:17"), since=at("2026-03-03 06:17"))
     assert period_start(Loop(), "1d", record, at("2026-03-04 12:00")) == record.since
     assert period_start(Loop(), "1d", record, at("2026-03-09 12:00")) == record.last_run

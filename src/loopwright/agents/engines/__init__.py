@@ -10,7 +10,7 @@ from loopwright.models.agents import Role
 from loopwright.models.config import Config
 
 ENGINES: dict[str, Engine] = {"anthropic": anthropic, "claude-code": claude_code, "command": command}
-"""`none` has no entry: that role is left out."""
+"""The engines by name. `none` has no entry, because that role is left out."""
 
 
 def require_engines(config: Config, environ: Mapping[str, str], roles: Iterable[Role]) -> None:

@@ -20,7 +20,7 @@ class GivenUp:
 
 
 class Engine(Protocol):
-    """Only `run` may import a model's SDK, which takes seconds to load."""
+    """What plays a role. Only `run` may import a model's SDK, which takes seconds to load."""
 
     def require(self, config: Config, role: Role, environ: Mapping[str, str]) -> None:
         """Raise a LoopError, before any work, if the engine could not play the role."""
@@ -29,4 +29,4 @@ class Engine(Protocol):
         """Play the role, and report what was spent however it ends."""
 
     def promises_given_up(self, config: Config, role: Role) -> Iterator[GivenUp]:
-        """For `loopwright audit`."""
+        """The promises that this role's settings give up, for `loopwright audit`."""

@@ -16,19 +16,19 @@ _LIKELIEST = 100
 @dataclass(frozen=True)
 class Excerpt:
     line_numbers: list[int]
-    """Counted from 1, splitting on `\\n`."""
+    """The excerpt's line numbers, counted from 1."""
     lines: list[str]
     """The same lines without timestamps and colours, cut to a readable length."""
     best: list[str]
     """The few lines to show a person, in the log's order."""
     cause: str
-    """The same for the same failure, whatever the run, commit, matrix leg, time or temporary folder."""
+    """A digest that is equal for the same failure, whatever the run, commit, time or temporary folder."""
     is_infrastructure: bool
-    """No patch could mend it: the network, the disk, the runner or a rate limit."""
+    """No patch could fix it: the network, the disk, the runner or a rate limit failed."""
 
 
 def excerpt(chunks: Iterable[bytes], lines: int = 100) -> Excerpt:
-    """`lines` changes only how much is quoted, never the cause."""
+    """Find the lines that explain a failure. `lines` changes how much is quoted, never the cause."""
     log = read_lines(chunks)
     if not log:
         return Excerpt([], [], [], digest([], [], []), is_infrastructure=False)

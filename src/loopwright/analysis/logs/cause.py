@@ -55,7 +55,7 @@ def failed_tests(step: Iterable[Clue]) -> list[Clue]:
 
 
 def messages(likeliest: list[Clue]) -> list[Clue]:
-    """The most explicit kind of complaint that there is, or else the last words before the verdict."""
+    """The most explicit error messages there are, or else the last lines before the exit code."""
     said = [clue for clue in likeliest if _says_something(clue)]
     specific = [clue for clue in said if not clue.marks & {"exit", "tally", "frame", "passing", "progress"}]
     located = [clue for clue in specific if "place" in clue.marks and "warning" not in clue.marks]
@@ -91,7 +91,7 @@ def _first_of_each(clues: list[Clue]) -> list[Clue]:
 
 
 def digest(tests: list[Clue], complaints: list[Clue], likeliest: list[Clue]) -> str:
-    """Tests are known by their names and kinds of exception, since their output varies from run to run."""
+    """A digest of the failure. Tests count by name and exception type, since their output varies."""
     facts = {_steady(clue.text) for clue in tests or complaints or likeliest}
     facts.update(name for clue in complaints for name in _EXCEPTION.findall(clue.text))
     return hashlib.sha256("\n".join(sorted(facts)).encode()).hexdigest()[:12]

@@ -55,7 +55,7 @@ MARKS = (*_RUNNERS, *_STARTS, *_WORDS, "shouted", "script")
 
 
 def marks_of(lines: list[LogLine]) -> list[Marks]:
-    """Actions prints a step's script and settings before it runs them. Their words report nothing."""
+    """The marks of each line. The script that Actions prints before running a step is marked as such."""
     known = cache(_marks)
     marks = [known(line.text.lstrip()) for line in lines]
     opened = None
@@ -88,5 +88,5 @@ def _output_marks(text: str) -> Marks:
 
 
 def shape_of(text: str) -> str:
-    """Equal for lines that differ only in their numbers."""
+    """The line without its digits, so that lines that differ only in numbers are equal."""
     return text.translate(_NO_DIGITS)

@@ -1,10 +1,10 @@
-"""Tell a failure that no patch could mend. In doubt it is the code's: a wrong yes would hide a real fault."""
+"""Recognise an infrastructure failure. In doubt it is not one, since a wrong yes would hide a real bug."""
 
 import re
 
 from loopwright.analysis.logs.cause import Clue
 
-_LAST_WORDS = 30
+_LAST_LINES = 30
 
 _RUNNER_LOST = re.compile(
     r"##\[error\].*(?:runner has received a shutdown signal|lost communication with the server"
@@ -25,13 +25,13 @@ _WILL_RETRY = re.compile(r"(?:retrying|will retry|trying again|\bwarn)(?!.*total
 
 
 def is_infrastructure(step: list[Clue], tests: list[Clue]) -> bool:
-    """The runner says so, or no test failed and an outage is the last thing that happened."""
+    """Whether the runner was lost, or no test failed and the log ends in an outage."""
     if any(_RUNNER_LOST.match(clue.text) for clue in step):
         return True
     if tests:
         return False
-    last_words = [clue for clue in step if "frame" not in clue.marks and "script" not in clue.marks]
-    for clue in reversed(last_words[-_LAST_WORDS:]):
+    lines = [clue for clue in step if "frame" not in clue.marks and "script" not in clue.marks]
+    for clue in reversed(lines[-_LAST_LINES:]):
         if clue.marks & {"step", "passing", "tally"} or "assert" in clue.text.lower():
             return False
         if _tells_of_outage(clue):

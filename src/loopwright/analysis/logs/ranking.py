@@ -74,7 +74,7 @@ def features(lines: list[LogLine], marks: list[Marks]) -> Iterator[tuple[str, Co
 
 
 def in_failing_step(marks: list[Marks]) -> list[bool]:
-    """A log that no runner has marked is all one failing step."""
+    """Whether each line is in a step that failed. A log without steps is one failing step."""
     if not any("verdict" in each for each in marks):
         return [True] * len(marks)
     failing = accumulate(
@@ -95,7 +95,7 @@ def _places(marks: list[Marks]) -> Iterator[tuple[str, Column]]:
 
 
 def _under_alarm(lines: list[LogLine], marks: list[Marks]) -> list[bool]:
-    """Indented beneath an alarm, or an alarm itself."""
+    """Whether each line is an error, or is indented under one."""
     under, depth = [], LONGEST_LINE
     for line, each in zip(lines, marks, strict=True):
         if (indent := len(line.text) - len(line.text.lstrip())) <= depth:
@@ -105,7 +105,10 @@ def _under_alarm(lines: list[LogLine], marks: list[Marks]) -> list[bool]:
 
 
 def _pulls(marked: Column, nth: list[int], failing: list[bool]) -> list[float]:
-    """An alarm counts for less when it repeats, when its kind is everywhere, and in a step that passed."""
+    """How strongly each line counts.
+
+    An error counts less if it repeats, is common, or is in a passing step.
+    """
     total = sum(1 / times for mark, times, fails in zip(marked, nth, failing, strict=True) if mark and fails)
     rarity = (1 + total / 10) ** -0.5
     return [
@@ -124,7 +127,7 @@ def _nth(items: Iterable[Hashable]) -> list[int]:
 
 
 def _fading(column: Column, kept: float) -> list[float]:
-    """Each value lingers over the lines that follow it."""
+    """The column, with each value decaying over the lines that follow it."""
     level = 0.0
     return [level := value if value > level * kept else level * kept for value in column]
 

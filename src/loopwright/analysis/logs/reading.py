@@ -76,7 +76,7 @@ def _alarms(page: _LineBlock) -> set[int]:
 
 
 def _line(number: int, raw: bytes) -> LogLine:
-    """What a terminal would show: a carriage return starts the line again."""
+    """A line as a terminal would show it: a carriage return starts it again."""
     written = _TIMESTAMP.sub("", raw.decode(errors="replace")).removeprefix("\ufeff")
     shown = _ESCAPES.sub("", written).rstrip().rpartition("\r")[2]
     return LogLine(number, shown[:LONGEST_LINE], bool(_RED.search(written)))

@@ -47,7 +47,7 @@ def command_name(environ: Mapping[str, str]) -> str:
 
 
 def arguments(name: str, command: click.Command, environ: Mapping[str, str]) -> Iterator[str]:
-    """An input sets the option of the same name. An empty one is absent."""
+    """The command's options. An input sets the option of the same name, and an empty one is absent."""
     given = {
         variable.removeprefix(_PREFIX).lower().replace("_", "-"): value.strip()
         for variable, value in environ.items()

@@ -16,7 +16,7 @@ FILE = click.Path(exists=True, dir_okay=False, allow_dash=True)
 
 @contextmanager
 def opened(name: str) -> Iterator[IO[Any]]:
-    """As bytes. `-` is standard input, and a name that ends in `.gz` is unpacked."""
+    """Open a file for bytes. `-` is standard input, and a name that ends in `.gz` is unpacked."""
     try:
         with gzip.open(name) if name.endswith(".gz") else click.open_file(name, "rb") as file:
             yield cast("IO[Any]", file)
@@ -28,5 +28,5 @@ def opened(name: str) -> Iterator[IO[Any]]:
 
 
 def print_json(value: object) -> None:
-    """The Actions runner obeys `##[name]` anywhere in a line. Escaped, it reads back as the same text."""
+    """Print JSON in which the Actions runner finds no command."""
     click.echo(as_json_text(value))

@@ -13,13 +13,13 @@ from loopwright.errors import LoopError
 from loopwright.forge.clone import Clone
 from loopwright.models.gate import GATE_FILE, Change, Gate, Refusal
 from loopwright.models.load import load_gate
-from loopwright.text.console import annotation, as_json_text
+from loopwright.text.console import annotation
 from loopwright.text.secrets import Secrets
 from loopwright.workspace.changes import changes_between
 from loopwright.workspace.git import run_git
 
 _MOST_ANNOTATIONS = 10
-"""GitHub shows no more of one level for a step."""
+"""The most annotations of one level that GitHub shows for a step."""
 _TYPED_PATH = re.compile(r'\s*(?:"((?:[^"\\\n]|\\.)*)"|([^,\n]+))')
 _GIT_ESCAPE = re.compile(rb'\\(?:[0-3][0-7]{2}|[abfnrtv"\\])')
 
@@ -42,7 +42,7 @@ def committed_gate(clone: Clone, base: str) -> Gate:
 
 
 def typed_changes(typed: str) -> list[Change]:
-    """Commas or lines separate paths, and quotes are read as git writes them."""
+    """Parse `--paths`. Commas or lines separate paths, and quotes are read as git writes them."""
     root = f"{working_root().as_posix()}/"
     paths = (_unquoted(quoted) or plain.strip() for quoted, plain in _TYPED_PATH.findall(typed))
     names = [posixpath.normpath(path.replace("\\", "/")) for path in paths if path]
@@ -68,11 +68,6 @@ def branch_changes(clone: Clone, base: str, head: str) -> list[Change]:
             "Fetch all of it: `git fetch --unshallow`, or `fetch-depth: 0` in a workflow.",
         )
     return changes_between(clone.git, fork, head, Secrets())
-
-
-def print_json(data: object) -> None:
-    """The Actions runner would obey `##[name]` in a path."""
-    click.echo(as_json_text(data))
 
 
 def annotate(level: str, found: Sequence[Refusal]) -> None:

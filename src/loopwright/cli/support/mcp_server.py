@@ -121,7 +121,7 @@ def _answer(data: dict[str, Any] | None, *errors: LoopError) -> CallToolResult:
 
 
 def _with_errors_told(tool: Callable[..., CallToolResult]) -> Callable[..., CallToolResult]:
-    """The SDK keeps the text of an exception that it does not know from the client."""
+    """Return a tool's errors as results. The SDK would hide the text of an exception."""
 
     @wraps(tool)
     def call(**arguments: Any) -> CallToolResult:

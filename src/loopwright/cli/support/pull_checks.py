@@ -11,6 +11,7 @@ import click
 
 from loopwright.cli import say
 from loopwright.cli.support import gate_io
+from loopwright.cli.support.files import print_json
 from loopwright.forge.clone import Clone
 from loopwright.policy.gate import decision_from, refusals
 from loopwright.policy.gate_override import LABEL, GateOverride, gate_override
@@ -51,7 +52,7 @@ def gate(base: str, head: str, enforce: bool) -> int:
     base, head = clone.commit_of(base), clone.commit_of(head)
     policy, changes = gate_io.committed_gate(clone, base), gate_io.branch_changes(clone, base, head)
     found = refusals(policy, "merge", changes)
-    gate_io.print_json(decision_from(found).model_dump())
+    print_json(decision_from(found).model_dump())
     enforcement = _enforcement(head, enforce) if found else _Enforcement(False)
     gate_io.annotate(enforcement.level, found)
     by_itself = [] if found else refusals(policy, "auto-merge", changes)
@@ -77,7 +78,7 @@ def prove(base: str, head: str, enforce: bool) -> int:
     evidence = prove_branch(
         clone.git, base, head, os.environ, load_config(clone.git.read(base, CONFIG_FILE)), say
     )
-    gate_io.print_json(evidence.model_dump())
+    print_json(evidence.model_dump())
     objects = evidence.verdict in ("suspect", "failed")
     enforcement = (
         _enforcement(head, enforce, clearable=evidence.verdict == "suspect")
@@ -92,7 +93,7 @@ def prove(base: str, head: str, enforce: bool) -> int:
 
 
 def _enforcement(head: str, enforce: bool, clearable: bool = True) -> _Enforcement:
-    """With no pull request there is nobody to advise, and no label."""
+    """How a refusal is enforced. Outside a pull request it always is, and no label can clear it."""
     path = os.environ.get("GITHUB_EVENT_PATH")
     event = json.loads(Path(path).read_bytes()) if path else {}
     if not (pull := event.get("pull_request")):

@@ -22,13 +22,13 @@ MAX_WORDS_CHARACTERS = 8000
 
 def read_only_context(repository: Repository) -> Context:
     """A context that claims nothing, and so needs no run's folder or lock."""
-    run = Run(id="onlooker")
+    run = Run(id="read-only")
     return Context(repository.forge, run, os.environ, repository.forge.runs.artifacts(run), say)
 
 
 @contextmanager
 def spending(repository: Repository) -> Iterator[Context]:
-    """Ctrl-C books what the model has used, where dying at once would cost the whole reservation."""
+    """A context in which Ctrl-C books what was spent. Dying at once would cost the whole reservation."""
     handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
     stop = stop_on_signals()
     try:
@@ -55,7 +55,7 @@ def is_attended() -> bool:
 
 
 def choose(*actions: str) -> str:
-    """By its first letter. The last action is the default."""
+    """Ask for one of the actions, by its first letter. The last is the default."""
     by_key = {key: action for action in actions for key in (action[0], action)}
     menu = ", ".join(f"[{action[0]}]{action[1:]}" for action in actions)
     keys = click.Choice(list(by_key), case_sensitive=False)

@@ -41,7 +41,7 @@ class Access:
         return any(self.environ.get(f"LOOPWRIGHT_{name}", "").strip() for name in ("APP_ID", "PUBLISH_TOKEN"))
 
     def publishing_token(self) -> Token:
-        """What GITHUB_TOKEN pushes or opens starts no CI until a person approves, so another may publish."""
+        """The App's token, the publish token or else GITHUB_TOKEN, whose pushes start no CI by themselves."""
         app_id, key = (self.environ.get(f"LOOPWRIGHT_APP_{part}", "").strip() for part in ("ID", "KEY"))
         if app_id or key:
             return self._installation_token(app_id, key)

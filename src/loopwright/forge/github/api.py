@@ -19,7 +19,7 @@ T = TypeVar("T")
 
 _RETRIES = 3
 _WAIT_BUDGET_SECONDS = 180
-"""For all of a job's requests together, so that it ends well before its timeout."""
+"""How long all of a job's requests may wait together, so that it ends before its timeout."""
 _UNSTATED_WAIT_SECONDS = 60
 _PAGE = 100
 _MOVED, _RATE_LIMITED, _TIMED_OUT = 307, 429, 504
@@ -33,7 +33,7 @@ class ApiError(LoopError):
 
 
 def nodes_of(connection: Json | None) -> list[Json]:
-    """GitHub gives null for a list, or for an entry, that the token may not see."""
+    """A connection's nodes. GitHub gives null for a list, or an entry, that the token may not see."""
     return list(filter(None, (connection or {}).get("nodes") or ()))
 
 
@@ -56,7 +56,10 @@ class Api:
         ).requester
 
     def rest(self, verb: str, path: str, needs: str, body: Json | None = None, **query: str | int) -> Any:
-        """A relative `path` is below the repository. `needs` is the permission to name if GitHub refuses."""
+        """Call the REST API.
+
+        A relative `path` is below the repository. `needs` is the permission to name if GitHub refuses.
+        """
         whole = path if path.startswith("/") else f"/repos/{self.repo}/{path}"
 
         def answered() -> Any:
@@ -78,7 +81,10 @@ class Api:
                 return
 
     def graphql(self, query: str, needs: str, **variables: object) -> Json:
-        """A field aliased `optional…` is null where forbidden, and one aliased `maybe…` when gone."""
+        """Run a query.
+
+        A field aliased `optional…` is null where forbidden, and one aliased `maybe…` when gone.
+        """
         return self._ask(query, needs, variables)
 
     def pages(
@@ -114,7 +120,7 @@ class Api:
             return dict(self._with_retries(answered, query.lstrip().startswith("query"))["data"])
 
     def download(self, path: str, needs: str) -> Iterator[bytes]:
-        """GitHub redirects to its storage, and requests does not take the token along to another host."""
+        """Stream a download. GitHub redirects to its storage, to which requests does not send the token."""
         address, headers = (
             f"{self._url}/repos/{self.repo}/{path}",
             {"Authorization": f"Bearer {self._token.secret}"},
@@ -131,7 +137,10 @@ class Api:
             yield from answer.iter_content(1 << 16)
 
     def _with_retries(self, request: Callable[[], T], reads: bool) -> T:
-        """A write is repeated only after a rate limit. After any other failure it may have taken effect."""
+        """Make a request, with retries.
+
+        A write is repeated only after a rate limit, since after any other failure it may have taken effect.
+        """
         for retries in range(_RETRIES):
             try:
                 return request()
@@ -184,11 +193,11 @@ class Api:
             return self._token.grant(needs)
         if status == 404:
             return f"Check that it exists in {self.repo}, and that {self._token.name} has `{needs}` there."
-        return "Mend what GitHub names. The next run tries again."
+        return "Fix the error that GitHub reports. The next run tries again."
 
 
 def _status(error: GithubException) -> int:
-    """A rate limit's 403 would be taken for a missing permission, and GraphQL's timeouts have no status."""
+    """The error's status, corrected: a rate limit can come as a 403, and a GraphQL timeout has none."""
     if _rate_limit_wait(error) is not None:
         return _RATE_LIMITED
     return (
@@ -197,7 +206,7 @@ def _status(error: GithubException) -> int:
 
 
 def _rate_limit_wait(error: GithubException) -> float | None:
-    """How long GitHub asks to be left alone, if this is a rate limit. GraphQL's arrives as a 400."""
+    """How long GitHub asks us to wait, if this is a rate limit. GraphQL's arrives as a 400."""
     headers = {name.lower(): str(value) for name, value in (error.headers or {}).items()}
     stated, reset = headers.get("retry-after", ""), headers.get("x-ratelimit-reset", "")
     is_used_up = headers.get("x-ratelimit-remaining") == "0"
@@ -216,7 +225,7 @@ def _answer(error: GithubException) -> Json:
 
 
 def _said(error: GithubException) -> str:
-    """GitHub's own words, without the partial data, which can hold anyone's."""
+    """GitHub's error messages, without the partial data, which can hold anyone's text."""
     data = _answer(error)
     details = [each.get("message") if isinstance(each, dict) else each for each in data.get("errors", [])]
     return "; ".join(dict.fromkeys(str(part) for part in (data.get("message"), *details) if part))

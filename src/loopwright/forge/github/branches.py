@@ -43,9 +43,9 @@ def has_finished_any(commit: CheckedCommit) -> bool:
 
 
 def history(api: Api, tip: str) -> list[CheckedCommit]:
-    """First parents only: the other commits of a merge were checked as a pull request.
+    """A branch's latest commits, by first parents, with their checks.
 
-    It reads on past commits that skip CI, such as those of STATE.md, which pile up on a red one.
+    It reads on past commits that skip CI, such as those of STATE.md, which pile up on a failing one.
     """
     nodes = api.pages(
         _HISTORY, NEEDS, lambda data: data["repository"]["object"]["history"], oid=tip, size=_PAGE

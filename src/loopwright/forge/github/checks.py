@@ -56,15 +56,18 @@ def checks_of(api: Api, commit: Json, scheduled: Iterable[Json] = ()) -> tuple[C
 
 
 def _origin(node: Json) -> str:
-    """Without `actions: read` the workflow is unknown, and then no run hides another's failure."""
+    """The workflow of a check run.
+
+    Without `actions: read` it is the suite, so no run hides another's failure.
+    """
     suite = node.get("checkSuite", {})
     return str(run["workflow"]["name"] if (run := suite.get("optionalRun")) else suite.get("id", ""))
 
 
 def _earlier_failures(commit: Json, current: list[Json]) -> Iterator[Json]:
-    """A rerun takes a failure out of the rollup, so a query may also ask for `failures`.
+    """The failures that a rerun has taken out of the rollup.
 
-    They count only for a workflow whose passes are in sight too. Otherwise they would stay red for ever.
+    They count only for a workflow whose passes are visible too. Otherwise they would stay failed for ever.
     """
     origins = set(map(_origin, current))
     for suite in nodes_of(commit.get("failures")):

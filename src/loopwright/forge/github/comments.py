@@ -43,7 +43,7 @@ class CommentTarget:
 
 
 def is_ours(comment: Json, is_writer: Callable[[Json | None], bool]) -> bool:
-    """The loop runs as Actions, and as any writer with a laptop. Anyone else can type the marker too."""
+    """Whether the loop wrote a comment, in Actions or on a writer's machine. Anyone can type the marker."""
     author = comment["author"]
     return comment["body"].startswith(MARKER) and (
         comment["viewerDidAuthor"] or author == _ACTIONS or is_writer(author)
@@ -51,7 +51,7 @@ def is_ours(comment: Json, is_writer: Callable[[Json | None], bool]) -> bool:
 
 
 def _first_line(subject: str, text: str) -> str:
-    """The digest shows whether a person has added words, to our comment or to a copy of it."""
+    """A comment's marker line. Its digest shows whether a person has added words."""
     digest = hashlib.sha256("".join(re.findall(r"\w+", text)).encode()).hexdigest()[:12]
     return f"{MARKER}<!-- {subject} {digest} -->"
 
@@ -62,7 +62,7 @@ def _is_as_written(body: str, subject: str) -> bool:
 
 
 def find_target(api: Api, number: int, subject: str) -> CommentTarget | None:
-    """None when it has been deleted or moved."""
+    """An issue or pull request with our comment on `subject`. None if it was deleted or moved."""
     item: Json = {}
 
     def comments(data: Json) -> Json:

@@ -80,7 +80,7 @@ class GitHubFacts:
         return self._shared(metadata.tags)
 
     def _shared(self, read: Callable[..., T], *arguments: Hashable) -> T:
-        """What approves work, a ticket or an invitation, never comes through here."""
+        """Read once a tick. Tickets and opt-ins, which approve work, are always read afresh."""
         key = (read, arguments)
         if key not in self._recent:
             self._recent[key] = read(self._api, *arguments)

@@ -34,7 +34,7 @@ class GitHubForge:
 
     @property
     def publishes_as_itself(self) -> bool:
-        """Outside Actions the token is a person's or an App's."""
+        """Whether its pushes start CI. Outside Actions the token is a person's or an App's."""
         return self._access.has_publisher or self._environ.get("GITHUB_ACTIONS") != "true"
 
     @cached_property

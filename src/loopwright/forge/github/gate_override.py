@@ -34,7 +34,7 @@ def _labelling(api: Api, events: list[Json]) -> LabelEvent | None:
 
 
 def _is_for(run: Json, pull: Json) -> bool:
-    """The same commit can head another pull request, into a laxer base. Runs for forks name no numbers."""
+    """Whether the run was for this pull request. Its commit can also head one into a laxer base."""
     numbers = [each["number"] for each in run["pull_requests"] or ()]
     return run["event"] == "pull_request" and numbers == [pull["number"]]
 

@@ -11,13 +11,13 @@ _NEEDS = "issues: write"
 
 
 def announce(api: Api, record: TaskRecord, account: str) -> None:
-    """Without an issue, the pull request's own body says that it is for review."""
+    """Update the label and the comment. A task without an issue gets a comment only when it is blocked."""
     task, pull = record.task, record.pull
     number = task.number or (task.theirs.number if task.theirs else pull.number if pull else None)
     if not number or not (page := comments.find_target(api, number, "turn")):
         return
-    is_news = record.status == "blocked" or (record.status == "review" and bool(task.number))
-    comments.write(api, page, account, may_create=is_news)
+    may_comment = record.status == "blocked" or (record.status == "review" and bool(task.number))
+    comments.write(api, page, account, may_create=may_comment)
     if task.number:
         _relabel(api, number, page.labels, LABELS.get(record.status))
     # A bot's merge does not always act on "Closes".
@@ -26,7 +26,7 @@ def announce(api: Api, record: TaskRecord, account: str) -> None:
 
 
 def _relabel(api: Api, number: int, present: list[str], wanted: str | None) -> None:
-    """One at a time, because setting them all would undo a label that a person adds meanwhile."""
+    """Add and remove labels one by one. Setting them all would undo a label that a person adds meanwhile."""
     if wanted and wanted not in map(str.lower, present):
         api.rest("POST", f"issues/{number}/labels", _NEEDS, {"labels": [wanted]})
     for label in present:

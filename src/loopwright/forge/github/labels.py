@@ -5,7 +5,7 @@ from loopwright.forge.github.tickets import LABELS
 from loopwright.policy.levels import PAUSE_LABEL
 
 _NEEDS = "issues: write"
-_LOOKS = {
+_STYLES = {
     LABELS["queued"]: ("c5def5", "The loop's turn: waiting to start. A writer adds this to ask for work."),
     LABELS["working"]: ("1d76db", "The loop's turn: an agent is at work."),
     LABELS["review"]: ("0e8a16", "Your turn: a pull request is ready for review."),
@@ -16,10 +16,10 @@ _LOOKS = {
 
 
 def create_missing(api: Api) -> list[str]:
-    """Returns their names. One that exists, in any letter case, is left alone."""
+    """Create the labels that do not exist in any letter case, and return their names."""
     present = {label["name"].lower() for label in api.listed("labels", _NEEDS)}
-    missing = [name for name in _LOOKS if name not in present]
+    missing = [name for name in _STYLES if name not in present]
     for name in missing:
-        colour, description = _LOOKS[name]
+        colour, description = _STYLES[name]
         api.rest("POST", "labels", _NEEDS, {"name": name, "color": colour, "description": description})
     return missing

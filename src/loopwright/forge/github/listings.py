@@ -134,7 +134,7 @@ def _pulls(data: Json) -> Json:
 
 
 def _mergeable(api: Api, nodes: list[Json]) -> dict[int, str]:
-    """After the base has moved, GitHub starts to look for conflicts only when it is asked."""
+    """Whether each pull request conflicts. GitHub starts to compute that only when it is asked."""
     for pause in _PAUSES_SECONDS:
         if any(node["mergeable"] == "UNKNOWN" for node in nodes):
             time.sleep(pause)
@@ -143,7 +143,7 @@ def _mergeable(api: Api, nodes: list[Json]) -> dict[int, str]:
 
 
 def _review(node: Json) -> Literal["approved", "changes-requested"] | None:
-    """GitHub gives a decision only where reviews are required."""
+    """The review decision. GitHub gives one only where reviews are required, so it may be derived."""
     reviews = nodes_of(node["latestOpinionatedReviews"])
     states = {node["reviewDecision"]} if node["reviewDecision"] else {review["state"] for review in reviews}
     if "CHANGES_REQUESTED" in states:

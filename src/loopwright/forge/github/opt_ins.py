@@ -5,7 +5,7 @@ from functools import partial
 
 from loopwright.forge.github.api import Api, Json, nodes_of
 from loopwright.forge.github.comments import MARKER
-from loopwright.forge.github.people import login, may_steer, writers
+from loopwright.forge.github.people import is_human_writer, login, writers
 from loopwright.models.facts import OptIn
 from loopwright.models.tasks import Remark
 from loopwright.text.visible import visible
@@ -29,7 +29,7 @@ query($owner: String!, $name: String!, $number: Int!) {{
 
 def opt_in(api: Api, number: int, label: str) -> OptIn | None:
     pull = api.graphql(_PULL, "pull-requests: read", number=number)["repository"]["pullRequest"]
-    is_writer = partial(may_steer, writers(api))
+    is_writer = partial(is_human_writer, writers(api))
     events = [event for event in nodes_of(pull["timelineItems"]) if event["label"]["name"].lower() == label]
     is_on = any(each["name"].lower() == label for each in nodes_of(pull["labels"]))
     if not (is_on and events and is_writer(events[-1]["actor"])):

@@ -1,4 +1,4 @@
-"""Who someone is, and whether they may steer the loop."""
+"""Who someone is, and whether they have write permission."""
 
 from collections.abc import Callable
 from functools import cache
@@ -12,12 +12,12 @@ def login(actor: Json | None) -> str:
 
 
 def is_bot(actor: Json | None) -> bool:
-    """In GraphQL a bot's login has no `[bot]`."""
+    """Whether the actor is a bot. In GraphQL a bot's login has no `[bot]`."""
     return actor is not None and (actor["__typename"] == "Bot" or actor["login"].endswith(("-bot", "[bot]")))
 
 
 def has_write_permission(api: Api, user: str) -> bool:
-    """`author_association` tells a relationship, not rights."""
+    """Ask GitHub for the user's rights. `author_association` tells only a relationship."""
     try:
         answer = api.rest("GET", f"collaborators/{quote(user, safe='')}/permission", "metadata: read")
     except ApiError as refusal:
@@ -33,6 +33,6 @@ def writers(api: Api) -> Callable[[Json | None], bool]:
     return lambda actor: actor is not None and actor["__typename"] == "User" and may_write(login(actor))
 
 
-def may_steer(is_writer: Callable[[Json | None], bool], actor: Json | None) -> bool:
-    """A bot can have a user's account, and its words would start work that it then answers."""
+def is_human_writer(is_writer: Callable[[Json | None], bool], actor: Json | None) -> bool:
+    """Whether the actor is a person with write permission. A bot could start work that it then answers."""
     return not is_bot(actor) and is_writer(actor)

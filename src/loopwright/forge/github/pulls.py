@@ -30,7 +30,10 @@ query($owner: String!, $name: String!) {
 
 
 def open_pull(api: Api, task: Task, intent: Publication, base_branch: str) -> Pull:
-    """A pull request of this very commit is ours even when it is closed: a tick died before recording it."""
+    """Open or update the pull request.
+
+    A closed one of this very commit is ours: a run died before recording it.
+    """
     head = f"{api.repo.partition('/')[0]}:{task.branch}"
     listed = api.rest("GET", "pulls", _NEEDS, head=head, state="all", per_page=100)
     found = next(
@@ -60,7 +63,7 @@ def report_verdict(api: Api, intent: Publication, pull: Pull) -> None:
 
 
 def answer_threads(api: Api, record: TaskRecord, commit: str) -> None:
-    """A thread that has moved on since it was read stays open, for the next round."""
+    """Reply to and resolve the threads that this round dealt with. One with newer comments stays open."""
     reply = f"{MARKER}\nDealt with in {commit}."
     answered, is_writer = record.pull.round if record.pull else 0, writers(api)
     for thread_id in dict.fromkeys(r.thread for r in record.remarks if r.thread and r.round > answered):
@@ -77,7 +80,7 @@ def answer_threads(api: Api, record: TaskRecord, commit: str) -> None:
 
 
 def merge(api: Api, task: Task, pull: Pull) -> None:
-    """The message is our own, so that no model's words reach the default branch's history."""
+    """Merge the pull request with our own message, so that no model's words reach the branch's history."""
     allowed = api.graphql(_METHODS, "contents: read")["repository"]
     method = next((name for name in ("squash", "merge") if allowed[name]), "rebase")
     body = {"sha": pull.commit, "merge_method": method, "commit_message": f"Loopwright-Task: {task.id}"}

@@ -26,7 +26,7 @@ def is_running(api: Api, run: Run) -> bool:
 
 
 def save_artifacts(api: Api, run: Run, task_id: str, folder: Path) -> None:
-    """An outage is raised, so that a later tick can still find what was paid for."""
+    """Download what a run saved of a task. An outage is raised, so that a later tick tries again."""
     try:
         for stage in ("make", "check"):
             name = f"loopwright-{stage}-{task_id}"
@@ -54,7 +54,7 @@ def _unpack(content: bytes, folder: Path) -> None:
 
 
 def workflow_path(workflow_ref: str) -> str:
-    """From GITHUB_WORKFLOW_REF, which names the caller even inside a reusable workflow."""
+    """The API path of the calling workflow. GITHUB_WORKFLOW_REF names it even in a reusable one."""
     return f"actions/workflows/{quote(workflow_ref.partition('@')[0].rpartition('/')[2])}"
 
 

@@ -15,7 +15,7 @@ query($ids: [ID!]!) {{ nodes(ids: $ids) {{ ... on CheckSuite {{
 
 
 def failed_runs(api: Api) -> list[Json]:
-    """Asked for by outcome, because the loop's own runs would fill any other list within a day."""
+    """The latest failed runs. They are listed by outcome, since the loop's own would fill any other list."""
     try:
         return [
             run
@@ -29,7 +29,7 @@ def failed_runs(api: Api) -> list[Json]:
 
 
 def jobs(api: Api, failed: list[Json], commits: Collection[str]) -> dict[str, list[Json]]:
-    """By commit, the latest jobs of each workflow that failed on one. Its passes tell when it was mended."""
+    """By commit, the latest jobs of each workflow that failed on one. Its passes show when it was fixed."""
     found: dict[str, list[Json]] = defaultdict(list)
     workflows = {(run["workflow_id"], run["head_branch"]) for run in failed if run["head_sha"] in commits}
     for workflow, branch in workflows:

@@ -48,7 +48,7 @@ class Settings:
         return {rule["type"]: rule.get("parameters") or {} for rule in rules}
 
     def demands_before_merging(self, default_branch: str) -> list[str]:
-        """Those that the loop cannot meet alone, by rulesets and by classic branch protection."""
+        """What rulesets and branch protection require that the loop cannot provide alone."""
         rules = self.rules_on(default_branch)
         branch = self._api.graphql(_CLASSIC_PROTECTION, "contents: read")["repository"]["defaultBranchRef"]
         classic = branch["refUpdateRule"] or {}

@@ -15,7 +15,7 @@ from loopwright.models.tasks import Remark
 from loopwright.text.visible import visible
 
 _AT_ONCE = 10
-"""GitHub gives a query ten seconds."""
+"""The tasks in one query. GitHub gives a query ten seconds."""
 _MAX_REMARK_CHARACTERS = 8000
 _NEEDS = f"issues: read, pull-requests: read, {checks.NEEDS}"
 _SAID = "id body createdAt viewerDidAuthor author { __typename login }"
@@ -91,7 +91,7 @@ def _updates(
     pull: Json | None,
     may_write: Callable[[Json | None], bool],
 ) -> TaskUpdates:
-    may_steer = partial(people.may_steer, may_write)
+    is_human_writer = partial(people.is_human_writer, may_write)
     heard = set(record.heard)
     unread = [
         said
@@ -101,7 +101,7 @@ def _updates(
         and not said[0]["body"].startswith(MARKER)
     ]
     remarks = tuple(
-        _remark(*said) for said in unread if visible(said[0]["body"]) and may_steer(said[0]["author"])
+        _remark(*said) for said in unread if visible(said[0]["body"]) and is_human_writer(said[0]["author"])
     )
     editors = _editors_since(issue, record.task.approval) if issue and remarks else []
     lists = [*([issue["comments"]] if issue else []), *([pull["comments"], pull["reviews"]] if pull else [])]
@@ -109,14 +109,17 @@ def _updates(
         pull=_view(api, pull) if pull else _gone(record),
         read=tuple(node["id"] for node, _, _ in unread),
         remarks=remarks,
-        body=visible(issue["body"]) if issue and editors and all(map(may_steer, editors)) else None,
+        body=visible(issue["body"]) if issue and editors and all(map(is_human_writer, editors)) else None,
         is_withdrawn=bool(record.task.number) and (not issue or issue["state"] != "OPEN"),
         is_partial=any(each["pageInfo"]["hasPreviousPage"] for each in lists),
     )
 
 
 def _editors_since(issue: Json, approval: str) -> list[Json | None]:
-    """A writer's own edit, such as ticking a box, does not vouch for someone else's before it."""
+    """Everyone who has edited the issue since its approval.
+
+    A writer's edit does not vouch for an earlier one.
+    """
     labellings = (event for event in nodes_of(issue["timelineItems"]) if event["id"] == approval)
     since = next((event["createdAt"] for event in labellings), "")
     edits = [(edit["editedAt"], edit["editor"]) for edit in nodes_of(issue["userContentEdits"])]
@@ -163,7 +166,10 @@ def _remark(node: Json, on: Literal["issue", "pull"], thread: Json | None) -> Re
 
 
 def _gone(record: TaskRecord) -> PullView | None:
-    """GitHub removes a pull request on request, or with its author's account."""
+    """A deleted pull request, shown as closed.
+
+    GitHub removes one on request, or with its author's account.
+    """
     pull = record.open_pull
     return PullView(state="closed", head=pull.commit, base_branch="") if pull and pull.number else None
 

@@ -68,7 +68,10 @@ def pause_label(api: Api) -> str | None:
 
 
 def file(api: Api, title: str, body: str) -> str:
-    """Labels given at creation are dropped without a word when the author may not set them."""
+    """Create and queue an issue.
+
+    The label is added apart, since GitHub silently drops one that is not allowed.
+    """
     issue = api.rest("POST", "issues", "issues: write", {"title": title, "body": body})
     try:
         api.rest("POST", f"issues/{issue['number']}/labels", "issues: write", {"labels": [QUEUED]})
@@ -103,7 +106,7 @@ def _with_approval(node: Json, is_writer: Callable[[Json | None], bool]) -> Tick
     if not is_writer(queued["actor"]):
         return replace(ticket, problem=f"{approver} queued it without write permission. {_AGAIN}")
     edits = [(event["createdAt"], event["actor"]) for event in events if "currentTitle" in event]
-    # The approver's own later edit, such as ticking a box, does not vouch for one made in between.
+    # The approver's own later edit, such as checking a box, does not vouch for one made in between.
     edits += [(edit["editedAt"], edit["editor"]) for edit in nodes_of(node["userContentEdits"])]
     for when, editor in [*edits, (node["lastEditedAt"], node["editor"])]:
         if when and when >= queued["createdAt"] and login(editor) != approver:

@@ -97,7 +97,7 @@ class LocalForge:
         if not git.is_ancestor(head, commit):
             tree, conflicts = git.merged(head, commit)
             if conflicts:
-                fix = f"Ask for a mend: `loopwright review {task.id} --feedback 'Resolve the conflicts'`."
+                fix = f"Ask for a fix: `loopwright review {task.id} --feedback 'Resolve the conflicts'`."
                 raise LoopError(f"{task.branch} conflicts with {branch} in {conflicts[0]}.", fix)
             commit = git.commit(tree, [head, commit], f"Merge {task.branch}\n", datetime.now(UTC))
         self._clone.fast_forward(branch, commit, git)

@@ -28,7 +28,7 @@ def _digest(text: str) -> str:
 
 
 def _id(stem: str) -> str:
-    """The id names a branch, and no two files may share one."""
+    """A task's id, from its file's name. It names a branch, so no two files may share one."""
     safe = re.sub(r"[^A-Za-z0-9_-]+", "-", stem)[:80]
     return safe if safe == stem else f"{safe.rstrip('-')}-{_digest(stem)[:6]}"
 
@@ -56,7 +56,7 @@ def _ticket(path: Path) -> Ticket:
 
 
 def _title_and_body(text: str) -> tuple[str, str]:
-    """The body loses a heading that it starts with, and nothing else."""
+    """Split a task's text. The body loses a heading that it starts with, and nothing else."""
     front = _FRONT_MATTER.match(text)
     prose = text[front.end() :].strip() if front else text
     if front and (stated := _stated_title(front[1] or "")):

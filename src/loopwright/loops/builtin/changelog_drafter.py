@@ -55,7 +55,7 @@ class Entry:
 
 
 def entry_for(commit: Commit) -> Entry:
-    """By its Conventional Commits type, or else by its first word."""
+    """A commit's entry, grouped by its Conventional Commits type, or else by its first word."""
     prefix, breaking = _PREFIX.match(commit.subject), _BREAKING.search(commit.body)
     kind = prefix["type"].lower() if prefix else ""
     is_typed = kind == "perf" or bool(kind and _group(kind))
@@ -137,7 +137,7 @@ def _covered(context: LoopContext[Loop, ChangelogMemory], entries: Sequence[Entr
 
 
 def _since_the_last_tag(context: LoopContext) -> tuple[str | None, list[Commit]]:
-    """Tags without a number, such as `nightly`, mark no release."""
+    """The last release's tag, and the changes since. A tag without a number marks no release."""
     tags = {commit: name for name, commit in sorted(context.facts.tags().items()) if re.search(r"\d", name)}
     for depth in _DEPTHS:
         known = commits(context.mirror, context.head, depth)

@@ -1,4 +1,4 @@
-"""ci-sweeper: say why a branch is red, rerun what looks flaky, and have what is real mended."""
+"""ci-sweeper: say why a branch fails, rerun what looks flaky, and have real failures fixed."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence

@@ -23,7 +23,7 @@ UNANSWERED = timedelta(days=7)
 NARROW = 3
 """The most commits between green and red that still make a failure narrow."""
 MOST_ISSUES = 20
-"""In a section of STATE.md. A backlog of hundreds would hide all that comes after it."""
+"""The most issues in a section of STATE.md. A backlog of hundreds would hide all that follows."""
 _CHANGES = "changes-"
 _DIGEST_ID = "digest"
 _DIGESTED = 60
@@ -95,7 +95,7 @@ def _issues(issues: Sequence[Issue], now: datetime) -> Iterator[Finding]:
 
 
 def _with_backlog(issues: Sequence[Finding], dismissed: Container[str]) -> list[Finding]:
-    """Past the newest few of a rank, issues are noise, and one line counts them."""
+    """The issues, with all but the newest few of each rank made noise, and a line that counts those."""
     kept, backlog = [], []
     places: Counter[Rank] = Counter()
     for found in issues:
@@ -116,7 +116,7 @@ def _merge(merge: Merge) -> Finding:
 
 
 def _interleaved(*kinds: Sequence[Finding]) -> list[Finding]:
-    """STATE.md shows only the start of a long section, and no kind should crowd out another."""
+    """The findings by rank, one of each kind in turn, since STATE.md shows only the start of a section."""
     ranks = ([[found for found in kind if found.rank == rank] for kind in kinds] for rank in get_args(Rank))
     return [found for ranked in ranks for row in zip_longest(*ranked) for found in row if found]
 
@@ -124,7 +124,10 @@ def _interleaved(*kinds: Sequence[Finding]) -> list[Finding]:
 def _changes(
     context: LoopContext[DailyTriageSettings, DailyTriageMemory], seen: Mapping[str, str]
 ) -> list[Finding]:
-    """The last difference stands until there is a new one, so that a quiet run changes nothing."""
+    """What differs from the last report.
+
+    It stands until the next difference, so a quiet run changes nothing.
+    """
     earlier, before = context.state.loops.get(context.name), context.memory.seen
     if not earlier or before is None:
         return []
@@ -149,7 +152,7 @@ def _changes(
 
 
 def _is_narrow(red: RedBranch, reds: Sequence[RedBranch]) -> bool:
-    """The branch's one real failure, brought by a few known commits."""
+    """Whether it is the branch's only real failure, and came with a few known commits."""
     is_alone = sum(other.failure.kind == "real" for other in reds) == 1
     return red.is_fixable and is_alone and 0 < len(red.failure.suspects or ()) <= NARROW
 

@@ -17,7 +17,7 @@ def run(context: LoopContext) -> LoopResult:
     for ticket in tickets.values():
         record = context.state.tasks.get(ticket.id)
         if ticket.problem and admits(record, ""):
-            findings.append(_finding(ticket, "high", f"cannot be taken up. {ticket.problem}"))
+            findings.append(_finding(ticket, "high", f"cannot be started. {ticket.problem}"))
         elif ticket.approval and admits(record, ticket.approval) and not context.may_act:
             findings.append(_finding(ticket, "watch", _ONLY_REPORTS))
         elif is_relabelled_in_vain(record, ticket):

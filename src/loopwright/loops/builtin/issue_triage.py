@@ -19,7 +19,7 @@ from loopwright.text.visible import visible
 
 NEW = timedelta(days=14)
 AT_ONCE = 25
-"""So many of the newest issues have proposals, and so many of the older ones."""
+"""How many of the newest issues get proposals, and how many of the older ones."""
 _PREFIX = "triage-"
 _CODEOWNERS = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS")
 _BRIEF = """\
@@ -44,9 +44,9 @@ class Handled(StrictModel):
     asked: str = ""
     """A digest of the text that the model was asked about."""
     choices: list[str] | None = None
-    """None when it gave no answer."""
+    """The model's choices, or None if it gave no answer."""
     applied: list[str] = []
-    """A label that a person then takes off is not put on again."""
+    """The labels that were added. One that a person removes is not added again."""
 
 
 class IssueTriageSettings(Loop):
@@ -119,14 +119,14 @@ def run(context: LoopContext[IssueTriageSettings, IssueTriageMemory]) -> LoopRes
 
 
 def _todays_batch(due: list[Issue], now: datetime) -> list[Issue]:
-    """The older ones change by the day, so that issues which no label fits hold up no others."""
+    """The newest issues, and a batch of older ones that changes daily, so that none holds up the rest."""
     starts = range(AT_ONCE, len(due), AT_ONCE) or [AT_ONCE]
     start = starts[now.toordinal() % len(starts)]
     return due[:AT_ONCE] + due[start : start + AT_ONCE]
 
 
 def _with_answers(context: LoopContext, memory: dict[str, Handled]) -> dict[str, Handled]:
-    """An answer is kept even when newer issues have taken its issue's turn."""
+    """The memory with the model's new answers, even for issues that are not in today's batch."""
     for task_id, record in context.ended.items():
         number, choices = task_id.removeprefix(_PREFIX), record.answer.choices if record.answer else None
         handled = memory.get(number, Handled())

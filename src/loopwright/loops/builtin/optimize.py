@@ -29,7 +29,7 @@ class OptimizeMemory(LoopMemory):
 
 
 def run(context: LoopContext[Loop, OptimizeMemory]) -> LoopResult:
-    """It asks about one set of patterns at a time, and writes the proposal when all are answered."""
+    """Ask about one set of failure patterns at a time, and write the proposal when all are answered."""
     earlier = context.state.loops.get(NAME)
     findings = earlier.findings if earlier else []
     asked, is_awaiting = context.tasks, context.memory.awaiting
@@ -92,7 +92,7 @@ def question(harness: Harness, pattern: lessons.FailurePattern) -> Task:
 def proposal_files(
     git: Git, head: str, patterns: Sequence[lessons.FailurePattern], learned: Sequence[Lesson], now: datetime
 ) -> dict[str, bytes]:
-    """For the state branch. The page comes first."""
+    """The proposal's files for the state branch, the page first."""
     shown = []
     for lesson in learned:
         earlier = git.read(head, lesson.path)

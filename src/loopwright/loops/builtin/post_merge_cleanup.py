@@ -106,7 +106,7 @@ def _grep(context: LoopContext, words: Collection[str], paths: Sequence[str] = (
 
 
 def _new_todos(context: LoopContext, base: str) -> Iterator[Spot]:
-    """Those that are still there. One that was only moved or indented is not new."""
+    """The TODO comments that were added and are still there. A moved or indented one is not new."""
     changed = ("diff-tree", "-r", "-p", "-U0", "-M", "-G", "TODO|FIXME|XXX|HACK", base, context.head)
     lines = [line for line in context.mirror.word(*changed).split("\n") if _TODO.search(line[1:])]
     added, removed = ({line[1:1001].strip() for line in lines if line[0] == sign} for sign in "+-")
@@ -115,7 +115,7 @@ def _new_todos(context: LoopContext, base: str) -> Iterator[Spot]:
 
 
 def _stale_references(context: LoopContext, base: str) -> dict[str, list[Spot]]:
-    """By the commit that removed the file."""
+    """The references to removed files, by the commit that removed the file."""
     files, remover, sha = set(context.mirror.names(context.head)), {}, ""
     removals = ("--first-parent", "-m", "--no-renames", "--diff-filter=D", "--name-status", "--format=%H")
     fields = iter(context.mirror.fields("log", "-z", "--reverse", *removals, f"{base}..{context.head}"))
@@ -192,7 +192,7 @@ def _todos(key: str, spots: Sequence[Spot]) -> Finding:
 
 
 def _merged_branches(context: LoopContext, merges: Sequence[Merge], landed: Collection[str]) -> list[str]:
-    """A branch that has moved on since its merge holds more work, and is left out."""
+    """The branches that are merged and not deleted. One with newer commits is left out."""
     merged, default = {(merge.branch, merge.head) for merge in merges}, context.facts.default_branch()
     return sorted(
         printable(name)

@@ -1,4 +1,4 @@
-"""pr-babysitter: say who each pull request waits on, and mend ours and those that a writer has opted in."""
+"""pr-babysitter: say who each pull request waits on, and fix ours and those that a writer has opted in."""
 
 from collections.abc import Iterator, Sequence
 
@@ -23,9 +23,9 @@ from loopwright.tasks.phase import is_busy
 
 LABEL = "agent:babysit"
 MOST_FIXES = 3
-"""For each time that the label is put on. Our own push can turn CI red again."""
+"""The most fixes each time that the label is added. Our own push can make CI fail again."""
 _CI, _CONFLICTS = "ci-", "conflicts-"
-"""How the ids of its own points begin."""
+"""The prefixes of the ids of the problems that this loop finds itself."""
 _BRIEF = (
     "Add one commit to this pull request that deals with the points below, and leave the rest of it alone."
 )
@@ -68,7 +68,7 @@ def run(context: LoopContext[Loop, BabysitterMemory]) -> LoopResult:
 
 
 def is_still_opted_in(facts: Facts, theirs: TheirPull) -> bool:
-    """Asked again before a push: the pull request may have been merged, closed or unlabelled meanwhile."""
+    """Whether the pull request is still open and labelled. It is asked again before each push."""
     facts.forget()
     is_open = any(pull.number == theirs.number for pull in facts.open_pulls())
     return is_open and facts.opt_in(theirs.number, LABEL) is not None
@@ -95,7 +95,7 @@ class _PullHandler:
         context, task_id = self.context, f"mend-{pull.number}"
         opt_in = self._opt_in(pull)
         if isinstance(opt_in, str):
-            self.findings.append(finding_on(pull, f"{task_id}.refused", "watch", f"not mended: {opt_in}."))
+            self.findings.append(finding_on(pull, f"{task_id}.refused", "watch", f"not fixed: {opt_in}."))
             return
         record = context.state.tasks.get(task_id)
         done = _under(opt_in, self.by_pull.get(str(pull.number), PullMemory()))
@@ -135,13 +135,13 @@ class _PullHandler:
         if real and is_settled and (own := self._not_inherited(pull, real)):
             account = "\n\n".join(each.account for each in own)
             yield remark(
-                _CI, f"CI fails on it. Mend the cause, and weaken no test.\n\n{as_data(account, 7000)}"
+                _CI, f"CI fails on it. Fix the cause, and weaken no test.\n\n{as_data(account, 7000)}"
             )
         if pull.conflicted:
             yield remark(_CONFLICTS, "It conflicts with its base. Resolve the conflicts.")
 
     def _not_inherited(self, pull: PullRequest, real: Sequence[Failure]) -> list[Failure]:
-        """What is broken on the base is mended there, once. So is what may be, until its log is read."""
+        """The failures that the base does not have. Those of the base are fixed there, once."""
         tip = self.context.mirror.tip(pull.base_branch)
         on_base = failures(self.context.facts.history(tip), self.causes, ()) if tip else []
         inherited = {each.identity for each in on_base}
@@ -150,14 +150,14 @@ class _PullHandler:
 
 
 def _booked(done: PullMemory) -> PullMemory:
-    """Once the task in hand has ended."""
+    """The memory after the present task has ended."""
     return (
         done.replace(mends=done.mends + 1, heard=[*done.heard, *done.asked], asked=[]) if done.asked else done
     )
 
 
 def _under(opt_in: OptIn, done: PullMemory) -> PullMemory:
-    """A new label asks for another try at CI and conflicts, and not for a review to be answered twice."""
+    """The memory for this opt-in. A new label retries CI and conflicts, but answers no review twice."""
     if done.invitation == opt_in.id:
         return done
     reviews = [point for point in done.heard if not point.startswith((_CI, _CONFLICTS))]
@@ -177,7 +177,7 @@ def _task(
     return Task(
         id=task_id,
         loop=context.name,
-        title=f"Mend pull request {pull.number}",
+        title=f"Fix pull request {pull.number}",
         body="\n\n".join([_BRIEF, *told]),
         url=pull.url,
         approved_by=opt_in.by,

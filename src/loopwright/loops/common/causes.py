@@ -10,10 +10,10 @@ from loopwright.models.facts import Check, CiJob
 from loopwright.text.console import cut
 
 MOST_LOGS = 100
-"""In one run of a loop, which leaves most of the hour's requests to others. The next run reads on."""
+"""The most logs that a loop reads in one run, to save the rate limit. The next run reads on."""
 _QUOTED_CHARACTERS = 10_000
 _LOG_DELAY = timedelta(hours=1)
-"""A log that is missing sooner after its job may still come."""
+"""How long after a job its log may still appear."""
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ class Causes:
         return self._known.get(self._jobs.get(key) or "")
 
     def _learn(self, cause: Cause) -> None:
-        """The first wording of a cause stays, so that a finding does not change with every run."""
+        """Remember a cause. Its first wording stays, so that a finding does not change with every run."""
         if cause.id not in self._known or (cause.quote and not self._known[cause.id].quote):
             self._known[cause.id] = cause
 

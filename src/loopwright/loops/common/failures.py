@@ -12,7 +12,7 @@ from loopwright.models.facts import Check, CheckedCommit
 
 Kind = Literal["real", "flaky", "infrastructure", "unknown"]
 PERSISTENT = 3
-"""So many failures in a row are no flake, whatever the job did before."""
+"""How many failures in a row count as real, whatever the job did before."""
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Red:
     suspects: tuple[CheckedCommit, ...] | None
     """The commits after its last green one, up to the first red. None when no green one is in sight."""
     since_green: frozenset[str] | None
-    """All the commits since its last pass, and None likewise."""
+    """All the commits since its last pass. None when no pass is in sight."""
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ class Failure:
 
     @property
     def account(self) -> str:
-        """For a maker."""
+        """The failure, described for a maker."""
         told = (self.cause.quote or "\n".join(self.cause.best)) if self.cause else ""
         return f"Workflow: {self.workflow}\nFailing jobs: {self.jobs}\n\n{told}"
 
@@ -78,7 +78,10 @@ def results(check: Check) -> list[Check]:
 
 
 def reds(history: Sequence[CheckedCommit]) -> list[Red]:
-    """A workflow may skip commits. A job is gone once its workflow has finished a newer commit without it."""
+    """The checks whose latest result is a failure.
+
+    A workflow may skip commits. A job is gone once its workflow has finished a newer commit without it.
+    """
     found: list[Red] = []
     decided: set[tuple[str, str]] = set()
     still_there: dict[str, set[str]] = {}
@@ -132,7 +135,7 @@ def _red(check: Check, history: Sequence[CheckedCommit], at: int) -> Red:
 def failures(
     history: Sequence[CheckedCommit], causes: Causes, flaky: Collection[str], quoted: bool = False
 ) -> list[Failure]:
-    """`flaky` are the causes that have come and gone on one commit before."""
+    """The failing checks, grouped by cause. `flaky` are the causes that have come and gone on one commit."""
     grouped: dict[tuple[str, str], list[Red]] = defaultdict(list)
     by_id: dict[str, Cause] = {}
     for red in reds(history):

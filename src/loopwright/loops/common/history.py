@@ -33,7 +33,7 @@ class Commit:
 
 
 def commits(mirror: Mirror, head: str, most: int) -> dict[str, Commit]:
-    """The latest, each before its parents."""
+    """The latest commits, each before its parents."""
     mirror.deepen(head, most)
     fields = "--format=%H%n%P%n%ct%n%aN%n%s%n%b"
     listed = mirror.run("log", "-z", "--date-order", f"-{most}", fields, head).decode(errors="replace")
@@ -54,7 +54,7 @@ def first_parents(known: Mapping[str, Commit], head: str) -> Iterator[Commit]:
 
 
 def _brought(known: Mapping[str, Commit], head: str) -> dict[str, tuple[Commit, ...]]:
-    """By merge. Oldest first, since a lasting branch is merged again and again."""
+    """The commits that each merge brought. It goes oldest first, since a branch can be merged repeatedly."""
     line = list(first_parents(known, head))
     taken, brought = {commit.sha for commit in line}, {}
     for merge in (commit for commit in reversed(line) if commit.parents[1:]):

@@ -12,16 +12,16 @@ from loopwright.models.findings import Finding
 from loopwright.models.tasks import Task
 
 _OWN_EVENTS = ("push", "schedule", "workflow_dispatch", "merge_group")
-"""Other runs only borrow the branch's commit, and a stranger may have caused them and worded their logs."""
+"""The events whose runs are the branch's own. A stranger may have caused any other, and its log."""
 _MOST_SUSPECTS = 5
 _EXPLANATIONS: dict[Kind, str] = {
     "real": "",
     "flaky": " It looks flaky: it has both failed and passed on one commit.",
-    "infrastructure": " It is an outage, which no patch can mend.",
+    "infrastructure": " It is an outage, which no patch can fix.",
     "unknown": " Its log could not be read.",
 }
 _BRIEF = """\
-CI fails on this branch. Find the cause and mend it, with the smallest change that does.
+CI fails on this branch. Find the cause and fix it, with the smallest change that does.
 Do not weaken, skip or delete a test to make it pass. If the failure is not in the code, give up and say so.
 
 What the log shows:
@@ -71,7 +71,7 @@ class RedBranch:
         return Task(
             id=self.id,
             loop=context.name,
-            title=f"Mend {self.failure.reds[0].check.name} on {self.branch}"[:150],
+            title=f"Fix {self.failure.reds[0].check.name} on {self.branch}"[:150],
             body=_BRIEF.format(account=as_data(account)),
             url=self.failure.reds[0].check.url,
             approved_by="loop.yaml",
@@ -81,7 +81,7 @@ class RedBranch:
         )
 
     def _first_seen(self, context: LoopContext) -> str:
-        """A failure is the same facts until its jobs have passed, whether or not a look saw them green."""
+        """The commit on which this failure began. It stays the same until its jobs have passed."""
         record = context.state.tasks.get(self.id)
         known = record and record.task.approval
         return known if known and not self.failure.has_passed_since(known) else self.failure.reds[0].commit

@@ -26,12 +26,12 @@ _VOTES = 2
 
 
 def is_proposable(label: str) -> bool:
-    """A label that queues work, or that passes judgement, is a person's to give."""
+    """Whether the loop may propose a label. One that queues work or passes judgement is a person's."""
     return not _VERDICTS.search(label)
 
 
 def _subject(label: str) -> str:
-    """`parser`, of `area: parser`, `area/parser` and `A-parser`."""
+    """A label's last part: `parser`, for `area: parser`, `area/parser` and `A-parser`."""
     return " ".join(re.findall(r"[^\W_]+", re.split(r"[:/]|^\w-", label)[-1].lower()))
 
 
@@ -41,7 +41,7 @@ def _kinds(issue: Issue) -> set[str]:
 
 
 def labels_for(issue: Issue, labels: Sequence[Label], similar: Sequence[Issue]) -> list[str]:
-    """Those that its title names or sounds like, and those that similar issues share."""
+    """The labels that the issue's title names or suggests, and those that similar issues share."""
     title = " ".join(["", *re.findall(r"[^\W_]+", issue.title.lower()), ""])
     kinds = {name for kind in _kinds(issue) for name in kind.split("|")}
     votes = Counter(label for other in similar for label in other.labels)

@@ -28,7 +28,7 @@ def is_update(pull: PullRequest) -> bool:
 
 
 def risk_between(old: str, new: str) -> Risk:
-    """Before 1.0 the first number that is not zero is the major one. A pre-release or a digest is unknown."""
+    """The size of an update. Before 1.0 the first number that is not zero is the major one."""
     found = [_VERSION.fullmatch(version) for version in (old, new)]
     if not (found[0] and found[1]):
         return "unknown"
@@ -40,7 +40,7 @@ def risk_between(old: str, new: str) -> Risk:
 
 
 def updates_in(pull: PullRequest) -> list[DependencyUpdate]:
-    """Dependabot says it in its commit, and Renovate in the first table of its description."""
+    """The updates in a pull request, from Dependabot's commit or Renovate's first table."""
     if "dependabot" not in pull.author.lower():
         table = pull.body.replace("\r\n", "\n").partition("\n---")[0]
         rows = (line for line in table.split("\n") if line.startswith("|"))

@@ -43,7 +43,7 @@ def ci_state(checks: Sequence[Check]) -> str:
 
 
 def wait_of(pull: PullRequest, now: datetime) -> Wait | None:
-    """None for work in progress."""
+    """What a pull request waits for. None for work in progress."""
     states, ci = {check.state for check in pull.checks}, ci_state(pull.checks)
     pushed, author = _latest(pull.created, pull.committed), pull.author
     if pull.draft:
@@ -90,7 +90,7 @@ def failures_of(pull: PullRequest, causes: Causes, flakes: Flakes, quoted: bool 
 def waiting(
     context: LoopContext, pulls: Iterable[PullRequest], causes: Causes, flakes: Flakes
 ) -> list[Finding]:
-    """The newest first. Our own pull requests are shown as tasks."""
+    """A finding for each waiting pull request, newest first. Our own are shown as tasks instead."""
     ours = {record.pull.number for record in context.state.tasks.values() if record.pull}
     findings = []
     for pull in sorted(pulls, key=lambda pull: -pull.number):

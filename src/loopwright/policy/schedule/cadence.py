@@ -12,7 +12,7 @@ from loopwright.models.state import State
 from loopwright.models.values import AUTO, duration
 
 PACES = ("30m", "1h", "2h", "4h", "8h", "1d")
-"""Of `every: auto`. Each divides the next, so slowing down only ever leaves slots out."""
+"""The cadences of `every: auto`. Each divides the next, so slowing down only leaves slots out."""
 _A_MONDAY = datetime(1970, 1, 5, tzinfo=UTC)
 
 
@@ -50,7 +50,10 @@ def last_change(record: LoopRecord) -> datetime:
 
 
 def pace(record: LoopRecord | None, now: datetime) -> str:
-    """At most half as long as the quiet has lasted. It follows from the clock, so it needs no commit."""
+    """The present cadence of `every: auto`: at most half as long as nothing has changed.
+
+    It follows from the clock, so slowing down needs no commit.
+    """
     quiet = now - last_change(record) if record else timedelta()
     return next((step for step in reversed(PACES) if 2 * duration(step) <= quiet), PACES[0])
 
@@ -63,7 +66,7 @@ def reason_for_pace(record: LoopRecord, now: datetime) -> str:
 
 
 def timing_of(settings: Loop, default_every: str, record: LoopRecord | None, when: datetime) -> Timing:
-    """The fixed cadence that holds at `moment`."""
+    """The fixed cadence that applies at `when`."""
     if settings.cron:
         return settings
     return Timing(every=pace(record, when) if settings.every == AUTO else settings.every or default_every)
@@ -77,9 +80,10 @@ def next_run(settings: Loop, default_every: str, record: LoopRecord | None, now:
 
 
 def wants_the_next_tick(state: State, name: str) -> bool:
-    """A loop does not wait for its next slot when it is new, or has the answer to a question to read.
+    """Whether a loop runs at the next tick, without waiting for its slot.
 
-    Nor while a change of its waits: any tick may start that, and the need for it may have gone.
+    It does when it is new, when it has an answer to read, and while one of its changes is queued: any tick
+    may start that change, and the need for it may have gone.
     """
     if not (loop := state.loops.get(name)):
         return True
@@ -92,10 +96,10 @@ def wants_the_next_tick(state: State, name: str) -> bool:
 
 
 def is_resting(settings: Loop, record: LoopRecord | None, now: datetime, tick_gap: timedelta) -> bool:
-    """Whether a built-in loop on `every: auto` can be taken to have looked in this slot.
+    """Whether a built-in loop on `every: auto` has presumably run in this slot.
 
-    A look that finds nothing new leaves no record. So it looks at a slot's first two ticks, in case one is
-    dropped, and at any tick until the day's heartbeat is written.
+    A run that finds nothing new leaves no record. So the loop runs at a slot's first two ticks, in case one
+    is dropped, and at every tick until the day's heartbeat is written.
     """
     if settings.every != AUTO or settings.is_prompted or not record or record.last_run.date() != now.date():
         return False
@@ -103,7 +107,7 @@ def is_resting(settings: Loop, record: LoopRecord | None, now: datetime, tick_ga
 
 
 def period_start(settings: Loop, default_every: str, record: LoopRecord | None, now: datetime) -> datetime:
-    """Where this run's news begins. A second run in one slot tells the same news as the first."""
+    """The start of the period that this run reports on. A second run in one slot covers the same period."""
     if record is None:
         slots = slots_after(timing_of(settings, default_every, record, now), now)
         return now + (next(slots) - next(slots))

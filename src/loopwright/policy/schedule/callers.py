@@ -1,4 +1,4 @@
-"""What the cron of the workflows that call Loopwright can give, and who asks for more."""
+"""When the calling workflows' cron ticks, and which loops ask to run more often than that."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -20,7 +20,7 @@ from loopwright.policy.schedule.cadence import format_time, slots_after
 WORKFLOWS = ".github/workflows/"
 LATE = timedelta(hours=1)
 _SHORTEST_GAP = timedelta(minutes=5)
-"""GitHub runs no cron more often."""
+"""The shortest interval at which GitHub runs a cron."""
 # A fixed sample, so that what is said of a cron does not change with the day on which it is said.
 _SAMPLE_START, _SAMPLE_END, _FEWEST_TICKS = (
     datetime(2024, 1, 1, tzinfo=UTC),
@@ -79,12 +79,12 @@ class Caller:
 
 
 def shortfalls(config: Config, caller: Caller) -> dict[str, str]:
-    """By loop. One that sets no cadence asks for nothing."""
+    """By loop: why its cadence cannot be kept. A loop that sets no cadence is left out."""
     return {name: why for name, loop in config.loops.items() if loop and (why := caller.shortfall(loop))}
 
 
 def caller_in(workflows: Iterable[tuple[str, bytes]]) -> Caller | None:
-    """From each workflow's path and content. One that cannot be read does not run on GitHub either."""
+    """The scheduled callers among the workflows. An unreadable one is skipped, as GitHub skips it."""
     crons: dict[str, list[Timing]] = {}
     only_reports = True
     for path, content in workflows:

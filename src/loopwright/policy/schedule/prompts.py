@@ -11,7 +11,7 @@ from loopwright.policy.schedule.cadence import describe_timing, format_time
 MOST_SCHEDULES = 50
 LIFETIME = "7d"
 KEPT = timedelta(days=30)
-"""How long the last word of one that has ended waits to be seen."""
+"""How long the last answer of an ended schedule is shown."""
 
 
 def last_answer(state: State, task_id: str) -> Answered | None:
@@ -22,7 +22,7 @@ def last_answer(state: State, task_id: str) -> Answered | None:
 
 
 def keeping_answers(before: State, after: State) -> State:
-    """A task that starts again loses its answer, which people should see until there is another."""
+    """`after`, with each task's previous answer kept until it has a new one."""
     answers = {}
     for task_id in dict.fromkeys([*after.tasks, *(each.task_id for each in after.schedules)]):
         record = after.tasks.get(task_id)
@@ -33,7 +33,7 @@ def keeping_answers(before: State, after: State) -> State:
 
 
 def reminded(state: State, now: datetime) -> tuple[State, list[Schedule]]:
-    """Ends the reminders that are due, which puts them before people."""
+    """End the reminders that are due, which moves them to High Priority. Also returns them."""
     due = [each for each in state.schedules if each.is_reminder and each.due and each.due <= now]
     schedules = [each.replace(due=None, expires=now) if each in due else each for each in state.schedules]
     return state.replace(schedules=schedules), due
@@ -55,7 +55,7 @@ def end_of(state: State, schedule: Schedule, now: datetime) -> datetime | None:
 
 
 def status_text(state: State, schedule: Schedule, now: datetime) -> str:
-    """In dates and no ages, so that the words hold until the state changes."""
+    """A schedule's status. It has dates and no ages, so it changes only when the state does."""
     if _concluded(state, schedule):
         return "the prompt ended its own schedule" if schedule.timing else "your reminder"
     if end := end_of(state, schedule, now):
@@ -86,7 +86,7 @@ def added(state: State, schedule: Schedule, now: datetime) -> State:
 
 
 def cleared(state: State, seen: Collection[str], now: datetime) -> State:
-    """Forget ended schedules whose lines a person has ticked, and those that have waited too long."""
+    """Forget the ended schedules that a person has checked off, or that have been shown long enough."""
     ends = {each.key: end for each in state.schedules if (end := end_of(state, each, now))}
     waiting = (key for key, end in ends.items() if key not in seen and now - end < KEPT)
     kept = sorted(waiting, key=ends.__getitem__)[-MOST_SCHEDULES:]

@@ -34,11 +34,11 @@ class Adoption:
     unread: list[str] = field(default_factory=list)
     """What was left out or lowered, and why."""
     price: str | None = None
-    """What tokens were turned into dollars at, if any were."""
+    """The price at which tokens were turned into dollars, if any were."""
 
 
 def adopt(root: Path, ceiling: str) -> Adoption:
-    """No loop comes out above `ceiling`. Without their files, this is the usual start."""
+    """The loops and limits in their files, or the usual start without them. No loop is above `ceiling`."""
     unread: list[str] = []
     texts = {name: _text(root / name, unread) for name in (LOOP_MD, BUDGET_MD) if (root / name).is_file()}
     pages = {name: sections_of(text) for name, text in texts.items()}

@@ -22,7 +22,7 @@ _USUAL_HOUR = 6
 
 
 class _Words:
-    """What is taken out is read. The rest is reported."""
+    """A cadence's words. What is understood is taken out, and the rest is reported."""
 
     def __init__(self, text: str) -> None:
         self.rest = text
@@ -59,7 +59,7 @@ def _named(word: re.Match[str]) -> str:
 
 
 def _at_set_times(words: _Words, every: str | None) -> str | None:
-    """Only a daily or weekly loop has one time of day."""
+    """The cron for a time of day, which only a daily or weekly loop can have."""
     days_apart = duration(every or "1d") / timedelta(days=1)
     if days_apart not in (1, 7):
         return None

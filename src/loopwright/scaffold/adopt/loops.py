@@ -11,7 +11,7 @@ from loopwright.scaffold.adopt.markdown import Row, Section
 
 LOOP_MD = "LOOP.md"
 Loops = dict[str, dict[str, Any]]
-"""As under `loops` in loop.yaml."""
+"""The `loops` of loop.yaml."""
 
 _SPELLINGS = {name: name for name in BUILT_IN} | {"post-merge": "post-merge-cleanup"}
 _CADENCE = r"^(cadence|schedule|interval|frequency)\b"
@@ -71,7 +71,7 @@ def _mentions(section: Section) -> Iterator[_Mention]:
 
 
 def _status(name: str, row: Row) -> str:
-    """A cell that starts with a level counts under any header, which may be in another language."""
+    """A row's status. A cell that starts with a level counts under any header, in any language."""
     levels = (text for text in row.under(f"^(?!.*{_AIM})") if _LEVEL.match(text))
     switches = (f"enabled: {text}" for text in row.under("^(enabled|active)$"))
     return "; ".join([name, *row.under(_STATUS), *levels, *switches])

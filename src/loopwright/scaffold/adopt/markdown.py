@@ -62,7 +62,7 @@ def sections_of(text: str) -> list[Section]:
 
 
 def plain_lines(text: str) -> Iterator[str]:
-    """Comments and code blocks are left blank, and emphasis goes. The stars of a cron expression stay."""
+    """The lines without comments, code blocks and emphasis. The stars of a cron expression stay."""
     shown = _HIDDEN.sub(lambda hidden: "\n" * hidden[0].count("\n"), re.sub(r"\r\n?", "\n", text))
     for line in shown.split("\n"):
         yield " ".join(re.sub(r"\*\*|__|[`\u200b\ufeff]", "", printable(line)).split())

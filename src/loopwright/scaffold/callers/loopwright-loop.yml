@@ -8,7 +8,7 @@ on:
     - cron: "17,47 * * * *"
   issues:
     types: [labeled, closed]
-  # No text or code of a comment is run: the loop rereads the repository, and checks who may steer.
+  # No text or code of a comment is run: the loop rereads the repository, and checks who has write permission.
   issue_comment: # zizmor: ignore[dangerous-triggers]
     types: [created]
   workflow_dispatch:

@@ -34,7 +34,7 @@ def with_claude_code(root: Path, start: InitPlan) -> tuple[InitPlan, dict[str, b
 
 
 def rendered() -> Iterator[tuple[str, bytes]]:
-    """What differs between repositories is left out: the hooks supply it afresh."""
+    """A prompt without what differs between repositories, which the hooks supply afresh."""
     prompts = files("loopwright.agents").joinpath("prompts").iterdir()
     sources = {prompt.name: prompt.read_text(encoding="utf-8") for prompt in prompts}
     # The packaged constraints describe a sandbox. Each subagent has them as a skill, with the differences.

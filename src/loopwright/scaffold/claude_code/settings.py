@@ -21,12 +21,12 @@ _ALLOWED = (
     "Bash(loopwright status)",
     "Bash(loopwright run --loop daily-triage)",
 )
-"""Not in the command's own `allowed-tools`: `/loop` would then wait for a person's approval at every tick."""
+"""Permissions for the settings. In a command's `allowed-tools`, `/loop` would ask at every tick."""
 _FIX = "Correct it, and run this again. Nothing was changed."
 
 
 def merged(content: bytes) -> bytes:
-    """The same bytes, if nothing is missing."""
+    """The settings with our hooks added. They are the same bytes if nothing is missing."""
     theirs = _parsed(content)
     settings = copy.deepcopy(theirs)
     hooks = _part(settings, "hooks", {})

@@ -39,7 +39,7 @@ def _report(job: Job, made: Made) -> Made:
 
 
 def _verification(job: Job, made: Made) -> Made:
-    """The branch is someone else's, so its set-up gets no secret, and its failure is the answer."""
+    """Verify someone else's branch. Its set-up gets no secret, and a failure is the answer."""
     config = job.rules.config.replace(setup_secrets=[])
     if config.sandbox != "none":
         require_sandbox(job.context.environ)

@@ -19,7 +19,7 @@ from loopwright.workspace.checkout import Checkout
 from loopwright.workspace.task_changes import authored_changes
 
 _DESIGNER_SHARE = 0.4
-"""Of what the checker leaves. What the designer does not spend goes to the maker."""
+"""The designer's share of the budget that remains after the checker's. The maker gets the rest."""
 
 
 @dataclass(frozen=True)
@@ -67,13 +67,13 @@ def make_change(job: Job, made: Made) -> Made:
 
 
 def _is_branch_unmoved(job: Job) -> bool:
-    """A kept patch holds the whole branch, so it would undo whatever has been pushed since."""
+    """Whether nobody has pushed since. A kept patch holds the whole branch, and would undo that."""
     theirs, ours = job.record.task.theirs, job.record.open_pull
     return job.claim.onto == (theirs.head if theirs else ours and ours.commit)
 
 
 def _start(job: Job) -> _StartingTree:
-    """A redesign starts afresh, unless that would undo what a person has pushed."""
+    """The tree to start from. A redesign starts afresh, unless that would undo what a person has pushed."""
     mirror, claim = job.context.forge.mirror, job.claim
     if not claim.onto:
         return _StartingTree()
@@ -107,7 +107,7 @@ def _patch(job: Job, checkout: Checkout, start: _StartingTree) -> tuple[bytes, G
         if re.search(rb"(?m)^(<{7}|>{7}) [0-9a-f]{40}", mirror.read(tree, path) or b""):
             raise PatchError(AttemptCode.CONFLICT_MARKERS.reason(path=path))
     changes = authored_changes(mirror, job.record.task, job.claim, tree, job.secrets)
-    if leaking := [make_change.path for make_change in changes if make_change.adds_credential]:
+    if leaking := [change.path for change in changes if change.adds_credential]:
         raise PatchError(AttemptCode.ADDS_CREDENTIAL.reason(path=leaking[0]))
     return patch, decide(job.rules.gate, "commit", changes)
 
@@ -116,7 +116,7 @@ def _validate_patch(job: Job, checkout: Checkout, start: _StartingTree) -> str |
     try:
         patch, decision = _patch(job, checkout, start)
     except PatchError as error:
-        return f"{error} Mend that, or give up and say why."
+        return f"{error} Fix that, or give up and say why."
     if breaker.was_refused(job.record.attempts, sha256(patch)):
         return "This very patch has been refused before. Deal with the reasons, or give up."
     if decision.allowed:

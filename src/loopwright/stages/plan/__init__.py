@@ -75,9 +75,9 @@ def decide_tick(context: Context, request: RunRequest, rules: Rules, state: Stat
 
 
 def _is_worth_a_commit(old: State, transaction: Transaction) -> bool:
-    """Of the times at which loops ran, only the day matters: that gives one heartbeat a day.
+    """Whether anything changed. Only the day of a loop's run counts, which gives one heartbeat a day.
 
-    When a loop could not look, the others' findings are written, but never an empty report.
+    When a loop could not read its facts, the others' findings are written, but never an empty report.
     """
 
     def essence(state: State) -> object:

@@ -84,7 +84,7 @@ def _is_being_reproved(record: TaskRecord) -> bool:
 def _first_mergeable(
     context: Context, rules: Rules, state: State, records: Iterable[TaskRecord]
 ) -> TaskRecord | None:
-    """The one that has waited longest, of those that nothing blocks."""
+    """The pull request that has waited longest, of those that nothing blocks."""
     waiting = [
         record
         for record in sorted(records, key=lambda record: record.since)

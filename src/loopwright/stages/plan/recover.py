@@ -12,11 +12,11 @@ from loopwright.stages.transaction import Transaction
 from loopwright.tasks import transitions
 
 _SALVAGE_TIME = timedelta(days=1)
-"""How long after its lease a claim is held for the sake of results that cannot be fetched."""
+"""How long after its lease a claim is kept while its results cannot be fetched."""
 
 
 def recover(context: Context, rules: Rules, transaction: Transaction) -> None:
-    """A task that cannot be recovered now keeps its reservation, and stops no other."""
+    """Close dead runs' claims, and take over their deliveries. One that fails keeps its reservation."""
     run_at = context.run_at()
 
     @cache

@@ -1,4 +1,4 @@
-"""Let each due loop look at the facts, and take in what its level allows."""
+"""Run each loop that is due, and take in what its level allows."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -31,7 +31,7 @@ CallerOnDemand = Callable[[], Caller | None]
 
 
 def run_loops(context: Context, request: RunRequest, rules: Rules, transaction: Transaction) -> None:
-    """A loop that cannot read its facts stops no other."""
+    """Run the due loops and schedules. A loop that cannot read its facts stops no other."""
     context.forge.facts.forget()
     before, now = transaction.state, context.clock()
     caller = cache(lambda: schedules.read_caller(context.forge.mirror, rules.commit))
@@ -64,18 +64,18 @@ def run_loops(context: Context, request: RunRequest, rules: Rules, transaction: 
 
 
 def _without_silent_loops(state: State, rules: Rules) -> State:
-    """The findings of one that is removed or at L0 would grow stale, and other loops would defer to them."""
+    """The state without the records of loops that are removed or at L0, which would grow stale."""
     reporting = {name for name in state.loops if (loop := rules.config.loop(name)) and loop.level != "L0"}
     return state.replace(loops={name: loop for name, loop in state.loops.items() if name in reporting})
 
 
 def _apply_state_md(context: Context, rules: Rules, transaction: Transaction) -> list[Finding]:
-    """Act on people's ticks and notes in STATE.md. Returns the answers to notes that make no sense."""
+    """Act on people's boxes and notes in STATE.md. Returns the answers to notes that make no sense."""
     mirror, now, earlier = context.forge.mirror, context.clock(), transaction.state.dismissals
     commit = rules.commit if rules.config.state_md == "default-branch" else mirror.fetch(STATE_BRANCH)
     content = mirror.read(commit, STATE_MD) if commit else None
     page = state_md.marked((content or b"").decode("utf-8-sig", errors="surrogateescape"))
-    state = prompts.cleared(transaction.state, [key for key, line in page.items() if line.ticked], now)
+    state = prompts.cleared(transaction.state, [key for key, line in page.items() if line.checked], now)
     transaction.state, answers = dismissals.apply_marks(state, page, now)
     later = transaction.state.dismissals
     for key, each in later.items():
@@ -88,7 +88,7 @@ def _apply_state_md(context: Context, rules: Rules, transaction: Transaction) ->
 
 
 def _record_notices(notices: list[Finding], context: Context, transaction: Transaction) -> None:
-    """The scheduler's own findings. With none it keeps no record, and so has no heartbeat."""
+    """Store the scheduler's own findings. With none it keeps no record, and so has no heartbeat."""
     loops = {name: loop for name, loop in transaction.state.loops.items() if name != SCHEDULES}
     if notices:
         earlier = transaction.state.loops.get(SCHEDULES) or LoopRecord(last_run=context.clock())
@@ -163,7 +163,7 @@ def _run_loop(
 
 
 def _less_dismissed_tasks(result: LoopResult, state: State) -> LoopResult:
-    """Whoever has queued an issue is told why nothing happens."""
+    """The result without dismissed tasks, and with a finding for each queued issue among them."""
     held = [task for task in result.tasks if task.id in state.dismissals]
     why = "queued, but not started while it stands under Dismissed."
     told = (

@@ -1,4 +1,4 @@
-"""Scheduled prompts: add them, cancel them, and start those that are due."""
+"""Start the scheduled prompts that are due, and report cadences that cannot be kept."""
 
 from collections.abc import Iterator
 from datetime import datetime
@@ -24,8 +24,8 @@ _RECURS = "This is asked {}. Set `finished` only when there is no reason to ask 
 _ONCE = "A maintainer set this as a reminder. If it asks nothing of you, answer with the reminder itself."
 
 
-def _without_leftovers(state: State, context: Context) -> State:
-    """A run that is at work is left to finish. Of a schedule that has ended, only the answer stays."""
+def without_ended_tasks(state: State, context: Context) -> State:
+    """The state without the tasks of ended schedules. Answers and running tasks are kept."""
     known = {each.task_id for each in state.schedules}
     live = {each.task_id for each in prompts.live(state, context.clock())}
     for task_id, record in state.tasks.items():
@@ -36,9 +36,9 @@ def _without_leftovers(state: State, context: Context) -> State:
 
 
 def start_due(context: Context, rules: Rules, transaction: Transaction) -> None:
-    """They keep their own time, even in a run that ignores the loops' cadences."""
+    """Queue the schedules that are due. They keep their own time, even in a run that ignores cadences."""
     run_at = context.run_at()
-    transaction.state = _without_leftovers(transaction.state, context)
+    transaction.state = without_ended_tasks(transaction.state, context)
     for schedule in prompts.live(transaction.state, run_at.now):
         if (
             not schedule.due

@@ -13,7 +13,7 @@ from loopwright.tasks.waiting import notification_key
 
 
 def sync_pulls(context: Context, rules: Rules, transaction: Transaction) -> None:
-    """Comments on a task that is at work stay unread until it is free, so none is lost."""
+    """Apply what has happened to each task. Comments on a running task stay unread until it is free."""
     records = [
         record
         for record in transaction.state.tasks.values()

@@ -32,7 +32,7 @@ class _Delivery:
 
 
 def publish(context: Context, rules: Rules, state: State) -> tuple[State, list[LoopError]]:
-    """What fails stays owed, and a later tick takes it over. One task's failure stops no other."""
+    """Deliver each record that this run owes. What fails stays owed, and stops no other task."""
     deliveries, errors = [], []
     for record in list(state.tasks.values()):
         if not record.delivery or record.delivery.run != context.run:

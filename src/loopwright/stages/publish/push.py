@@ -21,7 +21,7 @@ _CHANGES_A_WORKFLOW = "to create or update workflow"
 def push_publication(
     context: Context, rules: Rules, record: TaskRecord, publication: Publication
 ) -> PublishResult:
-    """Safe to repeat: a push or a pull request that a dead run already made is recognised."""
+    """Push the commit and open its pull request. It is safe to repeat after a run has died."""
     forge, task = context.forge, record.task
     tip = forge.mirror.tip(task.branch)
     updates = forge.task_updates([record], rules.commit)[task.id]
@@ -51,7 +51,7 @@ def push_publication(
 
 
 def _lost_base(context: Context, record: TaskRecord) -> Reason[NoteCode] | None:
-    """Without its base branch, GitHub would refuse to open the pull request at every tick."""
+    """Why nothing can be opened, if the base branch is gone. GitHub would refuse at every tick."""
     task = record.task
     if task.target and not (task.theirs or record.open_pull or context.forge.mirror.tip(task.target)):
         return NoteCode.BRANCH_GONE.reason(branch=task.target)
@@ -70,7 +70,7 @@ def _gate_refusal(
 
 
 def _workflow_refusal(context: Context, task: Task, publication: Publication) -> Reason[NoteCode]:
-    """No patch touches a workflow, but GitHub counts an older base's workflows as a change."""
+    """Why GitHub refused a push for a workflow. No patch touches one, but an older base's count."""
     forge = context.forge
     has_base_moved = forge.mirror.tip(task.target or forge.default_branch()) != publication.base
     return NoteCode.WORKFLOW_CHANGED.reason() if has_base_moved else NoteCode.WORKFLOW_REFUSED.reason()

@@ -11,7 +11,7 @@ WEBHOOK = "LOOPWRIGHT_SLACK_WEBHOOK"
 
 
 def notify(context: Context, task: Task, status: TaskStatus) -> None:
-    """Called once the turn is on record and on the forge, so a failure here loses nothing."""
+    """Post the status to Slack. It is already recorded and on the forge, so a failure loses nothing."""
     if not (webhook := context.environ.get(WEBHOOK, "").strip()):
         return
     import requests

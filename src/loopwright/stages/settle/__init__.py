@@ -78,7 +78,7 @@ def book_claims(context: Context, rules: Rules, cancelled: bool = False) -> Book
 
 
 def _summary(entry: LedgerEntry) -> str:
-    """The reason for trouble is left out, because it is reported as an error."""
+    """An attempt in one line. The reason for trouble is left out, because it is reported as an error."""
     reason = "" if entry.outcome == "trouble" else entry.reason
     return f"{entry.outcome}, for {dollars(entry.usd)}. {reason}".strip()
 

@@ -24,10 +24,10 @@ from loopwright.workspace.task_changes import authored_changes, fetch_start
 class ClosedClaim:
     results: AttemptResults
     patch: bytes
-    """Empty unless there is one that applies to its base."""
+    """The patch. Empty unless there is one that applies to its base."""
     judgement: Judgement
     booked: LedgerEntry
-    """For a trial, its outcome is not the judgement's."""
+    """The ledger's entry. For a trial, its outcome is not the judgement's."""
 
 
 def close(

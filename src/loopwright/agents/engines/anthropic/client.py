@@ -29,7 +29,7 @@ _FRAMING_TOKENS = 1000
 _TRIES = 5
 _LONGEST_WAIT_SECONDS = 60
 _TOO_LONG = re.compile(r"(?i)(prompt|input) is too long|exceeds?\b[^.]{0,40} context")
-"""No error type sets this apart from other bad requests, and each server has its own words."""
+"""Matches a full context. No error type sets it apart, and each server has its own words."""
 _TRY_LATER = "No attempt was used, and the next run tries again."
 
 
@@ -136,7 +136,7 @@ class MessagesClient:
             raise Exhausted(code, self._arriving)
 
     def _streamed(self, request: Mapping[str, Any], most: int, deadline: float) -> Message:
-        """While a model thinks, the API may send only pings, which the SDK hides. So another thread reads."""
+        """Read a reply in another thread, so that deadlines hold while the API sends only pings."""
         answer = futures.Future[Message]()
 
         def read() -> None:
@@ -189,7 +189,7 @@ def _meaning(error: anthropic.APIStatusError, model: str, turns: int) -> Excepti
         return Exhausted(AttemptCode.CONTEXT_FULL)
     if status in (401, 403):
         return LoopError(
-            cause, "Set ANTHROPIC_API_KEY to a valid key that may use this model, or mend your other sign-in."
+            cause, "Set ANTHROPIC_API_KEY to a valid key that may use this model, or fix your other sign-in."
         )
     if status == 404:
         return LoopError(cause, f"Check the model's name, `{model}`, in loop.yaml, and ANTHROPIC_BASE_URL.")

@@ -20,7 +20,7 @@ _TIMEOUTS: dict[str, Any] = {"max_retries": 0, "timeout": httpx2.Timeout(300, co
 
 
 def client_for(agent: Agent, environ: Mapping[str, str]) -> Client:
-    """Signing in happens here, so that a failure is never charged as a call."""
+    """A signed-in client. Signing in happens here, so that a failure is never charged as a call."""
     given = variables(environ)
     clients = {"anthropic": _anthropic, "bedrock": _bedrock, "vertex": _vertex, "foundry": _foundry}
     return clients[agent.provider](given)
@@ -34,11 +34,11 @@ def _anthropic(given: Mapping[str, str]) -> Client:
 
 
 class _SignInError(LoopError, anthropic.AnthropicError):
-    """The SDK lets its own errors through, and takes any other for a dropped connection."""
+    """A LoopError that the SDK lets through. It takes any other error for a dropped connection."""
 
 
 class _Federation:
-    """Exchanges GitHub's word for a short-lived token, at once and whenever the SDK needs another."""
+    """Exchanges GitHub's OIDC token for a short-lived one, at once and whenever the SDK needs another."""
 
     def __init__(self, given: Mapping[str, str], address: str) -> None:
         self._given = given
@@ -66,7 +66,7 @@ class _Federation:
             ) from None
 
     def _fresh_jwt(self) -> str:
-        """Each can be exchanged only once."""
+        """A new OIDC token. Each can be exchanged only once."""
         answer = httpx2.get(
             httpx2.URL(self._given["ACTIONS_ID_TOKEN_REQUEST_URL"]).copy_set_param("audience", _API),
             headers={"Authorization": f"Bearer {self._given['ACTIONS_ID_TOKEN_REQUEST_TOKEN']}"},
@@ -79,7 +79,7 @@ class _Federation:
 
 @contextmanager
 def _asking(cloud: str, token: str) -> Iterator[None]:
-    """The clouds' libraries are optional, so their errors cannot be named here."""
+    """Turn any error of a cloud's library into a LoopError. The libraries are optional, so none is named."""
     try:
         yield
     except Exception as error:
@@ -87,7 +87,7 @@ def _asking(cloud: str, token: str) -> Iterator[None]:
 
 
 def _bedrock(given: Mapping[str, str]) -> Client:
-    """Bedrock's older endpoint refuses the way in which prompts are cached here."""
+    """A client for Bedrock's Mantle endpoint. The older one refuses our way of caching prompts."""
     keys: dict[str, Any] = {"api_key": given.get("AWS_BEARER_TOKEN_BEDROCK")}
     if not keys["api_key"]:
         with _asking("AWS", "AWS_BEARER_TOKEN_BEDROCK"):

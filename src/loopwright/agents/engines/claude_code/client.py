@@ -27,7 +27,7 @@ _SUBMIT = "StructuredOutput"
 _NAMES = f"Here `submit` is the tool `{_SUBMIT}`, and the other tools' names start with `{_PREFIX}`."
 _MOST_OUTPUT_TOKENS, _FEWEST_OUTPUT_TOKENS = 16_000, 1024
 _OUTPUT_SHARE = 0.25
-"""Of the allowance, for one reply. Claude Code fixes the limit when it starts."""
+"""The share of the allowance that one reply may use. Claude Code fixes the limit when it starts."""
 _FRAMING_TOKENS = 3000
 """What Claude Code and the API add to what they are given."""
 
@@ -97,7 +97,7 @@ class Meter:
 
 
 class ClaudeCodeClient:
-    """Stands where `Model` does: each `reply` lets Claude Code go on until the model has answered once."""
+    """A `ModelClient` whose `reply` lets Claude Code go on until the model has answered once."""
 
     def __init__(self, agent: Agent, meter: Meter, context: EngineContext) -> None:
         self._agent = agent
@@ -170,11 +170,11 @@ class ClaudeCodeClient:
                 return Message.construct(content=blocks, stop_reason=stop_reason)
 
     def _carry_on(self, child: Headless, ending: Mapping[str, Any], said: Sequence[Any]) -> None:
-        """Claude Code has ended its turn, but the conversation has more to say, such as an objection."""
+        """Continue after Claude Code has ended its turn, when the tool loop has more to say."""
         if ending["type"] == "exit":
             self._meter.lose_track()
             raise LoopError(
-                f"Claude Code ended without a result. {child.last_words}".strip(), f"Try {INSTALL}."
+                f"Claude Code ended without a result. {child.error_output}".strip(), f"Try {INSTALL}."
             )
         if ending.get("is_error"):
             raise meaning_of(ending)
@@ -182,7 +182,7 @@ class ClaudeCodeClient:
         child.send(_from_user("\n\n".join(remarks) or "Carry on."))
 
     def _serve(self, child: Headless, tools: Sequence[Any], said: Sequence[Any]) -> None:
-        """It asks for a tool while the reply still streams. Such a request waits for the next `reply`."""
+        """Answer tool requests. One that comes while the reply still streams waits for the next `reply`."""
         for request in list(self._requests):
             asked = request["request"].get("message", {})
             if (result := _mcp_result(asked, tools, said)) is not None:
@@ -226,7 +226,7 @@ def _from_user(text: str) -> dict[str, object]:
 
 
 def _in_our_names(block: dict[str, Any]) -> dict[str, Any]:
-    """A name that Claude Code does not know must be unknown to the conversation too."""
+    """A block with our names for the tools. A name that Claude Code does not know stays unknown."""
     if block["type"] != "tool_use":
         return block
     name = block["name"]

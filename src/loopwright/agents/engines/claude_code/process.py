@@ -72,7 +72,7 @@ def _path(environ: Mapping[str, str]) -> str:
 
 
 class Headless:
-    """It lives in an empty folder, which is also its home, and never sees the checkout."""
+    """The Claude Code process. It runs in an empty folder, which is its home, and never sees the checkout."""
 
     def __init__(
         self,
@@ -108,18 +108,18 @@ class Headless:
         self._reader.start()
 
     @property
-    def last_words(self) -> str:
+    def error_output(self) -> str:
         return cut(printable(self._log.read_text(encoding="utf-8", errors="replace")).strip(), 1000)
 
     def send(self, event: Mapping[str, object]) -> None:
-        """If it has died, its events say so."""
+        """Write an event to the process. If it has died, its own events say so."""
         assert self._child.stdin
         with suppress(BrokenPipeError):
             self._child.stdin.write(f"{json.dumps(event)}\n".encode())
             self._child.stdin.flush()
 
     def next_event(self, seconds: float) -> dict[str, Any]:
-        """Its type is `silence` when none came in time, and `exit` after the last."""
+        """The next event. Its type is `silence` when none came in time, and `exit` after the last."""
         try:
             return self._events.get(timeout=seconds)
         except queue.Empty:
