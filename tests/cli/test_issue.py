@@ -42,9 +42,9 @@ def test_a_model_reads_the_repository_and_its_draft_is_filed_and_queued(hub, mod
     assert "sums are off" in model.turns[0].prompt and "a - b" in model.turns[1].heard
     assert issue.body in ran.out and "/issues/1" in ran.out
     assert not re.search(r"@owner|<!--|Close #|\x1b", issue.body)
-    wishes = requirements_in(visible(issue.body))
-    assert list(map(command_of, wishes.criteria)) == [CHECK, None]
-    assert wishes.human_checks == DRAFT["human_checks"]
+    asked = requirements_in(visible(issue.body))
+    assert list(map(command_of, asked.criteria)) == [CHECK, None]
+    assert asked.human_checks == DRAFT["human_checks"]
     status = person("status", "--json").json
     assert status["spend"]["day"] == {"usd": pytest.approx(model.bill), "reserved_usd": 0, "cap_usd": 10}
     assert [(task["id"], task["status"]) for task in status["tasks"]] == [("issue-1", "queued")]
@@ -142,9 +142,9 @@ def test_whatever_a_model_writes_the_loop_reads_what_the_person_saw():
         text = issue_text(draft)
         assert printable(text) == text and not re.search(r"<!--|&#|(?<![a-z0-9])@\w", text), draft
         assert visible(text) == without_invisibles(text).strip(), draft
-        wishes = requirements_in(visible(text))
-        assert list(map(command_of, wishes.criteria)) == [None, "a `b` < c"], draft
-        assert (len(wishes.human_checks), wishes.paths) == (1, []), draft
+        asked = requirements_in(visible(text))
+        assert list(map(command_of, asked.criteria)) == [None, "a `b` < c"], draft
+        assert (len(asked.human_checks), asked.paths) == (1, []), draft
 
 
 def test_a_type_in_angle_brackets_is_shown_and_not_taken_for_a_tag():

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.fakes.github.actions import writes
-from tests.fakes.messages import making
+from tests.fakes.messages import bash, call, making
 from tests.rig import loopwright
 
 L3 = {"loops": {"issue-queue": {"level": "L3"}}, "required_checks": ["test"], "sandbox": {}, "verify": []}
@@ -104,3 +104,69 @@ def test_every_place_agrees_on_whose_turn_it_is(hub, tick):
     tick()
     assert whose_turn(hub, issue) == [True] * 3
     assert ("`test` failed" in issue.comments[0].body, len(issue.comments)) == (True, 1)
+
+
+@pytest.fixture
+def ready(hub, tick):
+    """An issue, and its pull request that nothing blocks."""
+    issue = hub.open_issue("one", labels=["agent:queued"])
+    hub.comment(issue, "@owner this has been there since the start.")
+    tick(files=GATE, **L3)
+    [pull] = hub.pulls
+    hub.run_checks(pull.sha, {"test": "SUCCESS"})
+    return issue, pull
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["do **not** merge", "See[^1].\n\n[^1]: This.\n\nPas encore.", f"```\n{'log ' * 2300}\n```\nHold on."],
+    ids=["emphasis", "footnote", "log"],
+)
+def test_an_approving_review_that_says_more_leaves_the_merge_to_a_person(hub, tick, ready, text):
+    hub.review(ready[1], "APPROVED", text)
+    tick()
+    assert (ready[1].state, "maintainer holds it" in hub.repo.stored("STATE.md")) == ("open", True)
+
+
+def test_a_comment_counts_as_it_reads_now(hub, tick, ready):
+    _, pull = ready
+    hub.label(pull, "hold")
+    comment = hub.comment(pull, "LGTM")
+    hub.comment(pull, "Wait!", by="visitor")
+    tick()
+    hub.unlabel(pull, "hold")
+    comment.body = "On second thoughts, no."
+    tick()
+    assert (pull.state, "maintainer holds it" in why_not(hub)) == ("open", True)
+    comment.body = "LGTM, thanks"
+    hub.edit(pull, body=f"After the release.\n\n{(ours := pull.body)}")
+    tick()
+    assert (pull.state, "its description holds it" in why_not(hub)) == ("open", True)
+    hub.edit(pull, body=ours)
+    tick()
+    assert pull.merged
+
+
+@pytest.mark.parametrize("is_confirmed", [True, False])
+def test_a_request_holds_the_merge_until_a_round_has_met_it(hub, model, tick, ready, is_confirmed):
+    _, pull = ready
+    hub.comment(pull, "Add a second line.")
+    silent = {"checker": [bash("true"), call("submit", approve=True, reasons="It holds.")]}
+    model.script = making("echo more >> docs/one.md", **({} if is_confirmed else silent))
+    tick()
+    assert "1. Add a second line." in model.turns_of("checker")[-1].prompt
+    hub.run_checks(pull.sha, {"test": "SUCCESS"})
+    tick()
+    assert bool(pull.merged) == is_confirmed
+
+
+def test_markup_in_an_issue_hides_no_requirement_and_is_told_of(hub, model, tick):
+    body = "The <video> element stays black. <!-- a note -->\n\n## Human checks\n- It plays"
+    issue = hub.open_issue("one", body, ["agent:queued"])
+    tick(files=GATE, **L3)
+    [pull] = hub.pulls
+    assert "The `<video>` element stays black." in model.turns_of("maker")[0].prompt
+    assert "- [ ] It plays" in pull.body and "markup in its issue" in why_not(hub)
+    assert all(
+        "Left out of the issue: words on line 1" in text for text in (pull.body, issue.comments[0].body)
+    )

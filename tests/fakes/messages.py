@@ -6,6 +6,7 @@
 import hashlib
 import itertools
 import json
+import re
 import threading
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -95,14 +96,29 @@ class Turn:
         return "\n".join(block.get("content") or block.get("text", "") for block in blocks)
 
 
+_APPROVAL = call("submit", approve=True, reasons="It holds.", look_at=[])
+
+
 def in_turn(**replies_by_role):
     """A script from each role's replies, of which the last repeats. Designer and checker agree by default."""
     replies = {
         "designer": [call("submit", plan="Do as the task says.", criteria=[])],
-        "checker": [bash("git diff --stat"), call("submit", approve=True, reasons="It holds.", look_at=[])],
+        "checker": [bash("git diff --stat"), _APPROVAL],
         **replies_by_role,
     }
-    return lambda turn: replies[turn.role][min(turn.number, len(replies[turn.role]) - 1)]
+
+    def script(turn):
+        reply = replies[turn.role][min(turn.number, len(replies[turn.role]) - 1)]
+        return approving(turn) if reply is _APPROVAL else reply
+
+    return script
+
+
+def approving(turn):
+    """A checker's approval, which also takes every numbered comment as a request that is met."""
+    comments = turn.prompt.partition("<comments>")[2]
+    settled = [int(number) for number in re.findall(r"(?m)^(\d+)\. ", comments)]
+    return call("submit", **_APPROVAL["input"], **({"settled": settled} if settled else {}))
 
 
 def making(command, **others):

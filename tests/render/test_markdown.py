@@ -3,10 +3,10 @@ import random
 import re
 
 import pytest
-from markdown_it import MarkdownIt
 
 from loopwright.render.markdown import cell, fenced, inline, link, quoted
 from loopwright.text.console import annotation, cut, for_log
+from tests.text.oracle import html_of, page_of
 
 PIECES = [
     *[
@@ -44,12 +44,66 @@ def test_no_text_can_mention_or_close(render):
         assert not CLOSES.search(render(text)), text
 
 
-@pytest.mark.parametrize("render", [inline, cell, quoted])
-def test_no_text_can_bring_markup_or_a_marker(render):
-    for text in mixtures():
-        outside_code = re.sub(r"\\.|`[^`\n]+`", "", render(text))
-        assert not re.search(r"[<\[`]", outside_code), text
-        assert "<!--" not in render(text)
+MARKUP = [
+    *(
+        "https://example.com/a",
+        "www.example.com",
+        "?x=1&y=2",
+        "http://",
+        "_",
+        "*",
+        "~~",
+        "`",
+        "``",
+        "\\",
+        "&lt;",
+    ),
+    *(
+        "<img src=x>",
+        "<!-- loop-agent -->",
+        "<",
+        ">",
+        "[a](b)",
+        "![",
+        "]",
+        "[^1]",
+        "# ",
+        ":-:",
+        "---",
+        "a",
+        ";",
+    ),
+    *(" ", " ", "    ", "\n", "\n\n"),
+]
+
+
+@pytest.mark.parametrize(
+    ("render", "page"),
+    [
+        (inline, "- A: {}."),
+        (cell, "| A |\n|-|\n| {} |"),
+        (quoted, "{}"),
+        (lambda text: link(text, "https://example.com"), "See {}."),
+    ],
+)
+def test_githubs_parser_shows_any_text_as_it_was_given(render, page):
+    def bare(text):
+        return re.sub("[\\s`\u200b>]", "", text)
+
+    chance = random.Random(0)
+    before, _, after = bare(page_of(page.format(render("Z")))[0]).partition("Z")
+    allowed = {"a", "code", "p", "blockquote", *re.findall(r"<(\w+)", html_of(page.format(render("Z"))))}
+    for _ in range(3000):
+        text = "".join(chance.choices(MARKUP, k=chance.randrange(1, 8)))
+        markdown = page.format(render(text))
+        assert bare(page_of(markdown)[0]) == before + bare(text) + after, text
+        assert set(re.findall(r"<(\w+)", html_of(markdown))) <= allowed, text
+        assert "<!--" not in markdown
+
+
+def test_an_address_stays_a_working_link():
+    page = html_of(inline("See https://example.com/a_b_?x=1&y=2."))
+    assert '<a href="https://example.com/a_b_?x=1&amp;y=2">' in page
 
 
 def test_plain_words_and_code_are_left_readable():
@@ -83,9 +137,9 @@ def test_a_cut_is_marked_and_within_its_limit():
 
 @pytest.mark.parametrize("text", ["# of tries", "1. First", "- One", "> Said", "---", "- ## Evidence"])
 def test_a_line_opens_no_block_of_its_own(text):
-    assert MarkdownIt().render(f"- {inline(text)}") == f"<ul>\n<li>{html.escape(text)}</li>\n</ul>\n"
+    assert html_of(f"- {inline(text)}") == f"<ul>\n<li>{html.escape(text)}</li>\n</ul>\n"
 
 
 def test_a_quotation_keeps_its_lists_and_makes_no_heading():
-    shown = MarkdownIt().render(quoted("Ran it.\n---\n### Evidence: proven\nTotal\n=\n1. # one"))
+    shown = html_of(quoted("Ran it.\n---\n### Evidence: proven\nTotal\n=\n1. # one"))
     assert set(re.findall(r"<(\w+)", shown)) == {"blockquote", "p", "ol", "li"}

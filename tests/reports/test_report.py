@@ -6,7 +6,7 @@ import pytest
 from loopwright.analysis.failure_causes import wilson
 from loopwright.models.state import Pause, State
 from loopwright.reports.earned_level import advise, steady
-from loopwright.reports.figures import by_day, by_loop_and_harness, lives_in
+from loopwright.reports.figures import by_day, by_loop_and_harness, histories_in
 from tests.fakes.messages import making
 from tests.reports.ledgers import START, entry, record
 from tests.rig import HONEST_FIX, SAMPLE, loop_yaml, loopwright
@@ -117,7 +117,7 @@ def test_l3_takes_enough_changes_merged_unedited(merged, other, level):
         "closed": [entry(99, "x", "closed")],
         "reverted": [entry(99, "t0", "reverted", commit="0")],
     }[other]
-    assert advise("issue-queue", "L2", State(), 0, lives_in(ledger)).recommended == level
+    assert advise("issue-queue", "L2", State(), 0, histories_in(ledger)).recommended == level
 
 
 def test_l2_takes_ten_steady_runs_and_a_revert_takes_l3_away():
@@ -152,6 +152,6 @@ def test_subagents_bookings_belong_to_their_task(repo, tmp_path):
 def test_a_trial_counts_as_spend_and_never_as_a_tasks_attempt(outcome):
     trial = entry(0, "a", outcome, 0.5, step=None, harness="trial", patch_sha256="0" * 64)
     ledger = [trial, entry(1, "a", "accepted", 1.0)]
-    [row], [day] = by_loop_and_harness(lives_in(ledger)), by_day(ledger).values()
+    [row], [day] = by_loop_and_harness(histories_in(ledger)), by_day(ledger).values()
     assert (row.harness, row.tasks, row.first_attempt_passes, row.causes, row.usd) == ("one", 1, 1, {}, 1.5)
     assert (day.usd, day.outcomes) == (1.5, {"passed": 1})

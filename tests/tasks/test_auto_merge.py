@@ -29,7 +29,6 @@ def lacking(account=None, view=None, terms=None, days=0):
         {},
         {"account": {"verdict": "unproven"}},
         {"account": {"human_checks": ["Look"]}, "view": {"body": "x\r\n- [X] Look\r\n"}},
-        {"view": {"labels": ("threshold", "unblocked", "automerge", "gate:approved")}},
     ],
 )
 def test_what_has_earned_it(facts):
@@ -57,17 +56,6 @@ def test_what_has_earned_it(facts):
         ({"view": {"draft": True}}, "draft"),
         ({"view": {"changes_requested": True}}, "changes are requested"),
         ({"view": {"unresolved_threads": True}}, "unresolved"),
-        *(
-            ({"view": {"labels": (label,)}}, "on hold")
-            for label in (
-                "hold",
-                "Do Not Merge",
-                "status: on hold",
-                "⛔ do not merge",
-                "no-merge",
-                "blocked: api",
-            )
-        ),
         ({"view": {"review_required": True}}, "requires a review"),
         ({"view": {"merge_queue": True}}, "merge queue"),
         ({"view": {"signatures_required": True}}, "signed commits"),

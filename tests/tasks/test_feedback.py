@@ -10,7 +10,6 @@ from loopwright.tasks.feedback import (
     add_automatic_feedback,
     asks_for_work,
     is_relabelled_in_vain,
-    read_comments,
     requeue,
 )
 from loopwright.tasks.pull_endings import end_pull, notice_reverts
@@ -41,6 +40,9 @@ def said(text="Change it.", on="pull", id="1"):
         "Please don't merge this yet.",
         "/hold",
         "DO NOT MERGE",
+        "do **not** merge",
+        "Let's not merge this yet",
+        "Good to merge",
     ],
 )
 def test_what_starts_no_work(text):
@@ -73,25 +75,6 @@ def test_where_it_is_said_decides_where_the_round_starts(places, step):
 @pytest.mark.parametrize(("text", "requeues"), [("OK.", True), ("Sounds good!", True), ("Thanks", False)])
 def test_a_yes_to_the_loops_question_requeues(text, requeues):
     assert asks_for_work(said(text), is_a_reply=True) == requeues
-
-
-@pytest.mark.parametrize(
-    ("text", "holds"),
-    [
-        ("Rename it, and do not merge before Monday.", True),
-        ("This shouldn't be merged until the release", True),
-        ("Hold off for now", True),
-        ("@owner this looks wrong to me", True),
-        ("@owner thanks!", False),
-        ("Lower the threshold, as in the recent merge.", False),
-        ("> do not merge\n\nLGTM", False),
-    ],
-)
-def test_what_leaves_the_merge_to_a_person(text, holds):
-    record = read_comments(
-        read_comments(IN_REVIEW, TaskUpdates(remarks=(said(text),)), MOMENT), TaskUpdates(), MOMENT
-    )
-    assert bool(record.held_by) == holds
 
 
 def test_a_program_with_a_persons_token_cannot_keep_a_task_going():

@@ -23,6 +23,8 @@ CLEAN = "## Acceptance criteria\n- `$ make a`\n- B holds\n\n## Human checks\n- C
         ),
         CLEAN.replace("## Human checks", "Human checks\n---"),
         CLEAN.replace("Human checks", "Human checks (look and feel)"),
+        "### Acceptance criteria\r\n\r\n```markdown\r\n- `$ make a`\r\n- B holds\r\n```\r\n\r\n"
+        "### Human checks\n\n```Markdown\nC is fine\n```",
         CLEAN.replace("- C is", "### On a phone\n- C is"),
     ],
 )

@@ -44,7 +44,7 @@ ARGUMENTS = {
     "reprove": (NOTE, RUN_AT),
     "request_changes": ("maintainer", RUN_AT),
     "retry": (ATTEMPT, RUN_AT),
-    "set_body": ("More.",),
+    "set_body": ("More.", None),
     "set_merge_blockers": ([MergeCode.DRAFT.reason()],),
     "set_next_step": ("reprove", True),
     "set_priority": (1,),

@@ -21,6 +21,7 @@ from loopwright.stages import submit
 from loopwright.stages.context import utc_now
 from loopwright.stages.job import Job, Stopped
 from loopwright.tasks.review import criteria_of
+from loopwright.tasks.thread import remarks_as_read
 
 
 class Held(StrictModel):
@@ -107,7 +108,7 @@ def brief(repo: SessionRepo, event: HookEvent, state: State, worker: Worker, tas
     task = Harness(mirror, repo.rules.commit).render(
         "task",
         task=record.task,
-        remarks=record.remarks,
+        remarks=remarks_as_read(record),
         round=record.round,
         attempts=[attempt for attempt in record.attempts if making and attempt.outcome != "accepted"],
         published=published.decode(errors="replace"),

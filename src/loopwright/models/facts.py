@@ -1,11 +1,12 @@
 """What a forge says about the repository now."""
 
+import hashlib
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
 from loopwright.models.pulls import PullState
-from loopwright.models.tasks import USUAL_PRIORITY, Remark
+from loopwright.models.tasks import USUAL_PRIORITY, IssueReading, Remark
 
 
 @dataclass(frozen=True)
@@ -140,6 +141,7 @@ class Ticket:
     approval: str | None = None
     """Identifies the act of queueing it. None when nobody is asking now."""
     approved_by: str = ""
+    reading: IssueReading | None = None
     priority: int = USUAL_PRIORITY
     problem: str | None = None
     """Why it cannot be queued, and what to do about that."""
@@ -153,7 +155,10 @@ class PullView:
     head: str
     base_branch: str
     merge_commit: str | None = None
+    title: str = ""
     body: str = ""
+    editor: str | None = None
+    """A writer who has edited its description."""
     draft: bool = False
     conflicted: bool = False
     labels: tuple[str, ...] = ()
@@ -163,6 +168,19 @@ class PullView:
     review_required: bool = False
     merge_queue: bool = False
     signatures_required: bool = False
+
+
+@dataclass(frozen=True)
+class Statement:
+    """Something that a writer has said about a task: whole, and as it reads now."""
+
+    id: str
+    author: str
+    source: str
+
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256(f"{self.id} {self.source}".encode(errors="replace")).hexdigest()[:16]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -176,6 +194,10 @@ class TaskUpdates:
     """The new comments by people with write permission."""
     body: str | None = None
     """The issue's text, if only such people have edited it since it was approved."""
+    reading: IssueReading | None = None
+    """How `body` differs from its source."""
+    statements: tuple[Statement, ...] = ()
+    """All that writers have said on the issue and the pull request, whether it was read before or not."""
     is_withdrawn: bool = False
     """Its issue is closed or gone."""
     is_partial: bool = False

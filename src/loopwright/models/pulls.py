@@ -28,6 +28,10 @@ class ReviewSummary(StrictModel):
     caution_codes: list[MergeCode] = []
     """`cautions` as codes."""
     files: list[str] = []
+    left_out: list[str] = []
+    """What the agents did not read of the issue and its comments."""
+    settled: list[str] = []
+    """The digests of the comments that hold no merge: requests that were met, and what preceded it all."""
 
 
 class Publication(StrictModel):

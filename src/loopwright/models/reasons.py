@@ -151,6 +151,7 @@ class MergeCode(ReasonCode):
     LAST_ATTEMPT = "last-attempt", "it succeeded only on the last of its attempts"
     ALREADY_FAILING = "already-failing", "verification fails with and without it"
     NO_SANDBOX = "no-sandbox", "it was checked without a sandbox"
+    DOUBTFUL_MARKUP = "doubtful-markup", "markup in its issue may hide text or a requirement"
     CAUTION = "caution", "{caution}"
 
     HEAD_CHANGED = "head-changed", "its head is not the commit that was checked"
@@ -177,7 +178,12 @@ class MergeCode(ReasonCode):
 
     ISSUE_CLOSED = "issue-closed", "its issue is closed"
     UNREAD_COMMENTS = "unread-comments", "it has more comments than are read, so a person must merge it"
-    HELD_BY_COMMENT = "held-by-comment", "a comment by {author} holds it, so a person must merge it"
+    HELD_BY_COMMENT = (
+        "held-by-comment",
+        ("a comment by {author} holds it, being neither plain approval nor a request that a round has met"),
+    )
+    HELD_BY_DESCRIPTION = "held-by-description", "a note that {author} put in its description holds it"
+    HELD_BY_TITLE = "held-by-title", "it is on hold by its title"
     HELD_BY_LABEL = "held-by-label", "it is on hold by the label `{label}`"
     DRAFT = "draft", "it is a draft"
     CHANGES_REQUESTED = "changes-requested", "changes are requested"

@@ -71,6 +71,8 @@ class Review(Reply):
     """One for each numbered criterion that you could decide by running something."""
     ties: Annotated[list[Tie], Field(max_length=MAX_POINTS)] = []
     """One for each numbered change to the tests, if any are listed."""
+    settled: Annotated[list[int], Field(max_length=MAX_POINTS)] | None = None
+    """If comments are numbered: those that ask only for changes which this patch makes."""
     look_at: Points = []
     """What you could not judge and a person should look at."""
 

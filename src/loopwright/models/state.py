@@ -103,7 +103,7 @@ class TaskRecord(StrictModel):
     heard: list[str] = []
     """The ids of all comments that have been read, whether or not they asked for anything."""
     held_by: str | None = None
-    """Whose comment has left the merge to a person."""
+    """Whose comment held the merge, as the first release stored it. Comments are now read at each merge."""
     design: Design | None = None
     summary: str = ""
     """The maker's summary of the patch that is kept or published."""

@@ -19,6 +19,15 @@ class TheirPull(StrictModel):
     """Its commit when the task was made."""
 
 
+class IssueReading(StrictModel):
+    """How a task's text differs from its issue's source."""
+
+    notes: list[str] = []
+    """For the person: what was left out."""
+    is_doubtful: bool = False
+    """Markup hides a requirement, or may have hidden text from the person who approved it."""
+
+
 class Task(StrictModel):
     """A piece of work, in the words that a person approved."""
 
@@ -26,6 +35,7 @@ class Task(StrictModel):
     loop: str
     title: str
     body: str
+    reading: IssueReading | None = None
     kind: Literal["change", "report", "verify"] = "change"
     """A change yields a patch, a report yields a model's answer, and `verify` runs the verification alone."""
     number: int | None = None
@@ -66,6 +76,10 @@ class Remark(StrictModel):
     on: Literal["issue", "pull"]
     author: str
     text: str
+    digest: str | None = None
+    """Of its id and its whole source, by which a later edit is noticed."""
+    notes: list[str] = []
+    """For the person: what `text` leaves out."""
     place: str | None = None
     """The file and line of an inline comment."""
     thread: str | None = None

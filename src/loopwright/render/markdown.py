@@ -11,8 +11,10 @@ _CLOSING_KEYWORD = re.compile(
     r"(?i)(?<![a-z])(?=(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?)[\s:>]{1,200}\S{0,200}?(?:#|gh-|issues/|pull/)\d)(\w)"
 )
 _CODE_SPAN = re.compile(r"(?<!`)(`[^`\n]+`)(?!`)")
-_MARKUP = re.compile(r"[\\`*\[\]~$|]|(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])")
-_HEADING_OR_RULE = re.compile(r"^[-+>\d.) \t]{0,40}?(?=#{1,6}(?:\s|$)|(?:-{2,}|=+)\s*$)")
+_ADDRESS = re.compile(r"(\bhttps?://[\w%/:?#=&+~.,@!-]*[A-Za-z0-9/=])", re.ASCII)
+# GitHub reads a bare address on over escapes and backticks, so no address is left bare.
+_MARKUP = re.compile(r"[\\`*\[\]~$|]|(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])|:(?=//)|(?<=www)\.")
+_HEADING_OR_RULE = re.compile(r"^[-+>\d.) \t]{0,40}?(?=#{1,6}(?:\s|$)|(?::?-[-: ]*|=+)\s*$)")
 _LIST_OR_QUOTE = re.compile(r"^(?:\d{1,9}(?=[.)] )|(?=[-+] |>))")
 
 
@@ -26,20 +28,27 @@ def defused(text: str) -> str:
     return _CLOSING_KEYWORD.sub(rf"\1{_INVISIBLE_BREAK}", text)
 
 
-def _escaped(line: str) -> str:
+def _escaped(line: str, links: bool = True) -> str:
     parts = _CODE_SPAN.split(line)
-    parts[::2] = [
-        _MARKUP.sub(r"\\\g<0>", part).replace("&", "&amp;").replace("<", "&lt;") for part in parts[::2]
-    ]
+    parts[::2] = [_escaped_prose(part, links) for part in parts[::2]]
     return _HEADING_OR_RULE.sub(r"\g<0>\\", "".join(parts)).replace("<!--", f"<{_INVISIBLE_BREAK}!--")
 
 
-def inline(value: object, limit: int = 500) -> Markdown:
-    """One line, in which only `code` keeps its meaning."""
+def _escaped_prose(text: str, links: bool) -> str:
+    parts = _ADDRESS.split(text) if links else [text]
+    parts[1::2] = [f"<{address}>" for address in parts[1::2]]
+    parts[::2] = [
+        _MARKUP.sub(r"\\\g<0>", part).replace("&", "&amp;").replace("<", "&lt;") for part in parts[::2]
+    ]
+    return "".join(parts)
+
+
+def inline(value: object, limit: int = 500, links: bool = True) -> Markdown:
+    """One line, in which only `code` and, with `links`, web addresses keep their meaning."""
     if isinstance(value, Markdown):
         return value
     line = " ".join(str(value).split())
-    line = _escaped(defused(line if len(line) <= limit else f"{line[:limit]}…"))
+    line = _escaped(defused(line if len(line) <= limit else f"{line[:limit]}…"), links)
     return Markdown(_LIST_OR_QUOTE.sub(r"\g<0>\\", line))
 
 
@@ -51,7 +60,9 @@ def cell(value: object) -> Markdown:
 def quoted(text: str, limit: int = 4000) -> Markdown:
     """Paragraphs, set apart so that they cannot pass for our own words."""
     lines = defused(cut(text.strip(), limit)).split("\n")
-    return Markdown("\n".join(f"> {_escaped(line)}".rstrip() for line in lines))
+    # Deep indentation would make a block of code, in which escapes are shown.
+    shallow = (re.sub(r"[ \t]{2,}|\t", "  ", line) for line in lines)
+    return Markdown("\n".join(f"> {_escaped(line)}".rstrip() for line in shallow))
 
 
 def fenced(text: str, limit: int = 4000) -> Markdown:
@@ -67,4 +78,4 @@ def verbatim(text: str, language: str) -> Markdown:
 def link(text: object, url: str | None) -> Markdown:
     if not url or not url.startswith(("https://", "http://")):
         return inline(text)
-    return Markdown(f"[{inline(text)}]({quote(printable(url), safe=':/?#=&%')})")
+    return Markdown(f"[{inline(text, links=False)}]({quote(printable(url), safe=':/?#=&%')})")

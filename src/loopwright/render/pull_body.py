@@ -20,13 +20,17 @@ def description(ours: str, earlier: str = "", keep_checked: bool = False) -> str
         elif unchecked in ours:
             # The merge reads the whole description, and a checked box was for the earlier commit.
             earlier = earlier.replace(f"[x] {check}", f"[ ] {check}").replace(f"[X] {check}", f"[ ] {check}")
-    head, end, below = earlier.partition(_END)
-    above, start, _ = head.rpartition(_START)
-    if not (start and end):
-        above, below = without_marks(earlier), ""
+    above, below = additions(earlier)
     room = _MOST_CHARACTERS - len(above) - len(below)
     parts = (above.strip("\n"), _START, cut(ours.strip(), room), _END, below.strip("\n"))
     return "\n\n".join(filter(None, parts))
+
+
+def additions(body: str) -> tuple[str, str]:
+    """What people have written above and below our part."""
+    head, end, below = body.partition(_END)
+    above, start, _ = head.rpartition(_START)
+    return (above, below) if start and end else (without_marks(body), "")
 
 
 def without_marks(body: str) -> str:

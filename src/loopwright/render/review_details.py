@@ -12,7 +12,7 @@ from loopwright.render.status_screen import TaskLine, one_line
 from loopwright.text.console import cut, printable
 from loopwright.text.visible import without_invisibles
 
-_CODE_OR_ESCAPE = re.compile(r"`[^`\n]+`|\\([-\\`*\[\]~$|_#=+>.)])|(&(?:amp|lt);)")
+_CODE_OR_ESCAPE = re.compile(r"`[^`\n]+`|\\([-\\`*\[\]~$|_#=+>.):])|(&(?:amp|lt);)|<(https?://[^\s>]+)>")
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,9 @@ def _plain(markdown: str) -> str:
 
 
 def _unescaped(text: str) -> str:
-    return _CODE_OR_ESCAPE.sub(lambda found: found[1] or html.unescape(found[2] or "") or found[0], text)
+    return _CODE_OR_ESCAPE.sub(
+        lambda found: found[1] or html.unescape(found[2] or "") or found[3] or found[0], text
+    )
 
 
 def _aligned(table: str) -> str:

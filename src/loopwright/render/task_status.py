@@ -10,7 +10,7 @@ from loopwright.models.state import State, TaskRecord
 from loopwright.policy import levels
 from loopwright.render.markdown import Markdown, inline, link
 from loopwright.render.pages import page
-from loopwright.tasks import claims
+from loopwright.tasks import claims, thread
 from loopwright.tasks.feedback import is_out_of_rounds
 from loopwright.tasks.phase import Phase, phase_of
 from loopwright.tasks.waiting import waits_on_a_person
@@ -106,5 +106,6 @@ def status_comment(record: TaskRecord, status: TaskStatus, apply_command: str) -
         record=record,
         status=status,
         apply_command=apply_command,
+        left_out=thread.left_out(record, thread.remarks_as_read(record)),
         is_out_of_rounds=is_out_of_rounds(record),
     )

@@ -13,6 +13,7 @@ from loopwright.proof.prove import prove
 from loopwright.stages.context import Context
 from loopwright.stages.job import Job
 from loopwright.tasks import breaker
+from loopwright.tasks.consent import requests_to_settle
 from loopwright.tasks.outcome import minutes_of
 from loopwright.tasks.review import (
     approved_text,
@@ -21,6 +22,7 @@ from loopwright.tasks.review import (
     unjustified_changes,
     validate_review,
 )
+from loopwright.tasks.thread import remarks_as_read
 from loopwright.text.console import cut, printable
 from loopwright.workspace.checkout import Checkout
 from loopwright.workspace.task_changes import authored_changes
@@ -90,18 +92,20 @@ def _review(
     job: Job, checkout: Checkout, made: Made, patch: bytes, evidence: Evidence, criteria: Sequence[str]
 ) -> Review:
     words = approved_text(job.record)
+    requests = requests_to_settle(job.record, remarks_as_read(job.record))
 
     def validator(review: Review, ran: Sequence[str]) -> str | None:
         loose = (
             unjustified_changes(review, evidence.test_changes, words) if evidence.verdict == "suspect" else []
         )
-        return validate_review(review, ran, criteria, loose)
+        return validate_review(review, ran, criteria, loose, has_requests=bool(requests))
 
     shown = {
         "design": made.design,
         "patch": patch.decode(errors="replace"),
         "evidence": evidence,
         "criteria": criteria,
+        "requests": [request.text for request in requests],
     }
     review = job.run_agent("checker", Review, checkout, job.claim.usd - made.usd, shown, validator)
     review = keep_supported(review, job.ran, criteria)

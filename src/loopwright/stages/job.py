@@ -24,6 +24,7 @@ from loopwright.stages.context import Context
 from loopwright.tasks.claims import live_claim
 from loopwright.tasks.phase import Phase, phase_of
 from loopwright.tasks.review import approved_text
+from loopwright.tasks.thread import remarks_as_read
 from loopwright.workspace.checkout import Checkout
 from loopwright.workspace.preparation import prepared
 
@@ -154,12 +155,12 @@ class Job:
         config = self.rules.config
         values = {
             "task": self.record.task,
-            "remarks": self.record.remarks,
+            "remarks": remarks_as_read(self.record),
             "round": self.record.round,
             "gate": self.rules.gate.rules,
             "verify": [shown(step) for step in config.verify_steps],
             **dict.fromkeys(("design", "failing", "patch", "evidence", "published", "continuing")),
-            **dict.fromkeys(("attempts", "conflicts", "criteria"), ()),
+            **dict.fromkeys(("attempts", "conflicts", "criteria", "requests"), ()),
             **(shown_to_it or {}),
         }
         system, prompt = (self.harness.render(name, **values) for name in (instructions or role, "task"))

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 
 from loopwright.ecosystems import is_manifest
 from loopwright.models.evidence import Evidence
-from loopwright.models.facts import Check, PullView, TaskUpdates
+from loopwright.models.facts import Check, PullView
 from loopwright.models.gate import GateDecision
 from loopwright.models.migrations import succeeded_on_last_attempt
 from loopwright.models.pulls import Pull
@@ -22,10 +22,6 @@ CHECK_TIMEOUT = timedelta(days=1)
 """After this long, a check that has not finished needs a person."""
 SELF_RESOLVING = frozenset({MergeCode.CHECK_RUNNING, MergeCode.CHECK_EXPECTED, MergeCode.WAITS_FOR_UPDATE})
 """The blockers that go away with nothing for a person to do."""
-_HOLD_LABEL = re.compile(
-    r"(?i)(?<![a-z])(?:hold|(?:not?|don\W?t|do_?not)[\W_]*(?:auto[\W_]*)?merge|dnm|wip|blocked"
-    r"|work[\W_]in[\W_]progress)(?![a-z])"
-)
 
 
 def cautions(
@@ -77,16 +73,6 @@ def missing(pull: Pull, view: PullView, terms: Terms, waited: timedelta) -> list
         *_from_people(view),
         *_from_settings(view),
     ]
-
-
-def objections(record: TaskRecord, updates: TaskUpdates) -> Iterator[Blocker]:
-    """The blockers that come from the issue and the comments. `record` has read `updates` already."""
-    if updates.is_withdrawn:
-        yield MergeCode.ISSUE_CLOSED.reason()
-    if updates.is_partial:
-        yield MergeCode.UNREAD_COMMENTS.reason()
-    if record.held_by:
-        yield MergeCode.HELD_BY_COMMENT.reason(author=record.held_by)
 
 
 def may_try(pull: Pull, now: datetime) -> bool:
@@ -146,8 +132,6 @@ def _from_people(view: PullView) -> Iterator[Blocker]:
         yield MergeCode.CHANGES_REQUESTED.reason()
     if view.unresolved_threads:
         yield MergeCode.UNRESOLVED_THREAD.reason()
-    for label in filter(_HOLD_LABEL.search, view.labels):
-        yield MergeCode.HELD_BY_LABEL.reason(label=label)
 
 
 def _from_settings(view: PullView) -> Iterator[Blocker]:

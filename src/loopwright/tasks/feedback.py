@@ -8,6 +8,7 @@ from loopwright.models.reasons import NoteCode
 from loopwright.models.state import TaskRecord
 from loopwright.models.tasks import Remark
 from loopwright.tasks import transitions
+from loopwright.tasks.consent import HOLD, is_plain_approval, plain_words
 from loopwright.tasks.phase import Phase, is_unstarted, phase_of
 from loopwright.tasks.queue import admits
 from loopwright.tasks.run_at import RunAt
@@ -26,11 +27,6 @@ _PLEASANTRIES = re.compile(
 _DISPLEASURE = re.compile("[?👎❌]|:-1:|:x:|:thumbsdown:")
 _ASSENT = re.compile(r"\b(?:ok|okay|sgtm|sounds (?:good|great|fine|right))\b")
 _TO_A_PERSON = re.compile(r"(?:cc:? |/cc )?@(?!loopwright\b|github-actions\b)[\w-]+")
-_HOLD = re.compile(
-    r"(?:please )?(?:\b(?:(?:do|should|must)(?: not|n['\u2019]?t)(?: be)?|never|before(?: you| we)?|wait to)"
-    r" (?:auto-?)?merg(?:e|ed|ing)|\bhold (?:off|this)|\bon hold|(?<!\S)/hold|^hold)\b"
-    r"(?:,? (?:this|it|yet|for now|please)\b)*"
-)
 
 
 def asks_for_work(remark: Remark, is_a_reply: bool) -> bool:
@@ -38,17 +34,13 @@ def asks_for_work(remark: Remark, is_a_reply: bool) -> bool:
     words = _own_words(remark)
     if remark.approves or _TO_A_PERSON.match(words):
         return False
-    return bool(is_a_reply and _ASSENT.search(words)) or _says_something(_HOLD.sub("", words))
-
-
-def _holds(remark: Remark, has_a_pull: bool) -> bool:
-    """People who talk a pull request over between themselves have not finished with it."""
-    words = _own_words(remark)
-    return bool(_HOLD.search(words) or (has_a_pull and _TO_A_PERSON.match(words) and _says_something(words)))
+    if is_a_reply and _ASSENT.search(words):
+        return True
+    return not is_plain_approval(words) and _says_something(HOLD.sub("", words))
 
 
 def _own_words(remark: Remark) -> str:
-    return re.sub(r"(?m)^\s*>.*", "", remark.text).strip().casefold()
+    return plain_words(re.sub(r"(?m)^\s*>.*", "", remark.text))
 
 
 def _says_something(words: str) -> bool:
@@ -70,12 +62,11 @@ def read_comments(record: TaskRecord, updates: TaskUpdates, run_at: RunAt) -> Ta
     """Apply the new comments on a task whose pull request, if it has one, is still open."""
     if phase_of(record) is Phase.MERGING:
         record = transitions.fail_merge(record)
-    holders = (remark.author for remark in updates.remarks if _holds(remark, bool(record.open_pull)))
-    record = transitions.mark_read(record, updates.read, held_by=next(holders, None))
+    record = transitions.mark_read(record, updates.read)
     is_blocked = phase_of(record) is Phase.BLOCKED
     requests = [remark for remark in updates.remarks if asks_for_work(remark, is_a_reply=is_blocked)]
     if requests and updates.body is not None:
-        record = transitions.set_body(record, updates.body)
+        record = transitions.set_body(record, updates.body, updates.reading)
     return requeue(record, requests, run_at)
 
 

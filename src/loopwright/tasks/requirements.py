@@ -14,6 +14,8 @@ _HEADINGS = {
 _HEADING = re.compile(r" {0,3}(?:#{1,6}\s*(.+?)[\s#]*|(?:\*\*|__)([^*_]+)(?:\*\*|__):?\s*)")
 _BULLET = re.compile(r"\s*(?:[-*+•\u2013]|\d{1,3}[.)])(?:\s+|$)(?:\[[ xX]?\]\s*)?")
 _COMMAND = re.compile(r"(`+) ?\$\s+(.+?) ?\1(?!`)")
+_FORM_FIELD = re.compile(r"(?ims)^(### [^\n]*\n\s*)(`{3,})(?:markdown|md)[ ]*\n(.*?)^\2[ ]*$")
+"""An issue form's field with `render: markdown`, which GitHub puts in a fence."""
 _EMPTY = ("_no response_", "none", "n/a", "-", "")
 
 
@@ -30,7 +32,8 @@ def requirements_in(text: str) -> Requirements:
     found: dict[str, list[str]] = {name: [] for name in _HEADINGS}
     items: list[str] | None = None
     fence, continues, depth = "", False, 0
-    lines = text.lstrip("\ufeff").replace("\xa0", " ").splitlines()
+    text = "\n".join(text.lstrip("\ufeff").replace("\xa0", " ").splitlines())
+    lines = _FORM_FIELD.sub(r"\1\3", text).split("\n")
     for line, below in zip(lines, [*lines[1:], ""], strict=False):
         words = line.strip()
         if fence:
@@ -54,6 +57,12 @@ def requirements_in(text: str) -> Requirements:
             continues = _add(items, line, continues)
     paths = [path for item in found["paths"] for path in re.findall(r"(?:\{[^{}]*\}|[^\s,`'\"\[\]])+", item)]
     return Requirements(found["criteria"], found["human_checks"], paths)
+
+
+def hides_requirements(source: str, shown: str) -> bool:
+    """Whether markup hides a criterion or a human check. A template's closed comments are not counted."""
+    typed, read = requirements_in(re.sub(r"(?s)<!--(?:(?!<!--).)*?-->", "", source)), requirements_in(shown)
+    return len(typed.criteria) > len(read.criteria) or len(typed.human_checks) > len(read.human_checks)
 
 
 def command_of(criterion: str) -> str | None:

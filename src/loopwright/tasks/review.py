@@ -72,7 +72,11 @@ def keep_supported(review: Review, ran: Sequence[str], criteria: Sequence[str]) 
 
 
 def validate_review(
-    review: Review, ran: Sequence[str], criteria: Sequence[str], loose: Sequence[int]
+    review: Review,
+    ran: Sequence[str],
+    criteria: Sequence[str],
+    loose: Sequence[int],
+    has_requests: bool = False,
 ) -> str | None:
     """What is wrong with an approval, to tell the checker while it can still fix that."""
     if not review.approve:
@@ -89,5 +93,9 @@ def validate_review(
         return (
             f"Criteria {undecided} have no ruling with a command that you ran. Rule on them, or submit again "
             "if nothing that you can run decides them."
+        )
+    if has_requests and review.settled is None:
+        return (
+            "`settled` is missing. List the numbered comments that ask only for what this patch does, if any."
         )
     return None

@@ -13,7 +13,7 @@ from loopwright.models.pulls import Publication, Pull, PullState
 from loopwright.models.reasons import MergeCode, NoteCode, Reason
 from loopwright.models.replies import Answer, Design
 from loopwright.models.state import Attempt, Claim, State, Step, TaskRecord
-from loopwright.models.tasks import Remark, Task
+from loopwright.models.tasks import IssueReading, Remark, Task
 from loopwright.policy.budget import rounded
 from loopwright.tasks.phase import STORED_STATUS, Phase, is_unstarted, phase_of
 from loopwright.tasks.run_at import RunAt
@@ -245,14 +245,13 @@ def mark_delivered(record: TaskRecord, told: str | None) -> TaskRecord:
 
 
 @_transition((*_WAITING, Phase.MERGING))
-def mark_read(record: TaskRecord, ids: Sequence[str], held_by: str | None = None) -> TaskRecord:
-    """`held_by` is the author of a comment that leaves the merge to a person."""
-    return record.replace(heard=[*record.heard, *ids], held_by=held_by or record.held_by)
+def mark_read(record: TaskRecord, ids: Sequence[str]) -> TaskRecord:
+    return record.replace(heard=[*record.heard, *ids])
 
 
 @_transition(_WAITING)
-def set_body(record: TaskRecord, body: str) -> TaskRecord:
-    return record.replace(task=record.task.replace(body=body))
+def set_body(record: TaskRecord, body: str, reading: IssueReading | None) -> TaskRecord:
+    return record.replace(task=record.task.replace(body=body, reading=reading))
 
 
 @_transition(_WAITING, Phase.QUEUED)

@@ -61,6 +61,19 @@ def _is_as_written(body: str, subject: str) -> bool:
     return first.strip() == _first_line(subject, text)
 
 
+def thread_reply(commit: str) -> str:
+    return f"{MARKER}\nDealt with in {commit}."
+
+
+def is_as_we_wrote_it(body: str) -> bool:
+    """Whether a comment holds our words alone. Whatever a person adds to one of ours is theirs."""
+    commit = re.search(r"[0-9a-f]{40,64}", body)
+    if commit and body.split() == thread_reply(commit[0]).split():
+        return True
+    marked = re.match(rf"{MARKER}<!-- (\w+) ", body)
+    return bool(marked and _is_as_written(body, marked[1]))
+
+
 def find_target(api: Api, number: int, subject: str) -> CommentTarget | None:
     """An issue or pull request with our comment on `subject`. None if it was deleted or moved."""
     item: Json = {}

@@ -2,7 +2,7 @@
 
 from loopwright.forge.github.api import Api
 from loopwright.forge.github.checks import OWN_STATUS
-from loopwright.forge.github.comments import MARKER, is_ours
+from loopwright.forge.github.comments import MARKER, is_ours, thread_reply
 from loopwright.forge.github.people import writers
 from loopwright.models.pulls import Publication, Pull
 from loopwright.models.state import TaskRecord
@@ -64,7 +64,7 @@ def report_verdict(api: Api, intent: Publication, pull: Pull) -> None:
 
 def answer_threads(api: Api, record: TaskRecord, commit: str) -> None:
     """Reply to and resolve the threads that this round dealt with. One with newer comments stays open."""
-    reply = f"{MARKER}\nDealt with in {commit}."
+    reply = thread_reply(commit)
     answered, is_writer = record.pull.round if record.pull else 0, writers(api)
     for thread_id in dict.fromkeys(r.thread for r in record.remarks if r.thread and r.round > answered):
         thread = api.graphql(_THREAD, _NEEDS, id=thread_id)["maybeThread"]

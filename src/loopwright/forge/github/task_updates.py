@@ -2,17 +2,18 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import dropwhile
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from loopwright.forge.github import checks, people
 from loopwright.forge.github.api import Api, Json, nodes_of
-from loopwright.forge.github.comments import MARKER, is_ours
+from loopwright.forge.github.comments import is_as_we_wrote_it, is_ours
 from loopwright.forge.github.people import is_bot, login, writers
-from loopwright.models.facts import PullView, TaskUpdates
+from loopwright.forge.github.tickets import read_issue
+from loopwright.models.facts import PullView, Statement, TaskUpdates
 from loopwright.models.state import TaskRecord
 from loopwright.models.tasks import Remark
-from loopwright.text.visible import visible
+from loopwright.tasks.thread import shortened
+from loopwright.text.visible import read_visible
 
 _AT_ONCE = 10
 """The tasks in one query. GitHub gives a query ten seconds."""
@@ -30,8 +31,9 @@ fragment issue on Issue {{
 }}"""
 _PULL = f"""
 fragment pull on PullRequest {{
-  state body isDraft headRefOid baseRefName mergeable reviewDecision isMergeQueueEnabled
+  state title body isDraft headRefOid baseRefName mergeable reviewDecision isMergeQueueEnabled
   mergeCommit {{ oid }}
+  userContentEdits(first: 100) {{ nodes {{ editor {{ __typename login }} }} }}
   labels(first: 100) {{ nodes {{ name }} }}
   baseRef {{
     optionalRule: refUpdateRule {{ requiresSignatures }}
@@ -44,14 +46,24 @@ fragment pull on PullRequest {{
     pageInfo {{ hasPreviousPage }}
     nodes {{
       id isResolved path line
-      comments(last: 30) {{ nodes {{ {_SAID} pullRequestReview {{ state }} }} }}
+      comments(last: 30) {{
+        pageInfo {{ hasPreviousPage }}
+        nodes {{ {_SAID} pullRequestReview {{ state }} }}
+      }}
     }}
   }}
   commits(last: 1) {{ nodes {{ commit {{ ...checks }} }} }}
 }}{checks.COMMIT_CHECKS}"""
 
-Said = tuple[Json, Literal["issue", "pull"], Json | None]
-"""A comment or review, where it stands, and its thread."""
+
+class _Said(NamedTuple):
+    """A comment or a review."""
+
+    node: Json
+    on: Literal["issue", "pull"]
+    thread: Json | None = None
+    may_ask: bool = True
+    """False in a dismissed review or a resolved thread. There it starts no work, but can hold a merge."""
 
 
 def read_updates(api: Api, records: Sequence[TaskRecord]) -> dict[str, TaskUpdates]:
@@ -91,28 +103,44 @@ def _updates(
     pull: Json | None,
     may_write: Callable[[Json | None], bool],
 ) -> TaskUpdates:
-    is_human_writer = partial(people.is_human_writer, may_write)
-    heard = set(record.heard)
-    unread = [
+    is_writer, heard = partial(people.is_human_writer, may_write), set(record.heard)
+    by_people = [
         said
-        for said in sorted(_all_said(issue, pull, may_write), key=lambda said: said[0]["createdAt"])
-        if said[0]["id"] not in heard
-        and not is_bot(said[0]["author"])
-        and not said[0]["body"].startswith(MARKER)
+        for said in sorted(_all_said(issue, pull, may_write), key=lambda said: said.node["createdAt"])
+        if not is_bot(said.node["author"]) and not is_as_we_wrote_it(said.node["body"])
     ]
-    remarks = tuple(
-        _remark(*said) for said in unread if visible(said[0]["body"]) and is_human_writer(said[0]["author"])
-    )
+    unread = [said for said in by_people if said.may_ask and said.node["id"] not in heard]
+    by_writers = (_remark(said) for said in unread if is_writer(said.node["author"]))
+    remarks = tuple(remark for remark in by_writers if remark.text)
     editors = _editors_since(issue, record.task.approval) if issue and remarks else []
-    lists = [*([issue["comments"]] if issue else []), *([pull["comments"], pull["reviews"]] if pull else [])]
+    is_edited = bool(editors) and all(map(is_writer, editors))
+    body, reading = read_issue(issue["body"]) if issue and is_edited else (None, None)
+    lists = [issue["comments"]] if issue else []
+    if pull:
+        lists += [pull["comments"], pull["reviews"], *(t["comments"] for t in pull["reviewThreads"]["nodes"])]
     return TaskUpdates(
-        pull=_view(api, pull) if pull else _gone(record),
-        read=tuple(node["id"] for node, _, _ in unread),
+        pull=_view(api, pull, is_writer) if pull else _gone(record),
+        read=tuple(said.node["id"] for said in unread),
         remarks=remarks,
-        body=visible(issue["body"]) if issue and editors and all(map(is_human_writer, editors)) else None,
+        body=body,
+        reading=reading,
+        statements=_statements(record, by_people, is_writer),
         is_withdrawn=bool(record.task.number) and (not issue or issue["state"] != "OPEN"),
         is_partial=any(each["pageInfo"]["hasPreviousPage"] for each in lists),
     )
+
+
+def _statements(
+    record: TaskRecord, by_people: Sequence[_Said], is_writer: Callable[[Json | None], bool]
+) -> tuple[Statement, ...]:
+    """They bear only on a pull request, and each new author costs a request."""
+    if not (record.open_pull or record.intent):
+        return ()
+    return tuple(_statement(said.node) for said in by_people if is_writer(said.node["author"]))
+
+
+def _statement(node: Json) -> Statement:
+    return Statement(node["id"], login(node["author"]), node["body"])
 
 
 def _editors_since(issue: Json, approval: str) -> list[Json | None]:
@@ -133,36 +161,40 @@ def _review_state(node: Json) -> str | None:
 
 def _all_said(
     issue: Json | None, pull: Json | None, may_write: Callable[[Json | None], bool]
-) -> Iterator[Said]:
-    """Without what is unsent or settled."""
-    asks_nothing = ("PENDING", "DISMISSED")
+) -> Iterator[_Said]:
+    """Every comment and review that has been sent."""
     if issue:
-        yield from ((node, "issue", None) for node in issue["comments"]["nodes"])
+        yield from (_Said(node, "issue") for node in issue["comments"]["nodes"])
     if not pull:
         return
-    yield from ((node, "pull", None) for node in pull["comments"]["nodes"])
-    yield from (
-        (node, "pull", None) for node in pull["reviews"]["nodes"] if node["state"] not in asks_nothing
-    )
+    yield from (_Said(node, "pull") for node in pull["comments"]["nodes"])
+    in_reviews = [_Said(node, "pull") for node in pull["reviews"]["nodes"]]
     for thread in pull["reviewThreads"]["nodes"]:
-        said = thread["comments"]["nodes"]
-        if thread["isResolved"]:
-            # A reply does not reopen a thread, so what follows our "Dealt with" is still meant for us.
-            said = list(dropwhile(lambda node: not is_ours(node, may_write), said))
-        yield from ((node, "pull", thread) for node in said if _review_state(node) not in asks_nothing)
+        is_open = not thread["isResolved"]
+        for node in thread["comments"]["nodes"]:
+            # A reply does not reopen a thread, so what follows our own reply is still meant for us.
+            is_open = is_open or is_ours(node, may_write)
+            in_reviews.append(_Said(node, "pull", thread, is_open))
+    for said in in_reviews:
+        if (state := _review_state(said.node)) != "PENDING":
+            yield said._replace(may_ask=said.may_ask and state != "DISMISSED")
 
 
-def _remark(node: Json, on: Literal["issue", "pull"], thread: Json | None) -> Remark:
-    text = visible(node["body"])
-    return Remark(
+def _remark(said: _Said) -> Remark:
+    node, thread = said.node, said.thread
+    shown, author = read_visible(node["body"]), login(node["author"])
+    remark = Remark(
         id=node["id"],
-        on=on,
-        author=login(node["author"]),
-        text=text if len(text) <= _MAX_REMARK_CHARACTERS else f"{text[:_MAX_REMARK_CHARACTERS]}\n[cut]",
+        on=said.on,
+        author=author,
+        text=shown.text,
+        digest=_statement(node).digest,
+        notes=shown.notes(f"a comment by {author}"),
         place=":".join(str(part) for part in (thread["path"], thread["line"]) if part) if thread else None,
         thread=thread["id"] if thread else None,
         approves=_review_state(node) == "APPROVED",
     )
+    return shortened(remark, _MAX_REMARK_CHARACTERS)
 
 
 def _gone(record: TaskRecord) -> PullView | None:
@@ -174,19 +206,22 @@ def _gone(record: TaskRecord) -> PullView | None:
     return PullView(state="closed", head=pull.commit, base_branch="") if pull and pull.number else None
 
 
-def _view(api: Api, pull: Json) -> PullView:
+def _view(api: Api, pull: Json, is_writer: Callable[[Json | None], bool]) -> PullView:
     base, threads = pull["baseRef"] or {}, pull["reviewThreads"]
     rules = {rule["type"] for rule in nodes_of(base.get("optionalRules"))}
     reviews = {review["state"] for review in nodes_of(pull["latestOpinionatedReviews"])}
     last = (
         node["commit"] for node in pull["commits"]["nodes"] if node["commit"]["oid"] == pull["headRefOid"]
     )
+    editors = (edit["editor"] for edit in nodes_of(pull["userContentEdits"]))
     return PullView(
         state=pull["state"].lower(),
         head=pull["headRefOid"],
         base_branch=pull["baseRefName"],
         merge_commit=(pull["mergeCommit"] or {}).get("oid"),
+        title=pull["title"],
         body=pull["body"],
+        editor=next(map(login, filter(is_writer, editors)), None),
         draft=pull["isDraft"],
         conflicted=pull["mergeable"] == "CONFLICTING",
         labels=tuple(label["name"] for label in pull["labels"]["nodes"]),

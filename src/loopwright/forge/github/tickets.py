@@ -9,9 +9,10 @@ from loopwright.forge.github.api import Api, Json, nodes_of
 from loopwright.forge.github.people import login, writers
 from loopwright.models.facts import Ticket
 from loopwright.models.state import Status
+from loopwright.models.tasks import IssueReading
 from loopwright.policy.levels import PAUSE_LABEL
-from loopwright.tasks.requirements import priority_of
-from loopwright.text.visible import visible, without_invisibles
+from loopwright.tasks.requirements import hides_requirements, priority_of
+from loopwright.text.visible import read_visible, without_invisibles
 
 LABELS = {status: f"agent:{status}" for status in get_args(Status) if status != "done"}
 QUEUED = LABELS["queued"]
@@ -81,12 +82,22 @@ def file(api: Api, title: str, body: str) -> str:
     return str(issue["html_url"])
 
 
+def read_issue(source: str) -> tuple[str, IssueReading | None]:
+    """The text that the agents get, and how it differs from the source."""
+    shown = read_visible(source)
+    is_doubtful = bool(shown.unclosed_tag) or hides_requirements(source, shown.text)
+    reading = IssueReading(notes=shown.notes("the issue"), is_doubtful=is_doubtful)
+    return shown.text, reading if reading.notes or is_doubtful else None
+
+
 def _ticket(node: Json) -> Ticket:
     number, labels = node["number"], [label["name"] for label in node["labels"]["nodes"]]
+    body, reading = read_issue(node["body"])
     return Ticket(
         id=f"issue-{number}",
         title=without_invisibles(node["title"]),
-        body=visible(node["body"]),
+        body=body,
+        reading=reading,
         number=number,
         url=node["url"],
         priority=priority_of(labels),

@@ -40,6 +40,7 @@ def _task(ticket: Ticket, approval: str) -> Task:
         loop=ISSUE_QUEUE,
         title=ticket.title,
         body=ticket.body,
+        reading=ticket.reading,
         number=ticket.number,
         url=ticket.url,
         approved_by=ticket.approved_by,

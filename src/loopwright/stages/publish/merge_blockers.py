@@ -4,8 +4,9 @@ from loopwright.models.facts import TaskUpdates
 from loopwright.models.state import TaskRecord
 from loopwright.policy.gate import decide
 from loopwright.render.markdown import inline
+from loopwright.render.pull_body import additions
 from loopwright.stages.context import Context, Rules
-from loopwright.tasks import auto_merge
+from loopwright.tasks import auto_merge, consent
 from loopwright.workspace.changes import changes_between
 
 
@@ -26,4 +27,8 @@ def merge_blockers(
         as_listed=inline,
     )
     waited = context.clock() - record.since
-    return [*auto_merge.objections(record, updates), *auto_merge.missing(pull, updates.pull, terms, waited)]
+    return [
+        *consent.objections(record, pull, updates),
+        *auto_merge.missing(pull, updates.pull, terms, waited),
+        *consent.holds_on_the_pull(updates.pull, record.task.title, "\n".join(additions(updates.pull.body))),
+    ]

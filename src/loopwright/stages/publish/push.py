@@ -11,6 +11,7 @@ from loopwright.models.state import TaskRecord
 from loopwright.models.tasks import Task
 from loopwright.policy import gate
 from loopwright.stages.context import Context, Rules
+from loopwright.tasks import consent
 from loopwright.tasks.publishing import NotPushed, Published, PublishResult, PullEnded, Unwanted
 from loopwright.workspace.task_changes import authored_changes, fetch_start
 
@@ -47,7 +48,11 @@ def push_publication(
         return NotPushed(_workflow_refusal(context, task, publication))
     if not is_pushed:
         return NotPushed(NoteCode.BRANCH_CHANGED.reason(branch=task.branch))
-    return Published(forge.open_pull(record, publication))
+    pull = forge.open_pull(record, publication)
+    if not record.open_pull:
+        earlier = consent.said_before_publication(record, updates.statements)
+        pull = pull.replace(account=pull.account.replace(settled=earlier))
+    return Published(pull)
 
 
 def _lost_base(context: Context, record: TaskRecord) -> Reason[NoteCode] | None:

@@ -4,12 +4,13 @@ import re
 
 from loopwright.models.evidence import Evidence
 from loopwright.models.pulls import Publication, ReviewSummary
+from loopwright.models.reasons import MergeCode
 from loopwright.models.replies import Design, Review
 from loopwright.models.state import Claim, TaskRecord
 from loopwright.render.markdown import defused
 from loopwright.render.pages import page
 from loopwright.stages.context import Context, Rules
-from loopwright.tasks import auto_merge, breaker
+from loopwright.tasks import auto_merge, breaker, consent, thread
 from loopwright.tasks.outcome import AttemptResults, charge
 from loopwright.tasks.requirements import requirements_in
 from loopwright.tasks.review import criteria_of
@@ -35,6 +36,8 @@ def publication_for(
     attempt, sandboxed = breaker.attempts_used(record.attempts) + 1, config.sandbox != "none"
     cautions = auto_merge.cautions(checked.evidence, files, attempt, config.attempts, sandboxed)
     cautions += [each for each in auto_merge.lasting_cautions(record) if each not in cautions]
+    if task.reading and task.reading.is_doubtful:
+        cautions.append(MergeCode.DOUBTFUL_MARKUP.reason())
     account = _review_summary(record, made.design, checked.evidence, review).replace(
         files=files, cautions=cautions, caution_codes=[caution.code for caution in cautions]
     )
@@ -79,7 +82,7 @@ def publication_for(
 def _review_summary(
     record: TaskRecord, design: Design | None, evidence: Evidence, review: Review | None
 ) -> ReviewSummary:
-    criteria = criteria_of(record, design)
+    criteria, read = criteria_of(record, design), thread.remarks_as_read(record)
     met = {ruling.criterion for ruling in (review.rulings if review else ()) if ruling.met}
     numbered = list(enumerate(criteria.by_checker, 1))
     return ReviewSummary(
@@ -89,4 +92,6 @@ def _review_summary(
         unjudged=[criterion for number, criterion in numbered if number not in met],
         look_at=review.look_at if review else [],
         human_checks=requirements_in(record.task.body).human_checks,
+        left_out=thread.left_out(record, read),
+        settled=consent.settled_after(record, consent.requests_to_settle(record, read), review),
     )
