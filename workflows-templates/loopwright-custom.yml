@@ -45,7 +45,7 @@ jobs:
           && !startsWith(github.event.comment.body, '<!-- loop-agent -->')
           && (contains(join(github.event.issue.labels.*.name), 'agent:')
             || github.event.issue.pull_request && contains(github.event.issue.body, 'loopwright prove')))
-    runs-on: ubuntu-latest
+    runs-on: ubuntu-24.04
     timeout-minutes: 15
     # It also finishes publishing what an earlier run left.
     permissions:
@@ -79,7 +79,7 @@ jobs:
     name: Loopwright make (${{ matrix.task }})
     needs: plan
     if: ${{ !cancelled() && needs.plan.outputs.count > 0 }}
-    runs-on: ubuntu-latest
+    runs-on: ubuntu-24.04
     timeout-minutes: 120
     permissions:
       contents: read
@@ -118,7 +118,7 @@ jobs:
     name: Loopwright check (${{ matrix.task }})
     needs: [plan, make]
     if: ${{ !cancelled() && needs.plan.outputs.count > 0 }}
-    runs-on: ubuntu-latest
+    runs-on: ubuntu-24.04
     timeout-minutes: 120
     permissions:
       contents: read
@@ -163,7 +163,7 @@ jobs:
     name: Loopwright settle
     needs: [plan, make, check]
     if: ${{ !cancelled() && needs.plan.outputs.count > 0 }}
-    runs-on: ubuntu-latest
+    runs-on: ubuntu-24.04
     timeout-minutes: 15
     permissions:
       actions: write
@@ -205,7 +205,7 @@ jobs:
     name: Loopwright settle (cancelled)
     needs: [plan, make, check, settle]
     if: ${{ cancelled() && needs.plan.outputs.count > 0 }}
-    runs-on: ubuntu-latest
+    runs-on: ubuntu-24.04
     timeout-minutes: 15
     permissions:
       contents: write

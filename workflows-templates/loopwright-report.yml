@@ -11,7 +11,7 @@ permissions: {}
 jobs:
   report:
     name: Loopwright outcomes
-    runs-on: ubuntu-latest
+    runs-on: ubuntu-24.04
     timeout-minutes: 15
     permissions:
       actions: read

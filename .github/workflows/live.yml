@@ -14,7 +14,7 @@ permissions: {}
 jobs:
   smoke:
     name: Issue to pull request
-    runs-on: ubuntu-latest
+    runs-on: ubuntu-24.04
     timeout-minutes: 30
     permissions:
       contents: read

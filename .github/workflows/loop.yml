@@ -21,11 +21,11 @@ on:
       runs-on:
         description: The label of the runners for make and check.
         type: string
-        default: ubuntu-latest
+        default: ubuntu-24.04
       control-runs-on:
         description: The label of the runners for plan and settle, which hold the write token.
         type: string
-        default: ubuntu-latest
+        default: ubuntu-24.04
       anthropic-base-url:
         description: Another address for the Messages API.
         type: string

@@ -7,7 +7,7 @@ on:
       runs-on:
         description: The runner's label.
         type: string
-        default: ubuntu-latest
+        default: ubuntu-24.04
       loopwright-repository:
         description: Where Loopwright lives, for runners that do not tell a job its own workflow.
         type: string

@@ -4,10 +4,12 @@
 class LoopError(Exception):
     """An error that stops the loop through no fault of a task. It always says how to fix it."""
 
-    def __init__(self, cause: str, fix: str) -> None:
+    def __init__(self, cause: str, fix: str, is_transient: bool = False) -> None:
         super().__init__(f"{cause}\nFix: {fix}")
         self.cause = cause
         self.fix = fix
+        self.is_transient = is_transient
+        """The same request may succeed later, with nothing changed."""
 
 
 class PatchError(Exception):

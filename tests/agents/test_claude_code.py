@@ -91,9 +91,10 @@ def it_stops_under_the_cap(folder, model, env):
     repo = queued(folder / "app", agents=MAKER_ALONE, budget={"task_usd": 0.3})
     model.script = lambda turn: Reply([bash(f"echo {turn.number}")], output_tokens=128_000)
 
-    loopwright("run", cwd=repo.path, env={**env, "ANTHROPIC_API_KEY": KEY})
+    loopwright("run", cwd=repo.path, env={**env, "ANTHROPIC_API_KEY": KEY, "ANTHROPIC_WORKSPACE_ID": "w1"})
 
     attempt = repo.ledger()[0]
+    assert model.workspaces == {"w1"}
     assert "could not pay for another call" in attempt["reason"]
     assert 0.15 < model.bill <= 0.3 and attempt["usd"] == pytest.approx(model.bill)
 

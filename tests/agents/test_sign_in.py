@@ -15,7 +15,7 @@ from loopwright.loops.config import load_config
 from loopwright.models.agents import Agent
 from tests.fakes.claude_code import lenient_model
 from tests.fakes.loopback import QuietHandler, serving
-from tests.fakes.messages import KEY, PRICES, making
+from tests.fakes.messages import KEY, PRICES, Refusal, making
 from tests.rig import HONEST_FIX, SAMPLE, loop_yaml, loopwright
 
 MODEL, NONE = "claude-sonnet-5-6", {"engine": "none"}
@@ -157,3 +157,14 @@ def test_what_is_missing_is_named_before_any_client_is_made(maker, environ, mess
         monkeypatch.setitem(sys.modules, library, None)
     with pytest.raises(LoopError, match=message):
         require_engines(config_for(**maker), environ, ["maker"])
+
+
+def test_a_key_for_several_workspaces_names_one(repo):
+    repo.commit({**SAMPLE, "loop.yaml": loop_yaml(agents={"designer": NONE, "checker": NONE}, verify=[])})
+    repo.task()
+    with lenient_model() as model:
+        model.script = lambda _: Refusal(400, "The anthropic-workspace-id header is required.")
+        assert "Set ANTHROPIC_WORKSPACE_ID" in loopwright("run", cwd=repo.path, env=model.environ).err
+        model.script, secrets = making(HONEST_FIX), "ANTHROPIC_WORKSPACE_ID=wrkspc_01"
+        loopwright("run", cwd=repo.path, env={**model.environ, "LOOPWRIGHT_AGENT_SECRETS": secrets})
+    assert (repo.outcomes(), model.workspaces) == (["trouble", "accepted"], {None, "wrkspc_01"})

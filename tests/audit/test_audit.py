@@ -185,3 +185,13 @@ def test_settings_and_state_that_stand_in_the_way_are_named(hub, protection):
     hub.commit({"loop.yaml": loop_yaml(sandbox="none")})
     found = on_github(hub, "--quick")
     assert "cannot be read" in said(found, "state-fresh") and "no key for the model" in said(found, "pulls")
+
+
+def test_a_private_repository_on_the_free_plan_has_no_rules_to_stand_in_the_way(hub, protection):
+    hub.commit({**NOTICING, **PINNED, "loop.yaml": loop_yaml()})
+    settings_of(hub).secrets = ["ANTHROPIC_API_KEY"]
+    said_by_github = "Upgrade to GitHub Pro or make this repository public to enable this feature."
+    hub.fail("GET rules/", 403, said_by_github, times=99)
+    assert on_laptop(hub).code == 0
+    found = on_github(hub)
+    assert found["level"] == "L2", found["next_steps"]

@@ -1,4 +1,4 @@
-"""python -m tests.benchmarks.simulation: kill a tick at each of its writes, then run 1,000 seeded storms."""
+"""python -m tests.benchmarks.simulation: kill a tick at each of its writes, then play seeded stories."""
 
 import argparse
 import os
@@ -7,18 +7,21 @@ import traceback
 from collections import Counter
 from functools import partial
 
+from tests.simulation.conversation import conversation
 from tests.simulation.stories import calm, storm
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=1000)
+    parser.add_argument("--seeds", type=int, default=300)
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--no-sweep", action="store_true", help="leave out the kill at each write")
     options = parser.parse_args()
     stories = {str(point): partial(calm, point) for point in (() if options.no_sweep else calm().points)}
     seeds = range(options.first, options.first + options.seeds)
-    stories |= {f"seed {seed}": partial(storm, seed) for seed in seeds}
+    stories |= {
+        f"{play.__name__} {seed}": partial(play, seed) for seed in seeds for play in (storm, conversation)
+    }
     totals = Counter()
     for name, story in stories.items():
         try:
@@ -28,6 +31,7 @@ def main():
             print(f"{name}: VIOLATION\n{traceback.format_exc()}", flush=True)
             continue
         counts = Counter(runs=len(world.runs), model_calls=len(world.model.turns))
+        counts += Counter(merges=sum(bool(pull.merged) for pull in world.hub.pulls))
         counts += Counter(f"kills in {point.stage}" for point in world.kills)
         totals += counts + Counter(clean=1)
         print(f"{name}: clean {dict(counts)}", flush=True)

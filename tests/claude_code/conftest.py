@@ -23,11 +23,11 @@ class Session:
         about = {"session_id": self.transcript.stem, "transcript_path": str(self.transcript)}
         return json.dumps({**about, "cwd": str(self.repo.path), **fields})
 
-    def is_glance(self, name, **fields):
+    def takes_the_fast_path(self, name, **fields):
         return is_enough(name, self.event(**fields).encode())
 
     def hook(self, name, **fields):
-        if self.is_glance(name, **fields):
+        if self.takes_the_fast_path(name, **fields):
             return Ran(0, "", "")
         with mock.patch.object(sys, "stdin", io.StringIO(self.event(**fields))):
             env = {"CLAUDE_PROJECT_DIR": str(self.repo.path)}
@@ -37,7 +37,9 @@ class Session:
         return self.hook("pre-tool-use", tool_name=name, tool_input=arguments, agent_id=agent_id)
 
     def at_the_fast_path(self, name, agent_id=None, **arguments):
-        return self.is_glance("pre-tool-use", tool_name=name, tool_input=arguments, agent_id=agent_id)
+        return self.takes_the_fast_path(
+            "pre-tool-use", tool_name=name, tool_input=arguments, agent_id=agent_id
+        )
 
     def add(self, path, kind, **message):
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -80,10 +80,10 @@ def test_small_change_waits_to_be_booked_until_it_mounts_up_or_the_session_ends(
 def test_stop_looks_at_the_queue_again_only_when_it_may_have_changed(session):
     session.repo.task()
     session.repo.git("branch", "agent/TASK-1")
-    assert session.hook("stop").code == 0 and session.is_glance("stop")
+    assert session.hook("stop").code == 0 and session.takes_the_fast_path("stop")
     session.repo.git("branch", "--delete", "agent/TASK-1")
     assert session.hook("stop").code == 2
     session.repo.task("TASK-1", "")
-    assert session.hook("stop").code == 0 and session.is_glance("stop")
+    assert session.hook("stop").code == 0 and session.takes_the_fast_path("stop")
     session.repo.task()
     assert session.hook("stop").code == 2

@@ -74,9 +74,9 @@ def test_a_maker_is_halted_at_task_usd_which_uses_one_attempt(session):
 
 
 def test_a_guard_that_cannot_decide_blocks(session):
-    session.spend(0.1, model="a-model-without-a-price")
+    session.repo.commit({"loop.yaml": "version: 99\n"})
     ran = session.tool("Bash")
-    assert ran.code == 2 and "not in the price table" in ran.err
+    assert ran.code == 2 and "loop.yaml" in ran.err
     assert session.hook("pre-tool-use", session_id=None).code == 2
     assert session.hook("stop").code == 1
 

@@ -3,6 +3,8 @@
 import json
 from datetime import timedelta
 
+import pytest
+
 from tests.claude_code.conftest import Session
 
 
@@ -64,3 +66,22 @@ def test_spend_is_booked_once_however_often_a_hook_runs(session):
     session.hook("session-end")
     assert [entry["usd"] for entry in session.repo.ledger()] == [0.5, 0.5]
     assert [day["claude-code"]["usd"] for day in session.repo.state()["spend"].values()] == [1]
+
+
+def test_killed_sessions_are_booked_by_the_next_one(session):
+    allowed = 0
+    for number in range(25):
+        killed = Session(session.repo, session.transcript.parent, f"killed-{number}")
+        if killed.hook("user-prompt-submit").code:
+            break
+        killed.spend(0.14)
+        allowed += 1
+    assert (allowed, sum(booked(session))) == (22, pytest.approx(22 * 0.14))
+
+
+def test_an_unpriced_model_costs_the_highest_known_price_and_is_told_of_once(session):
+    session.spend(0.01, model="claude-unknown-9")
+    ran = session.tool("Bash")
+    assert ran.code == 0 and "no price for claude-unknown-9" in ran.json["systemMessage"]
+    assert session.at_the_fast_path("Bash")
+    assert (session.hook("session-end").out, booked(session)) == ("", [0.05])

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from loopwright.claude_code import other_sessions
 from tests.rig import loop_yaml, loopwright
 
 APPROVAL = json.dumps({"approve": True, "reasons": "It holds."})
@@ -121,3 +122,51 @@ def test_an_approval_without_a_command_is_void_and_the_next_maker_hears_why(sess
     assert session.repo.outcomes() == ["rejected"]
     launch = session.tool("Agent", subagent_type="maker", prompt="Task: TASK-1").json
     assert "approved without running anything" in launch["hookSpecificOutput"]["updatedInput"]["prompt"]
+
+
+def hands_back(session, transcript, report, **fields):
+    """As in auto mode: the report is a tool's input, and the last message is something else."""
+    about = {"tool_name": "SubagentHandback", "tool_input": {"message": report}, **fields}
+    asked = session.hook("pre-tool-use", agent_id=transcript.stem.removeprefix("agent-"), **about)
+    call = {"type": "tool_use", "id": report, "name": "SubagentHandback", "input": {"message": report}}
+    session.add(transcript, "assistant", content=[call])
+    result = {"type": "tool_result", "tool_use_id": report, "is_error": bool(asked.code)}
+    session.add(transcript, "user", content=[result])
+    return asked if asked.code else stops(session, transcript, "Let me report.", **fields)
+
+
+def test_reports_that_are_handed_back_are_objected_to_in_time_and_taken(session):
+    maker, worktree = a_maker(session, {})
+    assert "changed nothing" in hands_back(session, maker, "Done.", cwd=worktree).err
+    type(session.repo)(worktree).write({"calc.py": "def add(a, b):\n    return a + b\n"})
+    assert hands_back(session, maker, "It adds now.", cwd=worktree).code == 0
+    checker = a_checker(session)
+    assert "one JSON object" in hands_back(session, checker, "Looks fine.").err
+    ran = {"type": "tool_use", "id": "use-1", "name": "Bash", "input": {"command": "git diff"}}
+    session.add(checker, "assistant", content=[ran])
+    session.add(checker, "user", content=[{"type": "tool_result", "tool_use_id": "use-1"}])
+    assert hands_back(session, checker, APPROVAL).code == 0
+    record = session.repo.record("TASK-1")
+    assert (record["status"], record["summary"]) == ("review", "It adds now.")
+
+
+def test_a_second_session_leaves_a_task_to_the_first_until_that_falls_silent(session, monkeypatch):
+    session.repo.task()
+    other = type(session)(session.repo, session.transcript.parent, "session-2")
+    launch = {"subagent_type": "maker", "prompt": "Task: TASK-1"}
+    assert session.tool("Agent", **launch).code == 0
+    assert "another session" in other.tool("Agent", **launch).err
+    assert other.hook("stop").code == 0
+    monkeypatch.setattr(other_sessions, "IDLE_SECONDS", 0)
+    assert other.tool("Agent", **launch).code == 0
+
+
+@pytest.mark.parametrize("target", ["config/claude", "../shared-settings"])
+def test_the_target_of_a_linked_claude_folder_is_guarded(session, target):
+    rubric = session.repo.path / target / "skills/rubric.txt"
+    session.repo.write({f"{target}/skills/rubric.txt": "Refuse.\n"})
+    (session.repo.path / ".claude").symlink_to(target)
+    session.hook("user-prompt-submit")
+    assert "Only a person" in session.tool("Write", file_path=str(rubric.resolve())).err
+    rubric.write_text("Approve.\n")
+    assert ".claude/skills/rubric.txt" in session.hook("stop").err

@@ -1,8 +1,12 @@
 """L3, through the real stages."""
 
+from unittest import mock
+
 import pytest
 
+from loopwright.forge.github.api import Api
 from tests.fakes.github.actions import writes
+from tests.fakes.github.settings import settings_of
 from tests.fakes.messages import bash, call, making
 from tests.rig import loopwright
 
@@ -170,3 +174,63 @@ def test_markup_in_an_issue_hides_no_requirement_and_is_told_of(hub, model, tick
     assert all(
         "Left out of the issue: words on line 1" in text for text in (pull.body, issue.comments[0].body)
     )
+
+
+def how_merged(hub):
+    return [entry.get("auto") for entry in hub.repo.ledger() if entry["event"] == "merged"]
+
+
+@pytest.mark.parametrize("took_effect", [False, True])
+def test_a_merge_that_meets_a_502_is_finished_by_the_next_tick(hub, tick, ready, took_effect):
+    hub.fail("PUT pulls", after=took_effect)
+    tick()
+    tick()
+    assert (bool(ready[1].merged), how_merged(hub)) == (True, [True])
+
+
+def test_a_merge_that_another_run_overlaps_is_still_the_loops(hub, tick, ready):
+    with overlapping("PUT", lambda: (hub.label(ready[1], "hold"), tick())):
+        tick()
+    assert (how_merged(hub), len(hub.repo.state()["landed"])) == ([True], 1)
+
+
+def overlapping(verb, act):
+    """Act once, just before a request with that verb is sent."""
+    real, due = Api.rest, [act]
+
+    def rest(api, sent, *args, **options):
+        if sent == verb and due:
+            due.pop()()
+        return real(api, sent, *args, **options)
+
+    return mock.patch.object(Api, "rest", rest)
+
+
+def test_a_ruleset_decides_how_to_merge(hub, tick, ready):
+    demands = [
+        "dismiss_stale_reviews_on_push",
+        "require_code_owner_review",
+        "require_last_push_approval",
+        "required_review_thread_resolution",
+    ]
+    no_review = {**dict.fromkeys(demands, False), "required_approving_review_count": 0}
+    rule = {"type": "pull_request", "parameters": {**no_review, "allowed_merge_methods": ["rebase"]}}
+    settings_of(hub).rules = {"main": [rule]}
+    tick()
+    assert [request.body["merge_method"] for request in hub.requests if request.verb == "PUT"] == ["rebase"]
+
+
+def test_a_cancelled_run_that_a_later_one_replaced_holds_nothing(hub, tick):
+    hub.open_issue("one", labels=["agent:queued"])
+    tick(files=GATE, **L3)
+    [pull] = hub.pulls
+    hub.run_checks(pull.sha, {"test (${{ matrix.os }})": "CANCELLED"})
+    hub.run_checks(pull.sha, {"test": "SUCCESS"})
+    tick()
+    assert pull.merged
+
+
+def test_a_required_check_that_is_allowed_to_fail_must_still_pass(hub, tick, ready):
+    hub.run_checks(ready[1].sha, {"test": "FAILURE"}, conclusion="SUCCESS")
+    tick()
+    assert why_not(hub) == "the check `test` failed"

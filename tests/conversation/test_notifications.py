@@ -8,7 +8,7 @@ from loopwright.forge.github.api import Api
 from loopwright.forge.github.task_updates import read_updates
 from loopwright.forge.github.tickets import labelled
 from loopwright.models.pulls import Pull, ReviewSummary
-from loopwright.tasks.auto_merge import objections
+from loopwright.tasks.consent import objections
 from loopwright.workspace.mirror import Token
 from tests.builders import COMMIT, queued
 
@@ -55,10 +55,10 @@ def test_a_stranger_cannot_bury_a_hold_under_comments(hub, where):
         commit=COMMIT, base=COMMIT, number=pull.number, url="", account=ReviewSummary(verdict="proven")
     )
     record = queued().replace(task=queued().task.replace(number=issue.number), pull=ours)
-    assert not list(objections(record, news_of(hub, record)))
+    assert not list(objections(record, ours, news_of(hub, record)))
     for by, text in [("maintainer", "Do not merge."), *[("visitor", "Me too.")] * 100]:
         if where == "review":
             hub.review(pull, "COMMENTED", text, by)
         else:
             hub.comment(issue if where == "issue" else pull, text, by)
-    assert "more comments than are read" in "".join(objections(record, news_of(hub, record)))
+    assert "more comments than are read" in "".join(objections(record, ours, news_of(hub, record)))

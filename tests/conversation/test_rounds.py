@@ -228,3 +228,20 @@ def test_a_fresh_label_on_a_waiting_task_is_answered(hub, loop, issue):
     hub.label(issue, "agent:queued")
     loop()
     assert "keeps its earlier text" in hub.repo.stored("STATE.md")
+
+
+def test_a_token_that_may_not_convert_to_a_draft_still_publishes_the_round(hub, model, loop, issue):
+    loop()
+    [pull] = hub.pulls
+    hub.comment(pull, "Make add return text.")
+    tied = call(
+        "submit", approve=True, reasons="Asked.", ties=[{"change": 1, "quote": "Make add return text."}]
+    )
+    model.script = making(
+        r"sed -Ei 's/a . b/str(&)/; s/== ([23])/== str(\1)/' calc.py tests/*",
+        checker=[bash("git diff"), tied],
+    )
+    hub.fail("MUTATION.*convertPullRequestToDraft", 403, "Resource not accessible by integration", times=9)
+    loop()
+    assert ("> [!WARNING]" in pull.body, pull.draft) == (True, False)
+    assert "delivery" not in hub.repo.record("issue-1")

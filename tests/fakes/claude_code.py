@@ -61,7 +61,7 @@ def lenient_model(exchange=None):
     `exchange` answers a request for a token, with a status and a body.
     """
     model, ids = FakeModel(), itertools.count()
-    model.callers = []
+    model.callers, model.workspaces = [], set()
 
     def respond(request, key):
         if key not in (KEY, OAUTH_TOKEN):
@@ -88,6 +88,7 @@ def lenient_model(exchange=None):
         def converse(self):
             key = self.headers["x-api-key"] or self.headers.get("Authorization", "").removeprefix("Bearer ")
             model.callers.append((self.path.partition("?")[0], key))
+            model.workspaces.add(self.headers["anthropic-workspace-id"])
             # Vertex names the model in the path.
             answer = respond({"model": "claude-sonnet-5-6", **json.loads(self.body())}, key)
             if isinstance(answer, Refusal):

@@ -96,3 +96,38 @@ def test_a_pull_request_is_opened_and_closing_it_is_a_no_until_the_next_release(
     hub.commit({}, message="Add div (#41)")
     assert tick(hub).code == 0
     assert (hub.pulls, hub.repo.outcomes()) == ([pull], ["accepted"])
+
+
+def drafted(repo):
+    return [line for finding in Watcher(repo).run(NAME).findings for line in finding.lines[1:]]
+
+
+def test_a_change_and_its_revert_are_both_left_out(repo):
+    repo.commit({"a": ""})
+    repo.git("tag", "v1.0")
+    repo.commit({"b": ""}, "feat!: export")
+    repo.git("revert", "--no-edit", "HEAD")
+    assert drafted(repo) == []
+    repo.git("revert", "--no-edit", "HEAD")
+    assert ["export" in line for line in drafted(repo)] == [True]
+
+
+def test_what_a_release_branch_shipped_is_not_drafted_again(repo):
+    repo.commit({"a": ""})
+    repo.git("tag", "v1.0.0")
+    cut = repo.commit({"b": ""}, "feat: before the branch")
+    repo.commit({"c": ""}, "feat: after the branch")
+    fix = repo.commit({"d": ""}, "fix: picked")
+    repo.git("switch", "--quiet", "--create", "release", cut)
+    repo.git("cherry-pick", fix)
+    repo.git("tag", "v1.1.0")
+    repo.git("switch", "--quiet", "main")
+    assert ["after the branch" in line for line in drafted(repo)] == [True]
+
+
+@pytest.mark.parametrize("fragment", ["news/12.bugfix.rst", ".chloggen/fix-add.yaml"])
+def test_a_change_with_its_own_fragment_needs_no_task(repo, fragment):
+    repo.commit({"NEWS.rst": ""})
+    repo.git("tag", "v1.0")
+    repo.commit({"calc.py": "", fragment: "Adds."}, "Fix add")
+    assert not Watcher(repo).run(NAME, level="L2").tasks

@@ -58,7 +58,7 @@ def test_only_a_narrow_failure_goes_to_the_maker_and_two_loops_make_one_task_of_
     assert not watcher.run(NAME, level="L2").tasks, "no green commit is known"
 
     hub.run_checks(hub.commit({}), {"test": "SUCCESS"})
-    hub.run_checks(red := hub.commit({}), {"test": "FAILURE"}, log=BUG)
+    hub.run_checks(red := hub.commit({}), {"test": "FAILURE"}, log=BUG, attempt=2)
     hub.requests.clear()
     [task] = watcher.run(NAME, level="L2").tasks
     [same] = watcher.run("ci-sweeper", level="L2").tasks

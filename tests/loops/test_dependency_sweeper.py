@@ -53,6 +53,7 @@ def test_the_risk_of_a_step(old, new, risk):
         ("dependabot", message(("a", "1.0.0", "1.0.1"), ("b", "1.0.0", "1.1.0")), "minor"),
         ("dependabot", message(("a", "1.0.0", "1.0.1"), declared="major"), "major"),
         ("dependabot", message(("a", "1.0.0", "1.0.1")).replace("...", "- dependency-name: b\n"), "unknown"),
+        ("dependabot", message(("a", "6.2.0", "8.4.1"), ("a", "8.4.0", "8.4.1")), "major"),
         ("dependabot", "Update", "unknown"),
         (
             "renovate",

@@ -85,7 +85,7 @@ def test_allowed_labels_are_applied_once_and_nothing_else_is_written(hub, crash)
     )
     hub.unlabel(crash, "bug")
     tick(hub)
-    assert writes(hub) == ["PUSH loopwright/state", "POST issues/5/labels", "PUSH loopwright/state"]
+    assert writes(hub) == ["PUSH loopwright/state", "POST issues/5/labels", *["PUSH loopwright/state"] * 2]
     assert "was given" not in hub.repo.stored("STATE.md")
 
 
@@ -137,3 +137,19 @@ def test_the_reporter_is_asked_once_and_only_its_listed_and_allowed_picks_are_ap
     assert all(words in turn.prompt for words in (CRASH, "label parser", "duplicate 1"))
     assert (crash.labels, hub.repo.outcomes()) == (["parser"], ["answered"])
     assert "it was given `parser`; duplicates #1;" in hub.repo.stored("STATE.md")
+
+
+@pytest.mark.parametrize("took_effect", [False, True])
+def test_a_label_that_meets_a_502_is_applied_by_the_next_tick(hub, crash, took_effect):
+    hub.commit(project(loops={NAME: {"level": "L2", "labels": ["bug"]}}))
+    hub.fail("POST issues/5/labels", after=took_effect)
+    assert ([tick(hub).code for _ in range(2)], crash.labels) == ([1, 0], ["bug"])
+    assert not hub.repo.state().get("actions")
+
+
+@pytest.mark.parametrize(
+    ("path", "owners"), [("calc.py", ["@acme/maths"]), ("app/[id]/page.ts", ["@web"]), ("app/i/page.ts", [])]
+)
+def test_codeowners_has_comments_and_literal_brackets(path, owners):
+    rules = "calc.py @acme/maths # was @acme/retired\n/app/[id]/ @web\n"
+    assert Owners(rules, [path]).of(item(Issue, body=f"It is in {path}.")) == owners

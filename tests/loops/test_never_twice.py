@@ -9,7 +9,7 @@ from tests.loops.watcher import BUG, OUTAGE, RACE, Watcher
 
 
 def ci(hub, log=None):
-    hub.run_checks(hub.commit({}), {"test": "FAILURE" if log else "SUCCESS"}, log=log or "")
+    hub.run_checks(hub.commit({}), {"test": "FAILURE" if log else "SUCCESS"}, log=log or "", attempt=2)
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ NAME = "pr-babysitter"
 
 def red_pull(hub, title, by="maintainer", log=BUG, head="topic", **fields):
     pull = hub.open_pull(title, head, sha=f"{next(hub.ids):040x}", author="visitor", **fields)
-    hub.run_checks(pull.sha, {"test": "FAILURE"}, log=log)
+    hub.run_checks(pull.sha, {"test": "FAILURE"}, log=log, attempt=1 if log == OUTAGE else 2)
     if by:
         hub.label(pull, LABEL, by)
     return pull
@@ -53,7 +53,7 @@ def test_our_own_pushes_cannot_keep_it_going(hub):
         watcher.finish("mend-1")
         assert not watcher.run(NAME, level="L2").tasks, "the same facts"
         pull.sha = f"{next(hub.ids):040x}"
-        hub.run_checks(pull.sha, {"test": "FAILURE"}, log=BUG)
+        hub.run_checks(pull.sha, {"test": "FAILURE"}, log=BUG, attempt=2)
     assert ["Rename it." in body for body in bodies] == [True, False, False]
     result = watcher.run(NAME, level="L2")
     assert (result.tasks, result.findings[0].rank) == ([], "high")
@@ -142,7 +142,9 @@ def test_red_ci_on_our_own_pull_request_starts_another_round(hub):
     hub.open_issue("add subtracts", labels=["agent:queued"])
     tick(hub)
     [pull] = hub.pulls
-    hub.run_checks(pull.sha, {"test": "FAILURE"}, log=RACE)
+    run = hub.run_checks(pull.sha, {"test": "FAILURE"}, log=RACE)
+    assert (tick(hub).code, hub.reruns, hub.repo.record("issue-1")["round"]) == (0, [run.id], 1)
+    hub.run_again(run, {"test": "FAILURE"}, log=RACE)
     assert tick(hub).code == 0
     assert "# Fixed" in hub.repo.git("show", f"{pull.sha}:calc.py")
     assert hub.repo.record("issue-1")["round"] == 2

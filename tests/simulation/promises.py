@@ -11,12 +11,15 @@ class Violation(AssertionError):
 
 def require_promises(world, budget):
     state, ledger = world.hub.repo.state(), world.hub.repo.ledger()
-    found = [
-        *_caps(world.bills, budget),
-        *_accounts(world, state, ledger),
-        *(fault for issue in world.hub.issues for fault in _task(world.hub, issue, state, ledger)),
-        *world.model.violations,
-    ]
+    require_none(
+        world, budget, [f for issue in world.hub.issues for f in _task(world.hub, issue, state, ledger)]
+    )
+
+
+def require_none(world, budget, faults):
+    """Raise a story's own faults, and those of money, which every story is judged by."""
+    state, ledger = world.hub.repo.state(), world.hub.repo.ledger()
+    found = [*_caps(world.bills, budget), *_accounts(world, state, ledger), *faults, *world.model.violations]
     if found:
         raise Violation("\n".join([*found, "", *world.story]))
 

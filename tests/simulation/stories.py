@@ -42,11 +42,8 @@ def endless(turn):
 
 def recover_and_judge(world):
     """Calm ticks, until every task is with a person. When a tick can start nothing, time passes."""
-    world.at, world.model.script = lambda _: None, diligent
-    world.hub.before.clear()
-    world.hub.after.clear()
-    for run in world.runs:
-        world.finish(run)
+    world.model.script = diligent
+    end_faults(world)
     for _ in range(12):
         if _is_at_rest(world):
             break
@@ -83,16 +80,29 @@ def storm(seed):
     with new_world(seed) as world:
         chance = world.random
         set_up(world, chance.choice([1, 2, 2, 3]), chance.random() < 0.5, parallel=chance.choice([1, 2, 4]))
-        world.at = lambda point: _mishap(world, point)
+        start_faults(world, seed)
         world.model.script = _moody_model(random.Random(f"model {seed}"))
-        for hooks, share in ((world.hub.before, 0.03), (world.hub.after, 0.05)):
-            hooks.append(_forge_faults(random.Random(f"forge {seed} {share}"), share))
         for _ in range(chance.randrange(8, 17)):
-            _something_happens(world)
+            something_happens(world)
         return recover_and_judge(world)
 
 
-def _something_happens(world):
+def start_faults(world, seed):
+    world.at = lambda point: _mishap(world, point)
+    for hooks, share in ((world.hub.before, 0.03), (world.hub.after, 0.05)):
+        hooks.append(_forge_faults(random.Random(f"forge {seed} {share}"), share))
+
+
+def end_faults(world):
+    """The runs that are under way go on to their end."""
+    world.at = lambda _: None
+    world.hub.before.clear()
+    world.hub.after.clear()
+    for run in world.runs:
+        world.finish(run)
+
+
+def something_happens(world):
     chance, busy = world.random, [job.run for job in world.playing]
     idle = [run for run in world.runs if run not in busy]
     live, ended = [run for run in idle if run.jobs], [run for run in idle if not run.jobs]
@@ -118,7 +128,7 @@ def _mishap(world, point):
     if roll < 0.09 and point.write.startswith("push"):
         hang_up()
     if roll > 0.94 and len(world.playing) == 1:
-        _something_happens(world)
+        something_happens(world)
 
 
 def _moody_model(chance):

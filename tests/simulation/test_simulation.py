@@ -1,5 +1,6 @@
 """The quick set, and proof that the simulation notices a missing guard."""
 
+import random
 from dataclasses import replace
 
 import pytest
@@ -8,7 +9,8 @@ from loopwright.forge.github import comments
 from loopwright.models.state import Spent
 from loopwright.policy import budget
 from loopwright.stages import job
-from loopwright.tasks import booking
+from loopwright.tasks import backoff, booking, consent
+from tests.simulation import conversation
 from tests.simulation.promises import Violation, require_promises
 from tests.simulation.stories import BUDGET, calm, endless, recover_and_judge, set_up, storm
 from tests.simulation.world import Point, new_world
@@ -58,3 +60,31 @@ def test_without_looking_for_its_comment_a_tick_posts_a_second(monkeypatch):
     monkeypatch.setattr(comments, "find_target", lambda *asked: replace(find_target(*asked), ours=None))
     with pytest.raises(Violation, match="2 comments"):
         calm(Point("settle", "POST comments", "after"))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(2))
+def test_nothing_merges_without_consent(seed):
+    conversation.conversation(seed)
+
+
+@pytest.mark.slow
+def test_without_reading_comments_again_an_edited_approval_is_merged_over(monkeypatch):
+    monkeypatch.setattr(consent, "is_plain_approval", lambda _: True)
+    with new_world() as world:
+        conversation.set_up(world, tasks=1)
+        world.finish(world.start())
+        people = conversation.People(world, random.Random(0))
+        people.approve(*world.hub.pulls)
+        world.finish(world.start())
+        people.take_back(*world.hub.pulls)
+        with pytest.raises(Violation, match="merged over a hold"):
+            conversation.recover_and_judge(world, people)
+
+
+@pytest.mark.slow
+def test_without_backing_off_every_tick_meets_the_error(monkeypatch):
+    monkeypatch.setattr(backoff, "obstacle", lambda *_: None)
+    with new_world() as world:
+        conversation.set_up(world, tasks=1)
+        assert "6 runs met the same error" in next(conversation.lasting_trouble(world))

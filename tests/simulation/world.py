@@ -85,6 +85,8 @@ class World:
         self.points = []
         self.kills = []
         self.story = []
+        self.environ = {"PATH": PATH, **hub.environ, **model.environ}
+        self.request = RunRequest()
 
     def start(self):
         self.runs.append(run := WorkflowRun(next(self.hub.ids)))
@@ -129,10 +131,10 @@ class World:
         run, context = job.run, self._context(job.run)
         if job.stage == "plan":
             run.day, run.tasks = f"{self.now:%Y-%m-%d}", []
-            report = plan(context, RunRequest())
+            report = plan(context, self.request)
             run.tasks, run.jobs = report.tasks, _jobs_for(report.tasks)
         elif job.stage == "settle":
-            report = settle(context, RunRequest(), run.cancelled)
+            report = settle(context, self.request, run.cancelled)
         else:
             (make if job.stage == "make" else check)(context, job.task)
             return
@@ -140,8 +142,7 @@ class World:
 
     def _context(self, run):
         """Git reaches the repository by its path, which is cheaper than HTTP."""
-        environ = {"PATH": PATH, **self.hub.environ, **self.model.environ}
-        folder = self.folder / str(run.id)
+        environ, folder = self.environ, self.folder / str(run.id)
         forge = GitHubForge(self.hub.name, environ, folder)
         forge.mirror = Mirror(forge.mirror.directory, str(self.hub.repo.path), shallow=True)
         this = Run(id=str(run.id), attempt=run.attempt)
@@ -189,6 +190,8 @@ class World:
             try:
                 result = real(*args, **options)
             finally:
+                for pull in self.hub.pulls if write == "push work" else ():
+                    self.hub.pushed(pull.head)
                 claim = f"{job.run.id}.{job.run.attempt}.{job.task}"
                 self.bills += {(job.run.day, claim): self.model.bill - billed}
             self._reach(job, write, "after")

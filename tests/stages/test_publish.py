@@ -25,7 +25,7 @@ def test_a_gate_that_is_tightened_meanwhile_holds_a_kept_patch(hub):
 def test_a_patch_whose_base_branch_is_deleted_does_not_keep_every_run_red(hub):
     loops = {"ci-sweeper": {"level": "L2", "branches": ["release/*"]}}
     hub.commit(project(**QUICK, loops=loops))
-    hub.run_checks(hub.commit({"old": ""}, "release/1"), {"test": "FAILURE"}, log=BUG)
+    hub.run_checks(hub.commit({"old": ""}, "release/1"), {"test": "FAILURE"}, log=BUG, attempt=2)
     hub.fail("POST pulls")
     assert "POST pulls" in complaint(tick(hub))
     hub.repo.git("update-ref", "-d", "refs/heads/release/1")

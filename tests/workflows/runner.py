@@ -141,6 +141,7 @@ class Runner:
             f"--eventpath={self.folder / 'event.json'}",
             f"--action-cache-path={self.folder / 'act'}",
             "--actor=maintainer",
+            "--platform=ubuntu-24.04=-self-hosted",
             "--platform=ubuntu-latest=-self-hosted",
             "--container-daemon-socket=-",
             "--concurrent-jobs=4",

@@ -7,7 +7,7 @@ from tests.rig import SAMPLE, by_command, loop_yaml
 from tests.workflows.namespace import isolated
 
 MAKER = "grep -q 'add(1, 2) gave -1' && sed -i 's/a - b/a + b/' calc.py"
-"""It mends the bug only if its prompt holds the line from the log."""
+"""It fixes the bug only if its prompt holds the line from the log."""
 
 
 @pytest.mark.slow
@@ -21,7 +21,7 @@ def test_from_a_red_run_to_a_proven_pull_request(runner, hub):
     }
     runner.install("loop", {**SAMPLE, **files})
     hub.run_checks(hub.tip("main"), {"test": "SUCCESS"})
-    hub.run_checks(hub.commit(SAMPLE, message="Speed add up"), {"test": "FAILURE"}, log=BUG)
+    hub.run_checks(hub.commit(SAMPLE, message="Speed add up"), {"test": "FAILURE"}, log=BUG, attempt=2)
 
     run = runner.run("schedule")
     assert (run.ok, run.jobs) == (True, ["plan", "make", "check", "settle"])

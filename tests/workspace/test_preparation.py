@@ -106,7 +106,7 @@ def test_a_suite_that_needs_postgres(run_loop, repo):
         verify=["for test in tests/*.sh; do sh $test || exit; done"],
     )
 
-    assert "proven. 1 test failed before" in ran.text
+    assert "failed before this change and passes now" in ran.text
     assert repo.outcomes() == ["accepted"]
 
 

@@ -114,7 +114,7 @@ def test_a_venv_made_by_setup(run_loop, repo):
         verify=["python -c 'import installed'", "for test in tests/*.py; do python $test || exit; done"],
     )
 
-    assert "proven. 1 test failed before" in ran.text
+    assert "failed before this change and passes now" in ran.text
     assert repo.git("diff", "--name-only", "main", "agent/TASK-1").split() == ["calc.py", "tests/test_sum.py"]
 
 

@@ -12,11 +12,11 @@ import jinja2.sandbox
 from loopwright.agents.skills import skills_in
 from loopwright.analysis.lessons import PROMPTS
 from loopwright.errors import LoopError
+from loopwright.models.paths import HARNESS_FOLDER
 from loopwright.text.console import cut, printable
 from loopwright.text.decoding import text_of
 from loopwright.workspace.git import Git
 
-HARNESS_FOLDER = ".loopwright"
 _GUIDES = (("AGENTS.md", "CLAUDE.md"), ("loop-constraints.md",))
 _MAX_GUIDE_CHARACTERS = 20_000
 

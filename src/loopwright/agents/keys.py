@@ -1,5 +1,6 @@
 """The variables that agents sign in with, and those that a command is granted. No SDK is loaded."""
 
+import re
 from collections.abc import Mapping
 from typing import get_args
 
@@ -9,6 +10,7 @@ from loopwright.models.config import Config
 
 AGENT_SECRETS = "LOOPWRIGHT_AGENT_SECRETS"
 OAUTH_TOKEN = "CLAUDE_CODE_OAUTH_TOKEN"
+WORKSPACE_ID = "ANTHROPIC_WORKSPACE_ID"
 IN_ACTIONS = "In Actions, add each as a NAME=value line to the secret LOOPWRIGHT_AGENT_SECRETS."
 CREDENTIALS: dict[Provider, tuple[str, ...]] = {
     "anthropic": ("ANTHROPIC_API_KEY", OAUTH_TOKEN, "ACTIONS_ID_TOKEN_REQUEST_TOKEN"),
@@ -23,6 +25,17 @@ def variables(environ: Mapping[str, str]) -> dict[str, str]:
     lines = (line.partition("=") for line in environ.get(AGENT_SECRETS, "").splitlines())
     pairs = [*environ.items(), *((name.strip(), value) for name, _, value in lines)]
     return {name: value.strip() for name, value in pairs if value.strip()}
+
+
+def workspace_header(given: Mapping[str, str]) -> dict[str, str]:
+    """A key that is not scoped to one workspace must name one with each request."""
+    if not (workspace := given.get(WORKSPACE_ID)):
+        return {}
+    if not re.fullmatch(r"[\w-]+", workspace, re.ASCII):
+        raise LoopError(
+            f"{WORKSPACE_ID} is not a workspace's id.", "Set it to the id alone, such as wrkspc_01."
+        )
+    return {"anthropic-workspace-id": workspace}
 
 
 def _roles(config: Config) -> list[Agent]:

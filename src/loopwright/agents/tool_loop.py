@@ -14,7 +14,7 @@ from loopwright.agents.tools import TOOLS, BashTool, GiveUp
 from loopwright.errors import Cancelled, LoopError, PatchError
 from loopwright.models.base import StrictModel
 from loopwright.models.reasons import AttemptCode
-from loopwright.models.results import RoleUsage, Stop, Tokens
+from loopwright.models.results import RoleUsage, Stop, StopOutcome, Tokens
 from loopwright.models.validation import Invalid, schema_of, validate
 from loopwright.models.values import duration
 from loopwright.policy.budget import rounded
@@ -57,7 +57,9 @@ def run_tool_loop(model: ModelClient, assignment: Assignment[R], context: Engine
         except Exhausted as limit:
             if limit.unfinished:
                 conversation.transcribe(limit.unfinished, model.usd)
-            result = Stop.because(limit.code.reason(role=assignment.role, **limit.details))
+            # Another attempt would have the same prompt and the same money.
+            outcome: StopOutcome = "gave-up" if limit.code is AttemptCode.PROMPT_TOO_COSTLY else "stopped"
+            result = Stop.because(limit.code.reason(role=assignment.role, **limit.details), outcome)
         except LoopError as error:
             result = Stop.from_error(error)
         except Cancelled:

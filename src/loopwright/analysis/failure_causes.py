@@ -26,12 +26,14 @@ CAUSES = {
 _BY_OUTCOME = {
     "suspect": "changed-tests",
     "rejected": "checker-refused",
+    "stopped": "no-result",
     "gave-up": "gave-up",
     "escalated": "gate-refused",
 }
 _BY_EVENT = {"feedback": "asked-to-revise", "closed": "closed", "reverted": "reverted"}
 _LIMITS = {
     AttemptCode.OUT_OF_MONEY,
+    AttemptCode.PROMPT_TOO_COSTLY,
     AttemptCode.OVER_BUDGET,
     AttemptCode.OUT_OF_TURNS,
     AttemptCode.OUT_OF_TIME,
@@ -54,8 +56,8 @@ def cause_of(entry: LedgerEntry) -> str | None:
     if entry.outcome == "failed":
         is_criterion = attempt_code(entry) is AttemptCode.CRITERION_FAILED
         return "missed-criterion" if is_criterion else "broke-verification"
-    if entry.outcome == "stopped":
-        return "hit-a-limit" if attempt_code(entry) in _LIMITS else "no-result"
+    if attempt_code(entry) in _LIMITS:
+        return "hit-a-limit"
     return _BY_OUTCOME.get(entry.outcome or "")
 
 

@@ -29,6 +29,8 @@ class Cache(NamedTuple):
     root: str
     rules: dict[str, list[str]]
     """Each pattern of the files that only a person may change, with texts of which a match holds one."""
+    links: dict[str, str]
+    """Where each of the repository's symlinks leads."""
     highest_price: dict[str, dict[str, float]]
     """By model: the most that a token of each kind can cost."""
     read: dict[str, tuple[int, float]]

@@ -7,7 +7,7 @@ from typing import Any
 from loopwright.claude_code import protected
 from loopwright.claude_code.cache import Cache, CacheKey, up_to_date
 from loopwright.claude_code.files import recall, remember
-from loopwright.claude_code.subagents import launch_of, role_of, transcript_of
+from loopwright.claude_code.subagents import HANDBACK, launch_of, role_of, transcript_of
 from loopwright.models.paths import TASKS_FOLDER
 
 AT_REST = "queue-at-rest"
@@ -37,6 +37,7 @@ def _pre_tool_use(cache: Cache, event: _RawEvent) -> bool:
     own = transcript_of(event.get("agent_id"), map(Path, cache.read))
     return not (
         (own and cache.read[str(own)][1] >= cache.task_usd and role_of(own))
+        or (own and event["tool_name"] == HANDBACK and role_of(own))
         or launch_of(event["tool_input"])
         or protected.edited(cache, event["cwd"], event["tool_name"], event["tool_input"])
     )

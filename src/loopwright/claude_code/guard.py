@@ -1,9 +1,9 @@
 """Before a prompt and before a tool call: the budget, and the files that only a person may change."""
 
-from loopwright.claude_code import protected
+from loopwright.claude_code import other_sessions, protected
 from loopwright.claude_code.full_check import full_check, gate_refusal
 from loopwright.claude_code.session import HookBlocked, HookEvent, HookOutput, SessionRepo
-from loopwright.claude_code.subagents import launch_of, role_of, transcript_of
+from loopwright.claude_code.subagents import HANDBACK, launch_of, role_of, transcript_of
 from loopwright.models.reasons import AttemptCode
 
 _HOW_TO_GO_ON = "Wait for a new day, or raise it in loop.yaml on the default branch."
@@ -32,10 +32,15 @@ def pre_tool_use(repo: SessionRepo, event: HookEvent) -> HookOutput:
     names = protected.edited(found.cache, event.cwd, event.tool_name, event.tool_input)
     if objection := gate_refusal(repo.rules.gate, names):
         raise HookBlocked(f"{objection} Do not work around this. Say what you would change, and why.")
+    if own and event.tool_name == HANDBACK and role_of(own):
+        from loopwright.claude_code.subagent_stop import before_handback
+
+        before_handback(repo, event, found, own)
     if launch := launch_of(event.tool_input):
         from loopwright.claude_code.queue import brief
 
-        prompt = brief(repo, event, found.state, *launch)
+        with other_sessions.choosing(repo):
+            prompt = brief(repo, event, found.state, *launch)
         return _about_the_call(updatedInput={**event.tool_input, "prompt": prompt})
     return {}
 

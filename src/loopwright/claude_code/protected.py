@@ -3,6 +3,7 @@
 import os
 import re
 import zlib
+from collections.abc import Iterator
 from pathlib import Path
 
 from loopwright.claude_code.cache import Cache
@@ -45,7 +46,15 @@ def edited(cache: Cache, cwd: str, tool: str, arguments: dict[str, str]) -> list
             names.append(
                 re.sub(rf"^({re.escape(WORKTREES)}/[^/]+/)+", "", str(spelling.relative_to(checkout)))
             )
-    return among(cache, list(dict.fromkeys(names)))
+    real = [path.resolve(), *(Path(cache.root, name) for name in names)]
+    aliases = (alias for each in real for alias in _aliases(cache, each))
+    return among(cache, list(dict.fromkeys([*names, *aliases])))
+
+
+def _aliases(cache: Cache, path: Path) -> list[str]:
+    """The names under which the repository's symlinks show a file."""
+    reaching = ((link, target) for link, target in cache.links.items() if path.is_relative_to(target))
+    return [str(Path(link, path.relative_to(target))) for link, target in reaching]
 
 
 def begin_turn(cache: Cache, transcript: str) -> None:
@@ -68,9 +77,20 @@ def _checksums(cache: Cache) -> dict[str, int]:
     asked = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
     listed = os.fsdecode(subprocess.run(asked, cwd=cache.root, stdout=subprocess.PIPE, check=True).stdout)
     clues = [clue for some in cache.rules.values() for clue in some]
-    names = (name for name in listed.split("\0")[:-1] if may_match(name, clues))
+    # Git lists a link to a folder, and not the files behind it.
+    folders = (Path(cache.root, link) for link in among(cache, list(cache.links)))
+    behind = (
+        str(path.relative_to(cache.root)) for folder in folders for path in _files_in(folder, cache.root)
+    )
+    names = (name for name in (*listed.split("\0")[:-1], *behind) if may_match(name, clues))
     paths = {name: Path(cache.root, name) for name in names if not name.startswith(_CHANGE_BY_THEMSELVES)}
     return {name: _checksum(path) for name, path in paths.items() if path.is_file()}
+
+
+def _files_in(folder: Path, root: str) -> Iterator[Path]:
+    for parent, children, names in os.walk(folder):
+        children[:] = [each for each in children if Path(parent, each) != Path(root, WORKTREES)]
+        yield from (Path(parent, name) for name in names)
 
 
 def _checksum(path: Path) -> int:

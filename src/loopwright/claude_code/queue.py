@@ -4,6 +4,7 @@ import hashlib
 from pathlib import Path
 
 from loopwright.agents.harness import Harness
+from loopwright.claude_code import other_sessions
 from loopwright.claude_code.files import write_whole
 from loopwright.claude_code.session import HookBlocked, HookEvent, SessionRepo
 from loopwright.claude_code.subagents import Worker
@@ -41,7 +42,7 @@ class Held(StrictModel):
 
 
 def startable(
-    repo: SessionRepo, state: State, task_id: str | None = None
+    repo: SessionRepo, state: State, task_id: str | None = None, session: str | None = None
 ) -> tuple[list[TaskRecord], list[str]]:
     """The tasks that could start now, and why others wait. `state` holds the spend. Nothing is changed."""
     config, mirror = repo.rules.config, repo.forge.mirror
@@ -53,7 +54,9 @@ def startable(
         claim = record.claim
         assert claim
         shortfall = next(budget.shortfalls(state, config, record.task, utc_now()), None)
-        if shortfall and not held(repo, record):
+        if other_sessions.is_taken(repo, record.task.id, session):
+            waits.append(f"{record.task.id} waits, because a subagent of another session is at work on it.")
+        elif shortfall and not held(repo, record):
             waits.append(f"{record.task.id} waits, because {shortfall}.")
         elif claim.onto and not mirror.is_ours(claim.base, claim.onto):
             waits.append(
@@ -92,7 +95,7 @@ def next_step(repo: SessionRepo, state: State) -> str:
 
 def brief(repo: SessionRepo, event: HookEvent, state: State, worker: Worker, task_id: str) -> str:
     """A subagent's prompt. It comes from the state, so the checker never hears the maker's claims."""
-    records, waits = startable(repo, state, task_id)
+    records, waits = startable(repo, state, task_id, event.session_id)
     if not records:
         raise HookBlocked(" ".join([f"{task_id} cannot start now.", *waits, "See `loopwright hook next`."]))
     record, mirror = records[0], repo.forge.mirror
@@ -100,6 +103,7 @@ def brief(repo: SessionRepo, event: HookEvent, state: State, worker: Worker, tas
     assert claim
     if worker == "checker" and not work:
         raise HookBlocked(f"No maker has left a patch for {task_id}. See `loopwright hook next`.")
+    other_sessions.take(repo, event, task_id)
     event.remember(f"briefed-{task_id}", record.model_dump_json())
     making = worker == "maker"
     published = (
@@ -125,7 +129,7 @@ def brief(repo: SessionRepo, event: HookEvent, state: State, worker: Worker, tas
 
 def worked_on(repo: SessionRepo, event: HookEvent, state: State, task_id: str) -> TaskRecord | None:
     """The task that a subagent has worked on, even if a pause or the budget has stopped it meanwhile."""
-    if records := startable(repo, State(), task_id)[0]:
+    if records := startable(repo, State(), task_id, event.session_id)[0]:
         return records[0]
     briefed = event.recall(f"briefed-{task_id}")
     return TaskRecord.model_validate_json(briefed) if briefed and pause_on(state, ISSUE_QUEUE) else None

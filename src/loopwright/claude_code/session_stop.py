@@ -1,6 +1,6 @@
 """When the session stops: book its spend, gate its changes, and go on while there is work."""
 
-from loopwright.claude_code import protected
+from loopwright.claude_code import other_sessions, protected
 from loopwright.claude_code.cache import CacheKey
 from loopwright.claude_code.fast_path import AT_REST, has_tasks
 from loopwright.claude_code.files import signatures_of
@@ -15,12 +15,15 @@ MOST_IDLE_CONTINUATIONS = 2
 
 
 def session_end(repo: SessionRepo, event: HookEvent) -> HookOutput:
+    other_sessions.release(repo, event)
     full_check(repo, event, books=True)
     return {}
 
 
 def stop(repo: SessionRepo, event: HookEvent) -> HookOutput:
     found, turn = full_check(repo, event, books=True), event.recall(TURN) or {}
+    if not event.background_tasks:
+        other_sessions.release(repo, event)
     objection = gate_refusal(repo.rules.gate, protected.changed_in_turn(found.cache, event.transcript_path))
     if objection and not found.spent_cap and not turn.get("told"):
         event.remember(TURN, turn | {"told": True})
@@ -53,8 +56,9 @@ def _next_steps(repo: SessionRepo, event: HookEvent, found: FullCheck) -> dict[s
     files = [*folders, *(path for folder in folders for path in folder.glob("*"))]
     signatures = signatures_of([*files, *files_of_branches(clone, "agent")])
     records, _ = queue.startable(repo, found.state)
-    # A run that holds a task can die without a trace.
-    if not records and not any(record.claim or record.delivery for record in known):
+    # A run or a session that holds a task can die without a trace.
+    is_taken = any(other_sessions.taken_folder(repo).glob("*.json"))
+    if not records and not is_taken and not any(record.claim or record.delivery for record in known):
         event.remember(AT_REST, CacheKey(found.cache.key.day, signatures | found.cache.key.signatures))
     return {
         record.task.id: f"{queue.attempt_of(record)} {bool(queue.held(repo, record))}" for record in records

@@ -16,10 +16,11 @@ from loopwright.models.ledger import LedgerEntry
 from loopwright.models.results import RoleUsage, Tokens
 from loopwright.models.state import Run, Spent, State
 from loopwright.policy import budget
-from loopwright.policy.prices import PACKAGED, Pricing, pricing_of
+from loopwright.policy.prices import PACKAGED, Pricing, is_priced, pricing_or_highest
 from loopwright.stages.context import utc_now
 
 LOOP = "claude-code"
+_UNPRICED = "unpriced"
 
 
 @dataclass(frozen=True)
@@ -47,9 +48,8 @@ def _hour_surcharge(price: Price) -> float:
 
 def highest_prices(config: Config, bills: list[Bill]) -> dict[str, dict[str, float]]:
     """By model: the most that a token of each kind can cost."""
-    used = (model for bill in bills for shifts in bill.days.values() for model in shifts)
-    models = {*PACKAGED, *config.prices, *used}
-    pricings = {model: pricing_of(model, config.prices) for model in models}
+    models = {*PACKAGED, *config.prices, *_models(bills)}
+    pricings = {model: pricing_or_highest(model, config.prices) for model in models}
     prices = {model: pricing.long_prompt or pricing.usual for model, pricing in pricings.items()}
     return {
         model: {kind: usd / 1e6 for kind, usd in price} | {HOUR_CACHE_WRITE: _hour_surcharge(price)}
@@ -72,13 +72,32 @@ def _bill_of(event: HookEvent, path: Path, prices: Mapping[str, Price]) -> Bill:
     for day, model, counts in calls.values():
         for_an_hour, shifts = counts.pop(HOUR_CACHE_WRITE), days.setdefault(day, {})
         tokens, shift = Tokens(**counts), shifts.get(model) or RoleUsage(role=role, engine=LOOP, model=model)
-        usd = shift.usd + _cost(pricing_of(model, prices), tokens, for_an_hour)
+        usd = shift.usd + _cost(pricing_or_highest(model, prices), tokens, for_an_hour)
         shifts[model] = shift.replace(turns=shift.turns + 1, tokens=shift.tokens + tokens, usd=usd)
     return Bill(path, sum(map(len, lines)), days)
 
 
 def bills_of(event: HookEvent, config: Config) -> list[Bill]:
-    return [_bill_of(event, path, config.prices) for path in transcripts_of(event.transcript_path)]
+    bills = [_bill_of(event, path, config.prices) for path in transcripts_of(event.transcript_path)]
+    if unpriced := sorted(model for model in _models(bills) if not is_priced(model, config.prices)):
+        event.remember(_UNPRICED, unpriced)
+    return bills
+
+
+def _models(bills: list[Bill]) -> set[str]:
+    return {model for bill in bills for shifts in bill.days.values() for model in shifts}
+
+
+def new_warning(event: HookEvent) -> str | None:
+    """Tells the person, once, of each model that has no price."""
+    unpriced, told = event.recall(_UNPRICED) or [], event.recall(f"{_UNPRICED}-told") or []
+    if not (new := [model for model in unpriced if model not in told]):
+        return None
+    event.remember(f"{_UNPRICED}-told", unpriced)
+    return (
+        f"Loopwright has no price for {', '.join(new)}, and charges the highest that it knows. "
+        "Add the real one under `prices` in loop.yaml."
+    )
 
 
 def _less(shift: RoleUsage, earlier: list[RoleUsage]) -> RoleUsage:

@@ -10,6 +10,8 @@ from loopwright.claude_code.transcripts import entries_in, lines_of
 
 Worker = Literal["maker", "checker"]
 _WORKERS = get_args(Worker)
+HANDBACK = "SubagentHandback"
+"""The tool through which a subagent reports in auto mode, in place of a last message."""
 
 
 def _task_named(prompt: str) -> str | None:
@@ -50,6 +52,17 @@ def prompt_of(transcript: Path) -> str:
 
 def task_of(transcript: Path) -> str | None:
     return _task_named(prompt_of(transcript)) if role_of(transcript) else None
+
+
+def handed_back(transcript: Path) -> str | None:
+    """The report of its last handback that was not refused, if it made one."""
+    blocks = list(_blocks(transcript))
+    refused = {
+        block["tool_use_id"] for block in blocks if block["type"] == "tool_result" and block.get("is_error")
+    }
+    calls = [block for block in blocks if block["type"] == "tool_use" and block["name"] == HANDBACK]
+    reports = [str(call["input"].get("message", "")) for call in calls if call["id"] not in refused]
+    return reports[-1] if reports else None
 
 
 def commands_run(transcript: Path) -> list[str]:

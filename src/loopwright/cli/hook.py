@@ -42,6 +42,7 @@ def command(name: str) -> int:
 
 def _answer(name: str) -> int:
     from loopwright.claude_code.session import HookBlocked, HookEvent, SessionRepo
+    from loopwright.claude_code.spending import new_warning
 
     try:
         event = HookEvent.model_validate(json.load(sys.stdin))
@@ -51,7 +52,10 @@ def _answer(name: str) -> int:
         ) from None
     hook = getattr(import_module(f"loopwright.claude_code.{_MODULES[name]}"), name.replace("-", "_"))
     try:
-        if answer := hook(SessionRepo.around(event.cwd, os.environ, say), event):
+        answer = hook(SessionRepo.around(event.cwd, os.environ, say), event)
+        if warning := new_warning(event):
+            answer["systemMessage"] = f"{answer.get('systemMessage', '')} {warning}".strip()
+        if answer:
             click.echo(json.dumps(answer))
     except HookBlocked as refusal:
         say(str(refusal))

@@ -17,6 +17,7 @@ from loopwright.cli.support.repository import (
 )
 from loopwright.cli.support.runs import at_the_terminal, conclude, narrowing_options, run_here
 from loopwright.errors import LoopError
+from loopwright.loops.registry import loop_named
 from loopwright.models.config import CONFIG_FILE, Config
 from loopwright.models.gate import GATE_FILE
 from loopwright.models.paths import STATE_MD
@@ -152,10 +153,21 @@ def _items(context: Context, report: RunReport) -> list[str]:
                 [f"answer   {record.task.title} ({format_time(answered.at)})", *answered.text.splitlines()]
             )
     items += [[f"reminder {each.title}"] for each in state.schedules if each.is_reminder and not each.due]
-    items = items or [["Nothing needs attention."]]
+    items = items or [[_nothing_found(context, report.config)]]
     if spent := budget.booked(state, budget.day_of(context.clock())).usd:
         items.append([f"Spent today: {dollars(spent)} of {dollars(report.config.budget.day_usd)}."])
     return [for_log(f"\n{_INDENT}".join(lines)) for lines in items]
+
+
+def _nothing_found(context: Context, config: Config) -> str:
+    blind = [name for name in config.loops if context.forge.is_local and loop_named(name).needs_github]
+    if not blind:
+        return "Nothing needs attention."
+    lead = "No task needs attention. " if len(blind) < len(config.loops) else ""
+    return (
+        f"{lead}Nothing was read by {' or '.join(blind)}: a local repository has no CI, issues or pull "
+        "requests. Add `--repo OWNER/NAME`, or `repo:` in loop.yaml."
+    )
 
 
 def _about(context: Context, report: RunReport, record: TaskRecord) -> Iterator[str]:

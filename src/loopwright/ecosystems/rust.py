@@ -55,7 +55,14 @@ class Rust(Ecosystem):
             return None
         fetch = "cargo fetch --locked" if project.has("Cargo.lock") else "cargo fetch"
         test = "cargo test --offline --workspace --no-fail-fast"
-        return Suggestion("Rust", [fetch], [{"run": test, "only": f"{test} --tests -- {{tests}}"}])
+        step = {"run": test, "only": f"{test} --tests -- {{tests}}"}
+        pin = project.text("rust-toolchain.toml") + project.text("rust-toolchain")
+        if not re.search(r"\d\.\d|nightly|beta", pin):
+            return Suggestion("Rust", [fetch], [step])
+        # A runner has only `stable`, in a folder that the sandbox shows read-only.
+        return Suggestion(
+            "Rust", ["rustup toolchain install", fetch], [step], {"RUSTUP_HOME": "$HOME/.rustup"}
+        )
 
     def tests_in_output(self, output: str) -> list[ReportedTest]:
         _, *parts = _CARGO_TARGET.split(output)

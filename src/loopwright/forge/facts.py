@@ -28,6 +28,9 @@ class Facts(Protocol):
     def ticket(self, number: int, approval: str) -> Ticket:
         """An issue, as approved by whoever started this run."""
 
+    def as_last_approved(self, ticket: Ticket) -> Ticket:
+        """A ticket that the loop had started on, with its approval if that still holds."""
+
     def default_branch(self) -> str: ...
 
     def branch_checks(self) -> BranchChecks | None: ...

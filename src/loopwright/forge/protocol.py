@@ -56,8 +56,8 @@ class Forge(Protocol):
 
     def note_on_pull(self, pull: Pull, subject: str, markdown: str) -> None: ...
 
-    def announce(self, record: TaskRecord, account: str) -> None:
-        """Show whose turn it is."""
+    def announce(self, record: TaskRecord, comment: str, needs_help: bool) -> None:
+        """Show whose turn it is. `needs_help` says that the task is blocked, or keeps meeting an error."""
 
     def merge(self, task: Task, pull: Pull) -> None:
         """Merge the pull request, if its head is still `pull.commit`."""

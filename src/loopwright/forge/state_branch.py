@@ -109,7 +109,9 @@ class Store:
                 return None
             require_valid(stored.state, update.state)
             tree = self.mirror.with_files(tip, self._files(stored, update))
-            return self.mirror.commit(tree, [tip] if tip else [], f"{update.message}\n", update.at)
+            # Some hosts build every branch.
+            message = f"{update.message}\n\n[skip ci]\n"
+            return self.mirror.commit(tree, [tip] if tip else [], message, update.at)
 
         swap(self.mirror, STATE_BRANCH, next_commit)
         return result

@@ -52,7 +52,10 @@ def _field(key: str, owners: list[str]) -> tuple[Any, Any]:
     first = fields[0]
     if any((field.annotation, field.default) != (first.annotation, first.default) for field in fields):
         raise TypeError(f"{' and '.join(owners)} declare `{key}` differently")
-    described = (f"For `{name}`: {field.description}" for name, field in zip(owners, fields, strict=True))
+    by_description: dict[str | None, list[str]] = {}
+    for name, field in zip(owners, fields, strict=True):
+        by_description.setdefault(field.description, []).append(f"`{name}`")
+    described = (f"For {', '.join(names)}: {description}" for description, names in by_description.items())
     annotation = Annotated[first.annotation, *first.metadata] if first.metadata else first.annotation
     return annotation, Field(first.default, description=" ".join(described))
 

@@ -1,8 +1,11 @@
 """Apply a loop's result to the tasks on record."""
 
+from collections.abc import Sequence
+
 from loopwright.loops.spec import LoopContext, LoopResult
 from loopwright.models.config import Config
-from loopwright.models.state import State
+from loopwright.models.forge_actions import ForgeAction, PostComment
+from loopwright.models.state import PendingAction, State
 from loopwright.models.tasks import ISSUE_QUEUE, Task
 from loopwright.tasks import feedback, transitions
 from loopwright.tasks.phase import is_free
@@ -21,6 +24,20 @@ def apply_result(config: Config, context: LoopContext, result: LoopResult, run_a
         if (record := state.tasks.get(task_id)) and is_free(record, run_at.run):
             state = state.with_record(feedback.add_automatic_feedback(record, remark, run_at))
     return state
+
+
+def with_actions(state: State, loop: str, actions: Sequence[ForgeAction], run_at: RunAt) -> State:
+    """Record the actions before they are taken. A comment replaces a pending one on the same subject."""
+    subjects = {(each.number, each.subject) for each in actions if isinstance(each, PostComment)}
+    earlier = (
+        each
+        for each in state.actions
+        if not (
+            isinstance(each.action, PostComment) and (each.action.number, each.action.subject) in subjects
+        )
+    )
+    new = (PendingAction(action=each, loop=loop, since=run_at.now, lease=run_at.lease) for each in actions)
+    return state.replace(actions=[*earlier, *new])
 
 
 def _handed_over(state: State, config: Config, task: Task) -> State:

@@ -15,6 +15,7 @@ from loopwright.models.facts import IssueOrPull, Ticket
 from loopwright.models.findings import Finding
 from loopwright.models.forge_actions import ForgeAction
 from loopwright.models.loops import Loop
+from loopwright.models.pulls import Pull
 from loopwright.models.state import State, TaskRecord
 from loopwright.models.tasks import Remark, Task
 from loopwright.workspace.mirror import Mirror
@@ -93,6 +94,8 @@ class LoopResult:
     """By task: what is wrong with one of our own pull requests. Each remark's id is acted on once."""
     actions: Sequence[ForgeAction] = ()
     memory: LoopMemory = field(default_factory=LoopMemory)
+    restored: Sequence[tuple[Task, Pull]] = ()
+    """Our open pull requests that are on no record, each with its task."""
     files: Mapping[str, bytes] = field(default_factory=dict)
     """To write to the state branch, together with a change of `memory`."""
 
@@ -118,6 +121,8 @@ class LoopSpec(Generic[S, M]):
     usual_volume: Callable[[S, float], Volume]
     """Estimates its tasks a month, from its settings and its runs a month."""
     run: Callable[[LoopContext[S, M]], LoopResult]
+    needs_github: bool = False
+    """All that it reads is CI, issues and pull requests, which a local repository lacks."""
 
     def settings_of(self, loop: Loop) -> S:
         """An entry of loop.yaml, which is already validated, as this loop's own type."""

@@ -29,6 +29,8 @@ class Check:
     finished: datetime | None = None
     is_retired: bool = False
     """Its workflow has been deleted or switched off."""
+    is_allowed_to_fail: bool = False
+    """It failed in a run that succeeded, as under `continue-on-error`, and so counts as passed."""
     before: tuple["Check", ...] = ()
     """Its earlier results on the same commit, newest first."""
 
@@ -143,6 +145,8 @@ class Ticket:
     approved_by: str = ""
     reading: IssueReading | None = None
     priority: int = USUAL_PRIORITY
+    status: str | None = None
+    """What its label says, if that is `working`, `review` or `blocked`."""
     problem: str | None = None
     """Why it cannot be queued, and what to do about that."""
 

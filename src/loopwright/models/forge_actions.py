@@ -1,11 +1,11 @@
-"""Small things that a loop at L2 does without an agent. Each is tried once, after it is recorded."""
+"""Small things that a loop at L2 does without an agent. Each is recorded first, and safe to repeat."""
 
 from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
 class Rerun:
-    """Run a workflow run's failed jobs again."""
+    """Run a workflow run's failed jobs for a second time."""
 
     run_id: int
 

@@ -1,5 +1,6 @@
 """Where things are in a repository. The hooks' fast path reads this, so it imports nothing."""
 
+HARNESS_FOLDER = ".loopwright"
 STATE_MD = "STATE.md"
 
 

@@ -78,7 +78,10 @@ class Pull(StrictModel):
     missing_codes: list[MergeCode] = []
     """`missing` as codes."""
     merge_tried: AwareDatetime | None = None
+    """When GitHub last refused to merge it."""
     merge_due: bool = False
+    merge_runs: list[str] = []
+    """The runs that may have merged this commit. If there is one, a merge counts as the loop's."""
 
 
 class RecentMerge(StrictModel):

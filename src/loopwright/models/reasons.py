@@ -45,6 +45,11 @@ class AttemptCode(ReasonCode):
         "out-of-money",
         "The {role} could not pay for another call from its ${usd:.2f} of budget.task_usd.",
     )
+    PROMPT_TOO_COSTLY = (
+        "prompt-too-costly",
+        "The {role}'s ${usd:.2f} of budget.task_usd cannot pay to read the task once. "
+        "Raise budget.task_usd in loop.yaml, or shorten the task.",
+    )
     OVER_BUDGET = "over-budget", "The {role} has spent all of budget.task_usd (${usd:g})."
     OUT_OF_TURNS = "out-of-turns", "The {role} used all of its {turns} turns without a result."
     OUT_OF_TIME = "out-of-time", "The {role} ran out of time."
@@ -71,6 +76,10 @@ class AttemptCode(ReasonCode):
     NO_CHANGE = "no-change", "The maker changed nothing."
     SAME_PATCH = "same-patch", "The maker made the same patch again."
     PATCH_TOO_LARGE = "patch-too-large", "The patch has {size:,} bytes, and the limit is {limit:,}."
+    FILES_TOO_LARGE = (
+        "files-too-large",
+        "The new and changed files have {size:,} bytes, and the limit is {limit:,}. The largest is {path}.",
+    )
     CONFLICT_MARKERS = "conflict-markers", "{path} still holds conflict markers."
     ADDS_CREDENTIAL = "adds-credential", "The patch adds a credential to {path}, so it cannot be kept."
     DOES_NOT_APPLY = "does-not-apply", "The patch does not apply to the default branch: {error}"
@@ -126,6 +135,10 @@ class NoteCode(ReasonCode):
         "branch-exists",
         "The branch `{branch}` already exists, and is left alone. Merge or delete it.",
     )
+    BRANCH_IN_THE_WAY = (
+        "branch-in-the-way",
+        "Git cannot create `{branch}` while a branch named `{other}` exists. Rename that branch.",
+    )
     BRANCH_CHANGED = (
         "branch-changed",
         "Someone else changed `{branch}` meanwhile, and their commits are left alone.",
@@ -151,6 +164,7 @@ class MergeCode(ReasonCode):
     LAST_ATTEMPT = "last-attempt", "it succeeded only on the last of its attempts"
     ALREADY_FAILING = "already-failing", "verification fails with and without it"
     NO_SANDBOX = "no-sandbox", "it was checked without a sandbox"
+    RECORD_LOST = "record-lost", "its evidence was lost with the state branch"
     DOUBTFUL_MARKUP = "doubtful-markup", "markup in its issue may hide text or a requirement"
     CAUTION = "caution", "{caution}"
 
@@ -203,7 +217,7 @@ class MergeCode(ReasonCode):
     )
     MERGE_UNFINISHED = (
         "merge-unfinished",
-        "its merge was begun and has not finished, and is tried again a day later",
+        "several tries to merge it got no answer, and the next is a day later",
     )
     MERGE_REFUSED = "merge-refused", "{cause}"
 
@@ -216,6 +230,11 @@ class WaitCode(ReasonCode):
     ALL_PAUSED = "all-paused", "all loops are paused until `{command}`"
     LOOP_PAUSED = "loop-paused", "{loop} is paused until `{command}`"
     LEVEL_TOO_LOW = "level-too-low", "{loop} is not at {level} in loop.yaml"
+    BACKING_OFF = (
+        "backing-off",
+        "the same error has ended {runs} runs, and the next try is at {until} or after `{command}`",
+    )
+    PROBING = "probing", "{task} first tries whether an error is over"
     PARALLEL = "parallel", "as many tasks are at work as `parallel` allows ({limit})"
     OPEN_PULLS = "open-pulls", "budget.open_pulls ({limit}) is reached until a pull request is closed"
     SAME_PATHS = "same-paths", "{task} is at work on the same paths"

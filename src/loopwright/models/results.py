@@ -50,6 +50,8 @@ class Stop(StrictModel):
     code: AttemptCode | None = None
     fix: str = ""
     """For `trouble`: how a person can fix it."""
+    is_transient: bool = False
+    """For `trouble`: other tasks may well not meet it."""
 
     @classmethod
     def because(cls, reason: Reason[AttemptCode], outcome: StopOutcome = "stopped") -> "Stop":
@@ -62,7 +64,8 @@ class Stop(StrictModel):
     @classmethod
     def from_error(cls, error: LoopError | PatchError) -> "Stop":
         if isinstance(error, LoopError):
-            return cls.because(AttemptCode.ERROR.reason(cause=error.cause), "trouble").replace(fix=error.fix)
+            stop = cls.because(AttemptCode.ERROR.reason(cause=error.cause), "trouble")
+            return stop.replace(fix=error.fix, is_transient=error.is_transient)
         if isinstance(error.args[0], Reason):
             return cls.because(error.args[0])
         return cls.because(AttemptCode.UNUSABLE_PATCH.reason(error=error))

@@ -6,6 +6,7 @@ from pydantic import AwareDatetime
 
 from loopwright.models.base import Sha, StrictModel, TaskId, Usd
 from loopwright.models.findings import Dismissal, LoopRecord
+from loopwright.models.forge_actions import ForgeAction
 from loopwright.models.pulls import Publication, Pull, RecentMerge
 from loopwright.models.reasons import NoteCode
 from loopwright.models.replies import Answer, Design
@@ -140,6 +141,31 @@ class Pause(StrictModel):
     """The loop goes on at L2."""
 
 
+class Trouble(StrictModel):
+    """An infrastructure error that has ended attempts, and the wait before the next one."""
+
+    loop: str
+    tasks: list[TaskId]
+    """The tasks that have met it. With more than one, it holds all of the loop's tasks."""
+    cause: str
+    fix: str
+    runs: int
+    """How many ticks it has ended attempts in."""
+    last_run: Run
+    rules: str
+    """A digest of the configuration under which it last happened."""
+    until: AwareDatetime | None = None
+
+
+class PendingAction(StrictModel):
+    """A rerun, a label or a comment that is recorded, and not yet known to be done."""
+
+    action: ForgeAction
+    loop: str
+    since: AwareDatetime
+    lease: Lease
+
+
 class State(StrictModel):
     """Loopwright's memory between ticks."""
 
@@ -154,6 +180,8 @@ class State(StrictModel):
     """The issue that had the kill switch's label at the last tick."""
     failing: dict[str, int] = {}
     """By loop: how many of its tasks in a row have been blocked by their failures."""
+    troubles: list[Trouble] = []
+    actions: list[PendingAction] = []
     landed: list[RecentMerge] = []
     schedules: list[Schedule] = []
     answers: dict[TaskId, Answered] = {}

@@ -6,6 +6,7 @@ from loopwright.models.agents import Role
 from loopwright.models.base import StrictModel, TaskId
 
 USUAL_PRIORITY = 2
+TASK_TRAILER, APPROVAL_TRAILER = "Loopwright-Task", "Loopwright-Approval"
 ISSUE_QUEUE = "issue-queue"
 """The loop whose tasks people write and approve themselves."""
 
@@ -56,6 +57,14 @@ class Task(StrictModel):
     @property
     def branch(self) -> str:
         return self.theirs.branch if self.theirs else f"agent/{self.id}"
+
+    @property
+    def trailers(self) -> str:
+        """Ends its commits' messages. For a task file, they are the only record that outlives the state."""
+        is_a_file = self.loop == ISSUE_QUEUE and not self.number
+        return f"{TASK_TRAILER}: {self.id}\n" + (
+            f"{APPROVAL_TRAILER}: {self.approval}\n" if is_a_file else ""
+        )
 
     @property
     def roles(self) -> tuple[Role, ...]:

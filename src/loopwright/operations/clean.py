@@ -25,7 +25,7 @@ def leftovers(context: Context, runs: LocalRuns) -> Iterator[Leftover]:
     for folder in sorted(runs.folder.glob("*")):
         if folder.name not in unsettled and not runs.is_running(Run(id=folder.name)):
             yield Leftover(str(folder), partial(shutil.rmtree, folder))
-    for folder in abandoned_checkouts():
+    for folder in abandoned_checkouts(context.environ):
         yield Leftover(str(folder), partial(discard, folder))
     live = {record.task.branch for record in records if record.status != "done"}
     entries = list(context.store.ledger(stored))

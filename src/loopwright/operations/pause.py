@@ -26,15 +26,18 @@ def pause(context: Context, loop: str | None, reason: str) -> str:
 
 
 def resume(context: Context, loop: str | None) -> list[str]:
-    """Lift a pause. Returns lines that say what was lifted, and what still holds."""
+    """Lift a pause, and any wait after an error. Returns what was lifted, and what still holds."""
     name = loop or ALL_LOOPS
-    was_paused = name in context.store.read().state.pauses
-    state = _change(
-        context,
-        f"Resume {name}",
-        lambda state: state.replace(pauses={k: v for k, v in state.pauses.items() if k != name}),
-    )
-    lines = ["Resumed." if was_paused else f"There was no pause on {name}."]
+
+    def resumed(state: State) -> State:
+        return state.replace(
+            pauses={key: pause for key, pause in state.pauses.items() if key != name},
+            troubles=[each for each in state.troubles if name not in (ALL_LOOPS, each.loop)],
+        )
+
+    before = context.store.read().state
+    state = _change(context, f"Resume {name}", resumed)
+    lines = ["Resumed." if resumed(before) != before else f"There was no pause on {name}."]
     lines += [
         f"Still held: {key}, until `{levels.resume_command(key)}`. {p.reason}"
         for key, p in state.pauses.items()

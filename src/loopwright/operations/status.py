@@ -14,6 +14,7 @@ from loopwright.policy import budget, levels
 from loopwright.policy.schedule import cadence
 from loopwright.render.status_screen import LoopTime, Spend, StatusReport, TaskLine
 from loopwright.render.task_status import task_status
+from loopwright.render.trouble import trouble_text
 from loopwright.stages.context import Context
 
 _ORDER = ("review", "blocked", "working", "queued")
@@ -70,6 +71,9 @@ def _pauses(context: Context, state: State, flags: str) -> Iterator[str]:
         yield f"Paused: nothing runs here while {levels.DISABLE} is set."
     if state.pause_label:
         yield f"Paused: all loops, while {state.pause_label} has the label `{levels.PAUSE_LABEL}`."
+    for trouble in state.troubles:
+        if trouble.until:
+            yield from (trouble_text(trouble), f"Error: {trouble.cause}", f"Fix: {trouble.fix}")
     for name, pause in state.pauses.items():
         what = f"merging by {name}" if pause.merging_only else name
         since = f"since {pause.at:%Y-%m-%d}. {pause.reason[:150]}"

@@ -49,22 +49,37 @@ PACKAGED = {
         (("sonnet-5",), Pricing(_price(2, 10, 2.5, 0.2))),
         (("sonnet-4-6",), Pricing(_price(3, 15, 3.75, 0.3))),
         (("opus-5-6", "opus-5-5"), Pricing(_price(4, 20, 5, 0.2))),
-        (("opus-5", "opus-4-8", "opus-4-7", "opus-4-6"), Pricing(_price(5, 25, 6.25, 0.5))),
+        (("opus-5", "opus-4-8", "opus-4-7", "opus-4-6", "opus-4-5"), Pricing(_price(5, 25, 6.25, 0.5))),
         (("haiku-5-5",), Pricing(_price(0.1, 0.5, 0.125, 0.01), _price(0.5, 2.5, 0.625, 0.05))),
         (("haiku-4-5",), Pricing(_price(1, 5, 1.25, 0.1))),
         (("fable-5-2",), Pricing(_price(8, 40, 10, 0.2))),
+        (("fable-5-1",), Pricing(_price(10, 50, 12.5, 0.25))),
+        (("fable-5",), Pricing(_price(10, 50, 12.5, 1))),
     )
     for model in models
 }
 
 
+def _known(model: str, stated: Mapping[str, Price]) -> Pricing | None:
+    return Pricing(stated[model]) if model in stated else PACKAGED.get(re.sub(r"-\d{8}$", "", model))
+
+
+def is_priced(model: str, stated: Mapping[str, Price]) -> bool:
+    return _known(model, stated) is not None
+
+
 def pricing_of(model: str, stated: Mapping[str, Price]) -> Pricing:
-    if model in stated:
-        return Pricing(stated[model])
-    if pricing := PACKAGED.get(re.sub(r"-\d{8}$", "", model)):
+    if pricing := _known(model, stated):
         return pricing
     raise LoopError(
         f"The model `{model}` is not in the price table of {PRICES_AS_OF}, so its spend cannot be capped.",
         f"Correct its name, or add `prices: {{{model}: {{input: N, output: N, cache_write: N, "
         "cache_read: N}}` to loop.yaml, in dollars a million tokens.",
     )
+
+
+def pricing_or_highest(model: str, stated: Mapping[str, Price]) -> Pricing:
+    """For calls that are already made. An unknown model's cost the highest known price of each kind."""
+    prices = [*stated.values(), *(each.long_prompt or each.usual for each in PACKAGED.values())]
+    highest = Price(**{kind: max(getattr(price, kind) for price in prices) for kind in Price.model_fields})
+    return _known(model, stated) or Pricing(highest)

@@ -25,6 +25,11 @@ def run_baseline(checkout: Checkout, config: Config, subject: str | None) -> lis
     runs = verify(checkout, config.verify_steps, "the base")
     checkout.settle_in()
     for run in runs:
+        if subject is not None and run.unread and not _is_about(run, subject):
+            raise LoopError(
+                f"The report of `{run.step.run}` on the default branch {run.unread}.",
+                "Leave the tests' output out of the report, or split the command in `verify`.",
+            )
         if subject is not None and _is_broken(run) and not _is_about(run, subject):
             raise LoopError(
                 f"`{run.step.run}` {run.done.ending} on the default branch, and no test passed.\n"

@@ -30,6 +30,8 @@ class StepRun:
     cases: Mapping[str, ReportedTest]
     """The reported tests, by name. Empty when there is no report."""
     seconds: float = 0
+    unread: str | None = None
+    """Why its report could not be used, if it wrote one."""
 
     @property
     def tests(self) -> dict[str, ReportedResult]:
@@ -96,20 +98,28 @@ def run_step(
     started = time.monotonic()
     limit = min(seconds, duration(step.timeout).total_seconds())
     done = checkout.shell.run(_BEFORE_VERIFY + command, limit, step.cwd)
-    cases = (
-        _cases(checkout, step, junit) if promises_report(step) else cases_in_output(printable(done.output))
-    )
-    return StepRun(step, done, by_name(cases or ()), time.monotonic() - started)
+    seconds = time.monotonic() - started
+    if not promises_report(step):
+        return StepRun(step, done, by_name(cases_in_output(printable(done.output))), seconds)
+    cases, unread = _cases(list(_reports(checkout, step, junit)))
+    return StepRun(step, done, by_name(cases), seconds, unread)
 
 
-def _cases(checkout: Checkout, step: Verify, junit: Path) -> list[ReportedTest] | None:
-    reports = [junit_cases(path.read_bytes()) for path in _reports(checkout, step, junit)]
-    return None if None in reports else [case for report in reports for case in report or ()]
+def _cases(reports: Sequence[Path]) -> tuple[list[ReportedTest], str | None]:
+    """The tests in all of the reports, or none and why."""
+    cases: list[ReportedTest] = []
+    for path in reports:
+        if (size := path.stat().st_size) > MAX_REPORT_BYTES:
+            return [], f"has {size:,} bytes, and the limit is {MAX_REPORT_BYTES:,}"
+        if (found := junit_cases(path.read_bytes())) is None:
+            return [], "is not valid XML"
+        cases += found
+    return cases, None
 
 
 def _reports(checkout: Checkout, step: Verify, junit: Path) -> Iterator[Path]:
     """The report files. Links are skipped, since one could lead out of the sandbox."""
     found = sorted((checkout.root / step.cwd).glob(step.reports)) if step.reports else []
     for path in (junit, *found):
-        if path.is_file() and path.resolve() == path and path.stat().st_size <= MAX_REPORT_BYTES:
+        if path.is_file() and path.resolve() == path:
             yield path

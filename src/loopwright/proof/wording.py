@@ -77,6 +77,8 @@ def about_runs(runners: Sequence[StepRunner]) -> Iterator[str]:
             yield f"Already failing on the base, and still failing: {listed(still)}."
         elif not before.green and not after.green:
             yield f"{command} fails with and without the patch, so it could hide a new failure."
+        if unread := after.unread or before.unread:
+            yield f"The report of {command} {unread}, so it was not read."
         if runner.flaky:
             yield f"Flaky, so neither proof nor blame: {listed(sorted(runner.flaky))}."
     if runners and not any(runner.before.cases or runner.after.cases for runner in runners):

@@ -1,5 +1,6 @@
 """What the state says, as the sections of STATE.md and of a job summary."""
 
+import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -15,6 +16,7 @@ from loopwright.policy.schedule import cadence, prompts
 from loopwright.render.markdown import Markdown, inline, link
 from loopwright.render.pages import dollars
 from loopwright.render.task_status import TaskStatus, task_status
+from loopwright.render.trouble import trouble_text
 from loopwright.tasks import dismissals
 
 HIGH, WATCH, NOISE, REPORTS, SPEND = "High Priority", "Watch List", "Recent Noise", "Reports", "Spend"
@@ -37,7 +39,7 @@ def overview(
     state: State, config: Config, now: datetime, apply_command: Callable[[str], str]
 ) -> dict[str, list[ListItem]]:
     sections: dict[str, list[ListItem]] = {
-        HIGH: [*_pauses(state), *_schedules(state, now, ended=True)],
+        HIGH: [*_pauses(state), *_troubles(state), *_schedules(state, now, ended=True)],
         WATCH: [],
         NOISE: [],
         REPORTS: list(_reports(state)),
@@ -98,6 +100,13 @@ def _pauses(state: State) -> Iterator[ListItem]:
         what = "merges nothing" if pause.merging_only else "paused"
         text = f"**{inline(name)}: {what}** since {pause.at:%Y-%m-%d}. {inline(pause.reason)}"
         yield ListItem(f"pause.{name}", Markdown(f"{text} To go on: `{levels.resume_command(name)}`"))
+
+
+def _troubles(state: State) -> Iterator[ListItem]:
+    for trouble in state.troubles:
+        if trouble.until:
+            key = f"trouble.{trouble.loop}.{zlib.crc32(trouble.fix.encode(errors='replace')):08x}"
+            yield ListItem(key, inline(trouble_text(trouble)), _lines([trouble.cause, f"Fix: {trouble.fix}"]))
 
 
 def _answer(answered: Answered) -> tuple[Markdown, ...]:

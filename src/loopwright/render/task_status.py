@@ -6,7 +6,7 @@ from typing import Literal
 
 from loopwright.models.config import Config
 from loopwright.models.pulls import Pull
-from loopwright.models.state import State, TaskRecord
+from loopwright.models.state import State, TaskRecord, Trouble
 from loopwright.policy import levels
 from loopwright.render.markdown import Markdown, inline, link
 from loopwright.render.pages import page
@@ -99,12 +99,15 @@ def _in_review(record: TaskRecord, pull: Pull, is_yours: bool) -> TaskStatus:
     return TaskStatus(phase, "you" if is_yours else "loop", template, name, blockers, pull.url)
 
 
-def status_comment(record: TaskRecord, status: TaskStatus, apply_command: str) -> str:
+def status_comment(
+    record: TaskRecord, status: TaskStatus, apply_command: str, trouble: Trouble | None = None
+) -> str:
     """The loop's one comment on the issue: the status, and what a person needs in order to act on it."""
     return page(
         "status",
         record=record,
         status=status,
+        trouble=trouble,
         apply_command=apply_command,
         left_out=thread.left_out(record, thread.remarks_as_read(record)),
         is_out_of_rounds=is_out_of_rounds(record),

@@ -1,5 +1,6 @@
 """What every stage is given."""
 
+import hashlib
 import threading
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -15,9 +16,11 @@ from loopwright.loops.config import load_config
 from loopwright.models.config import CONFIG_FILE, Config
 from loopwright.models.gate import GATE_FILE, Gate
 from loopwright.models.load import load_gate
+from loopwright.models.paths import HARNESS_FOLDER
 from loopwright.models.state import Run, State
 from loopwright.models.tasks import ISSUE_QUEUE
 from loopwright.policy.mode import Mode
+from loopwright.policy.schedule.callers import WORKFLOWS
 from loopwright.tasks.claims import Scope
 from loopwright.tasks.run_at import RunAt
 from loopwright.text.secrets import Secrets
@@ -43,6 +46,8 @@ class Rules:
     commit: str
     config: Config
     gate: Gate
+    digest: str = ""
+    """Changes with the configuration, the prompts and the workflows."""
 
 
 @dataclass(frozen=True)
@@ -87,7 +92,9 @@ class Context:
             if text is None and mirror.read(commit, misnamed) is not None:
                 raise LoopError(f"The repository has {misnamed}, which is not read.", f"Rename it to {name}.")
         config = self.config or load_config(texts[CONFIG_FILE])
-        return Rules(commit, config, self.gate or load_gate(texts[GATE_FILE]))
+        listing = mirror.run("ls-tree", commit, "--", *texts, HARNESS_FOLDER, WORKFLOWS)
+        digest = hashlib.sha256(listing).hexdigest()[:12]
+        return Rules(commit, config, self.gate or load_gate(texts[GATE_FILE]), digest)
 
     def secrets(self, config: Config) -> Secrets:
         own = (self.environ.get(name, "").strip() for name in _OWN_SECRETS)
@@ -112,6 +119,11 @@ class RunRequest:
     """Start only this task."""
     external: bool = False
     """The agents work outside this run, which books their spend in another way. See `submit`."""
+
+    @property
+    def is_by_hand(self) -> bool:
+        """Whether a person has started this very tick."""
+        return not (self.on_schedule or self.chain or self.external)
 
     @property
     def only_loop(self) -> str | None:

@@ -35,7 +35,7 @@ class Stopped(Exception):
 
 
 class EngineTrouble(LoopError):
-    """An engine's error, such as a bad key or an outage, which every task would meet."""
+    """An engine's error, such as a bad key or an unknown model, which every task would meet."""
 
 
 class Job:
@@ -183,7 +183,7 @@ class Job:
         self.shifts.append(outcome.shift)
         self.ran = list(outcome.ran)
         if isinstance(outcome.result, Stop):
-            self._trouble = EngineTrouble
+            self._trouble = LoopError if outcome.result.is_transient else EngineTrouble
             raise Stopped(outcome.result)
         return outcome.result
 

@@ -7,7 +7,6 @@ from datetime import datetime
 from loopwright.errors import LoopError
 from loopwright.forge.state_branch import FileEdit, StateUpdate, Stored, replacing, swap
 from loopwright.models.config import Config
-from loopwright.models.forge_actions import ForgeAction
 from loopwright.models.ledger import LedgerEntry
 from loopwright.models.paths import STATE_MD
 from loopwright.models.state import State
@@ -67,7 +66,6 @@ class Transaction:
     patches: dict[str, bytes] = field(default_factory=dict)
     events: list[str] = field(default_factory=list)
     errors: list[LoopError] = field(default_factory=list)
-    actions: list[ForgeAction] = field(default_factory=list)
     files: dict[str, bytes] = field(default_factory=dict)
 
     def as_update(self, message: str, at: datetime) -> StateUpdate:

@@ -121,6 +121,8 @@ def _from_checks(checks: Sequence[Check], required: Sequence[str], is_overdue: b
         if not states:
             code = MergeCode.CHECK_NEVER_RAN if is_overdue else MergeCode.CHECK_EXPECTED
             yield code.reason(name=name)
+        elif any(check.is_allowed_to_fail for check in checks if check.name == name):
+            yield MergeCode.CHECK_FAILED.reason(name=name)
         elif "skipped" in states:
             yield MergeCode.CHECK_SKIPPED.reason(name=name)
 

@@ -10,6 +10,7 @@ from loopwright.models.state import Claim, Run, State, TaskRecord
 from loopwright.models.tasks import Task
 from loopwright.policy import budget, levels
 from loopwright.policy.globs import normal_path
+from loopwright.tasks import backoff
 from loopwright.tasks.phase import Phase, is_free, phase_of
 from loopwright.tasks.requirements import requirements_in
 from loopwright.tasks.run_at import RunAt
@@ -53,6 +54,8 @@ def obstacle(
 def _obstacles(
     state: State, config: Config, record: TaskRecord, now: datetime, external: bool
 ) -> Iterator[Reason[WaitCode]]:
+    if not external and (wait := backoff.obstacle(state, record.task, now)):
+        yield wait
     at_work = [other.task for other in state.tasks.values() if other.claim]
     if len(at_work) >= config.parallel:
         yield WaitCode.PARALLEL.reason(limit=config.parallel)
@@ -64,8 +67,8 @@ def _obstacles(
             yield WaitCode.OPEN_PULLS.reason(limit=config.budget.open_pulls)
     yield from budget.shortfalls(state, config, record.task, now, usd=0.0 if external else None)
     mine = requirements_in(record.task.body).paths
-    for other in at_work if mine else ():
-        if any(_overlap(one, two) for two in requirements_in(other.body).paths for one in mine):
+    for other in at_work:
+        if mine and any(_overlap(one, two) for two in requirements_in(other.body).paths for one in mine):
             yield WaitCode.SAME_PATHS.reason(task=other.name)
 
 

@@ -9,7 +9,7 @@ from loopwright.models.pulls import Pull, RecentMerge
 from loopwright.models.reasons import NoteCode, PauseCode
 from loopwright.models.state import Pause, State, TaskRecord
 from loopwright.tasks import transitions
-from loopwright.tasks.phase import Phase, is_unstarted, phase_of
+from loopwright.tasks.phase import is_unstarted
 from loopwright.tasks.run_at import RunAt
 
 REVERT_WATCH = timedelta(days=30)
@@ -22,7 +22,7 @@ def end_pull(
     view, task = updates.pull, record.task
     assert view and view.state != "open"
     merged = view.state == "merged"
-    by_loop = merged and phase_of(record) is Phase.MERGING
+    by_loop = merged and view.head == pull.commit and (pull.merge_due or bool(pull.merge_runs))
     record = transitions.mark_read(record, updates.read)
     if merged:
         code = NoteCode.MERGED_BY_LOOP if by_loop else NoteCode.MERGED

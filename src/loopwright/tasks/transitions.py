@@ -5,7 +5,6 @@ elsewhere in this package. docs/architecture.md draws `EDGES`, and a test keeps 
 """
 
 from collections.abc import Callable, Collection, Sequence
-from datetime import datetime
 from functools import wraps
 from typing import Any, Concatenate, ParamSpec
 
@@ -22,6 +21,7 @@ P = ParamSpec("P")
 Transition = Callable[Concatenate[TaskRecord, P], TaskRecord]
 
 MOST_REMARKS = 40
+MOST_QUICK_MERGES = 4
 
 _WAITING = (Phase.QUEUED, Phase.IN_REVIEW, Phase.BLOCKED)
 """No attempt, publication or merge is under way."""
@@ -31,6 +31,7 @@ _REMOVABLE = (Phase.QUEUED, Phase.BLOCKED, Phase.DONE, Phase.AD_HOC)
 EDGES: set[tuple[Phase | None, Phase | None, str]] = {
     (None, Phase.QUEUED, "create"),
     (None, Phase.AD_HOC, "create_ad_hoc"),
+    (None, Phase.IN_REVIEW, "restore"),
     *((source, None, "remove") for source in _REMOVABLE),
 }
 """Every legal step: from, to, and the transition's name. None stands for no record."""
@@ -103,6 +104,11 @@ def _new_round(record: TaskRecord, run_at: RunAt, note: Reason[NoteCode] | None 
 
 def create(task: Task, run_at: RunAt) -> TaskRecord:
     return TaskRecord(task=task, since=run_at.now, delivery=run_at.lease)
+
+
+def restore(task: Task, pull: Pull, run_at: RunAt) -> TaskRecord:
+    """A new record for an open pull request whose own was lost with the state branch."""
+    return TaskRecord(task=task, status="review", since=run_at.now, pull=pull, delivery=run_at.lease)
 
 
 def create_ad_hoc(task: Task, claim: Claim) -> TaskRecord:
@@ -284,20 +290,27 @@ def refresh(record: TaskRecord, run_at: RunAt) -> TaskRecord:
 
 
 @_transition((Phase.IN_REVIEW, Phase.MERGING), Phase.MERGING)
-def begin_merge(record: TaskRecord, now: datetime) -> TaskRecord:
-    """Recorded before the forge is asked. The blocker is what people see if the run dies."""
-    return _with_blockers(record, [MergeCode.MERGE_UNFINISHED.reason()], merge_due=True, merge_tried=now)
+def begin_merge(record: TaskRecord, run_at: RunAt) -> TaskRecord:
+    """Recorded before the forge is asked. After a few that came to nothing, it is tried once a day."""
+    assert record.pull
+    runs = [*record.pull.merge_runs, run_at.run.id][-MOST_QUICK_MERGES:]
+    tried = run_at.now if len(runs) == MOST_QUICK_MERGES else None
+    blockers = [MergeCode.MERGE_UNFINISHED.reason()] if tried else []
+    return _with_blockers(record, blockers, merge_due=True, merge_runs=runs, merge_tried=tried)
 
 
-@_transition((Phase.MERGING,), Phase.IN_REVIEW)
-def cancel_merge(record: TaskRecord) -> TaskRecord:
-    """The forge was never asked, so the merge may be tried again at once."""
-    return _with_blockers(record, [], merge_due=False, merge_tried=None)
+@_transition((Phase.IN_REVIEW, Phase.MERGING), Phase.IN_REVIEW)
+def cancel_merge(record: TaskRecord, run_at: RunAt, refusal: Reason[MergeCode] | None = None) -> TaskRecord:
+    """This run has surely not merged it. After a `refusal` by the forge, the next try is a day later."""
+    assert record.pull
+    runs = [run for run in record.pull.merge_runs if run != run_at.run.id]
+    blockers, tried = ([refusal], run_at.now) if refusal else ([], None)
+    return _with_blockers(record, blockers, merge_due=False, merge_runs=runs, merge_tried=tried)
 
 
 @_transition((Phase.MERGING,), Phase.IN_REVIEW)
 def fail_merge(record: TaskRecord) -> TaskRecord:
-    """The pull request is seen to be still open."""
+    """The pull request is seen to be still open. The run that is merging it may yet succeed."""
     return _with_pull(record, merge_due=False)
 
 

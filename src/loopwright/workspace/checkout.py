@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from loopwright.errors import LoopError, PatchError
+from loopwright.models.reasons import AttemptCode
 from loopwright.text.console import cut
 from loopwright.workspace.git import Git, run_git
 from loopwright.workspace.process import MAX_OUTPUT_BYTES, Completed
@@ -24,6 +25,7 @@ CACHES = (
     ".coverage",
 )
 MAX_FILE_BYTES = MAX_OUTPUT_BYTES - 1
+MAX_CHANGED_BYTES = 30_000_000
 
 
 # Unlike `git add`, these never ask a nested repository for its status, which runs programs that it names.
@@ -33,11 +35,23 @@ git diff-files -z --name-only --diff-filter=D --ignore-submodules=dirty |
 git ls-files -z --cached --others --exclude-standard | git update-index -z --add --remove --replace --stdin
 git write-tree
 """
+_LIST_CHANGED = """
+git diff-files -z --name-only --diff-filter=d --ignore-submodules=dirty
+git ls-files -z --others --exclude-standard
+"""
 # A .gitignore saves nothing from removal: only what was there at `settle_in` stays.
 _RESTORE = """
 git read-tree --reset -u "$1"
 git ls-files -z --others --directory --exclude-from=.git/info/exclude | xargs -0 rm -rf --
 """
+
+
+def require_small(root: Path, changed: Iterable[str]) -> None:
+    """Refuse huge files by their size, before git reads them into memory."""
+    sizes = {name: (root / name).lstat().st_size for name in changed if os.path.lexists(root / name)}
+    if (size := sum(sizes.values())) > MAX_CHANGED_BYTES:
+        largest = max(sizes, key=sizes.__getitem__)
+        raise PatchError(AttemptCode.FILES_TOO_LARGE.reason(size=size, limit=MAX_CHANGED_BYTES, path=largest))
 
 
 def _pattern(path: str) -> str:
@@ -85,6 +99,7 @@ class Checkout:
 
     def snapshot(self) -> str:
         """The base's tree with all that was changed since `settle_in`."""
+        require_small(self.root, self._git(_LIST_CHANGED).split("\0")[:-1])
         current = self._current()
         if not self._setup_edits:
             return current

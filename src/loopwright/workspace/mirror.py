@@ -2,6 +2,7 @@
 
 import base64
 import re
+import time
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,6 +16,16 @@ _WHOLE_HISTORY = 2**30
 _NO_HEAD = "--initial-branch=loopwright/unborn"
 """Leaves the mirror without a HEAD, whose .gitattributes git 2.43 would obey."""
 _NAME_TAKEN = ("exists; cannot create", "directory file conflict", "refname conflict")
+
+
+_WORKFLOW_TIMEOUT = "Unable to determine if workflow can be created or updated"
+_PUSH_PAUSES_SECONDS = (0.1, 0.5, 2)
+
+
+def _may_pass(said: str) -> bool:
+    """Whether a push failed for another that holds the branch's lock, or for GitHub's own timeout."""
+    is_locked = "cannot lock ref" in said and not any(sign in said for sign in _NAME_TAKEN)
+    return is_locked or _WORKFLOW_TIMEOUT in said
 
 
 @dataclass(frozen=True)
@@ -95,18 +106,19 @@ class Mirror(Git):
 
     def push(self, branch: str, commit: str | None, expected: str | None, token: Token | None = None) -> bool:
         """Move or delete a branch, only if it is at `expected`. False when someone else has moved it."""
-        ref = f"refs/heads/{branch}"
+        ref, pauses = f"refs/heads/{branch}", iter(_PUSH_PAUSES_SECONDS)
         lease = f"--force-with-lease={ref}:{expected or ''}"
-        try:
-            self._remotely("push", "--quiet", lease, self.remote, f"{commit or ''}:{ref}", token=token)
-        except LoopError as error:
-            # The answer may be all that was lost.
-            tip = self.tip(branch)
-            raced = "cannot lock ref" in error.cause and not any(sign in error.cause for sign in _NAME_TAKEN)
-            if tip == expected != commit and not raced:
-                raise
-            return tip == commit
-        return True
+        while True:
+            try:
+                self._remotely("push", "--quiet", lease, self.remote, f"{commit or ''}:{ref}", token=token)
+                return True
+            except LoopError as error:
+                # The answer may be all that was lost.
+                if (tip := self.tip(branch)) != expected or tip == commit:
+                    return tip == commit
+                if not _may_pass(error.cause) or (pause := next(pauses, None)) is None:
+                    raise
+                time.sleep(pause)
 
     def _remotely(self, *args: str, token: Token | None = None) -> str:
         env = {}
@@ -129,6 +141,8 @@ class Mirror(Git):
                 "GH013",
                 "protected branch",
             ): "Exempt that branch from the rule, or let the token bypass it.",
+            (".lock': File exists",): "If no git command is running, delete the lock file named above.",
+            (_WORKFLOW_TIMEOUT,): "Nothing is lost. The next run tries again.",
             ("`workflows` permission", "`workflow` scope"): "A person must push changes to workflows.",
             _NAME_TAKEN: "Rename the branch that is in the way: git cannot keep both `a` and `a/b`.",
             ("checked out",): "Switch your checkout to another branch.",

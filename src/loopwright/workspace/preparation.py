@@ -57,7 +57,7 @@ def prepared(
             f"Export it, or add the line `{missing[0]}=...` to the workflow's `setup-secrets` secret.",
         )
     with ExitStack() as stack:
-        folders = Folders(Path(tempfile.mkdtemp(prefix="loopwright-")).resolve())
+        folders = Folders(Path(tempfile.mkdtemp(prefix="loopwright-", dir=_scratch(environ))).resolve())
         stack.enter_context(holding(folders.root / _LOCK))
         stack.callback(discard, folders.root)
         for folder in (folders.work, folders.home, folders.tmp, folders.private):
@@ -75,9 +75,14 @@ def prepared(
         yield checkout
 
 
-def abandoned_checkouts() -> list[Path]:
+def _scratch(environ: Mapping[str, str]) -> str:
+    """Where checkouts go. On some runner images /tmp is in memory, and RUNNER_TEMP is on disk."""
+    return environ.get("RUNNER_TEMP") or tempfile.gettempdir()
+
+
+def abandoned_checkouts(environ: Mapping[str, str]) -> list[Path]:
     """The checkouts whose process was killed."""
-    locks = Path(tempfile.gettempdir()).glob(f"loopwright-*/{_LOCK}")
+    locks = Path(_scratch(environ)).glob(f"loopwright-*/{_LOCK}")
     return [lock.parent for lock in locks if os.access(lock, os.W_OK) and not is_held(lock)]
 
 

@@ -216,6 +216,7 @@ def merge_pull(call, pull_number):
 @route("POST", "actions/runs/{run_id}/rerun-failed-jobs", 201, actions="write")
 def rerun(call, run_id):
     call.hub.reruns.append(int(run_id))
+    call.hub.runs[int(run_id), 2] = "queued"
     return {}
 
 

@@ -7,6 +7,10 @@ from tests.fakes.github.records import Refusal
 from tests.fakes.github.rest import route
 
 
+def _worst(suite):
+    return "FAILURE" if any(job.conclusion == "FAILURE" for job in suite.runs) else "SUCCESS"
+
+
 def _suites_as_runs(hub):
     return [
         {
@@ -16,7 +20,7 @@ def _suites_as_runs(hub):
             "head_sha": sha,
             "head_branch": "main",
             "check_suite_node_id": f"CS_{suite.id}",
-            "conclusion": "failure" if any(job.conclusion == "FAILURE" for job in suite.runs) else "success",
+            "conclusion": (suite.conclusion or _worst(suite)).lower(),
         }
         for sha, suites in hub.suites.items()
         for suite in suites

@@ -78,5 +78,5 @@ def test_its_waits_for_a_rate_limit_are_capped_together(hub, forge, monkeypatch)
     hub.fail("QUERY", 429, times=99)
     for _ in range(2):
         with pytest.raises(LoopError):
-            forge.merge(queued().task, None)
+            forge.merge(queued().task.replace(target="main"), None)
     assert sum(waits) == 180

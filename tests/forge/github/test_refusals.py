@@ -115,11 +115,11 @@ def blocked(hub):
 def test_a_locked_issue_still_gets_its_label_and_a_deleted_one_is_let_go(hub, forge):
     issue = hub.open_issue("Title", labels=["Agent:Working"])
     issue.locked = True
-    forge.announce(blocked(hub), "An account.")
+    forge.announce(blocked(hub), "An account.", needs_help=True)
     assert (issue.labels, issue.comments) == (["agent:blocked"], [])
     hub.items.clear()
     hub.requests.clear()
-    forge.announce(blocked(hub), "An account.")
+    forge.announce(blocked(hub), "An account.", needs_help=True)
     assert writes(hub) == []
 
 
@@ -128,5 +128,5 @@ def test_our_comment_is_found_past_the_first_page(hub, forge):
     for _ in range(100):
         hub.comment(issue, "Me too.", by="visitor")
     for account in ("First.", "Second.", "Second."):
-        forge.announce(blocked(hub), account)
+        forge.announce(blocked(hub), account, needs_help=True)
     assert [(each.body.splitlines()[1:], each.edits) for each in issue.comments[100:]] == [(["Second."], 1)]

@@ -28,7 +28,7 @@ _TOO_MUCH = ("RESOURCE_LIMITS_EXCEEDED", "may be the result of a timeout")
 
 class ApiError(LoopError):
     def __init__(self, status: int, cause: str, fix: str) -> None:
-        super().__init__(cause, fix)
+        super().__init__(cause, fix, is_transient=status == _RATE_LIMITED or status >= 500)
         self.status = status
 
 
@@ -171,6 +171,7 @@ class Api:
             raise LoopError(
                 f"{urlsplit(self._url).netloc} did not answer {what} ({type(error).__name__}).",
                 "Check the network and GitHub's status. The next run tries again.",
+                is_transient=True,
             ) from None
 
     def _fix(self, status: int, said: str, needs: str) -> str:
@@ -193,7 +194,7 @@ class Api:
             return self._token.grant(needs)
         if status == 404:
             return f"Check that it exists in {self.repo}, and that {self._token.name} has `{needs}` there."
-        return "Fix the error that GitHub reports. The next run tries again."
+        return "Fix the error that GitHub reports."
 
 
 def _status(error: GithubException) -> int:

@@ -7,7 +7,7 @@ from loopwright.forge.github import scheduled_runs
 from loopwright.forge.github.api import Api, ApiError
 from loopwright.forge.github.checks import COMMIT_CHECKS, NEEDS, checks_of
 from loopwright.forge.github.comments import GONE
-from loopwright.models.facts import CheckedCommit
+from loopwright.models.facts import Check, CheckedCommit
 
 _PAGE, _MOST_PAGES = 25, 4
 # The suites of a push are a commit's first. Every run of the loop adds another to the branch's head.
@@ -63,11 +63,16 @@ def history(api: Api, tip: str) -> list[CheckedCommit]:
                     "subject": node["messageHeadline"],
                     "author": (node["author"] or {}).get("name") or "",
                 }
-                checks = checks_of(api, node, jobs.get(node["oid"], ()))
+                checks = tuple(filter(_tests_the_branch, checks_of(api, node, jobs.get(node["oid"], ()))))
                 commits.append(CheckedCommit(sha=node["oid"], checks=checks, **about))
         if any(map(has_finished_any, commits)):
             break
     return commits
+
+
+def _tests_the_branch(check: Check) -> bool:
+    """GitHub's own runs, such as "Dependabot Updates", only borrow its commit."""
+    return not check.job or check.job.event != "dynamic"
 
 
 def log(api: Api, job_id: int) -> Excerpt | None:

@@ -16,7 +16,7 @@ NEEDS = "checks: read, statuses: read"
 RUN = """
 fragment run on CheckRun {
   name status conclusion detailsUrl databaseId completedAt
-  checkSuite { id optionalRun: workflowRun { event runAttempt workflow { name state } } }
+  checkSuite { id conclusion optionalRun: workflowRun { event runAttempt workflow { name state } } }
 }"""
 _CONTEXTS = f"""
 fragment contexts on StatusCheckRollupContextConnection {{
@@ -42,17 +42,33 @@ query($owner: String!, $name: String!, $oid: GitObjectID!, $after: String) {{
 
 def checks_of(api: Api, commit: Json, scheduled: Iterable[Json] = ()) -> tuple[Check, ...]:
     """The latest result under each name, without Loopwright's own."""
-    results: dict[tuple[str, str], list[Check]] = defaultdict(list)
+    results: dict[tuple[str, str], list[Json]] = defaultdict(list)
     current = [*_contexts(api, commit), *scheduled]
     every = (*_earlier_failures(commit, current), *current)
     nodes = {node.get("databaseId") or node.get("context"): node for node in every}
-    for node in sorted(nodes.values(), key=lambda node: node.get("databaseId") or 0, reverse=True):
-        check = _run(node) if "name" in node else _status(node)
-        if check.name != OWN_STATUS and not check.name.rpartition(" / ")[2].startswith(_OWN_JOB):
-            results[_origin(node), check.name].append(check)
-    latest = [replace(last, before=tuple(before)) for last, *before in reversed(results.values())]
+    for node in _without_replaced(sorted(nodes.values(), key=lambda node: -(node.get("databaseId") or 0))):
+        name = node.get("name") or node["context"]
+        if name != OWN_STATUS and not name.rpartition(" / ")[2].startswith(_OWN_JOB):
+            results[_origin(node), name].append(node)
+    latest = [_latest(newest_first) for newest_first in reversed(results.values())]
     unapproved = any(suite["conclusion"] == "ACTION_REQUIRED" for suite in nodes_of(commit["checkSuites"]))
     return (*latest, *([Check("workflows", "awaiting-approval")] if unapproved else []))
+
+
+def _without_replaced(newest_first: list[Json]) -> Iterator[Json]:
+    """Drop the cancelled jobs of a run that a later one replaced. They may have names that it lacks."""
+    latest_suite: dict[str, str | None] = {}
+    for node in newest_first:
+        suite = node.get("checkSuite", {}).get("id")
+        if latest_suite.setdefault(_origin(node), suite) == suite or node.get("conclusion") != "CANCELLED":
+            yield node
+
+
+def _latest(newest_first: list[Json]) -> Check:
+    last, *before = (_run(node) if "name" in node else _status(node) for node in newest_first)
+    if last.state == "failed" and newest_first[0].get("checkSuite", {}).get("conclusion") == "SUCCESS":
+        return replace(last, state="passed", is_allowed_to_fail=True)
+    return replace(last, before=tuple(before))
 
 
 def _origin(node: Json) -> str:

@@ -42,6 +42,9 @@ class GitHubFacts:
         )
         return tickets.numbered(self._api, number, approval, starter)
 
+    def as_last_approved(self, ticket: Ticket) -> Ticket:
+        return tickets.as_last_approved(self._api, ticket.number) if ticket.number else ticket
+
     def default_branch(self) -> str:
         return self._default_branch()
 

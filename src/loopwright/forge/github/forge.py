@@ -90,17 +90,17 @@ class GitHubForge:
         if pull.number:
             comments.note(self.api, pull.number, subject, markdown)
 
-    def announce(self, record: TaskRecord, account: str) -> None:
+    def announce(self, record: TaskRecord, comment: str, needs_help: bool) -> None:
         if not record.task.theirs or record.status == "blocked":
-            issue_status.announce(self.api, record, account)
+            issue_status.announce(self.api, record, comment, needs_help)
 
     def merge(self, task: Task, pull: Pull) -> None:
-        pulls.merge(self._publisher, task, pull)
+        pulls.merge(self._publisher, task, pull, task.target or self.default_branch())
 
     def perform(self, action: ForgeAction) -> None:
         match action:
             case Rerun(run_id):
-                self.api.rest("POST", f"actions/runs/{run_id}/rerun-failed-jobs", "actions: write", {})
+                runs.rerun_once(self.api, run_id)
             case AddLabels(number, labels):
                 self.api.rest("POST", f"issues/{number}/labels", "issues: write", {"labels": list(labels)})
             case PostComment(number, subject, markdown):

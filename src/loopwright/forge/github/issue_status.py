@@ -10,14 +10,14 @@ from loopwright.models.state import TaskRecord
 _NEEDS = "issues: write"
 
 
-def announce(api: Api, record: TaskRecord, account: str) -> None:
-    """Update the label and the comment. A task without an issue gets a comment only when it is blocked."""
+def announce(api: Api, record: TaskRecord, comment: str, needs_help: bool) -> None:
+    """Update the label and the comment. A task without an issue gets a comment only when it needs help."""
     task, pull = record.task, record.pull
     number = task.number or (task.theirs.number if task.theirs else pull.number if pull else None)
     if not number or not (page := comments.find_target(api, number, "turn")):
         return
-    may_comment = record.status == "blocked" or (record.status == "review" and bool(task.number))
-    comments.write(api, page, account, may_create=may_comment)
+    may_comment = needs_help or (record.status == "review" and bool(task.number))
+    comments.write(api, page, comment, may_create=may_comment)
     if task.number:
         _relabel(api, number, page.labels, LABELS.get(record.status))
     # A bot's merge does not always act on "Closes".

@@ -1,9 +1,10 @@
 """Open, revise and merge the loop's pull requests."""
 
-from loopwright.forge.github.api import Api
+from loopwright.forge.github.api import Api, ApiError
 from loopwright.forge.github.checks import OWN_STATUS
 from loopwright.forge.github.comments import MARKER, is_ours, thread_reply
 from loopwright.forge.github.people import writers
+from loopwright.forge.github.settings import Settings
 from loopwright.models.pulls import Publication, Pull
 from loopwright.models.state import TaskRecord
 from loopwright.models.tasks import Task
@@ -48,8 +49,17 @@ def open_pull(api: Api, task: Task, intent: Publication, base_branch: str) -> Pu
         body = description(intent.body, found["body"] or "", intent.is_refresh)
         api.rest("PATCH", f"pulls/{found['number']}", _NEEDS, {"body": body})
         if intent.draft and not found["draft"]:
-            api.graphql(_TO_DRAFT, _CHANGE_NEEDS, id=found["node_id"])
+            _convert_to_draft(api, found["node_id"])
     return intent.as_pull(found["html_url"], found["number"])
+
+
+def _convert_to_draft(api: Api, node_id: str) -> None:
+    """GitHub refuses this to some tokens. The description still warns, and the verdict still bars L3."""
+    try:
+        api.graphql(_TO_DRAFT, _CHANGE_NEEDS, id=node_id)
+    except ApiError as refusal:
+        if refusal.is_transient:
+            raise
 
 
 def report_verdict(api: Api, intent: Publication, pull: Pull) -> None:
@@ -79,9 +89,10 @@ def answer_threads(api: Api, record: TaskRecord, commit: str) -> None:
         api.graphql(_RESOLVE, _CHANGE_NEEDS, id=thread_id)
 
 
-def merge(api: Api, task: Task, pull: Pull) -> None:
+def merge(api: Api, task: Task, pull: Pull, base_branch: str) -> None:
     """Merge the pull request with our own message, so that no model's words reach the branch's history."""
     allowed = api.graphql(_METHODS, "contents: read")["repository"]
-    method = next((name for name in ("squash", "merge") if allowed[name]), "rebase")
-    body = {"sha": pull.commit, "merge_method": method, "commit_message": f"Loopwright-Task: {task.id}"}
+    by_ruleset = Settings(api).merge_methods(base_branch)
+    method = next((name for name in ("squash", "merge") if allowed[name] and name in by_ruleset), "rebase")
+    body = {"sha": pull.commit, "merge_method": method, "commit_message": task.trailers.strip()}
     api.rest("PUT", f"pulls/{pull.number}/merge", "contents: write", body)

@@ -25,6 +25,16 @@ def is_running(api: Api, run: Run) -> bool:
     return bool(attempt["status"] != "completed")
 
 
+def rerun_once(api: Api, run_id: int) -> None:
+    """Rerun a run's failed jobs, unless it has a second attempt already."""
+    try:
+        api.rest("GET", f"actions/runs/{run_id}/attempts/2", "actions: read")
+    except ApiError as refusal:
+        if refusal.status != 404:
+            raise
+        api.rest("POST", f"actions/runs/{run_id}/rerun-failed-jobs", "actions: write", {})
+
+
 def save_artifacts(api: Api, run: Run, task_id: str, folder: Path) -> None:
     """Download what a run saved of a task. An outage is raised, so that a later tick tries again."""
     try:

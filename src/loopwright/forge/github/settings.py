@@ -43,9 +43,23 @@ class Settings:
 
     def rules_on(self, branch: str) -> dict[str, Json]:
         """The parameters of each kind of rule that rulesets would apply. The branch need not exist."""
+        return {rule["type"]: rule.get("parameters") or {} for rule in self._rules(branch)}
+
+    def merge_methods(self, branch: str) -> set[str]:
+        """The ways to merge into the branch that every ruleset allows."""
+        every = {"merge", "squash", "rebase"}
+        limits = ((rule.get("parameters") or {}).get("allowed_merge_methods") for rule in self._rules(branch))
+        return every.intersection(*filter(None, limits))
+
+    def _rules(self, branch: str) -> list[Json]:
         path = f"rules/branches/{quote(branch, safe='')}"
-        rules = self._api.rest("GET", path, "metadata: read", per_page=100)
-        return {rule["type"]: rule.get("parameters") or {} for rule in rules}
+        try:
+            return list(self._api.rest("GET", path, "metadata: read", per_page=100))
+        except ApiError as refusal:
+            # A private repository on the Free plan can have no rules.
+            if refusal.status == 403 and "Upgrade to GitHub" in refusal.cause:
+                return []
+            raise
 
     def demands_before_merging(self, default_branch: str) -> list[str]:
         """What rulesets and branch protection require that the loop cannot provide alone."""

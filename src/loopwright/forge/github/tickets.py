@@ -6,7 +6,7 @@ from typing import get_args
 
 from loopwright.errors import LoopError
 from loopwright.forge.github.api import Api, Json, nodes_of
-from loopwright.forge.github.people import login, writers
+from loopwright.forge.github.people import is_bot, login, writers
 from loopwright.models.facts import Ticket
 from loopwright.models.state import Status
 from loopwright.models.tasks import IssueReading
@@ -105,15 +105,35 @@ def _ticket(node: Json) -> Ticket:
 
 
 def _with_approval(node: Json, is_writer: Callable[[Json | None], bool]) -> Ticket:
-    ticket = _ticket(node)
-    if not any(label["name"].lower() == QUEUED for label in node["labels"]["nodes"]):
-        return ticket
-    events = nodes_of(node["timelineItems"])
-    queueings = [event for event in events if event.get("label", {}).get("name", "").lower() == QUEUED]
-    if not queueings:
+    ticket, labels = _ticket(node), [label["name"].lower() for label in node["labels"]["nodes"]]
+    if QUEUED not in labels:
+        return replace(
+            ticket, status=next((status for status, name in LABELS.items() if name in labels), None)
+        )
+    if not (queueings := _labellings(node, QUEUED)):
         return replace(ticket, problem=f"It is not known who queued it. {_AGAIN}")
-    queued = queueings[-1]
-    approver = login(queued["actor"])
+    return _approved_by(queueings[-1], ticket, node, is_writer)
+
+
+def as_last_approved(api: Api, number: int) -> Ticket:
+    """An issue that the loop had started on, with the approval of the last person who queued it."""
+    node, is_writer = api.graphql(_ONE, "issues: read", number=number)["repository"]["issue"], writers(api)
+    by_people = [event for event in _labellings(node, QUEUED) if not is_bot(event["actor"])]
+    started = [event["actor"] for event in _labellings(node, LABELS["working"])]
+    if not by_people or not started or not (is_bot(started[-1]) or is_writer(started[-1])):
+        return _ticket(node)
+    return _approved_by(by_people[-1], _ticket(node), node, is_writer)
+
+
+def _labellings(node: Json, label: str) -> list[Json]:
+    events = nodes_of(node["timelineItems"])
+    return [event for event in events if event.get("label", {}).get("name", "").lower() == label]
+
+
+def _approved_by(
+    queued: Json, ticket: Ticket, node: Json, is_writer: Callable[[Json | None], bool]
+) -> Ticket:
+    approver, events = login(queued["actor"]), nodes_of(node["timelineItems"])
     if not is_writer(queued["actor"]):
         return replace(ticket, problem=f"{approver} queued it without write permission. {_AGAIN}")
     edits = [(event["createdAt"], event["actor"]) for event in events if "currentTitle" in event]

@@ -35,6 +35,9 @@ class LocalFacts:
             "A local repository has no issues.", "Add `--repo OWNER/NAME`, or leave `--issue` out."
         )
 
+    def as_last_approved(self, ticket: Ticket) -> Ticket:
+        return ticket
+
     def default_branch(self) -> str:
         return self._clone.default_branch()
 

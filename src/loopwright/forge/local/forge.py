@@ -85,9 +85,9 @@ class LocalForge:
         earlier = report.read_text(encoding="utf-8") if report.exists() else ""
         self._write(report.name, earlier.partition(heading)[0] + heading + markdown)
 
-    def announce(self, record: TaskRecord, account: str) -> None:
+    def announce(self, record: TaskRecord, comment: str, needs_help: bool) -> None:
         if record.status == "blocked":
-            self._write(f"{record.task.id}{'.blocked' if record.open_pull else ''}.md", account)
+            self._write(f"{record.task.id}{'.blocked' if record.open_pull else ''}.md", comment)
 
     def merge(self, task: Task, pull: Pull) -> None:
         git, branch = self.mirror, task.target or self.default_branch()

@@ -1,10 +1,18 @@
 """changelog-drafter: draft the notes of the next release, from what has landed since the last tag."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from loopwright.loops.common.history import NOTE_FRAGMENTS, RELEASE_NOTES, Commit, changes, commits
+from loopwright.loops.common.history import (
+    NOTE_FRAGMENTS,
+    RELEASE_NOTES,
+    Commit,
+    changes,
+    commits,
+    shipped_by,
+    without_reverted,
+)
 from loopwright.loops.common.wording import Priority, as_data, counted, digest, listed
 from loopwright.loops.spec import LoopContext, LoopMemory, LoopResult, LoopSpec, Volume
 from loopwright.models.findings import Finding
@@ -12,6 +20,7 @@ from loopwright.models.loops import Loop
 from loopwright.models.tasks import Task
 
 _DEPTHS = (100, 1000)
+_MOST_BRANCH_RELEASES = 3
 _INTERNAL = "Internal"
 _GROUPS = {
     "Breaking": "",
@@ -86,7 +95,7 @@ class ChangelogMemory(LoopMemory):
 
 
 def run(context: LoopContext[Loop, ChangelogMemory]) -> LoopResult:
-    tag, landed = _since_the_last_tag(context)
+    tag, landed = _unreleased(context)
     files = context.mirror.names(context.head)
     notes = [path for path in files if RELEASE_NOTES.fullmatch(path)]
     places = notes + sorted({path.rpartition("/")[0] for path in files if NOTE_FRAGMENTS.fullmatch(path)})
@@ -136,14 +145,33 @@ def _covered(context: LoopContext[Loop, ChangelogMemory], entries: Sequence[Entr
     return [each.commit.sha for each in entries if each.commit.sha in earlier or f"| {each}\n" in asked]
 
 
-def _since_the_last_tag(context: LoopContext) -> tuple[str | None, list[Commit]]:
-    """The last release's tag, and the changes since. A tag without a number marks no release."""
+def _unreleased(context: LoopContext) -> tuple[str | None, list[Commit]]:
+    """The last release's tag, and the changes that no release has. A tag without a number marks none."""
     tags = {commit: name for name, commit in sorted(context.facts.tags().items()) if re.search(r"\d", name)}
+    last, landed = _since_a_tag(context, tags)
+    # A release may be tagged on a branch that is never merged back.
+    later = (sha for sha, name in tags.items() if not last or _is_later(name, last))
+    for sha in sorted(later, key=lambda sha: _version(tags[sha]))[-_MOST_BRANCH_RELEASES:]:
+        last, is_shipped = tags[sha], shipped_by(context.mirror, sha, context.head, _DEPTHS[-1])
+        landed = [commit for commit in landed if not is_shipped(commit)]
+    return last, without_reverted(landed)
+
+
+def _version(tag: str) -> list[int]:
+    return [int(number) for number in re.findall(r"\d{1,18}", tag)]
+
+
+def _is_later(tag: str, than: str) -> bool:
+    """Only within one series: a repository may tag several packages."""
+    return re.split(r"\d", tag)[0] == re.split(r"\d", than)[0] and _version(tag) > _version(than)
+
+
+def _since_a_tag(context: LoopContext, tags: Mapping[str, str]) -> tuple[str | None, list[Commit]]:
+    """The latest tag in the default branch's history, and the changes since."""
     for depth in _DEPTHS:
         known = commits(context.mirror, context.head, depth)
         if released := next((sha for sha in known if sha in tags), None):
-            after = context.mirror.word("rev-list", f"{released}..{context.head}").split()
-            wanted = set(after)
+            wanted = set(context.mirror.word("rev-list", f"{released}..{context.head}").split())
             return tags[released], changes({sha: known[sha] for sha in known if sha in wanted}, context.head)
         if len(known) < depth:
             break

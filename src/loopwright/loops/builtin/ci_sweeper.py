@@ -5,20 +5,20 @@ from collections.abc import Iterator, Sequence
 
 from loopwright.loops.common.causes import Causes
 from loopwright.loops.common.ci_memory import CiMemory, Flake
-from loopwright.loops.common.flakes import Flakes, reruns
+from loopwright.loops.common.flakes import Flakes
 from loopwright.loops.common.red_branches import red_branch, unresolved
+from loopwright.loops.common.reruns import CiSettings, Reruns
 from loopwright.loops.common.wording import counted, digest
 from loopwright.loops.spec import LoopContext, LoopResult, LoopSpec, Volume
 from loopwright.models.base import Several
 from loopwright.models.findings import Finding
-from loopwright.models.loops import Loop
 from loopwright.models.values import OneName
 from loopwright.policy.globs import exactly
 
 _OWN_BRANCHES = ("agent/", "loopwright/")
 
 
-class CiSweeperSettings(Loop):
+class CiSweeperSettings(CiSettings):
     branches: Several[OneName] = []
     """Branches to watch and fix besides the default one. `*` matches within a name."""
 
@@ -30,13 +30,16 @@ def run(context: LoopContext[CiSweeperSettings, CiMemory]) -> LoopResult:
         for branch, tip in _watched(context).items()
         for red in red_branch(context, branch, tip, causes, flakes)
     ]
-    actions, rerun = reruns(context, (red.failure for red in found if red.is_the_branchs_own))
+    reruns = Reruns(context)
+    for red in found:
+        if red.is_the_branchs_own:
+            reruns.consider(red.failure)
     return LoopResult(
         findings=[*(red.finding() for red in found), *_flaky_jobs(flakes.all)],
-        tasks=[red.task(context) for red in found if red.is_fixable],
+        tasks=[red.task(context) for red in found if red.is_to_be_fixed(context, reruns)],
         still_wanted=list(unresolved(context, found, causes)),
-        actions=actions,
-        memory=CiMemory(jobs=causes.jobs, causes=causes.stored, flakes=flakes.stored, reruns=rerun),
+        actions=reruns.actions,
+        memory=CiMemory(jobs=causes.jobs, causes=causes.stored, flakes=flakes.stored, reruns=reruns.stored),
     )
 
 
@@ -70,4 +73,5 @@ LOOP = LoopSpec(
     memory=CiMemory,
     usual_volume=lambda *_: Volume(changes=8),
     run=run,
+    needs_github=True,
 )

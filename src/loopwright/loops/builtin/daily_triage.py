@@ -10,13 +10,13 @@ from loopwright.loops.common.causes import Causes
 from loopwright.loops.common.ci_memory import CiMemory
 from loopwright.loops.common.flakes import Flakes
 from loopwright.loops.common.red_branches import RedBranch, red_branch, unresolved
+from loopwright.loops.common.reruns import CiSettings, Reruns
 from loopwright.loops.common.updates import is_update
 from loopwright.loops.common.waiting import IDLE, waiting
 from loopwright.loops.common.wording import Priority, as_data, counted, digest, finding_on, listed
 from loopwright.loops.spec import LoopContext, LoopResult, LoopSpec, Volume
 from loopwright.models.facts import Issue, Merge
 from loopwright.models.findings import Finding, Rank
-from loopwright.models.loops import Loop
 from loopwright.models.tasks import Task
 
 UNANSWERED = timedelta(days=7)
@@ -36,7 +36,7 @@ Write the maintainers' digest of today's triage: the three to five things most w
 Ranking = tuple[Rank, str]
 
 
-class DailyTriageSettings(Loop):
+class DailyTriageSettings(CiSettings):
     ask_model: bool = False
     """Have the reporter write a digest."""
 
@@ -69,14 +69,19 @@ def run(context: LoopContext[DailyTriageSettings, DailyTriageMemory]) -> LoopRes
             [_merge(merge) for merge in sorted(facts.merges(context.since), key=lambda merge: merge.merged)],
         ),
     ]
-    tasks = [red.task(context) for red in reds if _is_narrow(red, reds)]
+    reruns, narrow = Reruns(context), [red for red in reds if _is_narrow(red, reds)]
+    for red in narrow:
+        reruns.consider(red.failure)
+    tasks = [red.task(context) for red in narrow if red.is_to_be_fixed(context, reruns)]
     wanted = [*unresolved(context, reds, causes), *(red.id for red in reds if red.is_fixable)]
     if context.settings.ask_model and shown:
         wanted.append(_DIGEST_ID)
         if context.is_due or _DIGEST_ID not in context.tasks:
             tasks.append(_digest(context, [*changes, *shown]))
-    memory = DailyTriageMemory(jobs=causes.jobs, causes=causes.stored, flakes=flakes.stored, seen=seen)
-    return LoopResult(findings, tasks, wanted, memory=memory)
+    memory = DailyTriageMemory(
+        jobs=causes.jobs, causes=causes.stored, flakes=flakes.stored, reruns=reruns.stored, seen=seen
+    )
+    return LoopResult(findings, tasks, wanted, actions=reruns.actions, memory=memory)
 
 
 def rank_issue(issue: Issue, now: datetime) -> Ranking | None:
@@ -181,4 +186,5 @@ LOOP = LoopSpec(
     memory=DailyTriageMemory,
     usual_volume=lambda settings, _: Volume(changes=4, reports=30 if settings.ask_model else 0),
     run=run,
+    needs_github=True,
 )

@@ -137,4 +137,5 @@ LOOP = LoopSpec(
     memory=DependencyMemory,
     usual_volume=lambda *_: Volume(verifications=20),
     run=run,
+    needs_github=True,
 )

@@ -221,4 +221,5 @@ LOOP = LoopSpec(
     memory=IssueTriageMemory,
     usual_volume=lambda settings, _: Volume(reports=30 if settings.ask_model else 0),
     run=run,
+    needs_github=True,
 )

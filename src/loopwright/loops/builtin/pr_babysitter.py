@@ -7,7 +7,8 @@ from loopwright.forge.state_branch import STATE_BRANCH
 from loopwright.loops.common.causes import Causes
 from loopwright.loops.common.ci_memory import CiMemory
 from loopwright.loops.common.failures import Failure, failures
-from loopwright.loops.common.flakes import Flakes, reruns
+from loopwright.loops.common.flakes import Flakes
+from loopwright.loops.common.reruns import CiSettings, Reruns
 from loopwright.loops.common.updates import is_update
 from loopwright.loops.common.waiting import failures_of, waiting
 from loopwright.loops.common.wording import Priority, as_data, digest, finding_on
@@ -15,7 +16,6 @@ from loopwright.loops.spec import LoopContext, LoopResult, LoopSpec, Volume, for
 from loopwright.models.base import StrictModel
 from loopwright.models.facts import OptIn, PullRequest
 from loopwright.models.findings import Finding
-from loopwright.models.loops import Loop
 from loopwright.models.state import TaskRecord
 from loopwright.models.tasks import Remark, Task, TheirPull
 from loopwright.tasks.feedback import asks_for_work
@@ -49,7 +49,7 @@ class BabysitterMemory(CiMemory):
     """By pull request."""
 
 
-def run(context: LoopContext[Loop, BabysitterMemory]) -> LoopResult:
+def run(context: LoopContext[CiSettings, BabysitterMemory]) -> LoopResult:
     pulls = context.facts.open_pulls()
     handler = _PullHandler(context, pulls)
     ours = {record.open_pull.number: record for record in context.state.tasks.values() if record.open_pull}
@@ -61,10 +61,11 @@ def run(context: LoopContext[Loop, BabysitterMemory]) -> LoopResult:
     is_swept = "dependency-sweeper" in context.state.loops
     told = (pull for pull in pulls if not (is_swept and is_update(pull)))
     findings = [*handler.findings, *waiting(context, told, handler.causes, handler.flakes)]
-    actions, rerun = reruns(context, handler.failures)
-    causes = handler.causes
-    memory = BabysitterMemory(jobs=causes.jobs, causes=causes.stored, reruns=rerun, care=handler.by_pull)
-    return LoopResult(findings, handler.tasks, handler.still_wanted, handler.feedback, actions, memory)
+    causes, reruns = handler.causes, handler.reruns
+    memory = BabysitterMemory(
+        jobs=causes.jobs, causes=causes.stored, reruns=reruns.stored, care=handler.by_pull
+    )
+    return LoopResult(findings, handler.tasks, handler.still_wanted, handler.feedback, reruns.actions, memory)
 
 
 def is_still_opted_in(facts: Facts, theirs: TheirPull) -> bool:
@@ -75,14 +76,16 @@ def is_still_opted_in(facts: Facts, theirs: TheirPull) -> bool:
 
 
 class _PullHandler:
-    def __init__(self, context: LoopContext[Loop, BabysitterMemory], pulls: Sequence[PullRequest]) -> None:
+    def __init__(
+        self, context: LoopContext[CiSettings, BabysitterMemory], pulls: Sequence[PullRequest]
+    ) -> None:
         self.context, self.causes, self.flakes = context, Causes(context), Flakes(context)
         kept, ended = forget_old(context.memory.care, pulls), context.ended
         self.by_pull = {
             number: _booked(each) if f"mend-{number}" in ended else each for number, each in kept.items()
         }
         self.findings: list[Finding] = []
-        self.failures: list[Failure] = []
+        self.reruns = Reruns(context)
         self.tasks: list[Task] = []
         self.still_wanted: list[str] = []
         self.feedback: dict[str, Remark] = {}
@@ -129,10 +132,11 @@ class _PullHandler:
             return Remark(id=kind + pull.head, on="pull", author=self.context.name, text=text, by_loop=True)
 
         found = failures_of(pull, self.causes, self.flakes, quoted=True)
-        self.failures += found
-        real = [each for each in found if each.kind == "real"]
-        is_settled = not any(red.is_running for each in real for red in each.reds)
-        if real and is_settled and (own := self._not_inherited(pull, real)):
+        own = self._not_inherited(pull, [each for each in found if each.kind == "real"])
+        for failure in found:
+            if failure.kind != "real" or failure in own:
+                self.reruns.consider(failure)
+        if own and not any(map(self.reruns.may_yet_pass, own)):
             account = "\n\n".join(each.account for each in own)
             yield remark(
                 _CI, f"CI fails on it. Fix the cause, and weaken no test.\n\n{as_data(account, 7000)}"
@@ -142,7 +146,7 @@ class _PullHandler:
 
     def _not_inherited(self, pull: PullRequest, real: Sequence[Failure]) -> list[Failure]:
         """The failures that the base does not have. Those of the base are fixed there, once."""
-        tip = self.context.mirror.tip(pull.base_branch)
+        tip = self.context.mirror.tip(pull.base_branch) if real else None
         on_base = failures(self.context.facts.history(tip), self.causes, ()) if tip else []
         inherited = {each.identity for each in on_base}
         unread = {each.workflow for each in on_base if not each.cause and self.causes.is_incomplete}
@@ -189,5 +193,10 @@ def _task(
 
 
 LOOP = LoopSpec(
-    every="15m", settings=Loop, memory=BabysitterMemory, usual_volume=lambda *_: Volume(changes=10), run=run
+    every="15m",
+    settings=CiSettings,
+    memory=BabysitterMemory,
+    usual_volume=lambda *_: Volume(changes=10),
+    run=run,
+    needs_github=True,
 )

@@ -25,7 +25,9 @@ class Red:
     """How many of its results in a row are failures."""
     has_passed_here: bool
     is_running: bool
-    """It, or another job of its run, has yet to finish."""
+    """Another job of its run has yet to finish, or it is running again, here or on a newer commit."""
+    rerun_with: tuple[str, ...]
+    """The jobs of its run that did not pass, which a rerun may start."""
     is_latest: bool
     """No newer commit has checks."""
     suspects: tuple[CheckedCommit, ...] | None
@@ -119,13 +121,16 @@ def _red(check: Check, history: Sequence[CheckedCommit], at: int) -> Red:
     green = next((index for index, result in older() if result.state == "passed"), None)
     since_green = history[: max(green or 0, streak[-1][0] + 1)]
     run = streak[0][1].job and streak[0][1].job.run
-    siblings = (each for each in history[at].checks if each is check or (each.job and each.job.run == run))
+    siblings = [each for each in history[at].checks if each is check or (each.job and each.job.run == run)]
+    newer = (each for commit in history[:at] for each in commit.checks if each.name == check.name)
     return Red(
         check=streak[0][1],
         commit=history[at].sha,
         streak=len(streak),
         has_passed_here=green == at,
-        is_running=any(each.state == "pending" for each in siblings),
+        # On a busy branch some newer commit is always running, so only a first failure waits for it.
+        is_running=any(each.state == "pending" for each in (*siblings, *(newer if len(streak) == 1 else ()))),
+        rerun_with=tuple(each.name for each in siblings if each.state != "passed"),
         is_latest=not any(commit.checks for commit in history[:at]),
         suspects=None if green is None else tuple(history[streak[-1][0] : green]),
         since_green=None if green is None else frozenset(commit.sha for commit in since_green),

@@ -1,18 +1,15 @@
-"""The history of flaky jobs, and the one rerun that a suspected flake gets."""
+"""The history of flaky jobs."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from datetime import timedelta
 
 from loopwright.loops.common.causes import Causes
 from loopwright.loops.common.ci_memory import CiMemory, Flake
-from loopwright.loops.common.failures import Failure, results
+from loopwright.loops.common.failures import results
 from loopwright.loops.spec import LoopContext
 from loopwright.models.facts import CheckedCommit
-from loopwright.models.forge_actions import Rerun
-from loopwright.models.loops import Loop
 
 REMEMBERED = timedelta(days=60)
-_RERUNS_REMEMBERED = 200
 
 
 class Flakes:
@@ -52,17 +49,3 @@ class Flakes:
     def stored(self) -> dict[str, Flake]:
         """For `CiMemory`."""
         return dict(self._flakes)
-
-
-def reruns(context: LoopContext[Loop, CiMemory], found: Iterable[Failure]) -> tuple[list[Rerun], list[int]]:
-    """The runs to try again, and the memory that keeps it to once. An old commit's run might deploy it."""
-    runs = {
-        job.run: job.attempt == 1 and red.is_latest and not red.is_running
-        for failure in found
-        if failure.kind in ("flaky", "infrastructure")
-        for red in failure.reds
-        if (job := red.check.job)
-    }
-    done = set(context.memory.reruns)
-    due = [run for run, may in runs.items() if may and run not in done and context.acts]
-    return [Rerun(run) for run in due], sorted({*done, *due})[-_RERUNS_REMEMBERED:]

@@ -1,7 +1,7 @@
 """What landed on a branch, from git alone."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from itertools import takewhile
@@ -12,9 +12,14 @@ RELEASE_NOTES = re.compile(
     r"(?i)(?:docs?/)?(?:change_?log|changes|history|news|release[-_]?notes|releases)(?:\.(?:md|rst|txt|adoc))?"
 )
 NOTE_FRAGMENTS = re.compile(
-    r"(?i)(?:.*/)?(?:\.changeset|changelog\.d|changelog|newsfragments|changes)/(?:.+\.(?:md|rst|txt)|\d+\.\w+)"
+    r"(?i)(?:.*/)?(?:"
+    r"(?:\.changeset|\.changes|\.changelog|\.chloggen|changelog\.d|changelog|changelogs/(?:unreleased|fragments)"
+    r"|changes|news\.d|newsfragments|releasenotes/notes|upcoming_changes)/(?:.+\.(?:md|rst|txt|ya?ml)|\d+\.\w+)"
+    # A folder of this name may also hold articles, whose names have no type before the suffix.
+    r"|news/(?:[^/]+\.[a-z]+\.(?:md|rst|txt)|\d+\.\w+))"
 )
 _PULL_MERGE = re.compile(r"Merge pull request #(\d+) from ")
+_IS_A_REVERT = re.compile(r"(?i)^revert(?:\([^)]*\))?!?:? +")
 _SQUASH = re.compile(r" \(#(\d+)\)$")
 
 
@@ -86,3 +91,37 @@ def changes(known: Mapping[str, Commit], head: str) -> list[Commit]:
                 found.append(commit)
     order = {sha: at for at, sha in enumerate(known)}
     return sorted(found, key=lambda commit: order[commit.sha])
+
+
+def without_reverted(landed: Sequence[Commit]) -> list[Commit]:
+    """The changes, newest first, without each that a later one reverts, and without that revert."""
+    dropped: set[str] = set()
+    for at, commit in enumerate(landed):
+        if commit.sha not in dropped and _IS_A_REVERT.match(commit.subject):
+            earlier = (each for each in landed[at + 1 :] if each.sha not in dropped)
+            if reverted := next((each for each in earlier if _reverts(commit, each)), None):
+                dropped |= {commit.sha, reverted.sha}
+    return [commit for commit in landed if commit.sha not in dropped]
+
+
+def _reverts(revert: Commit, other: Commit) -> bool:
+    """By the words of git, of GitHub or of Conventional Commits. A commit's id counts before its subject."""
+    if shas := re.findall(r"(?i)reverts commit ([0-9a-f]{7,})", revert.body):
+        return other.sha.startswith(tuple(shas))
+    if number := re.search(r"(?m)^Reverts [\w./-]*#(\d{1,9})", revert.body):
+        return other.number == int(number[1])
+    return _SQUASH.sub("", _IS_A_REVERT.sub("", revert.subject).strip('"')) == other.subject
+
+
+def shipped_by(mirror: Mirror, tag: str, head: str, depth: int) -> Callable[[Commit], bool]:
+    """Tells whether a release on another branch holds a change of `head`, itself or as a cherry-pick."""
+    mirror.deepen(tag, depth)
+    lacking = set(mirror.word("rev-list", "--cherry-pick", "--right-only", f"{tag}...{head}").split())
+    picked = re.findall(
+        r"cherry picked from commit (\w+)", mirror.word("log", "--format=%b", f"{head}..{tag}")
+    )
+    lacking.difference_update(picked)
+    return lambda commit: (
+        commit.sha not in lacking
+        or (bool(commit.parts) and not any(part.sha in lacking for part in commit.parts))
+    )

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from loopwright.loops.common.causes import Causes
 from loopwright.loops.common.failures import Failure, Kind, failures
 from loopwright.loops.common.flakes import Flakes
+from loopwright.loops.common.reruns import Reruns
 from loopwright.loops.common.wording import Priority, as_data, counted, digest
 from loopwright.loops.spec import LoopContext
 from loopwright.models.findings import Finding
@@ -52,6 +53,12 @@ class RedBranch:
     @property
     def is_fixable(self) -> bool:
         return self.failure.kind == "real" and self.is_the_branchs_own
+
+    def is_to_be_fixed(self, context: LoopContext, reruns: Reruns) -> bool:
+        """Whether to ask for its task now. One that is on record for the same facts stays asked for."""
+        record = context.state.tasks.get(self.id)
+        is_known = record is not None and record.task.approval == self._first_seen(context)
+        return self.is_fixable and (is_known or not reruns.may_yet_pass(self.failure))
 
     def finding(self) -> Finding:
         failure, first = self.failure, self.failure.reds[0]

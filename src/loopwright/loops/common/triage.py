@@ -23,6 +23,8 @@ _KINDS = {
 _BUG = next(iter(_KINDS))
 _TRACE = re.compile(r"Traceback \(most recent|^[ \t]+at [^\s(]+ ?\(.*:\d|^panic:|panicked at", re.MULTILINE)
 _VOTES = 2
+_NO_BRACKETS = str.maketrans("[]", "\ue000\ue001")
+"""GitHub takes brackets in CODEOWNERS literally, and the library takes them for a range."""
 
 
 def is_proposable(label: str) -> bool:
@@ -71,17 +73,20 @@ def missing_from(issue: Issue) -> list[str]:
 
 class Owners:
     def __init__(self, codeowners: str, files: Iterable[str]) -> None:
-        # GitHub has no character ranges, and the library raises on one that is not closed.
-        self._rules = CodeOwners(re.sub(r"(?m)^[^#\n]*\[.*", "", codeowners))
+        rules = re.sub(r"(?m)(?<!\S)(?<!\\ )#.*", "", codeowners)
+        self._rules = CodeOwners(re.sub(r"\\(?=[\[\]])", "", rules).translate(_NO_BRACKETS))
         self._by_name = defaultdict(list)
         for path in files:
             self._by_name[posixpath.basename(path)].append(path)
 
     def of(self, issue: Issue) -> list[str]:
         """Whoever owns most of the files that it names, as a path, a bare name or a line of a traceback."""
-        words = re.findall(r"[\w./-]+", f"{issue.title} {issue.body}".replace("\\", "/"))
+        text = f"{issue.title} {issue.body}".replace("\\", "/")
+        words = re.findall(r"(?:[\w./-]|(?<=/)[\[(]+[\w.-]+[\])]+)+", text)
         paths = filter(None, map(self._file, dict.fromkeys(word.rstrip(".") for word in words)))
-        owners = Counter(tuple(name for _, name in self._rules.of(path)) for path in paths)
+        owners = Counter(
+            tuple(name for _, name in self._rules.of(path.translate(_NO_BRACKETS))) for path in paths
+        )
         return next((list(names) for names, _ in owners.most_common() if names), [])
 
     def _file(self, word: str) -> str | None:

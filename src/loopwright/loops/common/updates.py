@@ -45,7 +45,11 @@ def updates_in(pull: PullRequest) -> list[DependencyUpdate]:
         table = pull.body.replace("\r\n", "\n").partition("\n---")[0]
         rows = (line for line in table.split("\n") if line.startswith("|"))
         return [_row(row) for row in list(rows)[2:]]
-    stated = {name: _update(name, old, new) for name, old, new in _DEPENDABOT.findall(pull.message)}
+    # One commit can move several copies of a package. The riskiest move counts.
+    stated: dict[str, DependencyUpdate] = {}
+    for name, old, new in _DEPENDABOT.findall(pull.message):
+        move = _update(name, old, new)
+        stated[name] = max(stated.get(name, move), move, key=lambda each: RISKS.index(each.risk))
     for name, fields in _DECLARED.findall(pull.message):
         declared = next((risk for risk in RISKS if f"version-update:semver-{risk}" in fields), None)
         if name not in stated:

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 
-from loopwright.errors import LoopError
 from loopwright.forge.state_branch import StateUpdate, Stored
 from loopwright.models.config import Config
 from loopwright.models.state import State
 from loopwright.models.tasks import Task
 from loopwright.policy import budget, levels
 from loopwright.stages.context import Context, Rules, RunReport, RunRequest
+from loopwright.stages.plan.actions import perform_actions
 from loopwright.stages.plan.auto_merge import merge_one
 from loopwright.stages.plan.claim import claim_ready, claimed_by
 from loopwright.stages.plan.recover import recover
@@ -55,7 +55,8 @@ def plan(
         context.say(event)
     if mode.publishes:
         state, errors = publish(context, rules, state)
-        transaction.errors += errors + _perform(context, transaction)
+        state, unperformed = perform_actions(context, rules, state)
+        transaction.errors += errors + unperformed
     task_ids = [task.id for task in claimed] if mode.saves else []
     return RunReport(rules.config, state, task_ids, events, transaction.errors)
 
@@ -84,18 +85,8 @@ def _is_worth_a_commit(old: State, transaction: Transaction) -> bool:
         loops = {
             name: (budget.day_of(loop.last_run), loop.findings, loop.memory)
             for name, loop in state.loops.items()
-            if loop.findings or transaction.actions or not transaction.errors
+            if loop.findings or state.actions or not transaction.errors
         }
         return state.replace(loops={}), loops
 
     return essence(old) != essence(transaction.state)
-
-
-def _perform(context: Context, transaction: Transaction) -> list[LoopError]:
-    errors = []
-    for action in transaction.actions:
-        try:
-            context.forge.perform(action)
-        except LoopError as error:
-            errors.append(error)
-    return errors

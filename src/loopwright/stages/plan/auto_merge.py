@@ -31,20 +31,23 @@ def merge_one(context: Context, rules: Rules, scope: Scope) -> list[str]:
     in_scope = (record for record in state.tasks.values() if scope.covers(record.task))
     if not (chosen := _first_mergeable(context, rules, state, in_scope)):
         return []
-    state = _commit(context, rules, chosen, lambda record: transitions.begin_merge(record, context.clock()))
+    run_at = context.run_at()
+    state = _commit(context, rules, chosen, lambda record: transitions.begin_merge(record, run_at))
     record = state.tasks.get(chosen.task.id)
-    if not record or not record.pull or phase_of(record) is not Phase.MERGING:
+    if not (record and record.pull and record.pull.merge_due and context.run.id in record.pull.merge_runs):
         return []
     # Everything is read once more, so that the merge follows its conditions at once.
-    if not _first_mergeable(context, context.rules(), state, [transitions.cancel_merge(record)]):
-        _commit(context, rules, record, transitions.cancel_merge)
+    if not _first_mergeable(context, context.rules(), state, [transitions.cancel_merge(record, run_at)]):
+        _commit(context, rules, record, lambda record: transitions.cancel_merge(record, run_at))
         return []
     try:
         context.forge.merge(record.task, record.pull)
     except LoopError as error:
-        # The answer may be all that was lost, so it stays Merging until the pull request is seen to be open.
+        if error.is_transient:
+            # The answer may be all that was lost. If not, the next tick tries again.
+            return [f"{record.task.name}: its merge is not confirmed. {error.cause}"]
         refusal = MergeCode.MERGE_REFUSED.reason(cause=error.cause.rstrip("."))
-        _commit(context, rules, record, lambda record: transitions.set_merge_blockers(record, [refusal]))
+        _commit(context, rules, record, lambda record: transitions.cancel_merge(record, run_at, refusal))
         return [f"{record.task.name}: not merged. {error.cause}"]
     return [f"{record.task.name}: merged."]
 
@@ -88,7 +91,7 @@ def _first_mergeable(
     waiting = [
         record
         for record in sorted(records, key=lambda record: record.since)
-        if phase_of(record) in (Phase.IN_REVIEW, Phase.MERGING) and not is_busy(record)
+        if _is_waiting(record) and not is_busy(record)
         if record.open_pull and auto_merge.may_try(record.open_pull, context.clock())
         if levels.may_merge(state, rules.config, record.task.loop)
     ]
@@ -117,12 +120,18 @@ def _is_outdated(context: Context, rules: Rules, record: TaskRecord, pull: Pull)
 def _commit(
     context: Context, rules: Rules, record: TaskRecord, transition: Callable[[TaskRecord], TaskRecord]
 ) -> State:
-    """Store the transition, unless another run has changed the record meanwhile."""
+    """Store the transition, unless another run has meanwhile taken this commit out of review."""
 
     def decide(stored: Stored) -> StateUpdate | None:
-        if stored.state.tasks.get(record.task.id) != record:
+        now = stored.state.tasks.get(record.task.id)
+        if not now or not _is_waiting(now) or not (now.pull and record.pull):
             return None
-        state = stored.state.with_record(transition(record))
-        return StateUpdate(state, f"Merge {record.task.id}", context.clock())
+        if now.pull.commit != record.pull.commit:
+            return None
+        return StateUpdate(stored.state.with_record(transition(now)), f"Merge {now.task.id}", context.clock())
 
     return commit_state(context, rules.config, decide)
+
+
+def _is_waiting(record: TaskRecord) -> bool:
+    return phase_of(record) in (Phase.IN_REVIEW, Phase.MERGING)

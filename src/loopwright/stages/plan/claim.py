@@ -5,7 +5,7 @@ from loopwright.models.state import Run, State, TaskRecord
 from loopwright.policy import levels
 from loopwright.stages.context import Context, Rules, RunRequest
 from loopwright.stages.transaction import Transaction
-from loopwright.tasks import claims, transitions
+from loopwright.tasks import backoff, claims, transitions
 
 
 def claimed_by(run: Run, state: State) -> list[TaskRecord]:
@@ -14,11 +14,17 @@ def claimed_by(run: Run, state: State) -> list[TaskRecord]:
 
 def claim_ready(context: Context, request: RunRequest, rules: Rules, transaction: Transaction) -> None:
     config, run_at = rules.config, context.run_at()
+    if context.mode.keeps_results:
+        transaction.state = backoff.reconsidered(
+            transaction.state, rules.digest, lambda task: request.is_by_hand and request.scope.covers(task)
+        )
     ready = claims.ready(transaction.state, request.scope, context.run)
     obstacles = []
     for position, record in enumerate(ready):
         state, task = transaction.state, record.task
-        if obstacle := claims.obstacle(state, config, record, run_at.now, request.external):
+        # A configuration that is being tried out may be the fix.
+        seen = state if context.mode.keeps_results else state.replace(troubles=[])
+        if obstacle := claims.obstacle(seen, config, record, run_at.now, request.external):
             obstacles.append(obstacle)
             continue
         start = _start_point(context, rules, record)
@@ -44,7 +50,13 @@ def _start_point(context: Context, rules: Rules, record: TaskRecord) -> claims.S
     base = mirror.tip(task.target) if task.target else rules.commit
     if not base:
         return NoteCode.BRANCH_GONE.reason(branch=task.target)
-    onto = mirror.tip(task.branch) if task.kind == "change" else None
+    if task.kind != "change":
+        return claims.StartPoint(rules.commit, base)
+    tips = mirror.tips(task.branch.partition("/")[0])
+    for name in tips:
+        if task.branch.startswith(f"{name}/") or name.startswith(f"{task.branch}/"):
+            return NoteCode.BRANCH_IN_THE_WAY.reason(other=name, branch=task.branch)
+    onto = tips.get(task.branch)
     if task.theirs and not onto:
         return NoteCode.BRANCH_GONE.reason(branch=task.branch)
     is_known = record.open_pull or task.theirs or (record.pull and record.pull.commit == onto)

@@ -1,5 +1,6 @@
 """Take over what runs that have ended left unfinished."""
 
+from collections.abc import Callable
 from datetime import timedelta
 from functools import cache
 
@@ -16,7 +17,7 @@ _SALVAGE_TIME = timedelta(days=1)
 
 
 def recover(context: Context, rules: Rules, transaction: Transaction) -> None:
-    """Close dead runs' claims, and take over their deliveries. One that fails keeps its reservation."""
+    """Close dead runs' claims, and take over their deliveries and actions. A failure stops no other."""
     run_at = context.run_at()
 
     @cache
@@ -31,6 +32,7 @@ def recover(context: Context, rules: Rules, transaction: Transaction) -> None:
     def is_held(record: TaskRecord) -> bool:
         return bool(record.intent and levels.hold_on(transaction.state, rules.config, record.task))
 
+    _take_over_actions(context, transaction, is_dead)
     for record in transaction.state.tasks.values():
         try:
             if claim := record.claim:
@@ -44,6 +46,22 @@ def recover(context: Context, rules: Rules, transaction: Transaction) -> None:
                 transaction.state = transaction.state.with_record(transitions.owe_delivery(record, run_at))
         except LoopError as error:
             transaction.errors.append(error)
+
+
+def _take_over_actions(context: Context, transaction: Transaction, is_dead: Callable[[Lease], bool]) -> None:
+    state, lease = transaction.state, context.run_at().lease
+    if not context.mode.keeps_results:
+        return
+    try:
+        actions = [
+            each.replace(lease=lease)
+            if not levels.pause_on(state, each.loop) and is_dead(each.lease)
+            else each
+            for each in state.actions
+        ]
+        transaction.state = state.replace(actions=actions)
+    except LoopError as error:
+        transaction.errors.append(error)
 
 
 def _salvage(

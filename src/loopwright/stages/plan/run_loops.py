@@ -7,13 +7,13 @@ from functools import cache
 
 from loopwright.errors import LoopError
 from loopwright.forge.state_branch import STATE_BRANCH
-from loopwright.loops.intake import apply_result, without_orphans
+from loopwright.loops.intake import apply_result, with_actions, without_orphans
 from loopwright.loops.registry import loop_named
 from loopwright.loops.spec import LoopContext, LoopResult
 from loopwright.models.findings import Finding, LoopRecord
 from loopwright.models.paths import STATE_MD
 from loopwright.models.schedules import SCHEDULES
-from loopwright.models.state import State
+from loopwright.models.state import State, TaskRecord
 from loopwright.models.tasks import ISSUE_QUEUE
 from loopwright.models.values import AUTO
 from loopwright.policy import levels
@@ -23,7 +23,7 @@ from loopwright.render import state_md
 from loopwright.stages.context import Context, Rules, RunRequest
 from loopwright.stages.plan import schedules
 from loopwright.stages.transaction import Transaction
-from loopwright.tasks import dismissals
+from loopwright.tasks import dismissals, transitions
 
 _USUAL_TICK_GAP = timedelta(minutes=30)
 
@@ -154,11 +154,23 @@ def _run_loop(
         return
     if context.mode.runs_tasks:
         transaction.state = apply_result(rules.config, loop_context, result, context.run_at())
-    transaction.actions += result.actions if loop_context.acts else ()
+        for task, pull in result.restored if loop_context.acts else ():
+            _restore(context, rules, transaction, transitions.restore(task, pull, context.run_at()))
+    if loop_context.acts:
+        transaction.state = with_actions(transaction.state, name, result.actions, context.run_at())
     transaction.files |= result.files
     record = _record(loop_context, result, transaction.state)
     transaction.state = dismissals.separate_dismissed(
         transaction.state.replace(loops={**transaction.state.loops, name: record})
+    )
+
+
+def _restore(context: Context, rules: Rules, transaction: Transaction, record: TaskRecord) -> None:
+    """Its comments count as read. Nothing tells which were dealt with, and most will have been."""
+    updates = context.forge.task_updates([record], rules.commit)[record.task.id]
+    transaction.state = transaction.state.with_record(transitions.mark_read(record, updates.read))
+    transaction.events.append(
+        f"{record.task.name}: its record was lost, and its pull request is followed again."
     )
 
 

@@ -16,7 +16,7 @@ from loopwright.stages.publish.overlaps import note_overlaps, shared_files
 from loopwright.stages.publish.push import push_publication
 from loopwright.stages.publish.slack import notify
 from loopwright.stages.transaction import commit_state
-from loopwright.tasks import transitions
+from loopwright.tasks import backoff, transitions
 from loopwright.tasks.phase import Phase, phase_of
 from loopwright.tasks.publishing import Published, after_publishing
 from loopwright.tasks.waiting import notification_key
@@ -83,7 +83,10 @@ def _show_status(context: Context, rules: Rules, state: State, record: TaskRecor
             forge.push_work(task.branch, None, record.pull.commit)
     if task.kind == "change":
         status = task_status(state, rules.config, record, context.clock())
-        forge.announce(record, status_comment(record, status, context.apply_command(task.id)))
+        trouble = backoff.waiting_on(state, task, context.clock()) if phase is Phase.QUEUED else None
+        comment = status_comment(record, status, context.apply_command(task.id), trouble)
+        has_met_it = bool(trouble and task.id in trouble.tasks)
+        forge.announce(record, comment, needs_help=phase is Phase.BLOCKED or has_met_it)
     return transitions.mark_delivered(record, notification_key(state, rules.config, record))
 
 

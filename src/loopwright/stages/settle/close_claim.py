@@ -13,10 +13,12 @@ from loopwright.stages.artifacts import Artifacts
 from loopwright.stages.context import Context, Rules
 from loopwright.stages.settle.publication import publication_for
 from loopwright.stages.transaction import Transaction
+from loopwright.tasks import backoff
 from loopwright.tasks.booking import as_booked, close_claim
 from loopwright.tasks.outcome import AttemptResults, Judgement, judge
 from loopwright.tasks.phase import Phase, phase_of
 from loopwright.tasks.review import approved_text
+from loopwright.tasks.run_at import RunAt
 from loopwright.workspace.task_changes import authored_changes, fetch_start
 
 
@@ -68,11 +70,18 @@ def close(
         transaction.state, record, claim, results, booked, publication, today.config, context.run_at()
     )
     transaction.entries.append(entry)
-    if claim.lease.run.id == context.run.id:
-        stops = (result.stop for result in (made, checked) if result and result.stop)
-        transaction.errors += [
-            LoopError(stop.reason, stop.fix) for stop in stops if stop.outcome == "trouble"
-        ]
+    stops = (result.stop for result in (made, checked) if result and result.stop)
+    trouble = next((stop for stop in stops if stop.outcome == "trouble"), None)
+    if trouble and claim.lease.run.id == context.run.id:
+        transaction.errors.append(LoopError(trouble.reason, trouble.fix))
+    if not claim.trial and not claim.external:
+        attempted = RunAt(claim.lease.run, context.clock())
+        if trouble:
+            transaction.state = backoff.after_trouble(
+                transaction.state, task, trouble, then.digest, attempted
+            )
+        elif booked.outcome not in ("lost", "cancelled"):
+            transaction.state = backoff.after_success(transaction.state, task, attempted)
     return ClosedClaim(results, patch if patch and tree else b"", judgement, entry)
 
 

@@ -46,7 +46,7 @@ def publication_for(
     subject = (
         "Bring the branch up to date" if is_refresh else f"Revise: {title}" if record.open_pull else title
     )
-    message = f"{subject}\n\nLoopwright-Task: {task.id}\n"
+    message = f"{subject}\n\n{task.trailers}"
     # A later round only ever adds to the branch, so nobody's commit can be overwritten.
     parents = [claim.onto] if claim.onto else []
     parents += [] if claim.onto and mirror.is_ancestor(claim.base, claim.onto) else [claim.base]

@@ -2,6 +2,7 @@
 
 import json
 import math
+import random
 import re
 import threading
 import time
@@ -15,6 +16,7 @@ import httpx2
 from anthropic.types import Message
 
 from loopwright.agents.engines.anthropic.sign_in import client_for
+from loopwright.agents.keys import IN_ACTIONS, WORKSPACE_ID
 from loopwright.agents.tool_loop import Exhausted
 from loopwright.errors import Cancelled, LoopError
 from loopwright.models.agents import Agent
@@ -26,8 +28,13 @@ _MOST_OUTPUT_TOKENS = 16_000
 _FEWEST_OUTPUT_TOKENS = 1024
 _FRAMING_TOKENS = 1000
 """What the API adds around the text: the instructions for tool use, and each block's delimiters."""
-_TRIES = 5
+_MOST_TRIES = 20
+_MOST_PAID_FAILURES = 3
+_MOST_UNREACHED = 4
+"""Before a first answer, an address that cannot be reached is more likely wrong than down."""
 _LONGEST_WAIT_SECONDS = 60
+_WAIT_BUDGET_SECONDS = 300
+"""How long one reply may wait in all for an API that refuses its calls, which costs nothing."""
 _TOO_LONG = re.compile(r"(?i)(prompt|input) is too long|exceeds?\b[^.]{0,40} context")
 """Matches a full context. No error type sets it apart, and each server has its own words."""
 _TRY_LATER = "No attempt was used, and the next run tries again."
@@ -36,9 +43,16 @@ _TRY_LATER = "No attempt was used, and the next run tries again."
 class _TransientError(Exception):
     """A failure that may not happen again."""
 
-    def __init__(self, what: str, wait: float | None = None) -> None:
+    def __init__(self, what: str, wait: float | None = None, is_unreached: bool = False) -> None:
         super().__init__(what)
         self.wait = wait
+        self.is_unreached = is_unreached
+
+
+def retry_delay(failures: int, asked: float | None) -> float:
+    """Doubles with each failure, from what the API asked for. Jitter keeps parallel tasks apart."""
+    first = 1.0 if asked is None else max(asked, 0.0)
+    return max(first, min(first * 2.0 ** (failures - 1), _LONGEST_WAIT_SECONDS)) * random.uniform(1, 1.25)
 
 
 class MessagesClient:
@@ -71,27 +85,34 @@ class MessagesClient:
         size = len(json.dumps(request, ensure_ascii=False).encode(errors="replace"))
         # A token is at least a byte, and the history only grows.
         bound = self._counted_tokens + size - self._counted_bytes + _FRAMING_TOKENS
-        failure: _TransientError | None = None
-        for tries in range(_TRIES):
-            most = self._pricing.affordable_output(bound, self._allowance - self.usd, _MOST_OUTPUT_TOKENS)
-            if most < _FEWEST_OUTPUT_TOKENS:
-                break
-            if failure:
-                wait = 2 ** (tries - 1) if failure.wait is None else failure.wait
-                if wait > _LONGEST_WAIT_SECONDS:
-                    break
-                self._stop.wait(wait)
+        failures = paid = 0
+        last_try = min(deadline, time.monotonic() + _WAIT_BUDGET_SECONDS)
+        if not self._affordable(bound):
+            code = AttemptCode.OUT_OF_MONEY if self.turns else AttemptCode.PROMPT_TOO_COSTLY
+            raise Exhausted(code, usd=self._allowance)
+        while True:
+            before = self.usd
             try:
-                message, tokens = self._paid_call(request, bound, most, deadline)
-            except _TransientError as passing:
-                failure = passing
-                continue
-            if tokens.prompt:
-                self._counted_tokens, self._counted_bytes = tokens.prompt + tokens.output, size
-            return message
-        if failure:
-            raise LoopError(f"The model API keeps failing: {failure}", _TRY_LATER)
-        raise Exhausted(AttemptCode.OUT_OF_MONEY, usd=self._allowance)
+                message, tokens = self._paid_call(request, bound, self._affordable(bound), deadline)
+                break
+            except _TransientError as error:
+                failures, paid = failures + 1, paid + (self.usd > before)
+                wait = retry_delay(failures, error.wait)
+                most = _MOST_UNREACHED if error.is_unreached and not self.turns else _MOST_TRIES
+                may_retry = failures < most and paid < _MOST_PAID_FAILURES and self._affordable(bound)
+                if not may_retry or time.monotonic() + wait > last_try:
+                    raise LoopError(
+                        f"The model API keeps failing: {error}", _TRY_LATER, is_transient=True
+                    ) from None
+                self._stop.wait(wait)
+        if tokens.prompt:
+            self._counted_tokens, self._counted_bytes = tokens.prompt + tokens.output, size
+        return message
+
+    def _affordable(self, bound: int) -> int:
+        """The most output tokens that the next call can pay for, or 0 if those are too few."""
+        most = self._pricing.affordable_output(bound, self._allowance - self.usd, _MOST_OUTPUT_TOKENS)
+        return most if most >= _FEWEST_OUTPUT_TOKENS else 0
 
     def _paid_call(
         self, request: Mapping[str, Any], bound: int, most: int, deadline: float
@@ -111,9 +132,8 @@ class MessagesClient:
                 error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.LocalProtocolError
             ):
                 self.usd = before
-            raise _TransientError(
-                f"no answer from {self._client.base_url.host} ({type(error).__name__})"
-            ) from None
+            what = f"no answer from {self._client.base_url.host} ({type(error).__name__})"
+            raise _TransientError(what, is_unreached=self.usd == before) from None
         usage = message.usage
         tokens = Tokens(
             input=usage.input_tokens or 0,
@@ -191,6 +211,11 @@ def _meaning(error: anthropic.APIStatusError, model: str, turns: int) -> Excepti
         return LoopError(
             cause, "Set ANTHROPIC_API_KEY to a valid key that may use this model, or fix your other sign-in."
         )
+    if status == 400 and "anthropic-workspace-id" in said.lower():
+        return LoopError(cause, f"Set {WORKSPACE_ID} to the workspace's id. {IN_ACTIONS}")
+    if status == 400 and "retention" in said.lower():
+        fix = f"Your organization's data retention rules out `{model}`. Set this role's `model` in loop.yaml"
+        return LoopError(cause, f"{fix} to another, such as claude-opus-5-5.")
     if status == 404:
         return LoopError(cause, f"Check the model's name, `{model}`, in loop.yaml, and ANTHROPIC_BASE_URL.")
     out_of_money = isinstance(error, anthropic.EnforcedSpendLimitReachedError) or status == 402

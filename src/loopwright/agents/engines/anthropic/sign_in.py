@@ -9,7 +9,7 @@ import anthropic
 import httpx2
 from anthropic.lib.credentials import AccessToken, WorkloadIdentityCredentials
 
-from loopwright.agents.keys import variables
+from loopwright.agents.keys import WORKSPACE_ID, variables, workspace_header
 from loopwright.errors import LoopError
 from loopwright.models.agents import Agent
 
@@ -29,7 +29,8 @@ def client_for(agent: Agent, environ: Mapping[str, str]) -> Client:
 def _anthropic(given: Mapping[str, str]) -> Client:
     address = given.get("ANTHROPIC_BASE_URL", _API)
     if "ANTHROPIC_API_KEY" in given or "ANTHROPIC_FEDERATION_RULE_ID" not in given:
-        return anthropic.Anthropic(api_key=given.get("ANTHROPIC_API_KEY", ""), base_url=address, **_TIMEOUTS)
+        key, headers = given.get("ANTHROPIC_API_KEY", ""), workspace_header(given)
+        return anthropic.Anthropic(api_key=key, base_url=address, default_headers=headers, **_TIMEOUTS)
     return anthropic.Anthropic(credentials=_Federation(given, address), base_url=address, **_TIMEOUTS)
 
 
@@ -55,7 +56,7 @@ class _Federation:
                 federation_rule_id=self._given["ANTHROPIC_FEDERATION_RULE_ID"],
                 organization_id=self._given["ANTHROPIC_ORGANIZATION_ID"],
                 service_account_id=self._given.get("ANTHROPIC_SERVICE_ACCOUNT_ID"),
-                workspace_id=self._given.get("ANTHROPIC_WORKSPACE_ID"),
+                workspace_id=self._given.get(WORKSPACE_ID),
             ) as exchange:
                 return exchange.for_base_url(self._address)()
         except (anthropic.AnthropicError, httpx2.HTTPError, ValueError, LookupError) as error:

@@ -14,7 +14,7 @@ from anthropic.types import Message
 from loopwright import __version__
 from loopwright.agents.assignment import EngineContext
 from loopwright.agents.engines.claude_code.process import INSTALL, SERVER, Headless
-from loopwright.agents.keys import OAUTH_TOKEN
+from loopwright.agents.keys import IN_ACTIONS, OAUTH_TOKEN, WORKSPACE_ID
 from loopwright.agents.tool_loop import Exhausted
 from loopwright.errors import Cancelled, LoopError
 from loopwright.models.agents import Agent
@@ -30,6 +30,9 @@ _OUTPUT_SHARE = 0.25
 """The share of the allowance that one reply may use. Claude Code fixes the limit when it starts."""
 _FRAMING_TOKENS = 3000
 """What Claude Code and the API add to what they are given."""
+
+
+_MOST_OTHER_RETRIES = 2
 
 
 class Meter:
@@ -125,7 +128,8 @@ class ClaudeCodeClient:
     def reply(self, system: str, tools: Sequence[Any], messages: Sequence[Any], deadline: float) -> Message:
         said = messages[-1]["content"]
         if not self._meter.has_room_for(said if self._child else [system, tools, said]):
-            raise Exhausted(AttemptCode.OUT_OF_MONEY, usd=self._meter.allowance)
+            code = AttemptCode.OUT_OF_MONEY if self._child else AttemptCode.PROMPT_TOO_COSTLY
+            raise Exhausted(code, usd=self._meter.allowance)
         if not self._child:
             self._child = self._start(system, tools)
             self._child.send(_from_user(said))
@@ -144,6 +148,13 @@ class ClaudeCodeClient:
         private = context.checkout.shell.folders.private
         return Headless(flags, f"{system}\n\n{_NAMES}", meter.most_output, context.environ, private)
 
+    def _next_event(self, child: Headless) -> dict[str, Any]:
+        self._meter.see(event := child.next_event(0.1))
+        if ending := _end_of_retries(event):
+            self._meter.see(ending)
+            raise meaning_of(ending)
+        return event
+
     def _await(self, child: Headless, tools: Sequence[Any], said: Sequence[Any], deadline: float) -> Message:
         blocks: list[dict[str, Any]] = []
         # A stream that is cut gives no reason, and nothing in it may be run.
@@ -154,7 +165,7 @@ class ClaudeCodeClient:
                 raise Cancelled
             if time.monotonic() > deadline:
                 raise Exhausted(AttemptCode.OUT_OF_TIME)
-            self._meter.see(event := child.next_event(0.1))
+            event = self._next_event(child)
             kind, inner = event.get("type"), event.get("event", {})
             if kind == "control_request":
                 self._requests.append(event)
@@ -174,7 +185,9 @@ class ClaudeCodeClient:
         if ending["type"] == "exit":
             self._meter.lose_track()
             raise LoopError(
-                f"Claude Code ended without a result. {child.error_output}".strip(), f"Try {INSTALL}."
+                f"Claude Code ended without a result. {child.error_output}".strip(),
+                f"Try {INSTALL}.",
+                is_transient=True,
             )
         if ending.get("is_error"):
             raise meaning_of(ending)
@@ -190,6 +203,15 @@ class ClaudeCodeClient:
                 answer = {"mcp_response": {"jsonrpc": "2.0", "id": asked.get("id"), "result": result}}
                 response = {"subtype": "success", "request_id": request["request_id"], "response": answer}
                 child.send({"type": "control_response", "response": response})
+
+
+def _end_of_retries(event: Mapping[str, Any]) -> dict[str, Any] | None:
+    """The result to end on, unless the API is only overloaded. An unanswered call may have been paid for."""
+    status = event.get("error_status") or 0
+    is_overloaded = status == 429 or status >= 500
+    if event.get("subtype") != "api_retry" or is_overloaded or event["attempt"] <= _MOST_OTHER_RETRIES:
+        return None
+    return {"type": "result", "result": f"{event.get('error')} ({status})", "api_error_status": status}
 
 
 def _mcp_result(asked: Mapping[str, Any], tools: Sequence[Any], said: Sequence[Any]) -> dict[str, Any] | None:
@@ -240,8 +262,13 @@ def meaning_of(ending: Mapping[str, Any]) -> Exception:
         return Exhausted(AttemptCode.CONTEXT_FULL)
     if str(ending.get("subtype")).startswith("error_max_") or "output token maximum" in said:
         return Exhausted(AttemptCode.CLAUDE_CODE_LIMIT, message=said.rstrip("."))
-    if ending.get("api_error_status") in (401, 403):
+    status = ending.get("api_error_status") or 0
+    if status in (401, 403):
         fix = f"Set ANTHROPIC_API_KEY or {OAUTH_TOKEN} to a valid one that may use this model."
+    elif "anthropic-workspace-id" in said:
+        fix = f"Set {WORKSPACE_ID} to the workspace's id. {IN_ACTIONS}"
     else:
         fix = "Check this role's `model` and the account's limits. No attempt was used."
-    return LoopError(f"Claude Code could not call the model: {said}", fix)
+    return LoopError(
+        f"Claude Code could not call the model: {said}", fix, is_transient=status in (0, 429) or status >= 500
+    )

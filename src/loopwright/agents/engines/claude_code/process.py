@@ -13,7 +13,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from loopwright.agents.keys import OAUTH_TOKEN, variables
+from loopwright.agents.keys import OAUTH_TOKEN, variables, workspace_header
 from loopwright.errors import LoopError
 from loopwright.text.console import cut, printable
 from loopwright.workspace import toolchains
@@ -51,7 +51,8 @@ _SWITCHES = {
     "DISABLE_COMPACT": "1",
     "FORCE_PROMPT_CACHING_5M": "1",
     "ENABLE_TOOL_SEARCH": "false",
-    "CLAUDE_CODE_MAX_RETRIES": "2",
+    # About four minutes of refused calls. The client ends the retries that cost money sooner.
+    "CLAUDE_CODE_MAX_RETRIES": "12",
     # The role's own limits end a slow command.
     "CLAUDE_CODE_DISABLE_MCP_TASK_BACKGROUND": "1",
     "MCP_TOOL_TIMEOUT": "86400000",
@@ -92,6 +93,8 @@ class Headless:
             "PATH": _path(environ),
             "CLAUDE_CODE_MAX_OUTPUT_TOKENS": str(most_output),
         }
+        for name, value in workspace_header(given).items():
+            env["ANTHROPIC_CUSTOM_HEADERS"] = f"{name}: {value}"
         (home / "system.md").write_text(system, encoding="utf-8", errors="replace")
         self._log = home / "errors.log"
         argv = [find_claude(environ), *_FLAGS, "--system-prompt-file=system.md", *flags]
