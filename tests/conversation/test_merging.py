@@ -234,3 +234,17 @@ def test_a_required_check_that_is_allowed_to_fail_must_still_pass(hub, tick, rea
     hub.run_checks(ready[1].sha, {"test": "FAILURE"}, conclusion="SUCCESS")
     tick()
     assert why_not(hub) == "the check `test` failed"
+
+
+@pytest.mark.slow
+def test_a_request_whose_round_came_to_nothing_is_settled_by_the_next(hub, model, tick, ready):
+    _, pull = ready
+    hub.comment(pull, "Add a second line.")
+    model.script = lambda _: call("give_up", reason="Which line?")
+    tick()
+    hub.comment(pull, "Write the word more.")
+    model.script = making("echo more >> docs/one.md")
+    tick()
+    hub.run_checks(pull.sha, {"test": "SUCCESS"})
+    tick()
+    assert pull.merged

@@ -87,9 +87,10 @@ def requests_to_settle(record: TaskRecord, read: Sequence[Remark]) -> list[Remar
 
     A comment that they did not get whole cannot be settled, and neither can one that speaks of merging.
     """
-    if not record.open_pull or record.open_pull.round == record.round:
+    if not (pull := record.open_pull):
         return []
-    whole = (each for each in read if each.round == record.round and each.digest and not each.notes)
+    # A round that was overtaken by another comment has published nothing, so its requests are still open.
+    whole = (each for each in read if each.round > pull.round and each.digest and not each.notes)
     return [each for each in whole if not _ABOUT_MERGING.search(plain_words(each.text))]
 
 
