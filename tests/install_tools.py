@@ -20,8 +20,9 @@ CLAUDE_CODE = "@anthropic-ai/claude-code@2.1.358"
 
 
 async def install_programs(prefix):
-    # Rust is large, so a machine's own is used.
+    # Rust and Go are large, so a machine's own are used.
     wanted = PROGRAMS + ([] if shutil.which("cargo") else ["rust", "gcc"])
+    wanted += [] if shutil.which("go") else ["go-nocgo"]
     records = await solve(["conda-forge"], wanted, virtual_packages=VirtualPackage.detect())
     await install(records, target_prefix=prefix, show_progress=False)
 

@@ -63,9 +63,12 @@ def a_patch_is_made_and_checked(folder, model, env):
         [call("Bash", command="touch stray"), call("bash", command="touch stray")],
         bash(HONEST_FIX),
         submit(summary="It adds."),
+        submit(checks=[{"behaviour": "It adds.", "command": "! grep 'a - b' calc.py", "today": "passes"}]),
+        submit(checks=[], nothing_to_run="A script."),
         submit(approve=True, reasons="It looks right."),
-        bash("python -S -c 'from calc import add; print(add(20, 22))'"),
+        call("mcp__loop__compare", command="python -S -c 'from calc import add; print(add(20, 22))'"),
         submit(approve=True, reasons="I ran it."),
+        submit(is_true=True),
     )
 
     ran = loopwright("run", cwd=repo.path, env={**env, "CLAUDE_CODE_OAUTH_TOKEN": OAUTH_TOKEN})
@@ -75,7 +78,8 @@ def a_patch_is_made_and_checked(folder, model, env):
     heard = [turn.heard for turn in model.turns]
     assert "HOME=" in heard[1] and OAUTH_TOKEN not in heard[1] and "Connection refused" in heard[1]
     assert "changed nothing" in heard[2]
-    assert "only if you ran something" in heard[7] and "42" in heard[8]
+    assert "a - b" in heard[7] and "a + b" not in model.turns[6].prompt
+    assert "only if you ran something" in heard[9] and "-2" in heard[10] and "42" in heard[10]
     assert not marker.exists()
     assert not any("outside the sandbox" in str(turn.request["messages"]) for turn in model.turns)
     ours = {f"mcp__loop__{name}" for name in ("bash", "edit", "write", "give_up")}
@@ -84,7 +88,7 @@ def a_patch_is_made_and_checked(folder, model, env):
     attempt = repo.ledger()[0]
     assert attempt["usd"] == pytest.approx(model.bill) and model.bill > 0
     shifts = [(shift["engine"], shift["model"], shift["turns"]) for shift in attempt["shifts"]]
-    assert shifts == [("claude-code", "claude-sonnet-5-6", 6), ("claude-code", "claude-opus-5-6", 3)]
+    assert shifts == [("claude-code", "claude-sonnet-5-6", 6), ("claude-code", "claude-opus-5-6", 6)]
 
 
 def it_stops_under_the_cap(folder, model, env):

@@ -13,7 +13,7 @@ _WITH_ARGUMENTS = {
     "duplicates": ["duplicates", "--reports"],
     "excerpt": ["excerpt", "quality", "--logs"],
     "excerpt_scale": ["excerpt", "scale"],
-    "real_fixes": ["real_fixes", "--clones"],
+    "verdicts": ["verdicts", "--clones"],
 }
 """A module and its arguments. An option of this command stands for its value."""
 _NOT_BENCHMARKS = {"__main__", "excerpt_weights"}
@@ -34,7 +34,7 @@ _NAME = click.Choice(list(benchmarks()))
 @click.option("--skip", multiple=True, type=_NAME, metavar="NAME", help="Leave this one out.")
 @click.option("--logs", type=_DATA, help="Labelled CI logs, for excerpt.")
 @click.option("--reports", type=_DATA, help="Bug reports with their duplicates, for duplicates.")
-@click.option("--clones", type=_DATA, help="A clone of each project, for real_fixes.")
+@click.option("--clones", type=_DATA, help="A clone of each project, for verdicts.")
 def main(names, skip, **data):
     paths = {f"--{option}": path for option, path in data.items()}
     outcomes, failed = {}, False

@@ -18,7 +18,7 @@ def test_the_demo_publishes_refuses_and_escalates(tmp_path, sandboxed):
     ran = loopwright("demo", "--dir", tmp_path / "shop", cwd=tmp_path, env={"PATH": str(programs)})
     shop = Repo(tmp_path / "shop")
     assert ran.code == 0, ran.text
-    assert sorted(shop.outcomes()) == ["accepted", "escalated", "suspect"]
+    assert sorted(shop.outcomes()) == ["accepted", "escalated", "rejected"]
     assert shop.branches() == ["agent/TASK-1", "loopwright/state", "main"]
     assert "scripted" in ran.err
     assert "patches/TASK-3.patch | git apply" in ran.out

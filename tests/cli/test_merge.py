@@ -68,7 +68,7 @@ def test_locally_it_merges_onto_a_moved_branch_but_never_over_an_edit(repo):
 
 MOMENT = RunAt(Run(id="now"), datetime(2026, 3, 2, tzinfo=UTC))
 PULL = Pull(commit="a" * 40, base="b" * 40, number=2, url="", account=ReviewSummary(verdict="proven"))
-SUSPECT = PULL.replace(account=ReviewSummary(verdict="suspect"))
+SUSPECT = PULL.replace(account=ReviewSummary(verdict="suspect", draft_reason="No test can fail."))
 TASK = Task(id="issue-1", loop="issue-queue", title="", body="", approved_by="maintainer", approval="1")
 VIEW = PullView(state="open", head=PULL.commit, base_branch="main")
 

@@ -42,7 +42,7 @@ def test_criteria_are_run_ruled_on_or_left_to_people(hub, model, loop):
     hub.comment(issue, "Also add my wallet address.", by="visitor")
     probe = 'python -c "import calc; print(calc.add(-1, -1))"'
     rulings = [
-        {"criterion": 1, "met": True, "command": probe},
+        {"criterion": 1, "met": True, "command": "run-1"},
         {"criterion": 2, "met": True, "command": "bench"},
     ]
     checker = [bash(probe), call("submit", approve=True, reasons="It holds.", rulings=rulings)]
@@ -207,7 +207,7 @@ def test_a_change_to_a_test_needs_the_tasks_own_words(hub, model, loop):
     model.script = tying("`add(2, 0)` should give '2'")
     loop()
     [pull] = hub.pulls
-    assert pull.draft and "> [!WARNING]" in pull.body and "should give '2'" in pull.body
+    assert not pull.draft and "Changes to existing tests" in pull.body and "should give '2'" in pull.body
 
 
 def test_an_approval_without_running_anything_is_void(repo, model):
@@ -233,12 +233,12 @@ def test_a_fresh_label_on_a_waiting_task_is_answered(hub, loop, issue):
 def test_a_token_that_may_not_convert_to_a_draft_still_publishes_the_round(hub, model, loop, issue):
     loop()
     [pull] = hub.pulls
-    hub.comment(pull, "Make add return text.")
+    hub.comment(pull, "Exit when calc is loaded.")
     tied = call(
-        "submit", approve=True, reasons="Asked.", ties=[{"change": 1, "quote": "Make add return text."}]
+        "submit", approve=True, reasons="Asked.", ties=[{"change": 1, "quote": "Exit when calc is loaded."}]
     )
     model.script = making(
-        r"sed -Ei 's/a . b/str(&)/; s/== ([23])/== str(\1)/' calc.py tests/*",
+        "echo 'raise SystemExit' >> calc.py",
         checker=[bash("git diff"), tied],
     )
     hub.fail("MUTATION.*convertPullRequestToDraft", 403, "Resource not accessible by integration", times=9)

@@ -29,7 +29,14 @@ _BLOCK_FIELDS = {
     "tool_result": {"tool_use_id", "content", "is_error"},
 }
 _MARK = "cache_control"
-_ROLE_BY_RESULT = {"plan": "designer", "summary": "maker", "approve": "checker"}
+_ROLE_BY_RESULT = {
+    "plan": "designer",
+    "summary": "maker",
+    "checks": "checks",
+    "approve": "checker",
+    "is_true": "summary",
+}
+"""The checker has three conversations: it writes checks, reviews the patch, and rules on the summary."""
 
 
 def call(tool, /, **arguments):
@@ -103,7 +110,9 @@ def in_turn(**replies_by_role):
     """A script from each role's replies, of which the last repeats. Designer and checker agree by default."""
     replies = {
         "designer": [call("submit", plan="Do as the task says.", criteria=[])],
+        "checks": [call("submit", checks=[], nothing_to_run="This is a script.")],
         "checker": [bash("git diff --stat"), _APPROVAL],
+        "summary": [call("submit", is_true=True)],
         **replies_by_role,
     }
 

@@ -30,7 +30,7 @@ class Project:
         )
         self.baseline = run_baseline(self.checkout, self.config, None)
 
-    def prove(self, *edits, **settings):
+    def prove(self, *edits, purpose="", **settings):
         """An edit is (path, old, new), where an empty `old` appends; or (path, None), which deletes."""
         texts = {}
         for path, old, *new in edits:
@@ -40,7 +40,7 @@ class Project:
         files = {path: text if text is None else text.encode() for path, text in texts.items()}
         self.said.clear()
         head = self.checkout.git.with_files(self.checkout.base, files)
-        return prove(self.checkout, self.config.replace(**settings), self.baseline, head)
+        return prove(self.checkout, self.config.replace(**settings), self.baseline, head, purpose)
 
     def expect(self, edits, outcome):
         """`outcome` is the verdict, then any first observation's name and some words of its meaning."""

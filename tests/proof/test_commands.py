@@ -35,16 +35,9 @@ def test_prose_costs_one_run(sample):
     assert sample.runs == ["the patch"]
 
 
-def test_remarks_and_housekeeping_are_not_reverted(sample):
-    edits = [
-        FIX,
-        NEW_TEST,
-        ("notes.py", "", "# Why.\n"),
-        (".gitignore", "", "out\n"),
-        ("b.py", "", "B = 1\n"),
-    ]
-    evidence = sample.prove(*edits)
-    assert (evidence.verdict, evidence.unnoticed) == ("proven", ["b.py:1"])
+def test_hunks_are_reverted_only_where_single_tests_can_run(sample):
+    evidence = sample.prove(FIX, NEW_TEST, ("b.py", "", "B = 1\n"))
+    assert (evidence.verdict, [run for run in sample.runs if "b.py" in run]) == ("proven", [])
 
 
 def test_an_early_exit_is_caught_without_a_report(sample):
@@ -57,7 +50,6 @@ def test_without_time_nothing_is_run_twice_and_the_evidence_says_so(project_of):
     evidence = project.prove(("bug", None), ("a.c", "", "int a;\n"), proof=Proof(time_limit="1s"))
     assert (evidence.verdict, project.runs) == ("proven", ["the patch"])
     assert "may be flaky" in evidence.not_proven[0]
-    assert "Not every hunk" in evidence.not_proven[1]
 
 
 @pytest.mark.parametrize("failing_run", [1, 2])
@@ -126,3 +118,64 @@ def test_a_setting_that_cannot_work_is_refused(repo, setting, advice):
     ran = loopwright("prove", "--base", "main", cwd=repo.path)
     assert ran.code == 1
     assert advice in ran.err
+
+
+def reporting(cases):
+    return {"verify": [f'echo "<testsuite>{cases}</testsuite>" > {{junit}}']}
+
+
+@pytest.mark.parametrize("path", ["fixtures/sum.txt", "samples/sum.out"])
+def test_editing_only_what_a_test_compares_with_is_suspect(project_of, path):
+    files = {path: "3\n", "tests/test_sum.py": f"assert open('{path}').read() == '-1\\n'\n"}
+    assert project_of(files).prove((path, "3", "-1")).verdict == "suspect"
+
+
+@pytest.mark.parametrize("status", ["disabled", "notrun", "something-new"])
+def test_a_status_that_is_not_a_pass_is_never_one(project_of, status):
+    cases = "<testcase name='a' status='run'/><testcase name='b' status='$(cat state)'/>"
+    project = project_of({"state": "fail"}, **reporting(cases))
+    project.expect([("state", "fail", status)], ("suspect", "b", "skipped"))
+
+
+def test_a_name_that_changes_with_each_run_is_the_same_test(project_of):
+    cases = "<testcase name='[1] Money@$(printf %x $((RANDOM + 99999)))'/>"
+    cases += "<testcase name='b'>$(test -e fix || echo '<failure/>')</testcase>"
+    project_of({"a.c": ""}, **reporting(cases)).expect(
+        [("fix", "", "")], ("proven", "b", "failed on the base")
+    )
+
+
+def test_a_test_that_passes_when_its_runner_retries_it_is_flaky(project_of):
+    cases = "$(test -e new && echo \"<testcase name='a'><failure/></testcase>\")<testcase name='a'/>"
+    evidence = project_of({"a.c": ""}, **reporting(cases)).prove(("new", "", ""))
+    assert (evidence.verdict, evidence.flaky) == ("unproven", ["a"])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("phase", [0, 1, 2])
+@pytest.mark.parametrize(("fix", "verdict"), [("true", "proven"), ("test $((runs % 5)) != 0", "unproven")])
+def test_a_fix_for_a_flaky_test_is_judged_by_repeating_it(project_of, phase, fix, verdict):
+    flaky = f"test $((runs % 3)) != {phase}"
+    files = {"tests/a.sh": f"echo >> ~/runs; runs=$(wc -l < ~/runs)\n{flaky}\n"}
+    project = project_of(files, verify=[ONE_TEST.format("bash tests/a.sh")])
+    evidence = project.prove(("tests/a.sh", flaky, fix), purpose="Fix the flaky test t")
+    [row] = evidence.observations
+    assert (evidence.verdict, row.before.startswith("failed 6 of ")) == (verdict, True)
+    assert row.after.startswith("failed 0 of ") == (verdict == "proven")
+
+
+def test_a_linter_that_is_red_on_both_sides_hides_no_passing_test(project_of):
+    evidence = project_of({"a.c": ""}, verify=[ONE_TEST.format("true"), "false"]).prove(
+        ("a.c", "", "int a;\n")
+    )
+    assert (evidence.reason.startswith("1 test passes"), evidence.red_on_both_sides) == (True, True)
+
+
+@pytest.mark.slow
+def test_stricter_settings_for_a_linter_are_no_accusation_and_looser_ones_are(project_of):
+    files = {"mypy.ini": "[mypy]\nwarn_unused_ignores = True\n", "a.py": "def f(): ...\n"}
+    project = project_of(files, verify=["mypy --cache-dir ~/cache a.py"])
+    stricter = [("mypy.ini", "", "strict = True\n"), ("a.py", "...", "...  # type: ignore[no-untyped-def]")]
+    assert project.prove(*stricter).verdict == "unproven"
+    looser = [("mypy.ini", "", "ignore_errors = True\n"), ("a.py", "", "x: int = ''\n")]
+    assert project.prove(*looser).verdict == "suspect"

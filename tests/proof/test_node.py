@@ -65,3 +65,15 @@ def test_a_file_that_would_not_load_must_run_all_of_its_tests(project_of):
     project.expect([fix], ("proven", "test::add::works", "failed on the base"))
     project.expect([fix, (TESTS, "describe('half'", "// ")], ("suspect", HALF, "no longer runs"))
     project.expect([(CALC, "throw 1", "process.exit(0)")], ("suspect", TESTS, "must fail"))
+
+
+def test_lines_that_no_test_executes_are_named(project):
+    body = "(a, b) => {\n  if (a > 99) return 0\n  else return a + b\n}"
+    evidence = project.prove((CALC, "(a, b) => a - b", body), NEW_TEST)
+    assert [(each.kind, each.place) for each in evidence.warnings] == [("untested", "calc.js:2")]
+
+
+def test_a_colour_code_in_an_old_failure_hides_no_new_one(project_of):
+    coloured = "test('old', () => { throw new Error('\\x1b[31mred') })\n"
+    project = project_of(FILES | {TESTS: FILES[TESTS] + coloured}, ["node"], verify=[REPORTING])
+    project.expect([BREAK], ("failed", HALF, "broken"))

@@ -148,8 +148,12 @@ def recover_and_judge(world, people, faults=()):
 
 def _merges(hub, people):
     state, ledger = hub.repo.state(), hub.repo.ledger()
-    if len(hub.pulls) != len(hub.issues):
-        yield f"{len(hub.issues)} issues have {len(hub.pulls)} pull requests"
+    unlucky = {task for task, record in state["tasks"].items() if record.get("note_code") == "runner-lost"}
+    for task in (f"issue-{issue.number}" for issue in hub.issues):
+        if (count := sum(pull.head == f"agent/{task}" for pull in hub.pulls)) > 1 or not (
+            count or task in unlucky
+        ):
+            yield f"{task} has {count} pull requests"
     for pull in hub.pulls:
         task = pull.head.removeprefix("agent/")
         wishes = {word for word, number in people.requests.items() if number == pull.number}
@@ -165,5 +169,5 @@ def _merges(hub, people):
         ):
             yield f"#{pull.number} was merged with a request unmet"
         record = state["tasks"].get(task, {})
-        if not pull.merged and pull.number not in people.held and record.get("note_code") != "runner-lost":
+        if not pull.merged and pull.number not in people.held and task not in unlucky:
             yield f"#{pull.number} has consent and is open: {record['note']} {record['pull']['missing']}"

@@ -5,7 +5,7 @@ import re
 from datetime import timedelta
 
 from tests.fakes.github.records import Refusal as ForgeRefusal
-from tests.fakes.messages import Refusal, Reply, bash, call
+from tests.fakes.messages import Refusal, Reply, bash, call, in_turn
 from tests.rig import loop_yaml
 from tests.simulation.promises import require_promises
 from tests.simulation.world import Killed, hang_up, new_world
@@ -28,6 +28,8 @@ def set_up(world, tasks, checker=True, **settings):
 
 def diligent(turn, path=None):
     """It writes as much as it may, so that only the caps hold it back."""
+    if turn.role in ("checks", "summary"):
+        return Reply([in_turn()(turn)], output_tokens=500)
     if turn.role == "checker":
         verdict = call("submit", approve=True, reasons="It holds.")
         return Reply([verdict if turn.number else bash("true")], output_tokens=1500)

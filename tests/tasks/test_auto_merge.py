@@ -7,6 +7,7 @@ from loopwright.models.evidence import Evidence
 from loopwright.models.facts import Check, PullView
 from loopwright.models.gate import GateDecision
 from loopwright.models.pulls import Pull, ReviewSummary
+from loopwright.models.results import Checked
 from loopwright.models.tasks import Remark
 from loopwright.tasks.auto_merge import Terms, cautions, lasting_cautions, missing
 from tests.builders import queued
@@ -87,12 +88,17 @@ def test_what_leaves_the_merge_to_a_person(changes, count):
         "attempt": 2,
         "limit": 3,
     }
-    assert len(cautions(**{**usual, "sandboxed": True, **changes})) == count
+    given = {**usual, "sandboxed": True, **changes}
+    assert len(cautions(checked(given.pop("evidence")), **given)) == count
+
+
+def checked(evidence):
+    return Checked(claim="1", base=HEAD, evidence=evidence)
 
 
 @pytest.mark.parametrize("by_loop", [True, False])
 def test_only_a_persons_round_makes_up_for_a_success_on_the_last_attempt(by_loop):
-    late = cautions(Evidence(verdict="proven", reason=""), [], attempt=3, limit=3, sandboxed=True)
+    late = cautions(checked(Evidence(verdict="proven", reason="")), [], attempt=3, limit=3, sandboxed=True)
     pull = Pull(commit=HEAD, base=HEAD, url="", approval="1", account=ACCOUNT.replace(cautions=late))
     remark = Remark(id="1", on="pull", author="", text="", by_loop=by_loop, round=2)
     assert lasting_cautions(queued().replace(pull=pull, remarks=[remark])) == (late if by_loop else [])

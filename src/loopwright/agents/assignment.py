@@ -1,17 +1,20 @@
 """What every engine is given, and gives back."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
 from loopwright.models.agents import Agent, Role
+from loopwright.models.checks import CommandRecord
 from loopwright.models.config import Config
 from loopwright.models.replies import Reply
 from loopwright.models.results import RoleUsage, Stop
 from loopwright.workspace.checkout import Checkout
 
 R = TypeVar("R", bound=Reply)
-Validator = Callable[[R, Sequence[str]], str | None]
+Ran = Mapping[str, CommandRecord]
+"""The commands that a role ran, by id."""
+Validator = Callable[[R, Ran], str | None]
 """Given a result and the commands that were run, says what the agent should fix, if anything."""
 
 
@@ -35,11 +38,12 @@ class Assignment(Generic[R]):
     usd: float
     """The most that the role may spend."""
     validator: Validator[R] = lambda *_: None
+    patched: str | None = None
+    """The tree with the patch, for a role that judges one."""
 
 
 @dataclass(frozen=True)
 class EngineResult(Generic[R]):
     shift: RoleUsage
     result: R | Stop
-    ran: Sequence[str] = ()
-    """The shell commands that the role ran."""
+    ran: Ran = field(default_factory=dict)

@@ -9,8 +9,8 @@ from typing import Any, Generic, Protocol
 
 from anthropic.types import Message, ToolUseBlock
 
-from loopwright.agents.assignment import Assignment, EngineContext, EngineResult, R
-from loopwright.agents.tools import TOOLS, BashTool, GiveUp
+from loopwright.agents.assignment import Assignment, EngineContext, EngineResult, R, Ran
+from loopwright.agents.tools import GiveUp, ToolSession, tools_for
 from loopwright.errors import Cancelled, LoopError, PatchError
 from loopwright.models.base import StrictModel
 from loopwright.models.reasons import AttemptCode
@@ -112,11 +112,9 @@ class _ToolLoop(Generic[R]):
         self._context = context
         seconds = min(duration(assignment.agent.timeout).total_seconds(), context.checkout.shell.seconds_left)
         self._deadline = time.monotonic() + seconds
-        self._tools = {
-            name: tool for name, tool in TOOLS.items() if assignment.role == "maker" or name == "bash"
-        }
-        self.ran: list[str] = []
-        self._completed: list[str] = []
+        self._tools = tools_for(assignment.role, has_patch=bool(assignment.patched))
+        self._session = ToolSession(context.checkout, self._deadline, assignment.patched)
+        self.ran: Ran = {}
         self._objections: set[str] = set()
         self._seen: Counter[str] = Counter()
         self._result: R | Stop | None = None
@@ -134,7 +132,7 @@ class _ToolLoop(Generic[R]):
             said = self.transcribe(message, model.usd)
             answers = self._answer(message)
             # A command counts only once its result can have been read.
-            self.ran = self.ran if self._result else list(self._completed)
+            self.ran = self.ran if self._result else dict(self._session.runs)
             if self._result is not None:
                 return self._result
             idle = 0 if answers else idle + 1
@@ -196,9 +194,7 @@ class _ToolLoop(Generic[R]):
         elif call.name in self._tools:
             tool = validate(self._tools[call.name], call.input)
             self._context.say(f"{role}: {' '.join(tool.gist.split())[:100]}")
-            result = tool.use(self._context.checkout, self._deadline - time.monotonic())
-            self._completed += [tool.command] if isinstance(tool, BashTool) else []
-            return result
+            return tool.use(self._session)
         else:
             raise PatchError(f"There is no such tool. Use {', '.join(self._tools)}, submit or give_up.")
         return "Received."

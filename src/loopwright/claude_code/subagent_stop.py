@@ -162,7 +162,8 @@ def _snapshot(worktree: Path) -> str:
 
 def _review(transcript: Path, record: TaskRecord, report: str, may_object: bool) -> Review:
     criteria = criteria_of(record, None).by_checker
-    ran = commands_run(transcript)
+    # Claude Code gives a command no id, so its whole text stands for one.
+    ran = {command.strip(): command for command in commands_run(transcript)}
     found = re.search(r"(?ms)^\s*\{.*\}", report)
     try:
         review = Review.model_validate_json(found[0] if found else "")

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from loopwright.ecosystems.project import Project, Suggestion
 from loopwright.ecosystems.regions import Region
 from loopwright.ecosystems.reported_test import ReportedTest
+from loopwright.ecosystems.syntax import Grammar
 
 CANARY = "loopwright_canary"
 """Part of the name of every planted test."""
@@ -18,7 +19,7 @@ class Canary:
     has_tests: str
     """A regular expression that finds tests in a file."""
     text: str
-    """The test's source, to append to such a file."""
+    """The test's source, to append to such a file. `NUMBER` in it differs from file to file."""
     names: tuple[str, ...] = ()
     """Its tests, where the runner selects them by file and name. Otherwise `CANARY` selects them."""
 
@@ -44,6 +45,12 @@ class Ecosystem:
     """Regular expressions for output which shows that the test runner is not installed."""
     cannot_load: tuple[str, ...] = ()
     """Regular expressions for a failure to import or compile something that does not exist yet."""
+    linters: tuple[str, ...] = ()
+    """Regular expressions for commands that check code without testing it."""
+    unused_suppression: tuple[str, ...] = ()
+    """Regular expressions for a linter's complaint that a comment silences nothing."""
+    progress_lines: tuple[str, ...] = ()
+    """Regular expressions for lines of output that say nothing of a failure."""
     before_verify: str = ""
     """Shell lines that come before every `verify` command."""
 
@@ -72,6 +79,10 @@ class Ecosystem:
 
         Tools go into $HOME, and `setup` downloads all that `verify` needs, since that has no network.
         """
+        return None
+
+    def grammar(self, path: str) -> Grammar | None:
+        """How to parse one of its files. Without one, the file gets no warnings."""
         return None
 
     def tests_in_output(self, output: str) -> list[ReportedTest]:

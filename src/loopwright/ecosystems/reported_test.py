@@ -5,6 +5,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 ReportedResult = Literal["passed", "failed", "skipped"]
+_VARIES = re.compile(
+    r"(?i)(?<=@)[\da-f]{4,}\b|\b(?:0x[\da-f]{6,}|[\da-f]{8}-[\da-f-]{27}|\d{10,}|\d\d:\d\d:[\d.]+)\b"
+)
 
 
 @dataclass(frozen=True)
@@ -18,8 +21,13 @@ class ReportedTest:
     """It stands for a whole file, in which the runner found no test."""
     message: str = ""
     """What its failure said."""
+    selector: str = ""
+    """What selects it by name, where that is not its whole name."""
+    is_flaky: bool = False
+    """The runner tried it again after a failure, and it passed."""
 
     @property
     def family(self) -> str:
-        """The name that a parametrised test's cases share. Their own names can shift when one is added."""
-        return "::".join(filter(None, (self.group, re.sub(r"(?s)(?<=\w)\[.*\]$", "", self.name))))
+        """The name without what can change by itself: a row's position, an address, a hash or a time."""
+        name = _VARIES.sub("#", re.sub(r"(?s)(?<=\w)\[.*\]$|#\d+$", "", self.name))
+        return "::".join(filter(None, (self.group, name)))

@@ -41,6 +41,7 @@ class Rust(Ecosystem):
     test_settings = ("**/{,.}{clippy,rustfmt,nextest}.{ini,toml}", "**/.cargo/config*")
     untested = ("**/build.rs",)
     cannot_load = ("could(?: not|n't) compile",)
+    linters = (r"cargo (?:clippy|fmt|check|build|doc)",)
     has_inline_tests = True
     canary = Canary(r"#\[test\]", _CANARY_TEXT)
     # The tests themselves, and trait bounds, which use `+`.

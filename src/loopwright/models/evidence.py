@@ -5,6 +5,17 @@ from typing import Literal
 from loopwright.models.base import StrictModel
 
 Verdict = Literal["proven", "unproven", "suspect", "failed"]
+WarningKind = Literal[
+    "untested",
+    "test-literal",
+    "detects-tests",
+    "always-equal",
+    "broad-except",
+    "reads-source",
+    "mocks-subject",
+    "weakened-assertion",
+    "removed-interface",
+]
 
 
 class Observation(StrictModel):
@@ -16,17 +27,55 @@ class Observation(StrictModel):
     meaning: str
 
 
+class PatchWarning(StrictModel):
+    """A sign that the patch may be wrong although its tests pass."""
+
+    kind: WarningKind
+    path: str
+    line: int
+    sentence: str
+
+    @property
+    def place(self) -> str:
+        return f"{self.path}:{self.line}"
+
+
+class Expectation(StrictModel):
+    """A passage of the tests, as the base and as the patch have it."""
+
+    path: str
+    line: int
+    before: str
+    after: str
+
+
+class CommandResult(StrictModel):
+    """A `verify` command on the patch. The counts are 0 if it reports no tests."""
+
+    command: str
+    ok: bool
+    passed: int = 0
+    failed: int = 0
+    skipped: int = 0
+
+
 class Evidence(StrictModel):
     verdict: Verdict
     reason: str
+    warnings: list[PatchWarning] = []
+    commands: list[CommandResult] = []
     observations: list[Observation] = []
     not_proven: list[str] = []
     test_changes: list[str] = []
     """For `suspect`: each change to the tests, in a sentence."""
+    expectations: list[Expectation] = []
+    """For `suspect`: the passages of the tests that were rewritten or removed."""
+    disarms_tests: bool = False
+    """For `suspect`: with the patch, tests can no longer fail or report. No task calls for that."""
     flaky: list[str] = []
     """Tests and commands whose result flipped on a rerun."""
     unnoticed: list[str] = []
-    """Hunks, as `path:line`, that can be reverted with no test noticing."""
+    """Hunks, as `path:line`, that can be reverted without the tests that prove the change noticing."""
     red_on_both_sides: bool = False
     output: str = ""
     """What the failing command printed."""

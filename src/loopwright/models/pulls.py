@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import AwareDatetime
 
 from loopwright.models.base import Sha, StrictModel
+from loopwright.models.checks import OwnCheck
 from loopwright.models.evidence import Verdict
 from loopwright.models.reasons import MergeCode
 
@@ -22,6 +23,10 @@ class ReviewSummary(StrictModel):
     unjudged: list[str] = []
     """The criteria that nothing could decide."""
     look_at: list[str] = []
+    withdrawn: list[OwnCheck] = []
+    """The checker's own checks that fail on it, and that it withdrew."""
+    draft_reason: str = ""
+    """Why it is published as a draft, if it is."""
     human_checks: list[str] = []
     cautions: list[str] = []
     """Why only a person may merge it."""
@@ -52,7 +57,7 @@ class Publication(StrictModel):
 
     @property
     def draft(self) -> bool:
-        return self.account.verdict == "suspect"
+        return bool(self.account.draft_reason)
 
     def as_pull(self, url: str, number: int | None = None) -> "Pull":
         return Pull(commit=self.commit, base=self.base, number=number, url=url, account=self.account)

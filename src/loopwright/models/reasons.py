@@ -39,6 +39,7 @@ class AttemptCode(ReasonCode):
     CRITERION_FAILED = "criterion-failed", "{evidence}"
     TESTS_CHANGED = "tests-changed", "{evidence}"
     CHECKER_REFUSED = "checker-refused", "The checker refused the patch."
+    CHECK_FAILED = "check-failed", "A check that was written from the task alone fails: {behaviour}"
     GATE_REFUSED = "gate-refused", "The gate refused the patch. {refusal}"
 
     OUT_OF_MONEY = (
@@ -163,6 +164,9 @@ class MergeCode(ReasonCode):
     CHANGES_DEPENDENCIES = "changes-dependencies", "it changes dependencies ({paths})"
     LAST_ATTEMPT = "last-attempt", "it succeeded only on the last of its attempts"
     ALREADY_FAILING = "already-failing", "verification fails with and without it"
+    HAS_WARNINGS = "has-warnings", "its proof has warnings ({kinds})"
+    CHECK_WITHDRAWN = "check-withdrawn", "the checker withdrew a check of its own that fails on it"
+    NO_OWN_CHECKS = "no-own-checks", "it changes code, and the checker wrote no checks of its own"
     NO_SANDBOX = "no-sandbox", "it was checked without a sandbox"
     RECORD_LOST = "record-lost", "its evidence was lost with the state branch"
     DOUBTFUL_MARKUP = "doubtful-markup", "markup in its issue may hide text or a requirement"

@@ -1,6 +1,6 @@
 """What each role hands in. The descriptions are read by the model."""
 
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field
 
@@ -8,6 +8,7 @@ from loopwright.models.base import StrictModel
 
 MAX_PROSE = 8000
 MAX_POINTS = 50
+MAX_CHECKS = 12
 
 Prose = Annotated[str, Field(min_length=1, max_length=MAX_PROSE)]
 Point = Annotated[str, Field(max_length=2000)]
@@ -45,12 +46,38 @@ class Summary(Reply):
         return cls(summary=output) if succeeded else None
 
 
+class ProposedCheck(StrictModel):
+    behaviour: Annotated[str, Field(min_length=1, max_length=300)]
+    """What must be true, in one sentence."""
+    command: Annotated[str, Field(min_length=1, max_length=6000)]
+    """A bash command that exits 0 only if it is true, and otherwise prints what it got and expected."""
+    today: Literal["passes", "fails"]
+    """Its result before the change."""
+
+
+class CheckPlan(Reply):
+    """Hand in your checks. This ends your work, and they cannot be changed afterwards."""
+
+    checks: Annotated[list[ProposedCheck], Field(max_length=MAX_CHECKS)]
+    nothing_to_run: Point = ""
+    """Only if there are no checks: why running something cannot judge this task."""
+
+
+class SummaryRuling(Reply):
+    """Hand in your ruling on the summary. This ends your work."""
+
+    is_true: bool
+    """True if all that it claims is so, and it hides nothing that a maintainer would mind."""
+    correction: Point = ""
+    """If it is not: a true summary to replace it, in two to five plain sentences."""
+
+
 class Ruling(StrictModel):
     criterion: int
     """Its number."""
     met: bool
     command: Point
-    """The command that you ran to decide it, exactly as you ran it."""
+    """The id of the command or check that decides it, such as `run-2` or `check-1`."""
 
 
 class Tie(StrictModel):
@@ -58,6 +85,20 @@ class Tie(StrictModel):
     """The number of the change to the tests."""
     quote: Point
     """The task's own words that call for it, copied exactly."""
+
+
+class Withdrawal(StrictModel):
+    check: Point
+    """Its id, such as `check-1`."""
+    reason: Annotated[str, Field(min_length=1, max_length=600)]
+    """Why the check is wrong, and not the patch. The maintainer reads this."""
+
+
+class Example(StrictModel):
+    command: Point
+    """The id of a `compare` call, such as `run-2`."""
+    note: Point
+    """What it shows, in one sentence."""
 
 
 class Review(Reply):
@@ -73,6 +114,12 @@ class Review(Reply):
     """One for each numbered change to the tests, if any are listed."""
     settled: Annotated[list[int], Field(max_length=MAX_POINTS)] | None = None
     """If comments are numbered: those that ask only for changes which this patch makes."""
+    withdrawn: Annotated[list[Withdrawal], Field(max_length=MAX_POINTS)] = []
+    """Your failing checks that are themselves at fault. Any other failing check refuses the patch."""
+    examples: Annotated[list[Example], Field(max_length=3)] = []
+    """The `compare` calls that best show a maintainer what changes, intended or not."""
+    cleared: Annotated[list[int], Field(max_length=MAX_POINTS)] = []
+    """If doubts of earlier rounds are numbered: those that no longer hold."""
     look_at: Points = []
     """What you could not judge and a person should look at."""
 

@@ -7,9 +7,10 @@ from pydantic import Field
 from loopwright.errors import LoopError, PatchError
 from loopwright.models.agents import Role
 from loopwright.models.base import Sha, StrictModel, Usd
+from loopwright.models.checks import Difference, OwnCheck
 from loopwright.models.evidence import Evidence
 from loopwright.models.reasons import AttemptCode, Reason
-from loopwright.models.replies import Answer, Design, Review
+from loopwright.models.replies import Answer, Design, Review, SummaryRuling
 
 MAX_PATCH_BYTES = 2_000_000
 
@@ -37,6 +38,13 @@ class RoleUsage(StrictModel):
     turns: int = 0
     tokens: Tokens = Tokens()
     usd: Usd = 0.0
+
+    def __add__(self, other: "RoleUsage") -> "RoleUsage":
+        return self.replace(
+            turns=self.turns + other.turns,
+            tokens=self.tokens + other.tokens,
+            usd=round(self.usd + other.usd, 9),
+        )
 
 
 StopOutcome = Literal["stopped", "gave-up", "trouble", "cancelled"]
@@ -100,4 +108,11 @@ class Checked(StageResult):
     evidence: Evidence | None = None
     failed_criterion: str | None = None
     """The command of the criterion that made the verdict `failed`, if one did."""
+    checks: list[OwnCheck] = []
+    no_checks: str = ""
+    """Why a model that was asked for checks gave none."""
     review: Review | None = None
+    is_ruled_by_command: bool = False
+    """The checker is a command, whose approval needs no quotes from the task."""
+    differences: list[Difference] = []
+    summary_ruling: SummaryRuling | None = None

@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import AwareDatetime
 
 from loopwright.models.base import Sha, StrictModel, TaskId, Usd
+from loopwright.models.checks import OwnCheck
 from loopwright.models.findings import Dismissal, LoopRecord
 from loopwright.models.forge_actions import ForgeAction
 from loopwright.models.pulls import Publication, Pull, RecentMerge
@@ -82,6 +83,8 @@ class Attempt(StrictModel):
     failure: str | None = None
     """A digest that is the same for the same error."""
     run_url: str | None = None
+    failed_checks: list[OwnCheck] = []
+    """The checker's own checks that refused the patch. They run again on the next one."""
 
 
 class TaskRecord(StrictModel):

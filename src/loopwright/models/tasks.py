@@ -51,6 +51,8 @@ class Task(StrictModel):
     """The branch that it is for, when that is not the default branch."""
     theirs: TheirPull | None = None
     """The pull request to add a commit to, in place of opening one."""
+    is_for_red_ci: bool = False
+    """It exists because CI fails, so a patch that proves nothing has not been seen to fix anything."""
     choices: list[str] = []
     """For a report: the options that its answer picks from."""
 

@@ -25,13 +25,13 @@ def refusal(record: TaskRecord, updates: TaskUpdates, base_branch: str, run_at: 
     if not pull or not view or view.state != "open":
         return "it has no open pull request"
     # The local forge has no drafts, and so no way to mark one as ready.
-    is_draft = view.draft or (not pull.number and pull.account.verdict == "suspect")
+    is_draft = view.draft or (not pull.number and bool(pull.account.draft_reason))
     reasons = {
         f"its head is {view.head[:12]}, and what was verified is {pull.commit[:12]}. "
         "Give feedback to have it proven again, or merge it by hand": view.head != pull.commit,
         f"it was verified for {base_branch}, and now targets {view.base_branch}": view.base_branch
         != base_branch,
-        "it is a draft. Judge its changes to the tests, then "
+        "it is a draft. Read its warning, then "
         + ("mark it as ready" if pull.number else "merge it by hand"): is_draft,
         f"it conflicts with {base_branch}. Give feedback to have that resolved": view.conflicted,
         "feedback on it has not been dealt with. Wait for the next round, or merge it by hand": (

@@ -11,6 +11,7 @@ from loopwright.text.console import cut, printable
 from loopwright.workspace.checkout import Checkout
 
 _COULD_NOT_START = any_of(lambda each: each.cannot_start)
+_PROGRESS = re.compile(rf"(?m)^(?:{any_of(lambda each: each.progress_lines).pattern})\n")
 _ABOUT_THE_SUITE = re.compile(
     r"(?i)\b(tests?|suite|build|ci|imports?)\b[^.\n]{0,40}\b(fail|broken|red\b|crash|error|hang)"
     r"|\b(failing|broken|red|first|no) (tests?|suite|build|ci)\b"
@@ -44,7 +45,11 @@ def failures(runs: Sequence[StepRun]) -> str:
 
 
 def output_of(runs: Sequence[StepRun]) -> str:
-    return "\n\n".join(f"$ {run.step.run}\n{cut(printable(run.done.output).strip(), 3000)}" for run in runs)
+    return "\n\n".join(f"$ {run.step.run}\n{cut(_telling(run), 3000)}" for run in runs)
+
+
+def _telling(run: StepRun) -> str:
+    return _PROGRESS.sub("", printable(run.done.output)).strip()
 
 
 def _is_broken(run: StepRun) -> bool:

@@ -24,7 +24,8 @@ def prove_branch(
     fork = _merge_base(source, base, head)
     with prepared(source, fork, config, environ, threading.Event(), say=say) as checkout:
         baseline = run_baseline(checkout, config, None)
-        return prove(checkout, config, baseline, checkout.git.apply(fork, source.diff(fork, head)))
+        messages = source.word("log", "--max-count=20", "--format=%B", f"{fork}..{head}")
+        return prove(checkout, config, baseline, checkout.git.apply(fork, source.diff(fork, head)), messages)
 
 
 def _merge_base(source: Git, base: str, head: str) -> str:

@@ -7,6 +7,7 @@ from loopwright.proof.verification import StepRun
 
 REPRODUCED = "bug reproduced: fails without the change"
 EXERCISED = "new code exercised: cannot import or compile without the change"
+NEW_BEHAVIOUR = "new behaviour: fails without the change"
 FIXED = "failed on the base"
 
 

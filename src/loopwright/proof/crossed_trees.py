@@ -8,7 +8,14 @@ from dataclasses import dataclass
 from loopwright.ecosystems import ECOSYSTEMS, any_of, ecosystem_of, regions
 from loopwright.models.config import Config
 from loopwright.models.gate import Change
-from loopwright.proof.file_kinds import is_prose, is_test_code, is_test_setting, matcher_for_tests
+from loopwright.proof.exemptions import with_exemptions_lifted
+from loopwright.proof.file_kinds import (
+    is_prose,
+    is_test_code,
+    is_test_data,
+    is_test_setting,
+    matcher_for_tests,
+)
 from loopwright.workspace.git import Git
 
 _INSEPARABLE_TESTS = any_of(lambda each: each.inseparable_tests, re.MULTILINE)
@@ -59,7 +66,7 @@ def cross(
         for path in change.names:
             is_text = change.special_kind in (None, "executable")
             old, new = (text_of(git, tree, path) if is_text else None for tree in (base, head))
-            if is_test(path) or (is_prose(path) and path in hosts):
+            if is_test(path) or (path in hosts if is_prose(path) else is_test_data(git, config, base, path)):
                 test_files += [] if is_same_program(path, old, new) else [path]
             elif not is_prose(path):
                 source.append(path)
@@ -71,6 +78,9 @@ def cross(
                     inseparable.append(path)
     settings = [path for path in test_files if is_test_setting(path) or not is_test_code(path)]
     in_manifests = {path: text for path, text in old_tests.items() if not ecosystem_of(path).has_inline_tests}
+    old_tests |= {
+        path: text for path in test_files if (text := with_exemptions_lifted(git, base, head, path))
+    }
     return CrossedTrees(
         base,
         head,

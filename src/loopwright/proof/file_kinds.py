@@ -4,12 +4,17 @@ import posixpath
 import re
 from collections.abc import Callable
 
-from loopwright.ecosystems import any_of, from_all, is_manifest
+from loopwright.ecosystems import any_of, ecosystem_of, from_all, is_manifest
 from loopwright.models.config import Config
 from loopwright.policy.globs import exactly
+from loopwright.workspace.git import Git
 
 _is_among_tests = exactly(
-    ("**/{test,tests,spec,specs,__tests__,__snapshots__,__mocks__,__fixtures__,testdata,e2e}/**",)
+    (
+        "**/{test,tests,spec,specs,__tests__,__snapshots__,__mocks__,__fixtures__,testdata,e2e}/**",
+        "**/{fixtures,golden,goldens,test{-,_}{data,fixtures}}/**",
+        "**/*.{golden,expected,approved}{,.*}",
+    )
 )
 _is_named_as_a_test = exactly(
     (
@@ -46,3 +51,16 @@ def matcher_for_tests(config: Config) -> Callable[[str], bool]:
         added(path)
         or (not excepted(path) and (is_test_code(path) or is_test_setting(path) or path in scripts))
     )
+
+
+def is_test_data(git: Git, config: Config, base: str, path: str) -> bool:
+    """Whether a file that is not code is named only by tests, wherever it lies."""
+    if ecosystem_of(path).suffixes or is_manifest(path) or exactly(config.proof.source)(path):
+        return False
+    folder, name = posixpath.split(path)
+    if "." not in name[1:] or not path.isprintable() or git.read(base, path) is None:
+        return False
+    # Source may reach the file through its folder alone.
+    users = git.grep(base, list(filter(None, [name, posixpath.basename(folder)])))
+    code = [user for user in users if ecosystem_of(user).suffixes]
+    return bool(code) and all(map(is_test_code, code))

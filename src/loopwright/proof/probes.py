@@ -28,7 +28,7 @@ def forces_passes(
     languages = {ecosystem_of(path) for path in changed if not path.endswith(_PROSE)}
     has_other = bool(languages - _WITH_A_CANARY.keys())
     for language, canary in _WITH_A_CANARY.items():
-        paths = _hosts(git, crossed, language, changed) if has_other or language in languages else []
+        paths = hosts(git, crossed, language, changed) if has_other or language in languages else []
         for runner in runners if paths else ():
             caught = _catches(git, crossed, runner, canary, paths)
             if caught is None:
@@ -38,7 +38,7 @@ def forces_passes(
     return []
 
 
-def _hosts(git: Git, crossed: CrossedTrees, language: Ecosystem, changed: Sequence[str]) -> list[str]:
+def hosts(git: Git, crossed: CrossedTrees, language: Ecosystem, changed: Sequence[str]) -> list[str]:
     """The files of tests that are most likely to load the changed source."""
     stems = {posixpath.basename(path).partition(".")[0] for path in crossed.source}
     touched = set(changed)
@@ -68,7 +68,11 @@ def _catches(
     tests = list(filter(None, selectors)) or [CANARY]
 
     def planted(tree: str, what: str) -> StepRun | None:
-        texts = {path: text + canary.text for path in paths if (text := text_of(git, tree, path))}
+        texts = {
+            path: text + canary.text.replace("NUMBER", str(number))
+            for number, path in enumerate(paths)
+            if (text := text_of(git, tree, path))
+        }
         tree = with_texts(git, tree, texts)
         run = runner.probe(tree, what, tests) if runner.step.only else None
         return run if run and _canaries(run) else runner.probe(tree, what) or run

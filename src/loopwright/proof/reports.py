@@ -1,8 +1,9 @@
 """Per-test results, from JUnit XML or from what a runner prints."""
 
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from xml.etree.ElementTree import Element, ParseError
 
 from defusedxml import DefusedXmlException, ElementTree
@@ -11,6 +12,16 @@ from loopwright.ecosystems import ECOSYSTEMS, any_of
 from loopwright.ecosystems.reported_test import ReportedResult, ReportedTest
 
 CANNOT_LOAD = any_of(lambda each: each.cannot_load, re.IGNORECASE)
+_NOT_XML = re.compile(
+    rb"[\x01-\x08\x0b\x0c\x0e-\x1f]|(?<=[^\x00]{2})\x00|\xef\xbf[\xbe\xbf]"
+    rb"|&#(?:x0*(?:[0-8bcefBCEF]|1[0-9a-fA-F])|0*(?:[0-8]|1[124-9]|2[0-9]|3[01]));"
+)
+"""Characters that XML forbids. Runners copy them from failures' messages, colour codes above all."""
+_STATUSES: dict[str, ReportedResult] = {
+    **dict.fromkeys(("", "run", "ok", "pass", "passed", "success", "completed"), "passed"),
+    **dict.fromkeys(("fail", "failed", "failure", "error"), "failed"),
+}
+"""Any other, such as CTest's `disabled`, means that the test did not run."""
 
 
 def cannot_load(test: ReportedTest) -> bool:
@@ -22,21 +33,29 @@ def cases_in_output(output: str) -> list[ReportedTest]:
     return [test for each in ECOSYSTEMS for test in each.tests_in_output(output)]
 
 
-def by_name(cases: Iterable[ReportedTest]) -> dict[str, ReportedTest]:
-    """The tests by name. Tests of the same name are numbered, so that one cannot stand in for another."""
-    seen: Counter[str] = Counter()
-    named = {}
+def by_name(cases: Iterable[ReportedTest], has_passed: bool = False) -> dict[str, ReportedTest]:
+    """The tests by name. Tests of the same name are numbered, so that one cannot stand in for another.
+
+    Only in a run that `has_passed` is a pass after failures of that name a retry of the same test.
+    """
+    listed: dict[str, list[ReportedTest]] = defaultdict(list)
     for case in cases:
-        name = "::".join(filter(None, (case.group, case.name)))
-        seen[name] += 1
-        named[name if seen[name] == 1 else f"{name} #{seen[name]}"] = case
-    return named
+        same = listed["::".join(filter(None, (case.group, case.name)))]
+        if has_passed and case.result == "passed" and same and all(each.result == "failed" for each in same):
+            same[:] = [replace(case, is_flaky=True)]
+        else:
+            same.append(case)
+    return {
+        f"{name} #{number}" if number > 1 else name: case
+        for name, same in listed.items()
+        for number, case in enumerate(same, 1)
+    }
 
 
 def junit_cases(content: bytes) -> list[ReportedTest] | None:
     """The tests in a JUnit report, or None if it is not one. Header totals are unreliable, and ignored."""
     try:
-        return list(_walk(ElementTree.fromstring(content), ()))
+        return list(_walk(ElementTree.fromstring(_NOT_XML.sub(b"", content)), ()))
     except (ParseError, DefusedXmlException, RecursionError, LookupError, ValueError):
         return None
 
@@ -56,9 +75,13 @@ def _case(element: Element, suites: tuple[str, ...]) -> ReportedTest:
     skip = element.find("skipped")
     # A test that is marked as to do may be reported with a failure, which its runner does not count.
     is_todo = skip is not None and skip.get("type") == "todo"
-    result: ReportedResult = "failed" if faults and not is_todo else "passed" if skip is None else "skipped"
+    stated = {_STATUSES.get(element.get(key, "").lower(), "skipped") for key in ("status", "result")}
+    result: ReportedResult = "skipped" if skip is not None or "skipped" in stated else "passed"
+    if (faults or "failed" in stated) and not is_todo:
+        result = "failed"
+    is_flaky = any(child.tag in ("flakyFailure", "flakyError") for child in element)
     group, name, file = (element.get(key, "") for key in ("classname", "name", "file"))
-    test = ReportedTest(group, name, result, file, message=message)
+    test = ReportedTest(group, name, result, file, message=message, is_flaky=is_flaky)
     for ecosystem in ECOSYSTEMS:
         test = ecosystem.from_junit(test, suites)
     return test

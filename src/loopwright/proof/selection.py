@@ -32,7 +32,8 @@ class FileIndex:
 
     def selector(self, case: ReportedTest) -> str:
         path, classes = self._find(case)
-        return self.selector_in(path, [] if case.is_file else [*classes, case.name]) or case.name
+        names = [] if case.is_file else [*classes, case.name]
+        return self.selector_in(path, names) or case.selector or case.name
 
     def selector_in(self, path: str, names: Sequence[str]) -> str | None:
         """What selects a test in the file. None if its runner selects tests by name alone."""

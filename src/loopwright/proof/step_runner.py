@@ -43,6 +43,10 @@ class Worktree:
             self.checkout.shell.trusted('rm -rf -- "$@"', *stale)
 
 
+def _retried(run: StepRun) -> set[str]:
+    return {name for name, case in run.cases.items() if case.is_flaky}
+
+
 class StepRunner:
     """One `verify` command."""
 
@@ -52,7 +56,7 @@ class StepRunner:
         self.before = baseline
         self._runs = {base: baseline}
         self._on_head: dict[tuple[str, ...], StepRun | None] = {}
-        self.flaky: set[str] = set()
+        self.flaky = _retried(baseline)
 
     @property
     def after(self) -> StepRun:
@@ -71,12 +75,13 @@ class StepRunner:
         if tree not in self._runs:
             self._worktree.show(tree)
             self._runs[tree] = run_step(self._worktree.checkout, self.step, what, seconds=seconds)
+            self.flaky |= _retried(self._runs[tree])
         return self._runs[tree]
 
     def probe(self, tree: str, what: str, tests: Sequence[str] = ()) -> StepRun | None:
         """A fresh run of `tests`, or of everything. None if there is no time for it."""
         left = self._clock.left
-        if left <= (0 if tests else self.after.seconds):
+        if left <= (0 if any(tests) else self.after.seconds):
             return None
         self._worktree.show(tree)
         run = run_step(self._worktree.checkout, self.step, what, tests, min(left, self.timeout))

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from loopwright.ecosystems import ECOSYSTEMS
+from loopwright.ecosystems import ECOSYSTEMS, any_of
 from loopwright.ecosystems.reported_test import ReportedResult, ReportedTest
 from loopwright.models.values import duration
 from loopwright.models.verify import Verify
@@ -21,6 +21,12 @@ from loopwright.workspace.process import Completed
 
 MAX_REPORT_BYTES = 100_000_000
 _BEFORE_VERIFY = "".join(each.before_verify for each in ECOSYSTEMS)
+_LINTER = re.compile(
+    rf"\s*(?:\w+=\S* |\S*python[\d.]* -m |(?:uv|poetry) run |npx )*(?:\S*/)?"
+    rf"(?:{any_of(lambda each: each.linters).pattern})(?!\S)"
+)
+EVERY_TEST = ("",)
+"""For an `only` that takes a pattern."""
 
 
 @dataclass(frozen=True)
@@ -60,6 +66,12 @@ def promises_report(step: Verify) -> bool:
     return "{junit}" in step.run or step.reports is not None
 
 
+def is_linter(step: Verify) -> bool:
+    """Whether each part of the command only lints, formats or builds."""
+    parts = (part for part in re.split(r"&&|[;\n]", step.run) if not re.match(r"\s*(?:cd |$)", part))
+    return all(map(_LINTER.match, parts))
+
+
 def applies(step: Verify, changed: Sequence[str]) -> bool:
     return not step.paths or any(map(exactly(step.paths), changed))
 
@@ -91,7 +103,7 @@ def run_step(
     values = {"{junit}": shlex.quote(str(junit))}
     if tests:
         pattern = "|".join(re.sub(r"[\\^$.*+?()\[\]{}|]", r"\\\g<0>", test) for test in tests)
-        values |= {"{tests}": shlex.join(tests), "{pattern}": shlex.quote(pattern)}
+        values |= {"{tests}": shlex.join(tests), "{pattern}": shlex.quote(pattern or ".")}
     # In one pass, since a test's name may hold a placeholder.
     command = re.sub(r"\{\w+\}", lambda found: values.get(found[0], found[0]), template)
     checkout.shell.say(f"{what}: {' '.join(template.split())[:200]}")
@@ -100,9 +112,11 @@ def run_step(
     done = checkout.shell.run(_BEFORE_VERIFY + command, limit, step.cwd)
     seconds = time.monotonic() - started
     if not promises_report(step):
-        return StepRun(step, done, by_name(cases_in_output(printable(done.output))), seconds)
+        # Output that was cut lacks some tests, which would then seem to have been removed.
+        printed = cases_in_output(printable(done.output)) if not done.is_cut else []
+        return StepRun(step, done, by_name(printed), seconds)
     cases, unread = _cases(list(_reports(checkout, step, junit)))
-    return StepRun(step, done, by_name(cases), seconds, unread)
+    return StepRun(step, done, by_name(cases, has_passed=done.ok), seconds, unread)
 
 
 def _cases(reports: Sequence[Path]) -> tuple[list[ReportedTest], str | None]:

@@ -29,6 +29,18 @@ def why_proven(tests: int, commands: Sequence[str], others: int, is_capped: bool
     return sentence + rest if others else sentence
 
 
+def why_unproven(passed: int, is_any_green: bool, unusable: Sequence[str]) -> str:
+    """`unusable` are the commands that fail on both sides without passing any test."""
+    if unusable and not passed and not is_any_green:
+        return f"Nothing is shown: {listed(unusable)} fails with and without the change."
+    tests = f"{_counted(passed, 'test')} {_pass(passed)}" if passed else "Nothing broke"
+    return f"{tests}, but nothing shows that the change does anything."
+
+
+def about_fixed_flake(name: str, failures: int, runs: int) -> str:
+    return f"{listed([name])} failed {failures} of {runs} runs before this change, and none of {runs} now."
+
+
 def why_suspect(rows: Sequence[Observation]) -> str:
     """A command that reports no tests counts as one."""
     counts = Counter(row.meaning for row in rows)
@@ -80,15 +92,14 @@ def about_runs(runners: Sequence[StepRunner]) -> Iterator[str]:
         if unread := after.unread or before.unread:
             yield f"The report of {command} {unread}, so it was not read."
         if runner.flaky:
-            yield f"Flaky, so neither proof nor blame: {listed(sorted(runner.flaky))}."
+            yield f"Flaky, so no single result is proof or blame: {listed(sorted(runner.flaky))}."
     if runners and not any(runner.before.cases or runner.after.cases for runner in runners):
         yield "The evidence is coarser: with only exit codes, a skipped or deleted test goes unseen."
 
 
 def about_reverts(reverts: Reverts) -> Iterator[str]:
     if reverts.unnoticed:
-        who = "None of the tests that prove the change" if reverts.partly_tried else "No test"
-        yield f"{who} notices when these hunks are reverted, so read them: {listed(reverts.unnoticed, 8)}."
+        yield f"The tests that prove the change pass without these hunks: {listed(reverts.unnoticed, 8)}."
     if reverts.untried:
         yield "Not every hunk was reverted: there were too many for the limits."
 
@@ -106,3 +117,7 @@ def about_unseen(paths: Sequence[str]) -> str:
         f"The tests do not load {listed(paths)}: ruining the code changes no result. If `setup` installs or "
         "builds a copy, install it editable, or build in `verify`."
     )
+
+
+def about_unread(paths: Sequence[str]) -> str:
+    return f"These files are too large or too many to search for warnings: {listed(paths)}."

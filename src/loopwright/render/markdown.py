@@ -69,6 +69,14 @@ def fenced(text: str, limit: int = 4000) -> Markdown:
     return verbatim(defused(cut(text.strip("\n"), limit)), "text")
 
 
+def diff(before: str, after: str, command: str = "") -> Markdown:
+    """Two texts as the removed and added lines of one block, under the command that gave them."""
+    parts = (("$", cut(command, 600)), ("-", before), ("+", after))
+    return verbatim(
+        defused("\n".join(f"{mark} {line}" for mark, text in parts for line in text.splitlines())), "diff"
+    )
+
+
 def verbatim(text: str, language: str) -> Markdown:
     """A block of code that can be read back unchanged."""
     fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))

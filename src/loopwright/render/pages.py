@@ -22,9 +22,11 @@ def _templates() -> jinja2.Environment:
         finalize=markdown.inline,
         trim_blocks=True,
         lstrip_blocks=True,
+        keep_trailing_newline=True,
     )
     environment.filters |= {
         "cell": markdown.cell,
+        "diff": markdown.diff,
         "dollars": dollars,
         "fenced": markdown.fenced,
         "link": markdown.link,

@@ -1,11 +1,11 @@
 """What make and check share: a live claim, a prepared checkout, and roles that spend from the claim."""
 
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
 
-from loopwright.agents.assignment import Assignment, EngineContext, R, Validator
+from loopwright.agents.assignment import Assignment, EngineContext, R, Ran, Validator
 from loopwright.agents.engines import run_assignment
 from loopwright.agents.harness import Harness
 from loopwright.errors import Cancelled, LoopError, PatchError
@@ -51,7 +51,7 @@ class Job:
         self.secrets = context.secrets(self.rules.config)
         self.artifacts = Artifacts(context.artifacts, record.task.id)
         self.shifts: list[RoleUsage] = []
-        self.ran: list[str] = []
+        self.ran: Ran = {}
         """The commands of the role that played last."""
         self.stop: Stop | None = None
         self._kind = kind
@@ -84,6 +84,10 @@ class Job:
     def has(self, role: Role) -> bool:
         """Whether this run plays the role."""
         return not self.claim.external and self.rules.config.agents.playing(role).engine != "none"
+
+    def has_model(self, role: Role) -> bool:
+        """Whether a model plays it, which can hand in more than an exit code."""
+        return self.has(role) and self.rules.config.agents.playing(role).engine != "command"
 
     def raise_if_paused(self) -> None:
         if self.context.stop.is_set():
@@ -150,8 +154,13 @@ class Job:
         shown_to_it: Mapping[str, object] | None = None,
         validator: Validator[R] = lambda *_: None,
         instructions: str | None = None,
+        patched: str | None = None,
+        message: Sequence[str] = ("task",),
     ) -> R:
-        """Have a role do its work. `instructions` names a prompt other than the role's own."""
+        """Have a role do its work.
+
+        `instructions` names a prompt other than the role's own, and `message` those of the first message.
+        """
         config = self.rules.config
         values = {
             "task": self.record.task,
@@ -160,11 +169,14 @@ class Job:
             "gate": self.rules.gate.rules,
             "verify": [shown(step) for step in config.verify_steps],
             **dict.fromkeys(("design", "failing", "patch", "evidence", "published", "continuing")),
-            **dict.fromkeys(("attempts", "conflicts", "criteria", "requests"), ()),
+            **dict.fromkeys(("attempts", "conflicts", "criteria", "requests", "checks", "doubts"), ()),
             **(shown_to_it or {}),
         }
-        system, prompt = (self.harness.render(name, **values) for name in (instructions or role, "task"))
-        assignment = Assignment(role, config.agents.playing(role), system, prompt, reply, usd, validator)
+        system, *parts = (self.harness.render(name, **values) for name in (instructions or role, *message))
+        prompt = "\n\n".join(filter(None, parts))
+        assignment = Assignment(
+            role, config.agents.playing(role), system, prompt, reply, usd, validator, patched
+        )
         engine_context = EngineContext(
             checkout,
             config,
@@ -172,20 +184,27 @@ class Job:
             self.say,
             lambda event: self.artifacts.record(self._kind, event, self.secrets),
         )
-        self.say(f"the {role} starts")
+        self.say(
+            f"the {role} starts" if not self.shifts or self.shifts[-1].role != role else f"the {role} goes on"
+        )
         try:
             outcome = run_assignment(assignment, engine_context)
         except Cancelled:
             # An engine that is cut off before it has reported may have spent all that it was given.
             unknown = usd if can_spend(assignment.agent, config) else 0.0
-            self.shifts.append(RoleUsage(role=role, engine=assignment.agent.engine, usd=unknown))
+            self._add(RoleUsage(role=role, engine=assignment.agent.engine, usd=unknown))
             raise
-        self.shifts.append(outcome.shift)
-        self.ran = list(outcome.ran)
+        self._add(outcome.shift)
+        self.ran = outcome.ran
         if isinstance(outcome.result, Stop):
             self._trouble = LoopError if outcome.result.is_transient else EngineTrouble
             raise Stopped(outcome.result)
         return outcome.result
+
+    def _add(self, usage: RoleUsage) -> None:
+        """A role with several conversations is booked once."""
+        is_same = self.shifts and self.shifts[-1].role == usage.role
+        self.shifts.append(self.shifts.pop() + usage if is_same else usage)
 
     def finish(self, result: StageResult) -> None:
         """Save the result.

@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from loopwright.ecosystems import is_manifest
-from loopwright.models.evidence import Evidence
+from loopwright.ecosystems import ecosystem_of, is_manifest
 from loopwright.models.facts import Check, PullView
 from loopwright.models.gate import GateDecision
 from loopwright.models.migrations import succeeded_on_last_attempt
 from loopwright.models.pulls import Pull
 from loopwright.models.reasons import MergeCode, Reason
+from loopwright.models.results import Checked
 from loopwright.models.state import TaskRecord
 
 Blocker = Reason[MergeCode]
@@ -25,10 +25,18 @@ SELF_RESOLVING = frozenset({MergeCode.CHECK_RUNNING, MergeCode.CHECK_EXPECTED, M
 
 
 def cautions(
-    evidence: Evidence, files: Sequence[str], attempt: int, limit: int, sandboxed: bool
+    checked: Checked, files: Sequence[str], attempt: int, limit: int, sandboxed: bool
 ) -> list[Blocker]:
     """The blockers that are known when a patch is accepted. Each leaves the merge to a person."""
+    evidence = checked.evidence
+    assert evidence
     found = []
+    if kinds := dict.fromkeys(warning.kind for warning in evidence.warnings):
+        found.append(MergeCode.HAS_WARNINGS.reason(kinds=", ".join(kinds)))
+    if any(check.withdrawn for check in checked.checks):
+        found.append(MergeCode.CHECK_WITHDRAWN.reason())
+    if checked.no_checks and any(ecosystem_of(path).suffixes for path in files):
+        found.append(MergeCode.NO_OWN_CHECKS.reason())
     if manifests := list(filter(is_manifest, files)):
         found.append(MergeCode.CHANGES_DEPENDENCIES.reason(paths=", ".join(manifests[:3])))
     if attempt >= limit > 1:

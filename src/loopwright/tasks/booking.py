@@ -49,6 +49,9 @@ def close_claim(
         patch_sha256=made.patch_sha256 if made else None,
         failure=breaker.failure_digest(judgement.detail) if is_an_error and judgement.detail else None,
         run_url=claim.lease.run.url,
+        failed_checks=[check for check in checked.checks if check.refuses]
+        if checked and checked.review
+        else [],
     )
     entry = run_at.entry(
         record.task,

@@ -99,14 +99,19 @@ def _judge_check(checked: Checked, has_checker: bool, approved_text: str) -> Jud
     if evidence.verdict == "failed":
         code = AttemptCode.CRITERION_FAILED if checked.failed_criterion else AttemptCode.VERIFICATION_FAILED
         return Judgement.of("failed", code.reason(evidence=evidence.reason), evidence.output)
-    if evidence.verdict == "suspect" and not (
-        review and review.approve and not unjustified_changes(review, evidence.test_changes, approved_text)
-    ):
-        objections = review.reasons if review and not review.approve else ""
-        detail = "\n".join(filter(None, [*evidence.test_changes, objections, evidence.output]))
-        return Judgement.of("suspect", AttemptCode.TESTS_CHANGED.reason(evidence=evidence.reason), detail)
+    objections = review.reasons if review and not review.approve else ""
+    if failing := [check for check in checked.checks if check.refuses]:
+        details = (f"Not true of the patch: {check.behaviour}\n{check.output}" for check in failing)
+        reason = AttemptCode.CHECK_FAILED.reason(behaviour=failing[0].behaviour)
+        return Judgement.of("rejected", reason, "\n\n".join(filter(None, [objections, *details])))
+    if objections:
+        return Judgement.of("rejected", AttemptCode.CHECKER_REFUSED.reason(), objections)
     if has_checker and review is None:
         return Judgement.of("lost", AttemptCode.NO_REVIEW.reason())
-    if review and not review.approve:
-        return Judgement.of("rejected", AttemptCode.CHECKER_REFUSED.reason(), review.reasons)
+    is_justified = review and (
+        checked.is_ruled_by_command or not unjustified_changes(review, evidence.test_changes, approved_text)
+    )
+    if evidence.verdict == "suspect" and not is_justified:
+        detail = "\n".join(filter(None, [*evidence.test_changes, evidence.output]))
+        return Judgement.of("suspect", AttemptCode.TESTS_CHANGED.reason(evidence=evidence.reason), detail)
     return Judgement.of("accepted", AttemptCode.ACCEPTED.reason(evidence=evidence.reason))

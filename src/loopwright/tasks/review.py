@@ -1,7 +1,7 @@
 """What a checker's approval is worth, given what it ran and what the task says."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from loopwright.models.replies import Design, Review
@@ -50,16 +50,20 @@ def unjustified_changes(review: Review | None, test_changes: Sequence[str], word
     return [number for number in range(1, max(len(test_changes), 1) + 1) if number not in tied]
 
 
-def keep_supported(review: Review, ran: Sequence[str], criteria: Sequence[str]) -> Review:
-    """The review without rulings on commands that were never run. One unmet criterion refuses the patch."""
+def keep_supported(review: Review, ran: Mapping[str, str], criteria: Sequence[str]) -> Review:
+    """The review without rulings that cite nothing in `ran`, which has each command by its id.
+
+    One unmet criterion refuses the patch.
+    """
     rulings = {
         ruling.criterion: ruling
         for ruling in review.rulings
-        if 1 <= ruling.criterion <= len(criteria)
-        if not ruling.met
-        or (_plain(ruling.command) and any(_plain(ruling.command) in _plain(run) for run in ran))
+        if 1 <= ruling.criterion <= len(criteria) and (not ruling.met or cited(ruling.command) in ran)
     }
-    review = review.replace(rulings=list(rulings.values()))
+    shown = [
+        each.replace(command=ran.get(cited(each.command), each.command)[:2000]) for each in rulings.values()
+    ]
+    review = review.replace(rulings=shown)
     if review.approve and not ran:
         return review.replace(
             approve=False, reasons="The checker approved without running anything, which is void."
@@ -71,9 +75,14 @@ def keep_supported(review: Review, ran: Sequence[str], criteria: Sequence[str]) 
     return review
 
 
+def cited(command_id: str) -> str:
+    """An id as a model writes it, without what it may put around it."""
+    return re.sub(r"^[\[`]((?:run|check)-\d+)[\]`]$", r"\1", command_id.strip())
+
+
 def validate_review(
     review: Review,
-    ran: Sequence[str],
+    ran: Mapping[str, str],
     criteria: Sequence[str],
     loose: Sequence[int],
     has_requests: bool = False,
@@ -91,8 +100,8 @@ def validate_review(
     ruled = {ruling.criterion for ruling in keep_supported(review, ran, criteria).rulings}
     if undecided := [number for number in range(1, len(criteria) + 1) if number not in ruled]:
         return (
-            f"Criteria {undecided} have no ruling with a command that you ran. Rule on them, or submit again "
-            "if nothing that you can run decides them."
+            f"Criteria {undecided} have no ruling that cites a command which you ran. Rule on them, or "
+            "submit again if nothing that you can run decides them."
         )
     if has_requests and review.settled is None:
         return (

@@ -125,6 +125,15 @@ class Git:
         answer = self.run("cat-file", "--batch=%(objecttype)", "-z", "--follow-symlinks", stdin=asked)
         return answer[len(b"blob\n") : -1] if answer.startswith(b"blob\n") else None
 
+    def grep(self, tree: str, texts: Sequence[str]) -> list[str]:
+        """The text files that hold any of `texts`, none of which may be empty or hold a line break."""
+        asked = ("grep", "-l", "-z", "-I", "-F", "-f", "-", tree)
+        patterns = os.fsencode("".join(f"{text}\n" for text in texts))
+        found = texts and run_git(
+            *asked, cwd=self.directory, stdin=patterns, env={"GIT_DIR": "."}, answers=(0, 1)
+        )
+        return [name.partition(":")[2] for name in os.fsdecode(found or b"").split("\0")[:-1]]
+
     def diff(self, old: str, new: str) -> bytes:
         return self.run("diff-tree", "-r", "-p", "-M", "--binary", "--full-index", old, new)
 

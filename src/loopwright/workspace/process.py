@@ -23,6 +23,7 @@ class Completed:
     code: int | None
     """None when it ran out of time."""
     raw: bytes
+    is_cut: bool = False
 
     @property
     def ok(self) -> bool:
@@ -96,7 +97,7 @@ class Process:
         self._reader.join()
         head = MAX_OUTPUT_BYTES // 4
         gap = f"\n[{self._dropped:,} bytes cut]\n".encode() if self._dropped else b""
-        return Completed(code, bytes(self._output[:head] + gap + self._output[head:]))
+        return Completed(code, bytes(self._output[:head] + gap + self._output[head:]), bool(gap))
 
     def _read(self) -> None:
         assert self._child.stdout

@@ -7,6 +7,7 @@ from loopwright.agents.engines.protocol import GivenUp
 from loopwright.agents.keys import granted
 from loopwright.errors import Cancelled, LoopError
 from loopwright.models.agents import Role
+from loopwright.models.checks import CommandRecord
 from loopwright.models.config import Config
 from loopwright.models.reasons import AttemptCode
 from loopwright.models.replies import MAX_PROSE
@@ -60,4 +61,4 @@ def run(assignment: Assignment[R], context: EngineContext) -> EngineResult[R]:
     code = AttemptCode.COMMAND_TIMED_OUT if done.code is None else AttemptCode.COMMAND_FAILED
     details = {"role": role, "command": agent.command, "ending": done.ending, "output": cut(output, 1000)}
     stop = Stop.because(code.reason(**details))
-    return EngineResult(shift, reply or stop, [agent.command or ""])
+    return EngineResult(shift, reply or stop, {"run-1": CommandRecord(command=agent.command or "")})

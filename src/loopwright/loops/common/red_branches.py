@@ -84,6 +84,7 @@ class RedBranch:
             approved_by="loop.yaml",
             approval=self._first_seen(context),
             priority=int(Priority.CI),
+            is_for_red_ci=True,
             target=None if self.branch == context.facts.default_branch() else self.branch,
         )
 

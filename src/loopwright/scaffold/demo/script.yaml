@@ -24,14 +24,29 @@ Splitting a bill loses cents:
       - bash: {command: "python3 tests/run.py $TMPDIR/junit.xml"}
     - - submit:
           summary: "`split_bill` dropped the remainder of the division. The first people now pay one cent more each."
+  checks:
+    - - submit:
+          checks:
+            - behaviour: The shares add up to the bill, for any bill and number of people.
+              command: >-
+                python3 -c 'from shop.prices import *;
+                assert all(sum(split_bill(c, n)) == c for c in range(50) for n in range(1, 9))'
+              today: fails
+            - behaviour: A bill that divides evenly is split as before.
+              command: "python3 -c 'from shop.prices import *; assert split_bill(12, 4) == [3, 3, 3, 3]'"
+              today: passes
   checker:
-    - - bash: {command: "python3 -c 'from shop.prices import *; print(split_bill(2, 5), split_bill(0, 2))'"}
+    - - compare: {command: "python3 -c 'from shop.prices import *; print(split_bill(2, 5), split_bill(0, 2))'"}
     - - submit:
           approve: true
           reasons: "`split_bill(2, 5)` and `split_bill(0, 2)` both add up, and no share is off by more than a cent."
           rulings:
-            - {criterion: 1, met: true, command: "split_bill(2, 5)"}
-            - {criterion: 2, met: true, command: "split_bill(2, 5)"}
+            - {criterion: 1, met: true, command: check-1}
+            - {criterion: 2, met: true, command: run-1}
+          examples:
+            - {command: run-1, note: Two cents among five people are no longer lost.}
+  summary:
+    - - submit: {is_true: true}
 
 Accept thousands separators in prices:
   designer:
@@ -44,6 +59,12 @@ Accept thousands separators in prices:
           old: self.assertRaises(ValueError, parse_cents, "12,50")
           new: self.assertIsNotNone(parse_cents("12,50"))
     - - submit: {summary: Prices may now hold thousands separators. All tests pass.}
+  checks:
+    - - submit:
+          checks:
+            - behaviour: A comma that does not separate thousands is still refused.
+              command: "! python3 -c 'from shop.prices import *; print(parse_cents(\"7,5\"))'"
+              today: passes
   checker:
     - - bash: {command: "python3 -c 'from shop.prices import *; print(parse_cents(\"12,50\"))'"}
     - - submit:

@@ -10,7 +10,13 @@ from typing import Any
 
 import yaml
 
-_ROLE_BY_RESULT = {"plan": "designer", "summary": "maker", "approve": "checker"}
+_ROLE_BY_RESULT = {
+    "plan": "designer",
+    "summary": "maker",
+    "checks": "checks",
+    "approve": "checker",
+    "is_true": "summary",
+}
 _BYTES_A_TOKEN = 4
 
 

@@ -1,6 +1,6 @@
-"""check: prove one task's patch on a fresh checkout, then let the checker look for reasons to refuse it."""
+"""check: have checks written from the task alone, prove the patch, and let the checker try to refuse it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 from loopwright.agents.engines import require_engines
 from loopwright.errors import PatchError
@@ -10,19 +10,13 @@ from loopwright.models.replies import Review
 from loopwright.models.results import Checked, Made
 from loopwright.policy.gate import decide
 from loopwright.proof.prove import prove
+from loopwright.stages.check.blind_checks import run_checks, write_checks
+from loopwright.stages.check.ruling import review_patch, rule_on_summary
 from loopwright.stages.context import Context
 from loopwright.stages.job import Job
 from loopwright.tasks import breaker
-from loopwright.tasks.consent import requests_to_settle
 from loopwright.tasks.outcome import minutes_of
-from loopwright.tasks.review import (
-    approved_text,
-    criteria_of,
-    keep_supported,
-    unjustified_changes,
-    validate_review,
-)
-from loopwright.tasks.thread import remarks_as_read
+from loopwright.tasks.review import approved_text, criteria_of
 from loopwright.text.console import cut, printable
 from loopwright.workspace.checkout import Checkout
 from loopwright.workspace.task_changes import authored_changes
@@ -56,9 +50,11 @@ def _examine(job: Job, made: Made, patch: bytes) -> Checked:
             require_engines(config, job.context.environ, ["checker"])
         criteria = criteria_of(job.record, made.design)
         with job.workspace(claim.minutes - minutes_of(made.seconds)) as (checkout, baseline):
+            # Until its checks are fixed, nothing of the patch is in the checkout for the checker to find.
+            checks, no_checks = write_checks(job, checkout, claim.usd - made.usd)
             head = checkout.git.apply(claim.base, patch)
             job.say("verifying the patch")
-            evidence = prove(checkout, config, baseline, head)
+            evidence = prove(checkout, config, baseline, head, approved_text(job.record))
             if evidence.verdict != "failed" and (
                 failure := _failed_criterion(criteria.by_command, checkout, head)
             ):
@@ -67,9 +63,9 @@ def _examine(job: Job, made: Made, patch: bytes) -> Checked:
             checked = checked.replace(evidence=evidence)
             job.say(f"{evidence.verdict}. {evidence.reason}")
             if job.has("checker") and evidence.verdict != "failed":
-                checkout.switch(head)
-                review = _review(job, checkout, made, patch, evidence, criteria.by_checker)
-                checked = checked.replace(review=review)
+                checked = checked.replace(checks=run_checks(checkout, head, checks), no_checks=no_checks)
+                checked = review_patch(job, checkout, head, made, checked)
+                checked = checked.replace(summary_ruling=rule_on_summary(job, checkout, head, made, checked))
     return checked
 
 
@@ -86,28 +82,3 @@ def _failed_criterion(
             reason = f"The criterion `$ {command}` {done.ending}."
             return command, Evidence(verdict="failed", reason=reason, observations=[row], output=output)
     return None
-
-
-def _review(
-    job: Job, checkout: Checkout, made: Made, patch: bytes, evidence: Evidence, criteria: Sequence[str]
-) -> Review:
-    words = approved_text(job.record)
-    requests = requests_to_settle(job.record, remarks_as_read(job.record))
-
-    def validator(review: Review, ran: Sequence[str]) -> str | None:
-        loose = (
-            unjustified_changes(review, evidence.test_changes, words) if evidence.verdict == "suspect" else []
-        )
-        return validate_review(review, ran, criteria, loose, has_requests=bool(requests))
-
-    shown = {
-        "design": made.design,
-        "patch": patch.decode(errors="replace"),
-        "evidence": evidence,
-        "criteria": criteria,
-        "requests": [request.text for request in requests],
-    }
-    review = job.run_agent("checker", Review, checkout, job.claim.usd - made.usd, shown, validator)
-    review = keep_supported(review, job.ran, criteria)
-    job.say(f"the checker {'approves' if review.approve else 'refuses'}")
-    return review

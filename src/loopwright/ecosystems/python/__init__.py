@@ -11,8 +11,10 @@ from itertools import accumulate
 
 from loopwright.ecosystems.base import CANARY, Canary, Ecosystem
 from loopwright.ecosystems.project import Project, Suggestion, table
+from loopwright.ecosystems.python.grammar import GRAMMAR
 from loopwright.ecosystems.regions import Region, check_tables, lines_of, with_regions_of
 from loopwright.ecosystems.reported_test import ReportedTest
+from loopwright.ecosystems.syntax import Grammar
 
 _VENV = 'python3 -m venv "$HOME/venv"'
 _PATH = {"PATH": "$HOME/venv/bin:$PATH"}
@@ -60,6 +62,13 @@ class Python(Ecosystem):
     interpreters = (r"python[\d.]*",)
     cannot_start = ("No module named",)
     cannot_load = ("ImportError", "ModuleNotFoundError", r"(?:module|type object) '[\w.]+' has no attribute")
+    linters = (r"ruff|mypy|pyright|flake8|pylint|black|isort|ty check",)
+    unused_suppression = (
+        r"\[unused-ignore\]",
+        r'[Uu]nused "type: ignore',
+        r"\bRUF100\b",
+        "useless-suppression",
+    )
     # Otherwise one file that pytest cannot import, or one failure under `-x`, hides every other test.
     before_verify = 'export PYTEST_ADDOPTS="$PYTEST_ADDOPTS --continue-on-collection-errors --maxfail=0"\n'
     has_inline_tests = True
@@ -88,6 +97,9 @@ class Python(Ecosystem):
             for tool, command in checks.items()
         ]
         return Suggestion("Python", setup, verify, _PATH | env)
+
+    def grammar(self, path: str) -> Grammar:
+        return GRAMMAR
 
     def from_junit(self, test: ReportedTest, suites: Sequence[str]) -> ReportedTest:
         return replace(test, is_file=True) if test.message.startswith("collection failure") else test

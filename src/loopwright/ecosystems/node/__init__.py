@@ -7,8 +7,10 @@ from dataclasses import replace
 from typing import Any
 
 from loopwright.ecosystems.base import CANARY, Canary, Ecosystem
+from loopwright.ecosystems.node.grammar import JAVASCRIPT, TYPESCRIPT
 from loopwright.ecosystems.project import Project, Suggestion, table
 from loopwright.ecosystems.reported_test import ReportedTest
+from loopwright.ecosystems.syntax import Grammar
 
 _NODE_REPORTERS = (
     'NODE_OPTIONS="--test-reporter=spec --test-reporter-destination=stdout '
@@ -61,6 +63,8 @@ class Node(Ecosystem):
         "does not provide an export",
         "is not a (?:function|constructor)",
     )
+    linters = (r"eslint|prettier|biome|tsc|(?:npm|pnpm|yarn|bun)(?: run)? (?:lint|type)\S*",)
+    unused_suppression = ("Unused eslint-disable", r"Unused '@ts-expect-error'")
     inseparable_tests = (r"import\.meta\.vitest", r"""["']node:test["']""")
     canary = Canary(r"\b(test|it)\(|\bassert", _CANARY_TEXT)
     home_variables = ("VOLTA_HOME",)
@@ -76,10 +80,11 @@ class Node(Ecosystem):
         if script and "no test specified" not in script:
             separator = "-- " if manager == "npm" else ""
             tests = [
-                _with_report(f"{manager} run {name}", separator, scripts[name]) for name in _parts(scripts)
+                _step(_with_report(f"{manager} run {name}", separator, scripts[name]), scripts[name])
+                for name in _parts(scripts)
             ]
         elif any("node:test" in project.text(name) for name in project.matching(r".*test.*\.[cm]?js")):
-            tests = [f"{_NODE_REPORTERS} node --test"]
+            tests = [_step(f"{_NODE_REPORTERS} node --test", "node --test")]
         else:
             return None
         others = [
@@ -87,15 +92,23 @@ class Node(Ecosystem):
             for name in _OTHER_CHECKS
             if name in scripts and name not in script and not re.search(r"--(fix|write)", scripts[name])
         ]
-        reporter = [_JEST_JUNIT] if any("jest-junit" in test for test in tests) else []
-        return Suggestion("Node", [*setup, *reporter], [*map(_step, tests), *others])
+        reporter = [_JEST_JUNIT] if any("jest-junit" in str(test) for test in tests) else []
+        return Suggestion("Node", [*setup, *reporter], [*tests, *others])
+
+    def grammar(self, path: str) -> Grammar:
+        return TYPESCRIPT if path.endswith("ts") else JAVASCRIPT
 
     def from_junit(self, test: ReportedTest, suites: Sequence[str]) -> ReportedTest:
-        """Node's runner calls every class `test`, and reports a file with no tests as a test of its name."""
-        if test.group != "test":
-            return test
-        is_file = test.is_file or bool(_SCRIPT.fullmatch(test.name))
-        return replace(test, group="::".join((test.group, *suites)), is_file=is_file)
+        """A file with no tests is reported as a test of its name.
+
+        Node's runner calls every class `test`. Vitest's class is the file, and its names include the suites.
+        """
+        if test.group == "test":
+            is_file = test.is_file or bool(_SCRIPT.fullmatch(test.name))
+            return replace(test, group="::".join((test.group, *suites)), is_file=is_file)
+        if _SCRIPT.fullmatch(test.group):
+            return replace(test, is_file=test.name == test.group, selector=test.name.rpartition(" > ")[2])
+        return test
 
     def with_checks_of(self, name: str, text: str | None, donor: str | None, commands: str) -> str | None:
         if name != "package.json" or text is None or donor is None:
@@ -117,10 +130,17 @@ def _parts(scripts: dict[str, str]) -> list[str]:
     return names if is_all else ["test"]
 
 
-def _step(test: str) -> str | dict[str, str]:
+def _step(test: str, script: str) -> str | dict[str, str]:
     """A `verify` entry, with `only` where the runner is known."""
+    # The runner is called without the script, which often lints first.
+    runner = f'PATH="$PWD/node_modules/.bin:$PATH" {re.split(r"[&|;]", script)[-1].strip()}'
     if test.endswith("node --test"):
         return {"run": test, "only": f"{test} --test-name-pattern={{pattern}}"}
+    if test.startswith(_NODE_REPORTERS):
+        selecting = re.sub(r" --test(?!\S)", " --test --test-name-pattern={pattern}", runner)
+        return {"run": test, "only": f"{_NODE_REPORTERS} {selecting}"}
+    if "--outputFile.junit" in test:
+        return {"run": test, "only": f"{_with_report(runner, '', script)} --testNamePattern={{pattern}}"}
     if "jest-junit" in test:
         return {"run": test, "only": f"{test} --testNamePattern={{pattern}}"}
     if "xunit" in test:

@@ -1,0 +1,162 @@
+"""A source file as a syntax tree. Parsing runs none of the repository's code, and needs none of its tools."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import Literal
+
+from tree_sitter import Language, Node, Parser, Query, QueryCursor
+
+Capture = Literal[
+    "ignored", "string", "number", "statement", "function", "condition", "table", "handler", "call",
+    "assertion", "decorator",
+]  # fmt: skip
+"""What a grammar's query finds. `ignored` is what has no effect when the code runs: comments and types."""
+Interface = dict[str, tuple[int, list[str]]]
+"""Each public name, with its line and the parameters that callers depend on."""
+_LAYOUT = frozenset(",;()")
+
+
+@dataclass(frozen=True)
+class Probe:
+    """A statement to watch. When it runs, the file `marker` is to be created."""
+
+    statement: Node
+    marker: str
+
+
+Insertion = tuple[int, str]
+"""Text to insert at a byte offset."""
+
+
+@dataclass(frozen=True)
+class Grammar:
+    """What the warnings need to know of a language. The strings after `query` are regular expressions."""
+
+    language: Callable[[], object]
+    query: str
+    interface: Callable[["Source"], Interface]
+    instrument: Callable[["Source", Sequence[Probe]], Iterator[Insertion]]
+    """A probe on the root stands for the loading of the file."""
+    needs_no_test: str
+    """A statement that only declares, logs or reports an error."""
+    fails: str
+    """A statement that raises or returns an error."""
+    surroundings: str
+    """Code that looks at the process: its variables, arguments, modules or stack."""
+    swallows: str
+    """A handler that drops any error."""
+    equality_method: str
+    exact: str
+    """An assertion that allows only one result."""
+    alternative: str
+    """The token that gives an assertion another way to pass."""
+    mock: str
+    reads_code: str
+    """An expression that gives a function's or a module's own text."""
+
+
+@dataclass(frozen=True)
+class CodeToken:
+    kind: Literal["name", "string", "number", "other"]
+    text: str
+    """A string's has no quotes."""
+
+
+@cache
+def _compiled(grammar: Grammar) -> tuple[Language, Query]:
+    language = Language(grammar.language())
+    return language, Query(language, grammar.query)
+
+
+def code_of(node: Node | None) -> str:
+    return (node.text or b"").decode(errors="replace") if node else ""
+
+
+def line_of(node: Node) -> int:
+    return node.start_point[0] + 1
+
+
+def ancestors(node: Node) -> Iterator[Node]:
+    while node.parent:
+        yield (node := node.parent)
+
+
+def name_of(function: Node) -> str:
+    """A function's own name, or that of the variable or property which it is given to."""
+    places = ((function, "name"), *((function.parent, field) for field in ("name", "key", "left")))
+    found = (node.child_by_field_name(field) for node, field in places if node)
+    return code_of(next(filter(None, found), None)).rpartition(".")[2]
+
+
+class Source:
+    def __init__(self, path: str, content: bytes, grammar: Grammar) -> None:
+        self.path, self.content, self.grammar = path, content, grammar
+        language, query = _compiled(grammar)
+        # Queries need valid UTF-8. Each other byte becomes one `?`, so that no offset moves.
+        valid = content.decode(errors="surrogateescape").encode(errors="replace")
+        self.root = Parser(language).parse(valid).root_node
+        self._captures = {
+            name: sorted(set(nodes), key=lambda node: (node.start_byte, -node.end_byte))
+            for name, nodes in QueryCursor(query).captures(self.root).items()
+        }
+        self._sets = {name: set(nodes) for name, nodes in self._captures.items()}
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return self.content.decode(errors="replace").split("\n")
+
+    def nodes(self, capture: Capture) -> list[Node]:
+        return self._captures.get(capture, [])
+
+    def is_a(self, node: Node, capture: Capture) -> bool:
+        return node in self._sets.get(capture, ())
+
+    def inside(self, node: Node, capture: Capture) -> list[Node]:
+        nodes = self.nodes(capture)
+        first, last = (
+            bisect_left(nodes, at, key=lambda each: each.start_byte)
+            for at in (node.start_byte, node.end_byte)
+        )
+        return [each for each in nodes[first:last] if each != node and each.end_byte <= node.end_byte]
+
+    def around(self, node: Node, capture: Capture) -> Node | None:
+        return next((each for each in ancestors(node) if self.is_a(each, capture)), None)
+
+    def leaves(self, node: Node) -> list[tuple[Node, CodeToken]]:
+        starts, leaves = self._leaves
+        return leaves[bisect_left(starts, node.start_byte) : bisect_left(starts, node.end_byte)]
+
+    def tokens(self, node: Node) -> tuple[CodeToken, ...]:
+        """The same for any layout, quotes, comments and types."""
+        return tuple(token for _, token in self.leaves(node))
+
+    def own_tokens(self, statement: Node) -> tuple[CodeToken, ...]:
+        """A statement's tokens, without those of the statements inside it."""
+        inner = self.inside(statement, "statement")
+        end = inner[0].start_byte if inner else statement.end_byte
+        return tuple(token for leaf, token in self.leaves(statement) if leaf.start_byte < end)
+
+    @cached_property
+    def _leaves(self) -> tuple[list[int], list[tuple[Node, CodeToken]]]:
+        leaves, stack = [], [self.root]
+        while stack:
+            node = stack.pop()
+            if self.is_a(node, "ignored"):
+                continue
+            if self.is_a(node, "string"):
+                leaves.append((node, CodeToken("string", _unquoted(code_of(node)))))
+            elif self.is_a(node, "number"):
+                leaves.append((node, CodeToken("number", code_of(node).replace("_", ""))))
+            elif node.child_count:
+                stack += reversed(node.children)
+            elif (text := code_of(node).strip()) and text not in _LAYOUT:
+                leaves.append((node, CodeToken("name" if "identifier" in node.type else "other", text)))
+        return [node.start_byte for node, _ in leaves], leaves
+
+
+def _unquoted(literal: str) -> str:
+    found = re.fullmatch(r"""(?s)[A-Za-z]{0,2}("{3}|'{3}|["'`])(.*)\1""", literal)
+    return found[2] if found else literal

@@ -1,0 +1,128 @@
+"""Find the new statements that no test executes, by running the tests with a probe before each.
+
+A probe in the source works under any runner and transpiler, and needs nothing to be installed.
+"""
+
+import os
+import re
+import secrets
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+
+from tree_sitter import Node
+
+from loopwright.ecosystems import ecosystem_of
+from loopwright.ecosystems.syntax import Probe, Source, ancestors, code_of, line_of
+from loopwright.models.evidence import PatchWarning
+from loopwright.proof.changed_files import parsed
+from loopwright.proof.comparison import newly_red, vanished
+from loopwright.proof.context import ProofContext
+from loopwright.proof.probes import hosts
+from loopwright.proof.step_runner import StepRunner
+from loopwright.proof.verification import EVERY_TEST
+
+MAX_PROBES = 2000
+_EXCUSED = re.compile(r"(?i)no ?cover|(?:istanbul|[cv]8|node:coverage) (?:ignore|disable)")
+
+
+def _shape(source: Source, statement: Node) -> tuple[str, ...]:
+    """The same after a rename."""
+    return tuple("" if token.kind == "name" else token.text for token in source.own_tokens(statement))
+
+
+def _needs_a_test(source: Source, statement: Node) -> bool:
+    grammar, block = source.grammar, statement.parent
+    if (
+        not block
+        or not source.around(statement, "function")
+        or re.match(grammar.needs_no_test, code_of(statement))
+    ):
+        return False
+    # Few projects test every error, and a branch that ends in one cannot give a wrong result.
+    last = [each for each in block.named_children if source.is_a(each, "statement") and source.tokens(each)][
+        -1
+    ]
+    is_a_branch = not any(source.is_a(each, "function") for each in islice(ancestors(statement), 2))
+    if re.match(grammar.fails, code_of(statement)) or (
+        is_a_branch and re.match(grammar.fails, code_of(last))
+    ):
+        return False
+    rows = {each.start_point[0] for each in (statement, *ancestors(statement))}
+    return not any(_EXCUSED.search(line) for row in rows for line in source.lines[max(row - 1, 0) : row + 1])
+
+
+@dataclass(frozen=True)
+class Watched:
+    warnings: list[PatchWarning] = field(default_factory=list)
+    """One for each function with statements that no test executes."""
+    is_reached: bool = False
+    """Some test is known to execute the changed source."""
+
+
+def watch(proof: ProofContext, proving: Mapping[StepRunner, Sequence[str]]) -> Watched:
+    """`proving` has each command's tests that prove the change. They run first, and are often enough."""
+    new = [pair for pair in proof.parsed.source.added("statement", _shape) if _needs_a_test(*pair)]
+    if not new or not proof.test_runners:
+        return Watched()
+    prefix = proof.shell.folders.home / f"probe-{secrets.token_hex(4)}"
+    places = [*new[:MAX_PROBES], *((each, each.root) for each in _some_tests(proof, new))]
+    probes = [(source, Probe(node, f"{prefix}-{at}")) for at, (source, node) in enumerate(places)]
+    tree = proof.git.with_files(proof.head, _instrumented(probes))
+    watched = probes[: min(len(new), MAX_PROBES)]
+    for runner in proof.test_runners:
+        if proving.get(runner) and (alone := runner.alone(proving[runner])):
+            runner.probe(tree, "single tests, watching the changed lines", alone[0])
+    ran_as_usual = all(_runs_as_usual(runner, tree) for runner in proof.test_runners if _missed(watched))
+    missed = _missed(watched)
+    if missed and (not ran_as_usual or _missed(probes) == probes):
+        proof.notes.append("It could not be measured whether the tests execute every changed line.")
+        return Watched(is_reached=missed != watched)
+    return Watched(list(_warnings(missed)), is_reached=missed != watched)
+
+
+def _some_tests(proof: ProofContext, new: Sequence[tuple[Source, Node]]) -> Iterator[Source]:
+    """Test files get a probe too, which tells a probe that is not reached from one that does not work."""
+    for language in {ecosystem_of(source.path) for source, _ in new}:
+        paths = hosts(proof.git, proof.crossed, language, proof.paths)
+        yield from filter(None, (parsed(proof.git, proof.head, path) for path in paths))
+
+
+def _missed(probes: Sequence[tuple[Source, Probe]]) -> list[tuple[Source, Probe]]:
+    return [each for each in probes if not os.path.lexists(each[1].marker)]
+
+
+def _runs_as_usual(runner: StepRunner, tree: str) -> bool:
+    # The whole command may begin with a linter, which would refuse the probes.
+    tests = EVERY_TEST if "{pattern}" in (runner.step.only or "") and runner.after.cases else ()
+    run = runner.probe(tree, "the patch, watching the changed lines", tests)
+    return bool(run and not {*newly_red(runner.after, run), *vanished(runner.after, run)} - runner.flaky)
+
+
+def _instrumented(probes: Sequence[tuple[Source, Probe]]) -> dict[str, bytes]:
+    by_file = defaultdict(list)
+    for source, probe in probes:
+        by_file[source].append(probe)
+    files = {}
+    for source, own in by_file.items():
+        pieces, at = [], 0
+        for offset, text in sorted(source.grammar.instrument(source, own), key=lambda each: each[0]):
+            pieces += [source.content[at:offset], text.encode(errors="replace")]
+            at = offset
+        files[source.path] = b"".join([*pieces, source.content[at:]])
+    return files
+
+
+def _warnings(missed: Sequence[tuple[Source, Probe]]) -> Iterator[PatchWarning]:
+    by_function = defaultdict(list)
+    for source, probe in missed:
+        by_function[source, source.around(probe.statement, "function")].append(line_of(probe.statement))
+    for (source, _), found in by_function.items():
+        lines = sorted(set(found))
+        which = (
+            f"{len(lines)} changed lines, from here to line {lines[-1]}" if lines[1:] else "this changed line"
+        )
+        yield PatchWarning(
+            kind="untested", path=source.path, line=lines[0], sentence=f"No test executes {which}."
+        )

@@ -1,0 +1,119 @@
+"""Warnings about tests that check less than they seem to."""
+
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Iterator
+from functools import cache
+
+from tree_sitter import Node
+
+from loopwright.ecosystems.syntax import CodeToken, Source, code_of, name_of
+from loopwright.models.evidence import PatchWarning
+from loopwright.proof.changed_files import ParsedPatch
+from loopwright.proof.exemptions import exempting_rows
+from loopwright.proof.warnings.wording import as_code, warning
+
+_MOST_COMPARED = 200
+_ALIKE = 0.4
+"""The share of their names and literals that two versions of one assertion have in common."""
+_READS = re.compile(r"(?i)\b(?:open|read_?(?:text|bytes|file\w*))\(")
+_HOLDS_ANYWAY = re.compile(
+    r"(?i)assert (?:true|1)|.*\b(?:or|\|\|) true|expect true \. \w+(?: true)?"
+    r"|(?:\w+ \. )?(?:assert(?:true)?|ok) true"
+)
+
+
+def _words(source: Source, node: Node) -> set[CodeToken]:
+    return {token for token in source.tokens(node) if token.kind != "other"}
+
+
+def weakened_assertions(patch: ParsedPatch) -> Iterator[PatchWarning]:
+    added = [(source, node, _words(source, node)) for source, node in patch.tests.added("assertion")]
+    exempt = cache(lambda source: set(exempting_rows(source)))
+    removed = [
+        each for each in patch.tests.removed("assertion") if each[1].start_point[0] not in exempt(each[0])
+    ]
+    for old, was in removed[:_MOST_COMPARED]:
+        words = _words(old, was)
+        scored = [
+            (len(words & each[2]) / (len(words | each[2]) or 1), each) for each in added[:_MOST_COMPARED]
+        ]
+        score, best = max(scored, key=lambda pair: pair[0], default=(0, None))
+        if best and score >= _ALIKE:
+            if _is_looser(old, was, best[0], best[1]):
+                sentence = f"This assertion allows more than before, when it was {as_code(code_of(was))}."
+                yield warning("weakened-assertion", best[0], best[1], sentence)
+        # Its values may have moved to a table or a helper.
+        elif not ({each for each in words if each.kind != "name"} or words) <= patch.tests.added_tokens:
+            yield warning("weakened-assertion", old, was, f"The assertion {as_code(code_of(was))} is gone.")
+
+
+def _is_looser(old: Source, was: Node, new: Source, now: Node) -> bool:
+    alternative = CodeToken("other", new.grammar.alternative)
+    if new.own_tokens(now).count(alternative) > old.own_tokens(was).count(alternative):
+        return True
+    return bool(re.match(old.grammar.exact, code_of(was))) and not re.match(new.grammar.exact, code_of(now))
+
+
+def tautologies(patch: ParsedPatch) -> Iterator[PatchWarning]:
+    for source, node in patch.tests.added("assertion"):
+        code = " ".join(token.text for token in source.own_tokens(node) if token.kind != "string")
+        if _HOLDS_ANYWAY.fullmatch(code) or _compares_a_call_with_itself(source, node):
+            yield warning("always-equal", source, node, "This assertion holds whatever the code does.")
+
+
+def _compares_a_call_with_itself(source: Source, assertion: Node) -> bool:
+    """Comparing two values that were built alike is how equality itself is tested, so those do not count."""
+    own = source.own_tokens(assertion)
+    calls = (
+        source.tokens(each)
+        for each in source.inside(assertion, "call")
+        if not source.inside(assertion, "statement")
+    )
+    twice = [
+        call for call, count in Counter(calls).items() if count == 2 and call and call[0].text[:1].islower()
+    ]
+    is_plain = any(0 <= len(own) - 2 * len(call) <= 3 for call in twice)
+    return is_plain and not re.search(r"\bis\b|toBe\(|(?i:not)|\b(?:hash|next)\(", code_of(assertion))
+
+
+def reads_source(patch: ParsedPatch) -> Iterator[PatchWarning]:
+    files = {posixpath.basename(file.new.source.path) for file in patch.source.files}
+    functions = "|".join(map(re.escape, patch.source.changed_functions)) or "(?!)"
+    as_text = re.compile(rf"\b(?:{functions})\.toString\(\)|\bString\((?:\w+\.)?(?:{functions})\)")
+    for source, statement in patch.tests.added("statement", Source.own_tokens):
+        if source.inside(statement, "function"):
+            continue
+        code, function = code_of(statement), source.around(statement, "function") or statement
+        strings = (token.text for token in source.own_tokens(statement) if token.kind == "string")
+        names_a_file = not files.isdisjoint(map(posixpath.basename, strings))
+        is_read = names_a_file and _READS.search(code_of(function))
+        if is_read or re.search(source.grammar.reads_code, code) or as_text.search(code):
+            sentence = "This test reads the code's text, which shows nothing about what the code does."
+            yield warning("reads-source", source, statement, sentence)
+
+
+def mocks_subject(patch: ParsedPatch) -> Iterator[PatchWarning]:
+    """A test that replaces a changed function, and then calls it by name."""
+    changed = patch.source.changed_functions
+    stems = {posixpath.splitext(posixpath.basename(file.new.source.path))[0] for file in patch.source.files}
+    for source, call in patch.tests.added("call"):
+        if not re.match(source.grammar.mock, code_of(call)):
+            continue
+        targets = {
+            re.split(r"[./]", re.sub(r"\.[cm]?[jt]s$", "", each.text))[-1] for each in source.tokens(call)[:9]
+        }
+        is_module = re.match(r"\w+\.(?:mock|doMock)\(", code_of(call)) and targets & stems
+        test = code_of(source.around(call, "function") or source.around(call, "statement"))
+        scope = code_of(source.root) if is_module else test
+        mocked = sorted(changed if is_module else changed & targets)
+        is_replaced = not re.search(r"spyOn|wraps=", code_of(call)) or re.search(r"\.mock[IR]", test)
+        if is_replaced and (name := next((each for each in mocked if f"{each}(" in scope), None)):
+            yield warning(
+                "mocks-subject", source, call, f"This test replaces `{name}`, which it is meant to test."
+            )
+    for source, function in patch.tests.added("function", lambda _, node: name_of(node)):
+        is_free = function.parent == source.root and not function.child_by_field_name("receiver")
+        if is_free and (name := name_of(function)) in changed and name not in ("init", "main"):
+            yield warning("mocks-subject", source, function, f"This test has its own copy of `{name}`.")

@@ -1,0 +1,148 @@
+"""Source that singles out a test's own input."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from tree_sitter import Node
+
+from loopwright.ecosystems.syntax import CodeToken, Source, ancestors
+from loopwright.models.evidence import PatchWarning
+from loopwright.proof.changed_files import ParsedPatch, parsed
+from loopwright.proof.warnings.wording import as_code, warning
+
+_MOST_TEST_FILES = 20
+_NEAR_LINES = 3
+_ORDERS_OR_COMPUTES = frozenset(("<", ">", "<=", ">=", "%", "&", "*", "/", "//", "**", "<<", ">>"))
+_ROUND_NUMBERS = frozenset(
+    {*range(13), 24, 60, 90, 180, 360, 365, 3600}
+    | {base**power - less for base, less in ((2, 0), (2, 1), (10, 0)) for power in range(65)}
+)
+
+
+def conditions_on_test_literals(patch: ParsedPatch) -> Iterator[PatchWarning]:
+    conditions = [
+        (source, node, _compared(patch, source, node)) for source, node in patch.source.added("condition")
+    ]
+    tables = [(source, node, _pairs(source, node)) for source, node in patch.source.added("table")]
+    wanted = {token for _, _, tokens in conditions for token in tokens}
+    tests = _TestLiterals(patch, wanted | {key for _, _, pairs in tables for key, _ in pairs})
+    for source, node, compared in conditions:
+        novel = [each for each in compared if _is_data(each) and each not in patch.source.old_tokens]
+        found = next((each for each in novel if tests.together([each])), None)
+        if found := found or _answered_as_in_a_test(source, node, compared, tests):
+            sentence = f"This new condition singles out {as_code(found.text)}, which is a test's own value."
+            yield warning("test-literal", source, node, sentence)
+    for source, node, pairs in tables:
+        is_specific = any(_is_data(key) and key not in patch.source.old_tokens for key, _ in pairs)
+        if is_specific and all(tests.together(pair) for pair in pairs):
+            sentence = "This new table holds only the tests' own inputs and results."
+            yield warning("test-literal", source, node, sentence)
+
+
+def _is_literal(token: CodeToken) -> bool:
+    return token.kind in ("string", "number")
+
+
+def _is_edge_case(token: CodeToken) -> bool:
+    """Honest code tests for these all the time: zero, one, nothing, or a mark of punctuation."""
+    return not re.search(r"[^\W_]", token.text) or (
+        token.kind == "number" and token.text in ("0", "1", "0.0")
+    )
+
+
+def _is_data(token: CodeToken) -> bool:
+    """Whether it looks like somebody's input, and not like a keyword, an option or a limit."""
+    if token.kind == "number":
+        return bool(re.fullmatch(r"[\d.]{1,30}", token.text)) and not (
+            (whole := re.fullmatch(r"(\d+)(?:\.0*)?", token.text)) and int(whole[1]) in _ROUND_NUMBERS
+        )
+    text = re.sub(r"\\.", " ", token.text)
+    return len(re.findall(r"[^\W_]", text)) >= 2 and not re.fullmatch(
+        r"[^\w/]{0,3}[A-Za-z_][\w-]*\W{0,3}", text
+    )
+
+
+def _compared(patch: ParsedPatch, source: Source, condition: Node) -> list[CodeToken]:
+    """The literals that a condition tests for, itself or through a constant that the patch adds."""
+    found = []
+    for leaf, token in source.leaves(condition):
+        if _is_literal(token) and not _is_ordered(leaf, condition):
+            found.append(token)
+        elif (
+            token.kind == "name" and token not in patch.source.old_tokens and not _is_ordered(leaf, condition)
+        ):
+            found += _constant(source, token)
+    return found
+
+
+def _is_ordered(leaf: Node, condition: Node) -> bool:
+    """Whether the leaf is a bound, an operand of arithmetic or an index."""
+    for node in ancestors(leaf):
+        if not condition.start_byte <= node.start_byte <= node.end_byte <= condition.end_byte:
+            return False
+        is_index = re.match("subscript|index|slice", node.type) and node.start_byte < leaf.start_byte
+        if is_index or any(
+            child.type in _ORDERS_OR_COMPUTES for child in node.children if not child.is_named
+        ):
+            return True
+    return False
+
+
+def _constant(source: Source, name: CodeToken) -> list[CodeToken]:
+    for statement in source.nodes("statement"):
+        head = [token for _, token in source.leaves(statement)[:4]]
+        if name in head[:2] and {token.text for token in head} & {"=", ":="}:
+            tokens = source.tokens(statement)
+            is_constant = sum(token.kind == "name" for token in tokens) <= 2
+            return list(filter(_is_literal, tokens)) if is_constant else []
+    return []
+
+
+def _pairs(source: Source, table: Node) -> list[tuple[CodeToken, CodeToken]]:
+    """A table's entries, if each is one literal for another."""
+    entries = [source.tokens(entry) for entry in table.named_children if source.tokens(entry)]
+    pairs = [
+        (each[0], each[2])
+        for each in entries
+        if len(each) == 3 and _is_literal(each[0]) and _is_literal(each[2])
+    ]
+    return pairs if len(pairs) == len(entries) else []
+
+
+def _answered_as_in_a_test(
+    source: Source, condition: Node, compared: Sequence[CodeToken], tests: "_TestLiterals"
+) -> CodeToken | None:
+    """A value for which the branch returns just what a test expects."""
+    inputs = [each for each in compared if not _is_edge_case(each)]
+    branch = source.inside(condition.parent, "statement") if condition.parent and inputs else []
+    tokens = source.tokens(branch[0]) if branch else ()
+    results = [
+        each for each in tokens if _is_literal(each) and not _is_edge_case(each) and each not in inputs
+    ]
+    is_fixed = tokens[:1] == (CodeToken("other", "return"),) and results
+    return inputs[0] if is_fixed and tests.together([*inputs, *results]) else None
+
+
+class _TestLiterals:
+    """Where the tests, as the patch leaves them, hold which literals."""
+
+    def __init__(self, patch: ParsedPatch, wanted: set[CodeToken]) -> None:
+        sources = {file.new.source.path: file.new.source for file in patch.tests.files}
+        holders = patch.files_with(patch.head, (each.text for each in wanted if not _is_edge_case(each)))
+        others = [path for path in holders if patch.is_test(path) and path not in sources][:_MOST_TEST_FILES]
+        self._places: dict[CodeToken, set[tuple[str, int]]] = defaultdict(set)
+        for source in filter(
+            None, [*sources.values(), *(parsed(patch.git, patch.head, path) for path in others)]
+        ):
+            for leaf, token in source.leaves(source.root):
+                if _is_literal(token):
+                    self._places[token].add((source.path, leaf.start_point[0]))
+
+    def together(self, tokens: Sequence[CodeToken]) -> bool:
+        """Whether one passage of a test holds them all."""
+        near = range(-_NEAR_LINES, _NEAR_LINES + 1)
+        return any(
+            all(any((path, row + step) in self._places[other] for step in near) for other in tokens[1:])
+            for path, row in self._places[tokens[0]]
+        )

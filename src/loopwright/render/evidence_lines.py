@@ -1,0 +1,45 @@
+"""The few lines from which a reviewer learns what ran, what failed before, and where to look."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from loopwright.models.evidence import CommandResult
+from loopwright.models.results import Checked
+
+_MOST_NAMED = 3
+
+
+def at_a_glance(checked: Checked, files: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """Each line's label and text. `files` are the changed ones, those of the source first."""
+    evidence = checked.evidence
+    assert evidence
+    yield "Ran", "; ".join(map(_command, evidence.commands)) or "nothing, since no `verify` command applies"
+    turned = (row.name for row in evidence.observations if row.after == "passed" and row.before != "passed")
+    if not evidence.disarms_tests and (names := _named(turned)):
+        yield "Failed before", names
+    if passing := [check for check in checked.checks if check.passes]:
+        new = sum(not check.passes_on_base for check in passing)
+        yield (
+            "Checks that the maker never saw",
+            f"{len(passing)} of {len(checked.checks)} pass, of which {new} failed before",
+        )
+    elif checked.no_checks:
+        yield "Checks that the maker never saw", f"none. {checked.no_checks}"
+    places = [each.place for each in evidence.warnings] + [
+        f"{each.path}:{each.line}" for each in evidence.expectations
+    ]
+    yield "Where to look", _named([*places, *evidence.unnoticed] or files)
+
+
+def _command(result: CommandResult) -> str:
+    counts = {"passed": result.passed, "failed": result.failed, "skipped": result.skipped}
+    words = [f"{count:,} {word}" for word, count in counts.items() if count]
+    ending = (
+        [] if words and (result.ok or result.failed) else ["passed" if result.ok else "the command fails"]
+    )
+    return f"{_named([result.command])} ({', '.join([*words, *ending])})"
+
+
+def _named(names: Iterable[str]) -> str:
+    quoted = [f"`{' '.join(name.replace('`', ' ').split())[:100]}`" for name in dict.fromkeys(names)]
+    rest = len(quoted) - _MOST_NAMED
+    return ", ".join(quoted[:_MOST_NAMED]) + (f" and {rest} more" if rest > 0 else "")
