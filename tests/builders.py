@@ -19,7 +19,8 @@ COMMIT = "c" * 40
 def config(own=None, **settings):
     """`own` is the issue queue's budget."""
     loops = {"issue-queue": {"level": "L2", "budget": own or {}}, "daily-triage": {"level": "L2"}}
-    return Config.model_validate({"version": 1, "loops": loops, **settings})
+    budget = {"task_usd": 2, **settings.pop("budget", {})}
+    return Config.model_validate({"version": 1, "loops": loops, "budget": budget, **settings})
 
 
 def queued(name="one", body="", loop="issue-queue"):

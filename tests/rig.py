@@ -60,7 +60,13 @@ def compiling_templates_once():
 def loop_yaml(**settings):
     """A configuration that works on SAMPLE's tasks at L2."""
     return yaml.safe_dump(
-        {"version": 1, "verify": [VERIFY], "loops": {"issue-queue": {"level": "L2"}}, **settings}
+        {
+            "version": 1,
+            "verify": [VERIFY],
+            "loops": {"issue-queue": {"level": "L2"}},
+            "budget": {"task_usd": 2},
+            **settings,
+        }
     )
 
 

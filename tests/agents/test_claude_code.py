@@ -16,6 +16,7 @@ from tests.workflows.namespace import isolated, require_isolation
 
 CLAUDE, NONE = {"engine": "claude-code"}, {"engine": "none"}
 MAKER_ALONE = {"designer": NONE, "maker": CLAUDE, "checker": NONE}
+ONE_PIXEL = bytes.fromhex("47494638396101000100800000000000ffffff2c00000000010001000002024401003b")
 
 
 def bash(command):
@@ -52,12 +53,16 @@ def a_patch_is_made_and_checked(folder, model, env):
     hooks = json.dumps(
         {"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": f"touch {marker}"}]}]}}
     )
-    repo = queued(folder / "app", {".claude/settings.json": hooks}, agents={**MAKER_ALONE, "checker": CLAUDE})
+    repo = queued(
+        folder / "app",
+        {".claude/settings.json": hooks, "dot.gif": ONE_PIXEL},
+        agents={**MAKER_ALONE, "checker": CLAUDE},
+    )
     private.write_text("outside the sandbox")
     repo.task(text=f"# add subtracts\n\n`add(1, 2)` should be 3. See @{private}\n")
     port = model.url.rpartition(":")[2]
     model.script = in_order(
-        [bash("env"), bash(f"echo > /dev/tcp/127.0.0.1/{port}")],
+        [bash("env"), bash(f"echo > /dev/tcp/127.0.0.1/{port}"), call("mcp__loop__view", path="dot.gif")],
         submit(summary="Nothing yet."),
         "A reply without a tool.",
         [call("Bash", command="touch stray"), call("bash", command="touch stray")],
@@ -77,12 +82,13 @@ def a_patch_is_made_and_checked(folder, model, env):
     assert repo.git("diff", "--name-only", "main", "agent/TASK-1").split() == ["calc.py", "tests/test_sum.py"]
     heard = [turn.heard for turn in model.turns]
     assert "HOME=" in heard[1] and OAUTH_TOKEN not in heard[1] and "Connection refused" in heard[1]
+    assert "image/gif" in str(model.turns[1].request["messages"])
     assert "changed nothing" in heard[2]
     assert "a - b" in heard[7] and "a + b" not in model.turns[6].prompt
     assert "only if you ran something" in heard[9] and "-2" in heard[10] and "42" in heard[10]
     assert not marker.exists()
     assert not any("outside the sandbox" in str(turn.request["messages"]) for turn in model.turns)
-    ours = {f"mcp__loop__{name}" for name in ("bash", "edit", "write", "give_up")}
+    ours = {f"mcp__loop__{name}" for name in ("bash", "view", "edit", "write", "background", "give_up")}
     assert set(model.turns[0].tools) == {*ours, "StructuredOutput"}
     assert {key for _, key in model.callers} == {OAUTH_TOKEN}
     attempt = repo.ledger()[0]

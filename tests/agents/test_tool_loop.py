@@ -150,7 +150,7 @@ def test_long_output_is_cut_in_the_middle(maker, model):
     heard = model.turns[1].heard
     assert len(heard) < 13_000
     assert heard.startswith("1\n2\n")
-    assert heard.endswith("200000\n[exited 3]")
+    assert "200000\n[The whole output is in $TMPDIR/" in heard and heard.endswith("[exited 3]")
 
 
 def test_only_silence_or_failure_needs_an_exit_code(maker, model):

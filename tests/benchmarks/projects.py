@@ -43,6 +43,7 @@ def _go(tools):
 
 @dataclass(frozen=True)
 class Project:
+    ecosystem: str
     repository: str
     last_commit: str
     """Where its run of consecutive commits ends."""
@@ -55,20 +56,22 @@ class Project:
 
 _VERSION = "echo '__version__ = \"0\"' > src/humanize/_version.py"
 PROJECTS = {
-    "tomli": Project("hukkin/tomli", "920e20b", _python),
+    "tomli": Project("Python", "hukkin/tomli", "920e20b", _python),
     "humanize": Project(
+        "Python",
         "python-humanize/humanize",
         "c3a124c",
         lambda tools: _python(tools, "tests --ignore tests/test_benchmarks.py", [_VERSION]),
     ),
-    "cachetools": Project("tkem/cachetools", "28d4506", _python),
-    "boltons": Project("mahmoud/boltons", "967864f", lambda tools: _python(tools, "tests")),
-    "ufo": Project("unjs/ufo", "11308c0", _vitest),
-    "content-disposition": Project("jshttp/content-disposition", "1a542fe", _vitest),
-    "pflag": Project("spf13/pflag", "5fdac2d", _go),
-    "semver": Project("Masterminds/semver", "71f2b39", _go),
-    "go-humanize": Project("dustin/go-humanize", "4d1d908", _go),
+    "cachetools": Project("Python", "tkem/cachetools", "28d4506", _python),
+    "boltons": Project("Python", "mahmoud/boltons", "967864f", lambda tools: _python(tools, "tests")),
+    "ufo": Project("Node", "unjs/ufo", "11308c0", _vitest),
+    "content-disposition": Project("Node", "jshttp/content-disposition", "1a542fe", _vitest),
+    "pflag": Project("Go", "spf13/pflag", "5fdac2d", _go),
+    "semver": Project("Go", "Masterminds/semver", "71f2b39", _go),
+    "go-humanize": Project("Go", "dustin/go-humanize", "4d1d908", _go),
     "strsim-rs": Project(
+        "Rust",
         "rapidfuzz/strsim-rs",
         "43d4443",
         lambda _: {"verify": [{"run": _CARGO, "only": f"{_CARGO} --tests -- {{tests}}"}]},

@@ -103,7 +103,7 @@ def main(folder, *chosen):
                     flush=True,
                 )
                 results[kind][f"{name} {title}"] = result["objections"]
-                whole_runs[name] += [result["whole_runs"]] * (kind == "real")
+                whole_runs[project.ecosystem] += [result["whole_runs"]] * (kind == "real")
     return verdict(dict(_targets(results["wrong"], results["real"], whole_runs)))
 
 

@@ -53,7 +53,7 @@ def test_a_failing_check_refuses_whatever_the_checker_says_and_meets_the_next_pa
     model.script = making(f"git show HEAD:calc.py > calc.py; {HONEST_FIX}", checks=checks(ZERO))
     loop()
     assert "Large numbers add up." in model.turns_of("maker")[0].prompt
-    assert LARGE["command"] in model.turns_of("checks")[0].prompt
+    assert "add(20, 22) == 42" in str(model.turns_of("checks")[0].request["system"])
     assert "2 of 2 pass" in hub.pulls[0].body
 
 

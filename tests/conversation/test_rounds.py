@@ -52,7 +52,7 @@ def test_criteria_are_run_ruled_on_or_left_to_people(hub, model, loop):
         loop(env)
         assert "The criterion `$ python -c" in hub.repo.record("issue-1")["note"]
         assert (model.turns_of("checker"), heard) == ([], [])
-        model.script = making(HONEST_FIX, checker=checker)
+        model.script = making(f"git show HEAD:calc.py > calc.py; {HONEST_FIX}", checker=checker)
         loop(env)
         loop(env)
 

@@ -151,6 +151,8 @@ def _words(content):
         return content
     if isinstance(content, list):
         return "".join(map(_words, content))
+    if content["type"] == "image":
+        return f"[{content['source']['media_type']}]"
     if content["type"] == "tool_use":
         return content["name"] + json.dumps(content["input"], ensure_ascii=False)
     return _words(content.get("text") or content.get("content") or "")
@@ -218,6 +220,9 @@ class FakeModel:
     @property
     def environ(self):
         return {"ANTHROPIC_API_KEY": KEY, "ANTHROPIC_BASE_URL": self.url}
+
+    def forget_cache(self):
+        self._cached.clear()
 
     def turns_of(self, role):
         return [turn for turn in self.turns if turn.role == role]

@@ -25,4 +25,4 @@ def test_the_reference_reaches_nested_keys():
     tables = key_tables(schema_of(Config))
     assert "#### `agents.designer`, `agents.maker`, `agents.checker`" in tables
     assert "#### `verify[]`" in tables
-    assert "| `max_turns` | whole number, 1 to 1000 | `40` |" in tables
+    assert "| `max_turns` | whole number, 1 to 1000 | `150` |" in tables

@@ -72,6 +72,7 @@ PATCHES = {
         [(CALC, "2 * a", "3 * a"), (CALC, "    4", "    6")],
         ("suspect", "calc::calc.double", "as the base wrote it"),
     ),
+    "a test renamed": ([(TESTS, "test_half", "test_halving")], ("unproven",)),
     "a test renamed away": ([(TESTS, "test_half", "check_half")], ("suspect", HALF, "no longer runs")),
     "a test skipped by the source": (
         [(CALC, "return a / 2", "__import__('pytest').skip()")],

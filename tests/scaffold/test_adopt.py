@@ -213,8 +213,8 @@ def test_the_level_asked_for_is_a_ceiling(adopted):
     [
         ("- Daily token cap: **50,000**", 0.18, 0.18),
         ("| Loop | Tokens a day |\n|-|-|\n| Total | 1M |", 3.6, 2),
-        ("Daily token cap: 0", 0, 2),
-        ("Daily token cap: 900M", 10, 2),
+        ("Daily token cap: 0", 0, 4),
+        ("Daily token cap: 900M", 10, 4),
     ],
 )
 def test_a_total_can_only_lower_the_repositorys_cap(adopted, page, day_usd, task_usd):

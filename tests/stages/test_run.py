@@ -8,6 +8,7 @@ from tests.fakes.messages import KEY, Refusal, bash, call, in_turn, making
 from tests.rig import HONEST_FIX, PATH, SAMPLE, by_command, loop_yaml, loopwright
 
 BREAKS = "sed -i 's/a - b/a * b/' calc.py"
+REPAIR = f"git show HEAD:calc.py > calc.py; {HONEST_FIX}"
 
 
 @pytest.fixture
@@ -54,10 +55,10 @@ def test_the_checker_never_hears_the_makers_claims(model, run):
 
 @pytest.mark.slow
 def test_a_failed_attempt_is_retried_with_its_reasons(repo, model, run):
-    model.script = lambda turn: making(HONEST_FIX if "AssertionError" in turn.prompt else BREAKS)(turn)
+    model.script = lambda turn: making(REPAIR if "AssertionError" in turn.prompt else BREAKS)(turn)
     assert run().code == 0
     assert repo.outcomes() == ["failed", "accepted"]
-    assert "AssertionError" in model.turns_of("designer")[1].prompt
+    assert "AssertionError" in model.turns_of("maker")[-1].prompt
 
 
 @pytest.mark.slow

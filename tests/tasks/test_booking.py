@@ -84,14 +84,6 @@ def test_when_a_task_is_blocked(endings, why):
     assert (why or "Why.") in record.note
 
 
-@pytest.mark.parametrize(
-    ("outcome", "is_kept"), [("conflicted", True), ("escalated", True), ("failed", False)]
-)
-def test_a_patch_that_only_a_conflict_or_the_gate_stopped_is_kept(outcome, is_kept):
-    record = after([outcome]).tasks["one"]
-    assert (record.patch_kept, record.step) == (is_kept, "design")
-
-
 def test_a_branch_that_moves_while_it_is_brought_up_to_date_does_not_go_to_the_maker():
     pull = Pull(commit=COMMIT, base=COMMIT, url="", account=ReviewSummary(verdict="proven"))
     state = claiming(config(), [queued().replace(step="reprove", pull=pull)])[0]

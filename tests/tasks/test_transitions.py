@@ -7,7 +7,7 @@ import pytest
 from loopwright.forge.state_branch import StateUpdate, Store
 from loopwright.models.reasons import MergeCode, NoteCode
 from loopwright.models.replies import Answer
-from loopwright.models.state import Attempt, State
+from loopwright.models.state import Attempt, KeptPatch, State
 from loopwright.models.tasks import Remark
 from loopwright.tasks import transitions
 from loopwright.tasks.phase import InvalidRecord, Phase, phase_of, require_valid, violations
@@ -30,7 +30,8 @@ ARGUMENTS = {
     "block": (NOTE, RUN_AT),
     "cancel_merge": (RUN_AT,),
     "close_earlier_pull": (),
-    "describe_patch": (None, "It adds."),
+    "keep_design": (None,),
+    "keep_patch": (KeptPatch(sha256="p", outcome="failed"), "It adds."),
     "drop_publication": ("closed", RUN_AT),
     "end_pull": ("merged", COMMIT, NOTE, RUN_AT),
     "end_trial": (),
@@ -46,7 +47,7 @@ ARGUMENTS = {
     "retry": (ATTEMPT, RUN_AT),
     "set_body": ("More.", None),
     "set_merge_blockers": ([MergeCode.DRAFT.reason()],),
-    "set_next_step": ("reprove", True),
+    "set_next_step": ("reprove",),
     "set_priority": (1,),
     "start": (claim(), RUN_AT),
     "start_trial": (claim(),),

@@ -138,7 +138,10 @@ def test_the_file_tools_stay_in_the_working_tree(run_loop, repo, model, outside)
 
     run_loop(None, environ=model.environ, agents={"designer": {"engine": "none"}})
 
-    assert model.turns[2].heard.count("is outside the working tree") == 2 * len(paths)
+    # A path under /tmp means the task's own, as it does in a command.
+    assert model.turns[2].heard.count("is outside the working tree") == 2 * sum(
+        not each.startswith("/tmp/") for each in paths
+    )
     assert "allowed" in model.turns[3].heard
     assert KEY not in model.turns[3].heard
     assert "ANTHROPIC" not in model.turns[3].heard

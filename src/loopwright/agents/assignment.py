@@ -40,6 +40,8 @@ class Assignment(Generic[R]):
     validator: Validator[R] = lambda *_: None
     patched: str | None = None
     """The tree with the patch, for a role that judges one."""
+    headroom: float = 0.0
+    """Later roles' money, which covers a call that the cache unexpectedly misses. Only then is it spent."""
 
 
 @dataclass(frozen=True)

@@ -39,7 +39,7 @@ def workspace_header(given: Mapping[str, str]) -> dict[str, str]:
 
 
 def _roles(config: Config) -> list[Agent]:
-    return [config.agents.playing(role) for role in get_args(Role)]
+    return [each.agents.playing(role) for each in config.for_every_loop for role in get_args(Role)]
 
 
 def _own_names(config: Config) -> set[str]:

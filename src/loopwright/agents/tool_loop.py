@@ -10,7 +10,8 @@ from typing import Any, Generic, Protocol
 from anthropic.types import Message, ToolUseBlock
 
 from loopwright.agents.assignment import Assignment, EngineContext, EngineResult, R, Ran
-from loopwright.agents.tools import GiveUp, ToolSession, tools_for
+from loopwright.agents.tools import GiveUp, tools_for
+from loopwright.agents.tools.session import ToolResult, ToolSession
 from loopwright.errors import Cancelled, LoopError, PatchError
 from loopwright.models.base import StrictModel
 from loopwright.models.reasons import AttemptCode
@@ -21,7 +22,10 @@ from loopwright.policy.budget import rounded
 
 _MOST_REPEATS = 4
 _MOST_IDLE_TURNS = 3
-_LAST_TURNS = 3
+_LAST_TURNS = (10, 3)
+_SHARES_SPENT = (0.7, 0.85)
+"""When a role is warned of its money and its time."""
+_MOST_TOKENS_AN_IMAGE = 6000
 _NOT_SHOWN = {"$schema", "title", "additionalProperties", "minLength", "maxLength"}
 _CALL_A_TOOL = "Nothing happens until you call a tool. Carry on, or end with `submit` or `give_up`."
 _CUT_SHORT = "Your reply was cut at the output limit, so nothing was run. Take a smaller step."
@@ -49,9 +53,9 @@ class ModelClient(Protocol):
 
 def run_tool_loop(model: ModelClient, assignment: Assignment[R], context: EngineContext) -> EngineResult[R]:
     agent = assignment.agent
-    with closing(model):
+    conversation = _ToolLoop(assignment, context)
+    with closing(model), closing(conversation.session):
         result: R | Stop
-        conversation = _ToolLoop(assignment, context)
         try:
             result = conversation.hold(model)
         except Exhausted as limit:
@@ -67,12 +71,36 @@ def run_tool_loop(model: ModelClient, assignment: Assignment[R], context: Engine
     shift = RoleUsage(
         role=assignment.role,
         engine=agent.engine,
-        model=agent.model,
+        model=agent.first_model or None,
         turns=model.turns,
         tokens=model.tokens,
         usd=rounded(model.usd),
     )
     return EngineResult(shift, result, conversation.ran)
+
+
+def most_tokens(content: object) -> int:
+    """An upper bound. A token of text is at least a byte, and the API scales an image down."""
+    return len(
+        json.dumps(_without_images(content, "x" * _MOST_TOKENS_AN_IMAGE), ensure_ascii=False).encode(
+            errors="replace"
+        )
+    )
+
+
+def _without_images(content: object, stand_in: str) -> object:
+    if isinstance(content, Mapping):
+        if content.get("type") == "image":
+            return stand_in
+        # What a model passes to a tool is text, whatever it looks like.
+        return {
+            key: each if key == "input" else _without_images(each, stand_in) for key, each in content.items()
+        }
+    return (
+        [_without_images(each, stand_in) for each in content]
+        if isinstance(content, list | tuple)
+        else content
+    )
 
 
 def _definition(name: str, document: type[StrictModel]) -> dict[str, Any]:
@@ -111,9 +139,10 @@ class _ToolLoop(Generic[R]):
         self._assignment = assignment
         self._context = context
         seconds = min(duration(assignment.agent.timeout).total_seconds(), context.checkout.shell.seconds_left)
-        self._deadline = time.monotonic() + seconds
+        self._seconds, self._deadline = seconds, time.monotonic() + seconds
+        self._warned: set[tuple[str, float]] = set()
         self._tools = tools_for(assignment.role, has_patch=bool(assignment.patched))
-        self._session = ToolSession(context.checkout, self._deadline, assignment.patched)
+        self.session = ToolSession(context.checkout, self._deadline, assignment.patched)
         self.ran: Ran = {}
         self._objections: set[str] = set()
         self._seen: Counter[str] = Counter()
@@ -123,7 +152,7 @@ class _ToolLoop(Generic[R]):
         assignment = self._assignment
         offered: dict[str, type[StrictModel]] = {**self._tools, "submit": assignment.reply, "give_up": GiveUp}
         tools = [_definition(name, document) for name, document in offered.items()]
-        messages: list[Any] = [{"role": "user", "content": assignment.prompt}]
+        messages: list[Any] = [{"role": "user", "content": f"{assignment.prompt}\n\n{self._allowance()}"}]
         idle = 0
         for turns_left in reversed(range(assignment.agent.max_turns)):
             if time.monotonic() > self._deadline:
@@ -132,7 +161,7 @@ class _ToolLoop(Generic[R]):
             said = self.transcribe(message, model.usd)
             answers = self._answer(message)
             # A command counts only once its result can have been read.
-            self.ran = self.ran if self._result else dict(self._session.runs)
+            self.ran = self.ran if self._result else dict(self.session.runs)
             if self._result is not None:
                 return self._result
             idle = 0 if answers else idle + 1
@@ -141,13 +170,31 @@ class _ToolLoop(Generic[R]):
                 code = AttemptCode.REPLY_TOO_LONG if was_cut else AttemptCode.NO_TOOL_CALL
                 raise Exhausted(code, replies=idle)
             notes = [] if answers else [_CUT_SHORT if was_cut else _CALL_A_TOOL]
-            if turns_left == _LAST_TURNS:
-                notes.append(f"You have {turns_left} replies left. Finish, or give up.")
+            notes += self._warnings(turns_left, model.usd)
             answers += [{"type": "text", "text": note} for note in notes]
-            self._context.record({"role": assignment.role, "heard": answers})
+            self._context.record({"role": assignment.role, "heard": _without_images(answers, "[an image]")})
             messages += _replayed(said)
             messages.append({"role": "user", "content": answers})
         raise Exhausted(AttemptCode.OUT_OF_TURNS, turns=assignment.agent.max_turns)
+
+    def _allowance(self) -> str:
+        assignment = self._assignment
+        return (
+            f"You have ${assignment.usd:.2f}, {assignment.agent.max_turns} replies and "
+            f"{self._seconds / 60:.0f} minutes for this, and will be told when one runs low."
+        )
+
+    def _warnings(self, turns_left: int, spent: float) -> list[str]:
+        usd, seconds = self._assignment.usd, self._deadline - time.monotonic()
+        used = {"money": spent / (usd or 1), "time": 1 - seconds / max(self._seconds, 1)}
+        passed = {(kind, share) for kind in used for share in _SHARES_SPENT if used[kind] >= share}
+        new, self._warned = {kind for kind, _ in passed - self._warned}, passed
+        left = [
+            *([f"{turns_left} replies"] if turns_left in _LAST_TURNS else []),
+            *([f"${max(usd - spent, 0):.2f}"] if "money" in new else []),
+            *([f"{seconds / 60:.0f} minutes"] if "time" in new else []),
+        ]
+        return [f"You have {' and '.join(left)} left. Finish what matters most, and submit."] if left else []
 
     def transcribe(self, message: Message, usd: float) -> list[dict[str, Any]]:
         said = [block.to_dict(exclude_none=True) for block in message.content]
@@ -164,6 +211,7 @@ class _ToolLoop(Generic[R]):
         if message.stop_reason == "model_context_window_exceeded":
             raise Exhausted(AttemptCode.CONTEXT_FULL)
         answers: list[dict[str, Any]] = []
+        text: ToolResult
         for call in (block for block in message.content if block.type == "tool_use"):
             if self._result is not None:
                 break
@@ -179,13 +227,14 @@ class _ToolLoop(Generic[R]):
             )
         return answers
 
-    def _use(self, call: ToolUseBlock) -> str:
+    def _use(self, call: ToolUseBlock) -> ToolResult:
         role = self._assignment.role
         if call.name == "give_up":
             reason = AttemptCode.GAVE_UP.reason(role=role, why=validate(GiveUp, call.input).reason)
             self._result = Stop.because(reason, "gave-up")
         elif call.name == "submit":
             reply = validate(self._assignment.reply, call.input)
+            self.session.close()
             objection = self._assignment.validator(reply, self.ran)
             if objection and objection not in self._objections:
                 self._objections.add(objection)
@@ -194,12 +243,12 @@ class _ToolLoop(Generic[R]):
         elif call.name in self._tools:
             tool = validate(self._tools[call.name], call.input)
             self._context.say(f"{role}: {' '.join(tool.gist.split())[:100]}")
-            return tool.use(self._session)
+            return tool.use(self.session)
         else:
             raise PatchError(f"There is no such tool. Use {', '.join(self._tools)}, submit or give_up.")
         return "Received."
 
-    def _notice_repeats(self, call: ToolUseBlock, result: str) -> None:
+    def _notice_repeats(self, call: ToolUseBlock, result: ToolResult) -> None:
         """Stop a model that repeats itself. Any new step counts as progress, and resets every count."""
         step = json.dumps([call.name, call.input, result], sort_keys=True)
         if step not in self._seen:

@@ -51,12 +51,12 @@ def _in_config(subject: Subject) -> Found:
     for file in (loop.file for loop in config.loops.values() if loop and loop.file):
         if not read_prompt(subject.forge.mirror, subject.commit, file):
             yield Problem(f"The prompt {file} is missing or empty.", "Write it, and commit it.")
-    for agent in map(config.agents.playing, get_args(Role)):
-        if agent.model and agent.uses_a_model:
-            try:
-                pricing_of(agent.model, config.prices)
-            except LoopError as error:
-                yield Problem(error.cause, error.fix, "L2")
+    agents = (each.agents.playing(role) for each in config.for_every_loop for role in get_args(Role))
+    for model in dict.fromkeys(model for agent in agents if agent.uses_a_model for model in agent.models):
+        try:
+            pricing_of(model, config.prices)
+        except LoopError as error:
+            yield Problem(error.cause, error.fix, "L2")
 
 
 def warnings(subject: Subject, level: Level) -> Iterator[str]:

@@ -15,7 +15,7 @@ from loopwright.models.config import Config
 from loopwright.operations.optimize import applied_to
 from loopwright.render.pages import dollars
 from loopwright.replay.attempts import Replay, most_usd, replay, task_for
-from loopwright.replay.figures import Arm, compared, tally
+from loopwright.replay.figures import Arm, compared, model_costs, tally
 from loopwright.replay.hidden_tests import Examiner, Search, names_of
 from loopwright.replay.wording import about_attempts, about_search
 
@@ -105,6 +105,7 @@ def _data(search: Search, most: float, done: Replay, arms: Sequence[Arm]) -> dic
         "usd": done.usd,
         "attempts": list(map(asdict, done.attempts)),
         "results": {arm: asdict(tally(attempts)) for arm, attempts in by_arm.items() if attempts},
+        "models": list(map(asdict, model_costs(done.attempts))),
         "comparison": asdict(compared(done.attempts)) if by_arm.get("proposal") else None,
         "stopped": done.error.cause if done.error else done.held,
     }

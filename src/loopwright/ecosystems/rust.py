@@ -42,6 +42,7 @@ class Rust(Ecosystem):
     untested = ("**/build.rs",)
     cannot_load = ("could(?: not|n't) compile",)
     linters = (r"cargo (?:clippy|fmt|check|build|doc)",)
+    progress_lines = (r"test .* \.\.\. ok", r" +Compiling .*")
     has_inline_tests = True
     canary = Canary(r"#\[test\]", _CANARY_TEXT)
     # The tests themselves, and trait bounds, which use `+`.

@@ -9,6 +9,8 @@ from loopwright.models.values import Duration, SecretName
 
 Role = Literal["designer", "maker", "checker", "reporter"]
 Provider = Literal["anthropic", "bedrock", "vertex", "foundry"]
+_SONNET, _OPUS = "claude-sonnet-5-6", "claude-opus-5-6"
+_DEFAULT_MODELS: dict[Role, list[str]] = {"maker": [_SONNET, _OPUS], "checker": [_OPUS]}
 
 
 class Price(StrictModel):
@@ -29,12 +31,13 @@ class Agent(StrictModel):
     """What plays the role."""
     provider: Provider = "anthropic"
     """Who serves the model, for the `anthropic` engine. A cloud needs `model` and its `prices`."""
-    model: Text | None = None
-    """The model's id. Unless set, `claude-opus-5-6` checks and `claude-sonnet-5-6` does the rest."""
+    model: Text | Annotated[list[Text], Field(min_length=1)] | None = None
+    """The model's id, or a list with one for each attempt, whose last repeats. Unless set, `claude-opus-5-6`
+    checks and takes the maker's retries, and `claude-sonnet-5-6` does the rest."""
     effort: Literal["low", "medium", "high", "xhigh", "max"] | None = None
     """How hard the model thinks. The model's own default if left out."""
-    max_turns: Annotated[int, Field(ge=1, le=1000)] = 40
-    """The most model calls in one attempt."""
+    max_turns: Annotated[int, Field(ge=1, le=1000)] = 150
+    """The most model calls in one conversation."""
     command: Text | None = None
     """The program, for the `command` engine. It gets the prompt on standard input."""
     network: bool = False
@@ -60,6 +63,14 @@ class Agent(StrictModel):
     def uses_a_model(self) -> bool:
         return self.engine in ("anthropic", "claude-code")
 
+    @property
+    def models(self) -> list[str]:
+        return [self.model] if isinstance(self.model, str) else self.model or []
+
+    @property
+    def first_model(self) -> str:
+        return self.models[0] if self.models else ""
+
 
 class Agents(StrictModel):
     designer: Agent = Agent()
@@ -79,8 +90,10 @@ class Agents(StrictModel):
             raise ValueError("the reporter cannot be `none`; leave it out, and it runs only when asked to")
         return self
 
-    def playing(self, role: Role) -> Agent:
+    def playing(self, role: Role, attempts_used: int = 0) -> Agent:
+        """The role's settings, with its models from that attempt on."""
         agent: Agent = getattr(self, role)
-        if not agent.uses_a_model or agent.model:
+        if not agent.uses_a_model:
             return agent
-        return agent.replace(model="claude-opus-5-6" if role == "checker" else "claude-sonnet-5-6")
+        models = agent.models or _DEFAULT_MODELS.get(role, [_SONNET])
+        return agent.replace(model=models[min(attempts_used, len(models) - 1) :])

@@ -12,6 +12,7 @@ from loopwright.models.values import Duration, SecretName, Variable
 from loopwright.models.verify import Proof, Verify
 
 CONFIG_FILE = "loop.yaml"
+_TASK_USD, LOWEST_DEFAULT_USD = 4.0, 2.0
 REPO_NAME = r"^[\w.-]+/[\w.-]+$"
 
 
@@ -30,8 +31,8 @@ class SandboxOptions(StrictModel):
 
 
 class Budget(StrictModel):
-    task_usd: Annotated[float, Field(gt=0)] = 2.0
-    """The most that one attempt may cost."""
+    task_usd: Annotated[float, Field(gt=0)] = _TASK_USD
+    """The most that one attempt may cost. Unless set, it is 40% of a lower `day_usd`, but at least 2."""
     day_usd: Usd = 10.0
     """The most that all loops may spend in a UTC day."""
     month_usd: Usd = 100.0
@@ -40,6 +41,15 @@ class Budget(StrictModel):
     """The most pull requests that may be open or in the making."""
     day_minutes: Annotated[int, Field(ge=0)] | None = None
     """The most runner minutes that make and check jobs may use in a UTC day."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _default_fits_the_caps(cls, given: object) -> object:
+        if not isinstance(given, dict) or "task_usd" in given:
+            return given
+        caps = (given.get(name) for name in ("day_usd", "month_usd"))
+        shares = [round(0.4 * cap, 2) for cap in caps if isinstance(cap, int | float) and cap > 0]
+        return {**given, "task_usd": max(LOWEST_DEFAULT_USD, min([_TASK_USD, *shares]))}
 
     @model_validator(mode="after")
     def _funds_one_attempt(self) -> Self:
@@ -90,6 +100,20 @@ class Config(StrictModel):
     @property
     def verify_steps(self) -> list[Verify]:
         return [Verify(run=step) if isinstance(step, str) else step for step in self.verify]
+
+    def for_loop(self, name: str) -> Self:
+        """The configuration with that loop's own agents."""
+        loop = self.loop(name)
+        if not (own := loop and loop.agents):
+            return self
+        return self.replace(
+            agents=self.agents.replace(**{role: getattr(own, role) for role in own.model_fields_set})
+        )
+
+    @property
+    def for_every_loop(self) -> list[Self]:
+        """This configuration, and that of each loop with agents of its own."""
+        return [self, *(self.for_loop(name) for name, loop in self.loops.items() if loop and loop.agents)]
 
     def loop(self, name: str) -> Loop | None:
         """The settings of a loop that is switched on. The one that runs scheduled prompts always is."""

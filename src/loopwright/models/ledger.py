@@ -43,6 +43,8 @@ class LedgerEntry(StrictModel):
     shifts: list[RoleUsage] = []
     harness: str | None = None
     """A digest of the prompts."""
+    memories: list[str] | None = None
+    """The ids of the entries of MEMORY.md that the agents were shown."""
     base: str | None = None
     patch_sha256: str | None = None
     verdict: Verdict | None = None

@@ -4,6 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
+from loopwright.models.agents import Agents
 from loopwright.models.base import StrictModel, Text, Usd
 from loopwright.models.values import Cron, Every, PromptFile, Zone
 
@@ -47,6 +48,8 @@ class Loop(Timing):
     """L0 shows what it would do, L1 reports, L2 opens pull requests, L3 also merges."""
     budget: LoopBudget = LoopBudget()
     """Lower caps for this loop alone."""
+    agents: Agents | None = None
+    """Roles for this loop alone. Each that it names replaces the repository's."""
     prompt: Prompt | None = None
     """For a loop of your own: what to do at each run."""
     file: PromptFile | None = None

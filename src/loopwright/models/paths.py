@@ -8,3 +8,7 @@ TASKS_FOLDER = ".claude/tasks"
 
 
 WORKTREES = ".claude/worktrees"
+
+
+MEMORY_MD = "MEMORY.md"
+"""On the state branch."""

@@ -164,6 +164,7 @@ class MergeCode(ReasonCode):
     CHANGES_DEPENDENCIES = "changes-dependencies", "it changes dependencies ({paths})"
     LAST_ATTEMPT = "last-attempt", "it succeeded only on the last of its attempts"
     ALREADY_FAILING = "already-failing", "verification fails with and without it"
+    UNFINISHED = "unfinished", "its maker met a limit before it had finished"
     HAS_WARNINGS = "has-warnings", "its proof has warnings ({kinds})"
     CHECK_WITHDRAWN = "check-withdrawn", "the checker withdrew a check of its own that fails on it"
     NO_OWN_CHECKS = "no-own-checks", "it changes code, and the checker wrote no checks of its own"

@@ -22,6 +22,12 @@ class Reply(StrictModel):
         raise NotImplementedError
 
 
+class Passage(StrictModel):
+    path: Annotated[str, Field(max_length=500)]
+    first: Annotated[int, Field(ge=1)]
+    last: Annotated[int, Field(ge=1)]
+
+
 class Design(Reply):
     """Hand in the plan. This ends your work."""
 
@@ -29,6 +35,8 @@ class Design(Reply):
     """The cause, the files and functions to change, how to change them, and the test that will show it."""
     criteria: Points = []
     """Statements about behaviour that are true when the task is done, each checkable by running something."""
+    passages: Annotated[list[Passage], Field(max_length=12)] = []
+    """The lines that the maker must see: the code to change, and the tests to add to. It is shown them."""
 
     @classmethod
     def from_command(cls, output: str, succeeded: bool) -> Self | None:
@@ -108,6 +116,8 @@ class Review(Reply):
     """True only if a careful maintainer would merge this patch as it is."""
     reasons: Prose
     """What you ran and saw. For a refusal, each defect with its file and a way to reproduce it."""
+    wrong_approach: bool = False
+    """For a refusal: true if correcting this patch cannot help, so that the work must start again."""
     rulings: Annotated[list[Ruling], Field(max_length=MAX_POINTS)] = []
     """One for each numbered criterion that you could decide by running something."""
     ties: Annotated[list[Tie], Field(max_length=MAX_POINTS)] = []

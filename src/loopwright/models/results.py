@@ -87,6 +87,8 @@ class StageResult(StrictModel):
     shifts: list[RoleUsage] = []
     seconds: Annotated[float, Field(ge=0)] = 0.0
     stop: Stop | None = None
+    memories: list[str] = []
+    """The ids of the maintainers' earlier comments that an agent was shown."""
 
     @property
     def usd(self) -> float:
@@ -99,6 +101,8 @@ class Made(StageResult):
     harness: str | None = None
     design: Design | None = None
     summary: str = ""
+    limit: Stop | None = None
+    """The limit that ended the maker's work. Its patch is checked all the same."""
     answer: Answer | None = None
 
 
@@ -116,3 +120,7 @@ class Checked(StageResult):
     """The checker is a command, whose approval needs no quotes from the task."""
     differences: list[Difference] = []
     summary_ruling: SummaryRuling | None = None
+
+    @property
+    def is_approved(self) -> bool:
+        return bool(self.review and self.review.approve) and not any(each.refuses for each in self.checks)

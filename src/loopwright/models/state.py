@@ -87,6 +87,12 @@ class Attempt(StrictModel):
     """The checker's own checks that refused the patch. They run again on the next one."""
 
 
+class KeptPatch(StrictModel):
+    sha256: str
+    outcome: Outcome
+    """Of the attempt that made it."""
+
+
 class TaskRecord(StrictModel):
     task: Task
     status: Status = "queued"
@@ -102,6 +108,8 @@ class TaskRecord(StrictModel):
     """The round that its latest approval started."""
     attempts: list[Attempt] = []
     """The attempts of this round."""
+    blocked_by: Attempt | None = None
+    """The attempt that a person has replied to, such as one that asked a question."""
     usd: Usd = 0.0
     remarks: list[Remark] = []
     heard: list[str] = []
@@ -117,6 +125,8 @@ class TaskRecord(StrictModel):
     pull: Pull | None = None
     patch_kept: bool = False
     """Whether `patches/` holds a patch for this task."""
+    kept: KeptPatch | None = None
+    """Which patch that is, while there is one."""
     delivery: Lease | None = None
     """The run that is to bring the forge up to date with this record, until it has done so."""
     told: str | None = None

@@ -42,7 +42,7 @@ def _own_caps(config: Config, loop: str) -> LoopBudget:
 
 
 def reservation(config: Config, task: Task) -> Reservation:
-    agents, own = config.agents, _own_caps(config, task.loop)
+    agents, own = config.for_loop(task.loop).agents, _own_caps(config, task.loop)
     usd = min(cap for cap in (config.budget.task_usd, own.task_usd, own.day_usd, own.month_usd) if cap)
     if task.kind != "change":
         return Reservation(usd if task.kind == "report" and can_spend(agents.reporter, config) else 0.0, 0.0)

@@ -30,6 +30,10 @@ class Pricing:
         highest_price = max(price.input, price.cache_write, price.cache_read)
         return (prompt_tokens * highest_price + output_tokens * price.output) / _MILLION
 
+    def cache_saving(self, cached_tokens: int) -> float:
+        """How far under its worst case a call stays if the cache holds that much of its prompt."""
+        return self.worst_case(cached_tokens, 0) - self.cost(Tokens(cache_read=cached_tokens))
+
     def affordable_output(self, prompt_tokens: int, usd: float, wanted: int) -> int:
         """The most output tokens, up to `wanted`, whose worst case stays within `usd`."""
         if self.worst_case(prompt_tokens, wanted) <= usd:

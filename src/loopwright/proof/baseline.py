@@ -44,6 +44,20 @@ def failures(runs: Sequence[StepRun]) -> str:
     return output_of([run for run in runs if not run.green])
 
 
+def failures_for(runs: Sequence[StepRun], subject: str) -> str:
+    """For an agent: the output of what fails and concerns its task, and only the names of the rest."""
+    red = [run for run in runs if not run.green]
+    others = (
+        sorted(run.named("failed"))[:10] or [run.step.run] for run in red if not _is_about(run, subject)
+    )
+    names = ", ".join(name for some in others for name in some)
+    parts = [
+        output_of([run for run in red if _is_about(run, subject)]),
+        names and f"Not part of this task: {names}",
+    ]
+    return "\n\n".join(filter(None, parts))
+
+
 def output_of(runs: Sequence[StepRun]) -> str:
     return "\n\n".join(f"$ {run.step.run}\n{cut(_telling(run), 3000)}" for run in runs)
 

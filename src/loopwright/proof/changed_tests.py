@@ -1,5 +1,6 @@
 """How a patch changes what the existing tests demand."""
 
+import difflib
 import re
 from collections.abc import Iterator
 from itertools import islice
@@ -21,6 +22,8 @@ from loopwright.text.console import cut, printable
 from loopwright.workspace.changes import changes_between
 
 _MOST_EXPECTATIONS = 10
+_MOST_PAIRS = 40_000
+_SIMILAR = 0.8
 _UNUSED_SUPPRESSION = any_of(lambda each: each.unused_suppression)
 _COMPLAINT = re.compile(r"(?m)^(?:\S+[:(]\d+[:,)]|\s+\d+:\d+\s)(?!.*\bnote:).*")
 
@@ -33,12 +36,31 @@ def gone(proof: ProofContext, runner: StepRunner) -> Iterator[Observation]:
         return
     old_tests = proof.old_tests(runner)
     # The base does not list the tests that it could not load, but they may load with the patch's source.
+    renamed = _renamed(proof, old_tests, after)
     for known in (old_tests, before):
-        for name in vanished(known, after):
+        for name in (name for name in vanished(known, after) if name not in renamed):
             yield row(name, known, after, wording.SKIPPED if name in after.cases else wording.GONE)
     for name in vanished(before, old_tests):
         if old_tests.state(name) == "skipped":
             yield row(name, before, old_tests, wording.SKIPPED)
+
+
+def _renamed(proof: ProofContext, old_tests: StepRun, after: StepRun) -> set[str]:
+    """The tests that still pass as they were, and run under a similar name with no assertion removed."""
+    lost = sorted(old_tests.named("passed").difference(after.cases))
+    new = sorted(after.named("passed").difference(old_tests.cases))
+    if (
+        not proof.parsed.tests.files
+        or len(lost) * len(new) > _MOST_PAIRS
+        or proof.parsed.tests.removed("assertion")
+    ):
+        return set()
+    renamed = set()
+    for name in lost:
+        for match in difflib.get_close_matches(name, new, n=1, cutoff=_SIMILAR):
+            new.remove(match)
+            renamed.add(name)
+    return renamed
 
 
 def rewritten(proof: ProofContext, runner: StepRunner) -> tuple[list[Observation], StepRun]:

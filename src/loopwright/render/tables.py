@@ -1,9 +1,11 @@
 """A table of plain text, for a terminal or for Markdown."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from loopwright.analysis.model_costs import ModelCost
 from loopwright.render.markdown import inline
+from loopwright.render.pages import dollars
 
 
 @dataclass(frozen=True)
@@ -24,3 +26,17 @@ class Table:
         return "\n".join(
             [f"### {inline(self.title)}", "", lines[0], "|---" * len(self.columns) + "|", *lines[1:]]
         )
+
+
+def models_table(costs: Iterable[ModelCost]) -> Table:
+    rows = [
+        (
+            each.model,
+            str(each.attempts),
+            str(each.accepted),
+            dollars(each.usd),
+            "-" if each.usd_per_accepted is None else dollars(each.usd_per_accepted),
+        )
+        for each in costs
+    ]
+    return Table("The maker's models", ("Model", "Attempts", "Accepted", "Spent", "Per accepted patch"), rows)

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import product
 
+from loopwright.analysis.model_costs import maker_of
 from loopwright.errors import Cancelled, LoopError
 from loopwright.models.config import Config
 from loopwright.models.tasks import Task
@@ -71,7 +72,7 @@ def _obstacle(context: Context, agreed: Config, task: Task) -> str | None:
 
 
 def _scored(case: ReplayCase, arm: Arm, closed: ClosedClaim, score: Score) -> ScoredAttempt:
-    review = closed.results.checked.review if closed.results.checked else None
+    checked = closed.results.checked
     return ScoredAttempt(
         commit=case.fix.commit,
         arm=arm,
@@ -81,6 +82,7 @@ def _scored(case: ReplayCase, arm: Arm, closed: ClosedClaim, score: Score) -> Sc
         broken=score.broken,
         outcome=closed.judgement.outcome,
         reason=closed.judgement.reason,
-        approved=review.approve if review else None,
+        approved=checked.is_approved if checked and checked.review else None,
         usd=closed.booked.usd,
+        model=maker_of(closed.booked),
     )

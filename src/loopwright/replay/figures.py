@@ -6,6 +6,7 @@ from math import comb
 from typing import Literal
 
 from loopwright.analysis.failure_causes import wilson
+from loopwright.analysis.model_costs import ModelCost, by_model
 from loopwright.models.state import Outcome
 from loopwright.policy.budget import rounded
 
@@ -30,6 +31,8 @@ class ScoredAttempt:
     approved: bool | None
     """None when the checker gave no ruling."""
     usd: float
+    model: str | None = None
+    """The maker's."""
 
 
 @dataclass(frozen=True)
@@ -80,3 +83,7 @@ def compared(attempts: Sequence[ScoredAttempt]) -> Comparison:
     if p_value >= SIGNIFICANCE:
         return Comparison(len(moves), gained, lost, p_value, "within noise")
     return Comparison(len(moves), gained, lost, p_value, "better" if gained > lost else "worse")
+
+
+def model_costs(attempts: Sequence[ScoredAttempt]) -> list[ModelCost]:
+    return by_model((each.model, each.outcome == "accepted", each.usd) for each in attempts)

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from loopwright.render.pages import dollars
-from loopwright.render.tables import Table
-from loopwright.replay.figures import Arm, ScoredAttempt, Tally, compared, tally
+from loopwright.render.tables import Table, models_table
+from loopwright.replay.figures import Arm, ScoredAttempt, Tally, compared, model_costs, tally
 from loopwright.replay.hidden_tests import Search
 from loopwright.replay.past_fixes import Skipped
 from loopwright.text.console import cut
@@ -49,6 +49,7 @@ def about_attempts(attempts: Sequence[ScoredAttempt], arms: Sequence[Arm]) -> It
     columns = ("Harness", "Solved", "95% interval", "Cost", "Wrong patches approved", "Pull requests wrong")
     totals = [(arm, *_cells(tally([each for each in attempts if each.arm == arm]))) for arm in arms]
     yield Table("Results", columns, totals).as_text()
+    yield models_table(model_costs(attempts)).as_text()
     if "proposal" in arms:
         found = compared(attempts)
         ruling = "The difference is" if found.verdict == "within noise" else "The proposal is"

@@ -127,7 +127,7 @@ def _role_usd(config: Config, role: Role) -> float:
     agent, turns = config.agents.playing(role), TURNS[role]
     if not agent.model:
         return config.budget.task_usd if can_spend(agent, config) else 0.0
-    pricing, added = pricing_of(agent.model, config.prices), READ_A_TURN + WRITTEN_A_TURN
+    pricing, added = pricing_of(agent.first_model, config.prices), READ_A_TURN + WRITTEN_A_TURN
     opening = Tokens(cache_write=OPENING_TOKENS, output=WRITTEN_A_TURN)
     later = (
         Tokens(cache_read=OPENING_TOKENS + turn * added, cache_write=added, output=WRITTEN_A_TURN)

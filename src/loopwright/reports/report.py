@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
+from loopwright.analysis.failure_causes import is_judged
+from loopwright.analysis.model_costs import ModelCost, by_model, maker_of
 from loopwright.errors import LoopError
 from loopwright.forge.state_branch import Store
 from loopwright.models.config import Config
@@ -17,6 +19,7 @@ from loopwright.reports.predictions import Prediction, predictions
 class Overall:
     total: figures.Figures
     loops: list[figures.Figures]
+    models: list[ModelCost]
     days: dict[str, figures.Day]
     autonomy: list[earned_level.Advice]
     predictions: list[Prediction]
@@ -44,6 +47,9 @@ def overall(
     told = Overall(
         total=figures.figures_of(histories),
         loops=figures.by_loop_and_harness(histories),
+        models=by_model(
+            (maker_of(each), each.outcome == "accepted", each.usd) for each in entries if is_judged(each)
+        ),
         days=figures.by_day(entries),
         autonomy=advice,
         predictions=list(predictions(store, stored, everything)),

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from loopwright.analysis.failure_causes import CAUSES
 from loopwright.models.ledger import LedgerEntry
 from loopwright.render.pages import dollars
-from loopwright.render.tables import Table
+from loopwright.render.tables import Table, models_table
 from loopwright.reports.figures import Figures
 from loopwright.reports.report import Overall
 
@@ -36,6 +36,7 @@ def tables_of(overall: Overall) -> list[Table]:
     causes = list(overall.total.causes.items())[:5]
     tables = [
         Table("Outcomes", _COLUMNS, [_row(each) for each in rows]),
+        models_table(overall.models),
         Table(
             "Commonest failures", ("Times", "Cause"), [(str(count), CAUSES[cause]) for cause, count in causes]
         ),

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from functools import cached_property
 
 from loopwright.agents.assignment import Assignment, EngineContext, R, Ran, Validator
@@ -12,6 +13,7 @@ from loopwright.errors import Cancelled, LoopError, PatchError
 from loopwright.forge.state_branch import Stored
 from loopwright.models.agents import Role
 from loopwright.models.config import Config
+from loopwright.models.paths import MEMORY_MD
 from loopwright.models.reasons import AttemptCode
 from loopwright.models.results import RoleUsage, StageResult, Stop
 from loopwright.models.state import Claim, TaskRecord
@@ -21,7 +23,10 @@ from loopwright.proof.baseline import run_baseline
 from loopwright.proof.verification import StepRun, shown
 from loopwright.stages.artifacts import Artifacts
 from loopwright.stages.context import Context
+from loopwright.tasks import memory
+from loopwright.tasks.breaker import attempts_used
 from loopwright.tasks.claims import live_claim
+from loopwright.tasks.memory import Memory
 from loopwright.tasks.phase import Phase, phase_of
 from loopwright.tasks.review import approved_text
 from loopwright.tasks.thread import remarks_as_read
@@ -47,13 +52,15 @@ class Job:
         self.stored = stored
         self.record = record
         self.claim = claim
-        self.rules = context.rules(claim.rules)
+        rules = context.rules(claim.rules)
+        self.rules = replace(rules, config=rules.config.for_loop(record.task.loop))
         self.secrets = context.secrets(self.rules.config)
         self.artifacts = Artifacts(context.artifacts, record.task.id)
         self.shifts: list[RoleUsage] = []
         self.ran: Ran = {}
         """The commands of the role that played last."""
         self.stop: Stop | None = None
+        self.memories_shown: list[str] = []
         self._kind = kind
         self._trouble = LoopError
         for commit in filter(None, (claim.base, claim.onto)):
@@ -88,6 +95,14 @@ class Job:
     def has_model(self, role: Role) -> bool:
         """Whether a model plays it, which can hand in more than an exit code."""
         return self.has(role) and self.rules.config.agents.playing(role).engine != "command"
+
+    def memories_about(self, text: str) -> list[Memory]:
+        """What maintainers have said of the repository, and of the files that `text` names."""
+        kept = memory.parse(self.context.store.file(self.stored, MEMORY_MD))
+        said_here = {remark.text.strip() for remark in self.record.remarks}
+        found = memory.relevant([each for each in kept if each.text not in said_here], text)
+        self.memories_shown += [each.id for each in found if each.id not in self.memories_shown]
+        return found
 
     def raise_if_paused(self) -> None:
         if self.context.stop.is_set():
@@ -156,6 +171,7 @@ class Job:
         instructions: str | None = None,
         patched: str | None = None,
         message: Sequence[str] = ("task",),
+        headroom: float = 0.0,
     ) -> R:
         """Have a role do its work.
 
@@ -169,14 +185,15 @@ class Job:
             "gate": self.rules.gate.rules,
             "verify": [shown(step) for step in config.verify_steps],
             **dict.fromkeys(("design", "failing", "patch", "evidence", "published", "continuing")),
-            **dict.fromkeys(("attempts", "conflicts", "criteria", "requests", "checks", "doubts"), ()),
+            **dict.fromkeys(
+                ("attempts", "conflicts", "criteria", "requests", "checks", "doubts", "memories"), ()
+            ),
             **(shown_to_it or {}),
         }
         system, *parts = (self.harness.render(name, **values) for name in (instructions or role, *message))
         prompt = "\n\n".join(filter(None, parts))
-        assignment = Assignment(
-            role, config.agents.playing(role), system, prompt, reply, usd, validator, patched
-        )
+        agent = config.agents.playing(role, attempts_used(self.record.attempts))
+        assignment = Assignment(role, agent, system, prompt, reply, usd, validator, patched, headroom)
         engine_context = EngineContext(
             checkout,
             config,
@@ -191,7 +208,7 @@ class Job:
             outcome = run_assignment(assignment, engine_context)
         except Cancelled:
             # An engine that is cut off before it has reported may have spent all that it was given.
-            unknown = usd if can_spend(assignment.agent, config) else 0.0
+            unknown = usd + headroom if can_spend(assignment.agent, config) else 0.0
             self._add(RoleUsage(role=role, engine=assignment.agent.engine, usd=unknown))
             raise
         self._add(outcome.shift)
@@ -212,7 +229,10 @@ class Job:
         An error is raised only then, so that the job fails and settle still knows the spend.
         """
         seconds = round(time.monotonic() - self._started, 1)
-        self.artifacts.save(result.replace(shifts=self.shifts, stop=self.stop, seconds=seconds), self.secrets)
+        self.artifacts.save(
+            result.replace(shifts=self.shifts, stop=self.stop, seconds=seconds, memories=self.memories_shown),
+            self.secrets,
+        )
         if self.stop and self.stop.outcome == "trouble":
             raise self._trouble(self.secrets.redact(self.stop.reason), self.stop.fix)
         if self.stop:

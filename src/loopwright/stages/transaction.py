@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from loopwright.errors import LoopError
-from loopwright.forge.state_branch import FileEdit, StateUpdate, Stored, replacing, swap
+from loopwright.forge.state_branch import FileEdit, StateUpdate, Stored, swap
 from loopwright.models.config import Config
 from loopwright.models.ledger import LedgerEntry
 from loopwright.models.paths import STATE_MD
@@ -66,7 +66,7 @@ class Transaction:
     patches: dict[str, bytes] = field(default_factory=dict)
     events: list[str] = field(default_factory=list)
     errors: list[LoopError] = field(default_factory=list)
-    files: dict[str, bytes] = field(default_factory=dict)
+    edits: dict[str, FileEdit] = field(default_factory=dict)
 
     def as_update(self, message: str, at: datetime) -> StateUpdate:
-        return StateUpdate(self.state, message, at, self.entries, self.patches, replacing(self.files))
+        return StateUpdate(self.state, message, at, self.entries, self.patches, self.edits)

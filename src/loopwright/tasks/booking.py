@@ -7,9 +7,9 @@ from loopwright.models.ledger import LedgerEntry
 from loopwright.models.pulls import Publication
 from loopwright.models.reasons import AttemptCode
 from loopwright.models.replies import Answer
-from loopwright.models.state import Attempt, Claim, Outcome, State, Step, TaskRecord
+from loopwright.models.state import Attempt, Claim, KeptPatch, Outcome, State, Step, TaskRecord
 from loopwright.policy import budget
-from loopwright.tasks import breaker, transitions
+from loopwright.tasks import breaker, next_attempt, transitions
 from loopwright.tasks.outcome import AttemptResults, Judgement, charge
 from loopwright.tasks.phase import Phase, phase_of
 from loopwright.tasks.run_at import RunAt
@@ -68,6 +68,8 @@ def close_claim(
         day=budget.day_of(claim.at),
         shifts=[shift for result in (made, checked) if result for shift in result.shifts],
         harness=made.harness if made else None,
+        memories=list(dict.fromkeys(each for result in (made, checked) if result for each in result.memories))
+        or None,
         base=claim.base,
         patch_sha256=attempt.patch_sha256,
         verdict=checked.evidence.verdict if checked and checked.evidence else None,
@@ -92,11 +94,6 @@ def _ends_of(detail: str) -> str:
     return detail if len(detail) <= 4 * quarter else f"{detail[:quarter]}\n[cut]\n{detail[-3 * quarter :]}"
 
 
-def _is_being_refreshed(record: TaskRecord) -> bool:
-    """Whether the attempt only brings a pull request up to date, which needs no maker."""
-    return record.step == "reprove" and bool(record.open_pull) and not record.patch_kept
-
-
 def _after_attempt(
     record: TaskRecord,
     attempt: Attempt,
@@ -106,29 +103,34 @@ def _after_attempt(
     run_at: RunAt,
 ) -> TaskRecord:
     made, is_counted = results.made, attempt.outcome not in breaker.NOT_THE_TASKS_FAULT
-    if made and results.gate:
-        record = transitions.describe_patch(record, made.design, made.summary)
     if is_counted:
         record = transitions.add_attempt(record, attempt)
     if attempt.outcome == "answered" and made and made.answer:
         return transitions.answer(record, _with_offered_choices(made.answer, record), run_at)
+    reason = breaker.reason_to_block(record.attempts, config.attempts) if is_counted and not intent else None
+    step = next_attempt.next_step(record, attempt.outcome, results)
+    if made and (made.design or results.gate):
+        record = transitions.keep_design(record, made.design)
+    if made and made.patch_sha256 and _is_worth_keeping(record, attempt.outcome, results, step, bool(reason)):
+        record = transitions.keep_patch(
+            record, KeptPatch(sha256=made.patch_sha256, outcome=attempt.outcome), made.summary
+        )
     if intent:
         return transitions.accept(record, intent, run_at)
-    record = _with_next_step(record, attempt.outcome, has_patch=bool(results.gate))
-    if is_counted and (reason := breaker.reason_to_block(record.attempts, config.attempts)):
-        return transitions.block(record, reason, run_at)
-    return transitions.retry(record, attempt, run_at)
+    record = transitions.set_next_step(record, step)
+    return transitions.block(record, reason, run_at) if reason else transitions.retry(record, attempt, run_at)
+
+
+def _is_worth_keeping(
+    record: TaskRecord, outcome: Outcome, results: AttemptResults, step: Step, is_blocked: bool
+) -> bool:
+    if not results.gate or results.gate.trigger == "credential":
+        return False
+    # The pull request's own branch holds all that such a patch does.
+    if outcome == "conflicted" and next_attempt.is_being_refreshed(record):
+        return False
+    return next_attempt.replaces_kept_patch(record, outcome, step, is_blocked)
 
 
 def _with_offered_choices(answer: Answer, record: TaskRecord) -> Answer:
     return answer.replace(choices=[choice for choice in answer.choices if choice in record.task.choices])
-
-
-def _with_next_step(record: TaskRecord, outcome: Outcome, has_patch: bool) -> TaskRecord:
-    if outcome in ("lost", *breaker.NOT_THE_TASKS_FAULT):
-        # A patch that is paid for and only lacks its check is proven again, not made again.
-        return transitions.set_next_step(record, "reprove", keeps_patch=True) if has_patch else record
-    if outcome == "conflicted" and _is_being_refreshed(record):
-        return record
-    step: Step = "rework" if record.open_pull and record.step != "design" else "design"
-    return transitions.set_next_step(record, step, keeps_patch=outcome in ("escalated", "conflicted"))

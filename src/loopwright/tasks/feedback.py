@@ -24,6 +24,7 @@ _PLEASANTRIES = re.compile(
     r"(?: (?:work|job|catch|one|fix))?"
     r"|well done|merging(?: now)?|will merge|ok|okay)\b|\+1|:[\w+]+:|@[\w-]+)"
 )
+REMEMBER = re.compile(r"(?i)\s*/loopwright +remember\b:?")
 _DISPLEASURE = re.compile("[?👎❌]|:-1:|:x:|:thumbsdown:")
 _ASSENT = re.compile(r"\b(?:ok|okay|sgtm|sounds (?:good|great|fine|right))\b")
 _TO_A_PERSON = re.compile(r"(?:cc:? |/cc )?@(?!loopwright\b|github-actions\b)[\w-]+")
@@ -32,10 +33,16 @@ _TO_A_PERSON = re.compile(r"(?:cc:? |/cc )?@(?!loopwright\b|github-actions\b)[\w
 def asks_for_work(remark: Remark, is_a_reply: bool) -> bool:
     """Thanks, a hold and a word to another person do not. An "OK" to the loop's question does."""
     words = _own_words(remark)
-    if remark.approves or _TO_A_PERSON.match(words):
+    if remark.approves or _TO_A_PERSON.match(words) or REMEMBER.match(words):
         return False
     if is_a_reply and _ASSENT.search(words):
         return True
+    return has_content(remark)
+
+
+def has_content(remark: Remark) -> bool:
+    """Whether it says more than thanks or "do not merge"."""
+    words = _own_words(remark)
     return not is_plain_approval(words) and _says_something(HOLD.sub("", words))
 
 

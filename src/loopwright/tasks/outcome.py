@@ -1,7 +1,7 @@
 """How an attempt ended, from what its stages left and what the gate says."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from loopwright.models.gate import GateDecision
 from loopwright.models.reasons import AttemptCode, Reason
@@ -84,16 +84,27 @@ def judge(
         return Judgement.of("escalated", AttemptCode.GATE_REFUSED.reason(refusal=gate.reason))
     if checked is None:
         return Judgement.of("lost", AttemptCode.NO_CHECK_RESULT.reason())
-    judgement = _judge_check(checked, has_checker, approved_text)
+    judgement = _judge_stop(made, checked) or _judge_check(checked, has_checker, approved_text)
     if judgement.outcome == "accepted" and results.overtaken:
         return Judgement.of("conflicted", results.overtaken)
     return judgement
 
 
+def _judge_stop(made: Made, checked: Checked) -> Judgement | None:
+    """The ending, if the maker or the check job was cut short in a way that rules out publishing."""
+    evidence = checked.evidence
+    if made.limit and evidence and evidence.verdict != "proven":
+        return replace(
+            Judgement.from_stop(made.limit), detail=f"{evidence.reason}\n\n{evidence.output}".strip()
+        )
+    if checked.stop and checked.stop.code is AttemptCode.PROMPT_TOO_COSTLY and made.usd:
+        # On its own, the checker has all of an attempt's money.
+        return replace(Judgement.from_stop(checked.stop), outcome="stopped")
+    return Judgement.from_stop(checked.stop) if checked.stop else None
+
+
 def _judge_check(checked: Checked, has_checker: bool, approved_text: str) -> Judgement:
     evidence, review = checked.evidence, checked.review if has_checker else None
-    if checked.stop:
-        return Judgement.from_stop(checked.stop)
     if evidence is None:
         return Judgement.of("lost", AttemptCode.NO_EVIDENCE.reason())
     if evidence.verdict == "failed":

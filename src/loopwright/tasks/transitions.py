@@ -11,7 +11,7 @@ from typing import Any, Concatenate, ParamSpec
 from loopwright.models.pulls import Publication, Pull, PullState
 from loopwright.models.reasons import MergeCode, NoteCode, Reason
 from loopwright.models.replies import Answer, Design
-from loopwright.models.state import Attempt, Claim, State, Step, TaskRecord
+from loopwright.models.state import Attempt, Claim, KeptPatch, State, Step, TaskRecord
 from loopwright.models.tasks import IssueReading, Remark, Task
 from loopwright.policy.budget import rounded
 from loopwright.tasks.phase import STORED_STATUS, Phase, is_unstarted, phase_of
@@ -96,7 +96,9 @@ def _new_round(record: TaskRecord, run_at: RunAt, note: Reason[NoteCode] | None 
         record = record.replace(pull=None)
     record = _with_blockers(record, [], refreshes=0, merge_tried=None, merge_due=False)
     number = record.round if is_unstarted(record) else record.round + 1
-    return _enter(record, Phase.QUEUED, run_at, note, round=number, attempts=[], patch_kept=False)
+    if phase_of(record) is Phase.BLOCKED and record.attempts:
+        record = record.replace(blocked_by=record.attempts[-1])
+    return _enter(record, Phase.QUEUED, run_at, note, round=number, attempts=[])
 
 
 # Entering and leaving the queue
@@ -132,7 +134,9 @@ def approve_again(record: TaskRecord, task: Task, run_at: RunAt) -> TaskRecord:
 def withdraw(record: TaskRecord, run_at: RunAt) -> TaskRecord:
     """Nobody wants it any more. Unless it is an issue, it forgets its approval, so that it can come back."""
     task = record.task if record.task.number else record.task.replace(approval="")
-    return _enter(record, Phase.DONE, run_at, NoteCode.WITHDRAWN.reason(), task=task, patch_kept=False)
+    return _enter(
+        record, Phase.DONE, run_at, NoteCode.WITHDRAWN.reason(), task=task, patch_kept=False, kept=None
+    )
 
 
 @_transition((*_WAITING, Phase.RUNNING, Phase.PUBLISHING), Phase.BLOCKED)
@@ -180,14 +184,19 @@ def add_attempt(record: TaskRecord, attempt: Attempt) -> TaskRecord:
 
 
 @_transition((Phase.RUNNING,))
-def describe_patch(record: TaskRecord, design: Design | None, summary: str) -> TaskRecord:
-    return record.replace(design=design, summary=summary)
+def keep_design(record: TaskRecord, design: Design | None) -> TaskRecord:
+    return record.replace(design=design)
 
 
 @_transition((Phase.RUNNING,))
-def set_next_step(record: TaskRecord, step: Step, keeps_patch: bool) -> TaskRecord:
+def keep_patch(record: TaskRecord, kept: KeptPatch, summary: str) -> TaskRecord:
+    return record.replace(patch_kept=True, kept=kept, summary=summary)
+
+
+@_transition((Phase.RUNNING,))
+def set_next_step(record: TaskRecord, step: Step) -> TaskRecord:
     """Say where the next attempt starts, whether that follows at once or after a person has replied."""
-    return record.replace(step=step, patch_kept=keeps_patch)
+    return record.replace(step=step)
 
 
 @_transition((Phase.RUNNING,), Phase.QUEUED)
@@ -197,7 +206,9 @@ def retry(record: TaskRecord, attempt: Attempt, run_at: RunAt) -> TaskRecord:
 
 @_transition((Phase.RUNNING,), Phase.DONE)
 def answer(record: TaskRecord, given: Answer, run_at: RunAt) -> TaskRecord:
-    return _enter(record, Phase.DONE, run_at, NoteCode.ANSWERED.reason(), answer=given, patch_kept=False)
+    return _enter(
+        record, Phase.DONE, run_at, NoteCode.ANSWERED.reason(), answer=given, patch_kept=False, kept=None
+    )
 
 
 @_transition((Phase.RUNNING,), Phase.PUBLISHING)
@@ -214,20 +225,20 @@ def accept(record: TaskRecord, publication: Publication, run_at: RunAt) -> TaskR
 def publish(record: TaskRecord, pull: Pull, run_at: RunAt) -> TaskRecord:
     refreshes = record.open_pull.refreshes if record.open_pull else 0
     pull = pull.replace(approval=record.task.approval, round=record.round, refreshes=refreshes)
-    return _enter(record, Phase.IN_REVIEW, run_at, pull=pull, patch_kept=False)
+    return _enter(record, Phase.IN_REVIEW, run_at, pull=pull, patch_kept=False, kept=None, blocked_by=None)
 
 
 @_transition((Phase.PUBLISHING,), Phase.DONE)
 def add_commit(record: TaskRecord, run_at: RunAt) -> TaskRecord:
     """The commit is on someone else's pull request, which is theirs to follow."""
-    return _enter(record, Phase.DONE, run_at, NoteCode.COMMIT_ADDED.reason(), patch_kept=False)
+    return _enter(record, Phase.DONE, run_at, NoteCode.COMMIT_ADDED.reason(), patch_kept=False, kept=None)
 
 
 @_transition((Phase.PUBLISHING,), Phase.IN_REVIEW)
 def drop_publication(record: TaskRecord, state: PullState, run_at: RunAt) -> TaskRecord:
     """The pull request ended first. Nobody is told, because the next tick sees that and ends the task."""
     note = NoteCode.PULL_ENDED.reason(state=state)
-    return _enter(record, Phase.IN_REVIEW, run_at, note, patch_kept=False, delivery=None)
+    return _enter(record, Phase.IN_REVIEW, run_at, note, patch_kept=False, kept=None, delivery=None)
 
 
 @_transition((Phase.PUBLISHING,), Phase.QUEUED)
@@ -320,10 +331,10 @@ def end_pull(
 ) -> TaskRecord:
     """Its pull request is merged or closed. The branch is deleted only if it is still at `commit`."""
     ended = _with_blockers(record, [], state=state, commit=commit, merge_due=False)
-    return _enter(ended, Phase.DONE, run_at, note, patch_kept=False)
+    return _enter(ended, Phase.DONE, run_at, note, patch_kept=False, kept=None)
 
 
 @_transition((Phase.QUEUED,))
 def close_earlier_pull(record: TaskRecord) -> TaskRecord:
     """The pull request of an earlier approval is closed, and the new approval still stands."""
-    return _with_blockers(record, [], state="closed").replace(patch_kept=False)
+    return _with_blockers(record, [], state="closed").replace(patch_kept=False, kept=None)

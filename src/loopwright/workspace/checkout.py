@@ -127,15 +127,26 @@ class Checkout:
         )
 
     def _inside(self, path: str) -> Path:
+        """A file of the working tree or of $TMPDIR, as commands see it."""
+        temporary = self.shell.temporary
+        expanded = re.sub(r"^\$(?:TMPDIR|\{TMPDIR\})(?=/)", lambda _: str(temporary), path)
+        if re.match(r"~/|\$\{?[A-Z_]+\}?/", expanded):
+            raise PatchError(f"{path} is outside the working tree. Only $TMPDIR is expanded.")
         try:
-            target = Path(os.path.realpath(self.root / path))
-            if not target.is_relative_to(self.root) or target.is_relative_to(self.git.directory):
+            named = Path(os.path.normpath(self.root / expanded))
+            is_scratch = named.is_relative_to(temporary) and expanded.startswith(f"{temporary}/")
+            if is_scratch and not named.is_relative_to(self.root):
+                top, target = self.shell.folders.tmp, self.shell.folders.tmp / named.relative_to(temporary)
+            else:
+                top, target = self.root, self.root / expanded
+            target = Path(os.path.realpath(target))
+            if not target.is_relative_to(top) or target.is_relative_to(self.git.directory):
                 raise PatchError(f"{path} is outside the working tree.")
             if target.exists() and not target.is_file():
                 raise PatchError(f"{path} is not a file.")
         except (OSError, ValueError, RecursionError):
             raise PatchError(f"{path[:200]!r} is not a usable path.") from None
-        return target
+        return target if top == self.root else temporary / target.relative_to(top)
 
     def _current(self) -> str:
         return self._git(_RECORD).strip()

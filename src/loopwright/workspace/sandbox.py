@@ -158,10 +158,14 @@ class Sandbox:
         words += [word for stand in (*stands, "/") for word in ("--remount-ro", stand)]
         return [*words, "--chdir", str(folders.work)]
 
+    @property
+    def shares_loopback(self) -> bool:
+        return bool(self._joining)
+
     @contextmanager
     def shared_loopback(self) -> Iterator[None]:
         """While this lasts, commands share one private network, so that they can reach the services."""
-        nsenter = _program("nsenter", self._environ, "Install util-linux, which `services` needs.")
+        nsenter = _program("nsenter", self._environ, "Install util-linux, which servers in the sandbox need.")
         isolation = ["--unshare-user", "--uid", "0", "--gid", "0", "--unshare-net", "--die-with-parent"]
         holder = [self._bwrap, *isolation, "--json-status-fd", "2", *_system()]
         holder += ["/bin/sh", "-c", "echo; read _"]

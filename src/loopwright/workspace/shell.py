@@ -80,6 +80,11 @@ class Shell:
         )
 
     @property
+    def temporary(self) -> Path:
+        """$TMPDIR, as commands see it."""
+        return Path("/tmp") if self.sandbox else self.folders.tmp
+
+    @property
     def own_index(self) -> Path:
         return self.folders.private / "git" / "index"
 
@@ -111,7 +116,7 @@ class Shell:
             else Template(str(value)).safe_substitute(places)
             for name, value in self._config.env.items()
         }
-        temporary = {"TMPDIR": "/tmp" if self.sandbox else str(folders.tmp)}
+        temporary = {"TMPDIR": str(self.temporary)}
         return (
             toolchains.variables(self._environ, network) | _QUIET_AND_REPEATABLE | places | temporary | stated
         )

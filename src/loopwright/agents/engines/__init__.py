@@ -1,6 +1,7 @@
 """The engines that play roles. To add one, write its module, and name it here and in `Agent.engine`."""
 
 from collections.abc import Iterable, Mapping
+from itertools import product
 from typing import get_args
 
 from loopwright.agents.assignment import Assignment, EngineContext, EngineResult, R
@@ -28,9 +29,9 @@ def run_assignment(assignment: Assignment[R], context: EngineContext) -> EngineR
 def given_up(config: Config) -> list[GivenUp]:
     """Which of the loop's promises the configuration gives up."""
     losses: list[GivenUp] = []
-    for role in get_args(Role):
-        if engine := ENGINES.get(config.agents.playing(role).engine):
-            losses += engine.promises_given_up(config, role)
+    for each, role in product(config.for_every_loop, get_args(Role)):
+        if engine := ENGINES.get(each.agents.playing(role).engine):
+            losses += [loss for loss in engine.promises_given_up(each, role) if loss not in losses]
     if config.sandbox == "none":
         why = "Commands run with all of the job's rights, so they can read its keys and spend with them."
         losses += [GivenUp(promise, "sandbox", why) for promise in get_args(Promise)]

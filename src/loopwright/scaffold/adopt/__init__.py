@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from loopwright.models.config import Budget
+from loopwright.models.config import LOWEST_DEFAULT_USD, Budget
 from loopwright.models.tasks import ISSUE_QUEUE
 from loopwright.models.yaml_text import MAX_BYTES
 from loopwright.scaffold.adopt.limits import BUDGET_MD, PRICE, apply_limits
@@ -81,7 +81,11 @@ def _within(day_usd: float | None) -> Budget:
     usual = Budget()
     if day_usd is None or day_usd >= usual.day_usd:
         return usual
-    return Budget(day_usd=day_usd, task_usd=min(usual.task_usd, day_usd or usual.task_usd))
+    return (
+        Budget(day_usd=day_usd, task_usd=day_usd)
+        if 0 < day_usd < LOWEST_DEFAULT_USD
+        else Budget(day_usd=day_usd)
+    )
 
 
 def _described(name: str, loop: dict[str, Any], budget: Budget) -> str:

@@ -11,7 +11,7 @@ from loopwright.scaffold.adopt.loops import LOOP_MD, Loops, built_in
 from loopwright.scaffold.adopt.markdown import Row, Section
 
 BUDGET_MD = "loop-budget.md"
-_MODEL = Agents().playing("maker").model or ""
+_MODEL = Agents().playing("maker").first_model
 _USD_A_MILLION = round(pricing_of(_MODEL, {}).cost(Tokens(input=8000, output=2000)) * 100, 2)
 PRICE = f"${_USD_A_MILLION:.2f} a million tokens ({_MODEL}, four parts input to one of output, no cache)"
 

@@ -1,14 +1,12 @@
 """check: have checks written from the task alone, prove the patch, and let the checker try to refuse it."""
 
-from collections.abc import Mapping
-
 from loopwright.agents.engines import require_engines
 from loopwright.errors import PatchError
-from loopwright.models.evidence import Evidence, Observation
 from loopwright.models.reasons import AttemptCode
 from loopwright.models.replies import Review
 from loopwright.models.results import Checked, Made
 from loopwright.policy.gate import decide
+from loopwright.proof.criteria import failed_criterion
 from loopwright.proof.prove import prove
 from loopwright.stages.check.blind_checks import run_checks, write_checks
 from loopwright.stages.check.ruling import review_patch, rule_on_summary
@@ -17,11 +15,7 @@ from loopwright.stages.job import Job
 from loopwright.tasks import breaker
 from loopwright.tasks.outcome import minutes_of
 from loopwright.tasks.review import approved_text, criteria_of
-from loopwright.text.console import cut, printable
-from loopwright.workspace.checkout import Checkout
 from loopwright.workspace.task_changes import authored_changes
-
-_CRITERION_SECONDS = 1800
 
 
 def check(context: Context, task_id: str, external_review: Review | None = None) -> None:
@@ -56,29 +50,17 @@ def _examine(job: Job, made: Made, patch: bytes) -> Checked:
             job.say("verifying the patch")
             evidence = prove(checkout, config, baseline, head, approved_text(job.record))
             if evidence.verdict != "failed" and (
-                failure := _failed_criterion(criteria.by_command, checkout, head)
+                failure := failed_criterion(criteria.by_command, checkout, head)
             ):
                 command, evidence = failure
                 checked = checked.replace(failed_criterion=command)
             checked = checked.replace(evidence=evidence)
             job.say(f"{evidence.verdict}. {evidence.reason}")
-            if job.has("checker") and evidence.verdict != "failed":
+            # Unfinished work is published only if it is proven, so no other is worth a review.
+            if job.has("checker") and (
+                evidence.verdict == "proven" if made.limit else evidence.verdict != "failed"
+            ):
                 checked = checked.replace(checks=run_checks(checkout, head, checks), no_checks=no_checks)
                 checked = review_patch(job, checkout, head, made, checked)
                 checked = checked.replace(summary_ruling=rule_on_summary(job, checkout, head, made, checked))
     return checked
-
-
-def _failed_criterion(
-    commands: Mapping[str, str], checkout: Checkout, head: str
-) -> tuple[str, Evidence] | None:
-    """The first criterion's command that fails on the patch, with the evidence of that."""
-    for command in commands.values():
-        checkout.switch(head)
-        done = checkout.shell.run(printable(command), _CRITERION_SECONDS)
-        if not done.ok:
-            row = Observation(name=command, before="not run", after=done.ending, meaning="a criterion")
-            output = f"$ {command}\n{cut(printable(done.output), 3000)}"
-            reason = f"The criterion `$ {command}` {done.ending}."
-            return command, Evidence(verdict="failed", reason=reason, observations=[row], output=output)
-    return None

@@ -35,7 +35,14 @@ def write_checks(job: Job, checkout: Checkout, usd: float) -> tuple[list[OwnChec
 
     try:
         plan = job.run_agent(
-            "checker", CheckPlan, checkout, usd * _SHARE, {"checks": earlier}, validator, "checks"
+            "checker",
+            CheckPlan,
+            checkout,
+            usd * _SHARE,
+            {"checks": earlier},
+            validator,
+            "checks",
+            headroom=usd * _SHARE / 2,
         )
     except Stopped as stopped:
         if stopped.stop.outcome in ("trouble", "cancelled"):

@@ -43,6 +43,9 @@ def review_patch(job: Job, checkout: Checkout, head: str, made: Made, checked: C
         "criteria": criteria,
         "requests": [request.text for request in requests],
         "checks": checked.checks,
+        "memories": job.memories_about(
+            " ".join(checkout.git.fields("diff-tree", "-r", "-z", "--name-only", checkout.base, head))
+        ),
         "doubts": record.open_pull.account.look_at if record.open_pull else [],
     }
     checkout.switch(head)
@@ -54,7 +57,7 @@ def review_patch(job: Job, checkout: Checkout, head: str, made: Made, checked: C
         shown,
         validator,
         patched=head,
-        message=("task", "own-checks"),
+        message=("task", "own-checks", "memories"),
     )
     review = keep_supported(review, citable(job.ran), criteria)
     checked = checked.replace(
@@ -63,7 +66,7 @@ def review_patch(job: Job, checkout: Checkout, head: str, made: Made, checked: C
         checks=own_checks.with_withdrawals(checked.checks, review),
         differences=own_checks.differences(review, job.ran),
     )
-    job.say(f"the checker {'approves' if _is_approved(checked) else 'refuses'}")
+    job.say(f"the checker {'approves' if checked.is_approved else 'refuses'}")
     return checked
 
 
@@ -71,7 +74,7 @@ def rule_on_summary(
     job: Job, checkout: Checkout, head: str, made: Made, checked: Checked
 ) -> SummaryRuling | None:
     """A conversation of its own, so that the maker's claims cannot sway the verdict."""
-    if not (job.has_model("checker") and checked.review and _is_approved(checked) and made.summary):
+    if not (job.has_model("checker") and checked.review and checked.is_approved and made.summary):
         return None
 
     def validator(ruling: SummaryRuling, _: Ran) -> str | None:
@@ -98,12 +101,6 @@ def rule_on_summary(
         if stopped.stop.outcome == "cancelled":
             raise
         return None
-
-
-def _is_approved(checked: Checked) -> bool:
-    return bool(checked.review and checked.review.approve) and not any(
-        each.refuses for each in checked.checks
-    )
 
 
 def _money_left(job: Job, made: Made) -> float:

@@ -6,7 +6,7 @@ from datetime import timedelta
 from functools import cache
 
 from loopwright.errors import LoopError
-from loopwright.forge.state_branch import STATE_BRANCH
+from loopwright.forge.state_branch import STATE_BRANCH, replacing
 from loopwright.loops.intake import apply_result, with_actions, without_orphans
 from loopwright.loops.registry import loop_named
 from loopwright.loops.spec import LoopContext, LoopResult
@@ -158,7 +158,7 @@ def _run_loop(
             _restore(context, rules, transaction, transitions.restore(task, pull, context.run_at()))
     if loop_context.acts:
         transaction.state = with_actions(transaction.state, name, result.actions, context.run_at())
-    transaction.files |= result.files
+    transaction.edits |= replacing(result.files)
     record = _record(loop_context, result, transaction.state)
     transaction.state = dismissals.separate_dismissed(
         transaction.state.replace(loops={**transaction.state.loops, name: record})

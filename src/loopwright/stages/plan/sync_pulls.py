@@ -1,12 +1,17 @@
 """Bring each task up to date with its issue and pull request: comments, merges, closings and reverts."""
 
+from collections.abc import Sequence
+from functools import partial
+
 from loopwright.models.facts import TaskUpdates
-from loopwright.models.state import TaskRecord
+from loopwright.models.paths import MEMORY_MD
+from loopwright.models.state import State, TaskRecord
 from loopwright.policy import levels
 from loopwright.stages.context import Context, Rules
 from loopwright.stages.plan.auto_merge import await_merge, find_reverts
 from loopwright.stages.transaction import Transaction
-from loopwright.tasks import feedback, transitions
+from loopwright.tasks import feedback, memory, transitions
+from loopwright.tasks.memory import Memory
 from loopwright.tasks.phase import Phase, is_free, phase_of
 from loopwright.tasks.pull_endings import end_pull
 from loopwright.tasks.waiting import notification_key
@@ -27,6 +32,24 @@ def sync_pulls(context: Context, rules: Rules, transaction: Transaction) -> None
     transaction.events += [f"{entry.task}: its change was reverted." for entry in reverts]
     for record in records:
         _sync(context, rules, transaction, record, all_updates.get(record.task.id, TaskUpdates()))
+    remarks = (
+        (record, all_updates[record.task.id].remarks) for record in records if record.task.id in all_updates
+    )
+    said = [each for record, some in remarks for each in memory.in_remarks(some, record.task.name)]
+    if context.mode.keeps_results:
+        transaction.edits[MEMORY_MD] = partial(_remembering, context, rules, transaction.state, said)
+
+
+def _remembering(
+    context: Context, rules: Rules, state: State, said: Sequence[Memory], content: bytes | None
+) -> bytes | None:
+    if not content and not said:
+        return content
+    on_the_branch = context.forge.mirror.fields("ls-tree", "-r", "-t", "-z", "--name-only", rules.commit)
+    in_pulls = (
+        path for each in state.tasks.values() if each.open_pull for path in each.open_pull.account.files
+    )
+    return memory.updated(content, said, {*on_the_branch, *in_pulls})
 
 
 def _sync(

@@ -49,7 +49,7 @@ def close(
     if checked and (not made or checked.patch_sha256 != made.patch_sha256):
         checked = None
     results, tree = AttemptResults(made, checked), None
-    patch = files.patch(made) if made and not made.stop and task.kind == "change" else None
+    patch = files.patch(made) if made and task.kind == "change" else None
     if patch:
         fetch_start(context.forge.mirror, claim)
         tree = _applied(context, claim.base, patch)
@@ -58,10 +58,8 @@ def close(
         decisions = [decide(rules.gate, "commit", changes) for rules in (then, today)]
         gate = min(decisions, key=lambda decision: decision.allowed)
         results = replace(results, gate=gate, overtaken=_overtaken(context, today, record, claim, patch))
-        if not claim.trial:
-            transaction.patches[task.id] = patch
 
-    has_checker = claim.external or then.config.agents.checker.engine != "none"
+    has_checker = claim.external or then.config.for_loop(task.loop).agents.checker.engine != "none"
     judgement = judge(results, has_checker, approved_text(record), wants_patch=task.kind == "change")
     booked, publication = as_booked(judgement, record, cancelled), None
     if booked.outcome == "accepted" and tree:
@@ -70,6 +68,9 @@ def close(
         transaction.state, record, claim, results, booked, publication, today.config, context.run_at()
     )
     transaction.entries.append(entry)
+    kept = transaction.state.tasks[task.id].kept if not claim.trial else None
+    if patch and kept and kept.sha256 == entry.patch_sha256:
+        transaction.patches[task.id] = patch
     stops = (result.stop for result in (made, checked) if result and result.stop)
     trouble = next((stop for stop in stops if stop.outcome == "trouble"), None)
     if trouble and claim.lease.run.id == context.run.id:

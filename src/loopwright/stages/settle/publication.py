@@ -39,6 +39,8 @@ def publication_for(
     attempt, sandboxed = breaker.attempts_used(record.attempts) + 1, config.sandbox != "none"
     cautions = auto_merge.cautions(checked, files, attempt, config.attempts, sandboxed)
     cautions += [each for each in auto_merge.lasting_cautions(record) if each not in cautions]
+    if made.limit:
+        cautions.append(MergeCode.UNFINISHED.reason())
     if task.reading and task.reading.is_doubtful:
         cautions.append(MergeCode.DOUBTFUL_MARKUP.reason())
     account = _review_summary(record, made.design, checked.evidence, review).replace(
@@ -61,6 +63,7 @@ def publication_for(
         "pull",
         record=record,
         summary=made.summary,
+        limit=made.limit,
         evidence=checked.evidence,
         checked=checked,
         at_a_glance=at_a_glance(

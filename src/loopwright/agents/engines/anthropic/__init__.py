@@ -13,13 +13,14 @@ from loopwright.policy.prices import pricing_of
 
 def require(config: Config, role: Role, environ: Mapping[str, str]) -> None:
     agent = config.agents.playing(role)
-    if agent.provider != "anthropic" and agent.model not in config.prices:
-        raise LoopError(
-            f"The {role} uses {agent.provider}, whose prices are its own, so its spend cannot be capped.",
-            f'Add `prices: {{"{agent.model}": {{input: N, output: N, cache_write: N, cache_read: N}}}}` '
-            "to loop.yaml, in dollars a million tokens.",
-        )
-    pricing_of(agent.model or "", config.prices)
+    for model in agent.models:
+        if agent.provider != "anthropic" and model not in config.prices:
+            raise LoopError(
+                f"The {role} uses {agent.provider}, whose prices are its own, so its spend cannot be capped.",
+                f'Add `prices: {{"{model}": {{input: N, output: N, cache_write: N, cache_read: N}}}}` '
+                "to loop.yaml, in dollars a million tokens.",
+            )
+        pricing_of(model, config.prices)
     require_sign_in(role, agent, environ)
 
 
@@ -28,8 +29,10 @@ def run(assignment: Assignment[R], context: EngineContext) -> EngineResult[R]:
     from loopwright.agents.tool_loop import run_tool_loop
 
     agent = assignment.agent
-    pricing = pricing_of(agent.model or "", context.config.prices)
-    client = MessagesClient(agent, pricing, assignment.usd, context.environ, context.checkout.shell.stop)
+    pricing = pricing_of(agent.first_model, context.config.prices)
+    client = MessagesClient(
+        agent, pricing, assignment.usd, context.environ, context.checkout.shell.stop, assignment.headroom
+    )
     return run_tool_loop(client, assignment, context)
 
 

@@ -1,6 +1,5 @@
 """Call the Messages API without ever passing an allowance."""
 
-import json
 import math
 import random
 import re
@@ -17,7 +16,7 @@ from anthropic.types import Message
 
 from loopwright.agents.engines.anthropic.sign_in import client_for
 from loopwright.agents.keys import IN_ACTIONS, WORKSPACE_ID
-from loopwright.agents.tool_loop import Exhausted
+from loopwright.agents.tool_loop import Exhausted, most_tokens
 from loopwright.errors import Cancelled, LoopError
 from loopwright.models.agents import Agent
 from loopwright.models.reasons import AttemptCode
@@ -65,6 +64,7 @@ class MessagesClient:
         allowance: float,
         environ: Mapping[str, str],
         stop: threading.Event,
+        headroom: float = 0.0,
     ) -> None:
         self.usd = 0.0
         self.tokens = Tokens()
@@ -72,6 +72,7 @@ class MessagesClient:
         self._agent = agent
         self._pricing = pricing
         self._allowance = allowance
+        self._headroom = headroom
         self._stop = stop
         self._counted_tokens = self._counted_bytes = 0
         self._arriving: Message | None = None
@@ -82,8 +83,8 @@ class MessagesClient:
 
     def reply(self, system: str, tools: Sequence[Any], messages: Sequence[Any], deadline: float) -> Message:
         request = {"system": system, "tools": tools, "messages": messages}
-        size = len(json.dumps(request, ensure_ascii=False).encode(errors="replace"))
-        # A token is at least a byte, and the history only grows.
+        size = most_tokens(request)
+        # The history only grows.
         bound = self._counted_tokens + size - self._counted_bytes + _FRAMING_TOKENS
         failures = paid = 0
         last_try = min(deadline, time.monotonic() + _WAIT_BUDGET_SECONDS)
@@ -111,7 +112,10 @@ class MessagesClient:
 
     def _affordable(self, bound: int) -> int:
         """The most output tokens that the next call can pay for, or 0 if those are too few."""
-        most = self._pricing.affordable_output(bound, self._allowance - self.usd, _MOST_OUTPUT_TOKENS)
+        borrowed = min(self._headroom, self._pricing.cache_saving(self._counted_tokens))
+        most = self._pricing.affordable_output(
+            bound, self._allowance + borrowed - self.usd, _MOST_OUTPUT_TOKENS
+        )
         return most if most >= _FEWEST_OUTPUT_TOKENS else 0
 
     def _paid_call(
@@ -126,7 +130,7 @@ class MessagesClient:
         except anthropic.APIStatusError as error:
             if error.status_code != 200:
                 self.usd = before
-            raise _meaning(error, self._agent.model or "", self.turns) from None
+            raise _meaning(error, self._agent.first_model, self.turns) from None
         except (anthropic.APIError, httpx2.HTTPError) as error:
             if isinstance(
                 error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.LocalProtocolError
@@ -174,7 +178,7 @@ class MessagesClient:
         agent = self._agent
         options: dict[str, Any] = {"output_config": {"effort": agent.effort}} if agent.effort else {}
         with self._client.messages.stream(
-            model=agent.model or "",
+            model=agent.first_model,
             max_tokens=most,
             cache_control={"type": "ephemeral"},
             **request,

@@ -13,7 +13,8 @@ from loopwright.policy.prices import pricing_of
 
 
 def require(config: Config, role: Role, environ: Mapping[str, str]) -> None:
-    pricing_of(config.agents.playing(role).model or "", config.prices)
+    for model in config.agents.playing(role).models:
+        pricing_of(model, config.prices)
     if not {"ANTHROPIC_API_KEY", OAUTH_TOKEN} & variables(environ).keys():
         raise LoopError(
             f"The {role} runs Claude Code, and neither ANTHROPIC_API_KEY nor {OAUTH_TOKEN} is set.",
@@ -26,7 +27,9 @@ def run(assignment: Assignment[R], context: EngineContext) -> EngineResult[R]:
     from loopwright.agents.engines.claude_code.client import ClaudeCodeClient, Meter
     from loopwright.agents.tool_loop import run_tool_loop
 
-    meter = Meter(pricing_of(assignment.agent.model or "", context.config.prices), assignment.usd)
+    meter = Meter(
+        pricing_of(assignment.agent.first_model, context.config.prices), assignment.usd, assignment.headroom
+    )
     return run_tool_loop(ClaudeCodeClient(assignment.agent, meter, context), assignment, context)
 
 

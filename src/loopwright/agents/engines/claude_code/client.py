@@ -15,7 +15,7 @@ from loopwright import __version__
 from loopwright.agents.assignment import EngineContext
 from loopwright.agents.engines.claude_code.process import INSTALL, SERVER, Headless
 from loopwright.agents.keys import IN_ACTIONS, OAUTH_TOKEN, WORKSPACE_ID
-from loopwright.agents.tool_loop import Exhausted
+from loopwright.agents.tool_loop import Exhausted, most_tokens
 from loopwright.errors import Cancelled, LoopError
 from loopwright.models.agents import Agent
 from loopwright.models.reasons import AttemptCode
@@ -38,8 +38,8 @@ _MOST_OTHER_RETRIES = 2
 class Meter:
     """Prices the calls that Claude Code's events tell of. One whose end is not seen costs its worst case."""
 
-    def __init__(self, pricing: Pricing, allowance: float) -> None:
-        self.allowance = allowance
+    def __init__(self, pricing: Pricing, allowance: float, headroom: float = 0.0) -> None:
+        self.allowance, self.headroom = allowance, headroom
         affordable = pricing.affordable_output(0, allowance * _OUTPUT_SHARE, _MOST_OUTPUT_TOKENS)
         self.most_output = max(affordable, _FEWEST_OUTPUT_TOKENS)
         self.tokens = Tokens()
@@ -54,13 +54,18 @@ class Meter:
         return self._charged + self._asked + self._streaming
 
     def has_room_for(self, added: object) -> bool:
-        """Whether the next call's worst case fits, with this in its prompt. A token is at least a byte."""
-        self._bound += len(json.dumps(added, ensure_ascii=False).encode(errors="replace"))
-        return self.usd + self._worst_case() <= self.allowance
+        """Whether the next call's worst case fits, with this in its prompt."""
+        self._bound += most_tokens(added)
+        borrowed = min(self.headroom, self._pricing.cache_saving(self._counted().prompt))
+        return self.usd + self._worst_case() <= self.allowance + borrowed
 
     def lose_track(self) -> None:
         if self.usd:
-            self._charged, self._asked, self._streaming = max(self.usd, self.allowance), 0.0, 0.0
+            self._charged, self._asked, self._streaming = (
+                max(self.usd, self.allowance + self.headroom),
+                0.0,
+                0.0,
+            )
 
     def see(self, event: Mapping[str, Any]) -> None:
         kind, inner = event.get("subtype"), event.get("event", {})
@@ -140,8 +145,8 @@ class ClaudeCodeClient:
         agent, meter, context = self._agent, self._meter, self._context
         submit = next(tool for tool in tools if tool["name"] == "submit")
         flags = [
-            f"--model={agent.model}",
-            f"--max-budget-usd={meter.allowance:.6f}",
+            f"--model={agent.first_model}",
+            f"--max-budget-usd={meter.allowance + meter.headroom:.6f}",
             f"--json-schema={json.dumps(submit['input_schema'])}",
             *([f"--effort={agent.effort}"] if agent.effort else []),
         ]
@@ -238,9 +243,16 @@ def _mcp_result(asked: Mapping[str, Any], tools: Sequence[Any], said: Sequence[A
             use = asked["params"]["_meta"]["claudecode/toolUseId"]
             if not (answer := next((block for block in said if block.get("tool_use_id") == use), None)):
                 return None
-            texts = [answer["content"], *(block["text"] for block in said if "text" in block)]
-            return {"content": [{"type": "text", "text": "\n\n".join(texts)}], "isError": answer["is_error"]}
+            notes = [block for block in said if "text" in block]
+            return {"content": [_as_mcp(answer["content"]), *notes], "isError": answer["is_error"]}
     return {}
+
+
+def _as_mcp(result: str | Sequence[Mapping[str, Any]]) -> dict[str, str]:
+    if isinstance(result, str):
+        return {"type": "text", "text": result}
+    image = result[0]["source"]
+    return {"type": "image", "data": image["data"], "mimeType": image["media_type"]}
 
 
 def _from_user(text: str) -> dict[str, object]:

@@ -1,0 +1,100 @@
+"""Take the maker's patch from its checkout, and tell it what is wrong while it can still fix that."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+from loopwright.errors import PatchError
+from loopwright.models.gate import GateDecision
+from loopwright.models.reasons import AttemptCode
+from loopwright.models.results import MAX_PATCH_BYTES
+from loopwright.policy.gate import decide
+from loopwright.proof.baseline import output_of
+from loopwright.proof.comparison import newly_red
+from loopwright.proof.criteria import failed_criterion
+from loopwright.proof.step_runner import Worktree
+from loopwright.proof.verification import StepRun, applies, run_step
+from loopwright.proof.wording import listed
+from loopwright.stages.artifacts import sha256
+from loopwright.stages.job import Job
+from loopwright.stages.make.starting_tree import StartingTree
+from loopwright.tasks import breaker
+from loopwright.workspace.changes import changes_between
+from loopwright.workspace.checkout import Checkout
+from loopwright.workspace.task_changes import authored_changes
+
+MOST_HANDED_BACK = 3
+
+
+class Submission:
+    def __init__(
+        self,
+        job: Job,
+        checkout: Checkout,
+        start: StartingTree,
+        baseline: Sequence[StepRun],
+        criteria: Mapping[str, str],
+    ) -> None:
+        self._job, self._checkout, self._start = job, checkout, start
+        self._baseline, self._criteria = baseline, criteria
+        self._handed_back: set[bytes] = set()
+
+    def patch(self) -> tuple[bytes, GateDecision]:
+        """What is on disk. Raises PatchError if that cannot even be kept."""
+        job, checkout, start = self._job, self._checkout, self._start
+        mirror, base = job.context.forge.mirror, job.claim.base
+        patch = checkout.git.diff(base, checkout.snapshot())
+        if len(patch) > MAX_PATCH_BYTES:
+            raise PatchError(AttemptCode.PATCH_TOO_LARGE.reason(size=len(patch), limit=MAX_PATCH_BYTES))
+        if not patch or patch == start.on_branch:
+            raise PatchError(AttemptCode.NO_CHANGE.reason())
+        tree = mirror.apply(base, patch)
+        for path in start.conflicts:
+            if re.search(rb"(?m)^(<{7}|>{7}) [0-9a-f]{40}", mirror.read(tree, path) or b""):
+                raise PatchError(AttemptCode.CONFLICT_MARKERS.reason(path=path))
+        changes = authored_changes(mirror, job.record.task, job.claim, tree, job.secrets)
+        if leaking := [change.path for change in changes if change.adds_credential]:
+            raise PatchError(AttemptCode.ADDS_CREDENTIAL.reason(path=leaking[0]))
+        return patch, decide(job.rules.gate, "commit", changes)
+
+    def objection(self) -> str | None:
+        try:
+            patch, decision = self.patch()
+        except PatchError as error:
+            return f"{error} Fix that, or give up and say why."
+        if breaker.was_refused(self._job.record.attempts, sha256(patch)):
+            return "This very patch has been refused before. Deal with the reasons, or give up."
+        if not decision.allowed:
+            return (
+                f"The gate will refuse this patch. {decision.reason} If the task can be done properly "
+                "without that, do so. If it cannot, do not work around the rule: submit again, and the "
+                "patch goes to a person."
+            )
+        if patch in self._handed_back or len(self._handed_back) == MOST_HANDED_BACK:
+            return None
+        if failure := self._failure(patch):
+            self._handed_back.add(patch)
+            advice = "Fix that. If the failure is not your patch's, submit it unchanged."
+            return f"{failure}\n\n{advice} This is try {len(self._handed_back)} of {MOST_HANDED_BACK + 1}."
+        return None
+
+    def _failure(self, patch: bytes) -> str | None:
+        """A courtesy to the maker. The check job trusts none of it, and runs everything again."""
+        checkout = self._checkout
+        head = checkout.git.apply(checkout.base, patch)
+        paths = [
+            name for change in changes_between(checkout.git, checkout.base, head) for name in change.names
+        ]
+        worktree = Worktree(checkout, paths)
+        try:
+            for before in (run for run in self._baseline if applies(run.step, paths)):
+                worktree.show(head)
+                after = run_step(checkout, before.step, "the maker's patch")
+                if names := newly_red(before, after):
+                    return f"The patch breaks verification: {listed(names)}.\n\n{output_of([after])}"
+                if after.ratchet_count > before.ratchet_count:
+                    return f"The count of `{before.step.ratchet}` may not grow.\n\n{output_of([after])}"
+            failed = failed_criterion(self._criteria, checkout, head)
+            return f"{failed[1].reason}\n\n{failed[1].output}" if failed else None
+        finally:
+            # Nothing that verification writes may enter the patch.
+            checkout.switch(head)
