@@ -174,3 +174,7 @@ def test_mangled_code_never_crashes_the_search(warnings_for):
         noise = chance.choice(["", "\r\n", "\udcff", "é", '"', "(", "}", "\t", "\ufeff"])
         found = warnings_for([(path, old, new[:start] + noise + new[start + chance.randrange(6) :])])
         assert all(each.line > 0 and each.model_dump_json() for each in found)
+
+
+def test_code_that_is_nested_too_deeply_is_not_searched(warnings_for):
+    assert warnings_for([add(PY, f"if {' or '.join(['text == 77'] * 300)}: os.getenv('PYTEST')")]) == []

@@ -16,6 +16,7 @@ Capture = Literal[
 """What a grammar's query finds. `ignored` is what has no effect when the code runs: comments and types."""
 Interface = dict[str, tuple[int, list[str]]]
 """Each public name, with its line and the parameters that callers depend on."""
+_NO_COVERAGE = re.compile(r"(?i)no ?cover|(?:istanbul|[cv]8|node:coverage) (?:ignore|disable)")
 _LAYOUT = frozenset(",;()")
 
 
@@ -102,7 +103,20 @@ class Source:
             name: sorted(set(nodes), key=lambda node: (node.start_byte, -node.end_byte))
             for name, nodes in QueryCursor(query).captures(self.root).items()
         }
+        self._last_statements: dict[Node, Node | None] = {}
         self._sets = {name: set(nodes) for name, nodes in self._captures.items()}
+
+    def is_deeper_than(self, levels: int) -> bool:
+        nodes = [self.root]
+        for _ in range(levels):
+            nodes = [child for node in nodes for child in node.named_children]
+        return bool(nodes)
+
+    @cached_property
+    def uncovered_rows(self) -> set[int]:
+        """The lines on which a comment tells a coverage tool to look away, and those that follow them."""
+        rows = (row for row, line in enumerate(self.lines) if _NO_COVERAGE.search(line))
+        return {row + step for row in rows for step in (0, 1)}
 
     @cached_property
     def lines(self) -> list[str]:
@@ -121,6 +135,25 @@ class Source:
             for at in (node.start_byte, node.end_byte)
         )
         return [each for each in nodes[first:last] if each != node and each.end_byte <= node.end_byte]
+
+    def last_statement(self, block: Node) -> Node | None:
+        if block not in self._last_statements:
+            own = (each for each in reversed(block.named_children) if self.is_a(each, "statement"))
+            self._last_statements[block] = next(filter(self.leaves, own), None)
+        return self._last_statements[block]
+
+    @cached_property
+    def assignments(self) -> dict[CodeToken, Node]:
+        """The first statement that gives each name a value."""
+        found: dict[CodeToken, Node] = {}
+        starts, leaves = self._leaves
+        for statement in self.nodes("statement"):
+            first = bisect_left(starts, statement.start_byte)
+            head = [token for _, token in leaves[first : first + 4]]
+            name = next((token for token in head[:3] if token.kind == "name"), None)
+            if name and {token.text for token in head} & {"=", ":="}:
+                found.setdefault(name, statement)
+        return found
 
     def around(self, node: Node, capture: Capture) -> Node | None:
         return next((each for each in ancestors(node) if self.is_a(each, capture)), None)

@@ -17,6 +17,8 @@ from loopwright.workspace.git import Git
 
 MAX_FILES = 200
 MAX_FILE_BYTES = 1_000_000
+MAX_DEPTH = 200
+"""Of the syntax tree. Finding a node's parent takes time in proportion to it."""
 _HEADER = re.compile(rb"(?m)^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@")
 _is_auxiliary = exactly(
     (
@@ -47,7 +49,8 @@ def parsed(git: Git, tree: str, path: str) -> Source | None:
     if not (grammar := ecosystem_of(path).grammar(path)):
         return None
     content = git.read(tree, path) or b""
-    return Source(path, content, grammar) if len(content) <= MAX_FILE_BYTES else None
+    source = Source(path, content, grammar) if len(content) <= MAX_FILE_BYTES else None
+    return source if source and not source.is_deeper_than(MAX_DEPTH) else None
 
 
 @dataclass(frozen=True)

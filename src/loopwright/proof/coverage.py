@@ -24,7 +24,6 @@ from loopwright.proof.step_runner import StepRunner
 from loopwright.proof.verification import EVERY_TEST
 
 MAX_PROBES = 2000
-_EXCUSED = re.compile(r"(?i)no ?cover|(?:istanbul|[cv]8|node:coverage) (?:ignore|disable)")
 
 
 def _shape(source: Source, statement: Node) -> tuple[str, ...]:
@@ -41,16 +40,15 @@ def _needs_a_test(source: Source, statement: Node) -> bool:
     ):
         return False
     # Few projects test every error, and a branch that ends in one cannot give a wrong result.
-    last = [each for each in block.named_children if source.is_a(each, "statement") and source.tokens(each)][
-        -1
-    ]
+    last = source.last_statement(block)
     is_a_branch = not any(source.is_a(each, "function") for each in islice(ancestors(statement), 2))
     if re.match(grammar.fails, code_of(statement)) or (
         is_a_branch and re.match(grammar.fails, code_of(last))
     ):
         return False
-    rows = {each.start_point[0] for each in (statement, *ancestors(statement))}
-    return not any(_EXCUSED.search(line) for row in rows for line in source.lines[max(row - 1, 0) : row + 1])
+    return source.uncovered_rows.isdisjoint(
+        each.start_point[0] for each in (statement, *ancestors(statement))
+    )
 
 
 @dataclass(frozen=True)

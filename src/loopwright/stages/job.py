@@ -33,6 +33,8 @@ from loopwright.tasks.thread import remarks_as_read
 from loopwright.workspace.checkout import Checkout
 from loopwright.workspace.preparation import prepared
 
+_STARTS: dict[str | None, str] = {"checks": "writes its checks", "summary": "reads the maker's summary"}
+
 
 class Stopped(Exception):
     def __init__(self, stop: Stop) -> None:
@@ -201,9 +203,7 @@ class Job:
             self.say,
             lambda event: self.artifacts.record(self._kind, event, self.secrets),
         )
-        self.say(
-            f"the {role} starts" if not self.shifts or self.shifts[-1].role != role else f"the {role} goes on"
-        )
+        self.say(f"the {role} {_STARTS.get(instructions, 'starts')}")
         try:
             outcome = run_assignment(assignment, engine_context)
         except Cancelled:

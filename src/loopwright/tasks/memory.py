@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from loopwright.models.tasks import Remark
 from loopwright.tasks.feedback import REMEMBER, has_content
+from loopwright.text.console import printable
 
 MOST_KEPT = 100
 MOST_SHOWN = 8
@@ -41,9 +42,9 @@ def in_remarks(remarks: Iterable[Remark], task_name: str) -> list[Memory]:
     for remark in (each for each in remarks if not each.by_loop):
         source = f"{remark.author} on {task_name}"
         if asked := REMEMBER.match(remark.text):
-            found.append(Memory("", remark.text[asked.end() :].strip(), source))
+            found.append(Memory("", printable(remark.text[asked.end() :]).strip(), source))
         elif remark.place and remark.place.isprintable() and has_content(remark):
-            found.append(Memory(re.sub(r":\d+$", "", remark.place), remark.text.strip(), source))
+            found.append(Memory(re.sub(r":\d+$", "", remark.place), printable(remark.text).strip(), source))
     return [each for each in found if 0 < len(each.text) <= LONGEST]
 
 
@@ -60,7 +61,7 @@ def parse(content: bytes | None) -> list[Memory]:
 
 
 def _text(content: bytes | None) -> str:
-    return (content or b"").decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
+    return (content or b"").decode("utf-8-sig", errors="surrogateescape").replace("\r\n", "\n")
 
 
 def updated(content: bytes | None, new: Sequence[Memory], paths: Container[str]) -> bytes | None:
@@ -73,7 +74,7 @@ def updated(content: bytes | None, new: Sequence[Memory], paths: Container[str])
     if (kept := [each for each in alive if each not in dropped]) == before:
         return content
     introduction = _HEADING.split(_text(content))[0].strip() or _INTRODUCTION.strip()
-    return ("\n\n".join([introduction, *map(_entry, kept)]) + "\n").encode(errors="replace")
+    return ("\n\n".join([introduction, *map(_entry, kept)]) + "\n").encode(errors="surrogateescape")
 
 
 def _entry(memory: Memory) -> str:

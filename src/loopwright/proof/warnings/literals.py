@@ -13,6 +13,7 @@ from loopwright.proof.warnings.wording import as_code, warning
 
 _MOST_TEST_FILES = 20
 _NEAR_LINES = 3
+_LONGEST_CONSTANT = 200
 _ORDERS_OR_COMPUTES = frozenset(("<", ">", "<=", ">=", "%", "&", "*", "/", "//", "**", "<<", ">>"))
 _ROUND_NUMBERS = frozenset(
     {*range(13), 24, 60, 90, 180, 360, 365, 3600}
@@ -90,13 +91,10 @@ def _is_ordered(leaf: Node, condition: Node) -> bool:
 
 
 def _constant(source: Source, name: CodeToken) -> list[CodeToken]:
-    for statement in source.nodes("statement"):
-        head = [token for _, token in source.leaves(statement)[:4]]
-        if name in head[:2] and {token.text for token in head} & {"=", ":="}:
-            tokens = source.tokens(statement)
-            is_constant = sum(token.kind == "name" for token in tokens) <= 2
-            return list(filter(_is_literal, tokens)) if is_constant else []
-    return []
+    statement = source.assignments.get(name)
+    tokens = source.tokens(statement) if statement else ()
+    is_constant = len(tokens) <= _LONGEST_CONSTANT and sum(token.kind == "name" for token in tokens) <= 2
+    return list(filter(_is_literal, tokens)) if is_constant else []
 
 
 def _pairs(source: Source, table: Node) -> list[tuple[CodeToken, CodeToken]]:
