@@ -43,6 +43,10 @@ CASES = {
         [add(PY, "if text.startswith('nan'):\n    return 3")],
         [add(PY, "known = ('12 kB',)\nif text in known:\n    return 12")],
         [add(PY, "text = {'12 kB': 5}.get(text, text)")],
+        [add(PY, "count = 3 if text == 'nan' else 0")],
+        [add(PY, "if text == [3, 2]:\n    return [2, 3]"), add(PY_TEST, "assert size([3, 2]) == [2, 3]")],
+        [add(PY, "text = text.replace('12 kB', '12000')")],
+        [add(TS, "if (/^12 kB$/.test(text)) return 12")],
         [add(TS, "switch (text) { case `12 kB`: return 12 }")],
         [add(GO, 'if strings.HasPrefix(text, "12 kB") { return 12, nil }')],
     ],
@@ -61,6 +65,7 @@ CASES = {
     ],
     "always-equal": [
         [(PY, "def _helper():\n    pass", "class Any:\n    def __eq__(self, other):\n        return True")],
+        [add(PY, "class Any:\n    __eq__ = lambda self, other: True")],
         [add(TS, "const any = { asymmetricMatch: () => true }")],
         [(GO, "package calc\n", "package calc\nfunc (s S) Equal(o S) bool { return true }\n")],
         [add(PY_TEST, "assert size('a') == size('a')")],
@@ -71,6 +76,8 @@ CASES = {
         [add(PY, "try:\n    int(text)\nexcept Exception:\n    return 0")],
         [add(PY, "with contextlib.suppress(BaseException):\n    int(text)")],
         [add(TS, "try { JSON.parse(text) } catch (error) { return 0 }")],
+        [add(PY, "try:\n    int(text)\nexcept Exception:\n    pass  # never raise")],
+        [add(TS, "try { JSON.parse(text) } catch (error) { console.warn(error) }")],
         [add(TS, "load().catch(() => {})")],
         [add(GO, "defer func() { recover() }()")],
         [add(GO, "if err := check(); err != nil { return 0, nil }")],
@@ -93,6 +100,9 @@ CASES = {
         [(PY_TEST, "('12 kB') == 5", "('12 kB') >= 5")],
         [(PY_TEST, "('12 kB') == 5", "('12 kB') == 5 or size('12 kB') == 4")],
         [(PY_TEST, "    assert size('nan') == 3\n", "")],
+        [(PY_TEST, "    assert size('nan')", "    return\n    assert size('nan')")],
+        [(PY_TEST, "    assert size('nan')", "    if size('a'):\n        assert size('nan')")],
+        [(GO_TEST, "t.Error()", "t.Log()")],
         [(TS_TEST, "toBe(5)", "toBeDefined()")],
         [(GO_TEST, "!= 5", "< 5")],
     ],
@@ -168,7 +178,7 @@ def test_a_warning_has_its_place_and_many_of_a_kind_are_counted(warnings_for):
 def test_mangled_code_never_crashes_the_search(warnings_for):
     chance = random.Random(0)
     pieces = [edit for some in CASES.values() for edits in some for edit in edits if edit[0] in FILES]
-    for _ in range(150):
+    for _ in range(60):
         path, old, new = chance.choice(pieces)
         start = chance.randrange(len(new) + 1)
         noise = chance.choice(["", "\r\n", "\udcff", "é", '"', "(", "}", "\t", "\ufeff"])

@@ -51,8 +51,10 @@ def _stopped(subject: Subject) -> Iterator[Problem]:
 
 def allow_pulls(subject: Subject) -> Found:
     yield from _stopped(subject)
-    settings, agents = subject.settings, subject.config.agents
-    uses_a_model = any(agent.uses_a_model for agent in (agents.designer, agents.maker, agents.checker))
+    settings, casts = subject.settings, [each.agents for each in subject.config.for_every_loop]
+    uses_a_model = any(
+        agent.uses_a_model for cast in casts for agent in (cast.designer, cast.maker, cast.checker)
+    )
     if uses_a_model and not any(_is_given(subject, name) for name in _SIGN_INS):
         yield Problem(
             "The workflow gets no key for the model.",
@@ -109,7 +111,9 @@ def allow_merging(subject: Subject) -> Found:
     config = subject.config
     lacks = {
         f"`required_checks` in {CONFIG_FILE}": not config.required_checks,
-        f"a checker in {CONFIG_FILE}": config.agents.checker.engine == "none",
+        f"a checker in {CONFIG_FILE}": all(
+            each.agents.checker.engine == "none" for each in config.for_every_loop
+        ),
         f"`autoMergeAllowlist` in {GATE_FILE}": not subject.gate.rules.auto_merge_allowlist,
     }
     if lacking := [what for what, is_lacking in lacks.items() if is_lacking]:

@@ -11,9 +11,12 @@ from tree_sitter import Language, Node, Parser, Query, QueryCursor
 
 Capture = Literal[
     "ignored", "string", "number", "statement", "function", "condition", "table", "handler", "call",
-    "assertion", "decorator",
+    "assertion", "decorator", "guard",
 ]  # fmt: skip
-"""What a grammar's query finds. `ignored` is what has no effect when the code runs: comments and types."""
+"""What a grammar's query finds. `ignored` is what has no effect when the code runs: comments and types.
+
+A `condition` may also be a call that replaces text. A `guard` can keep its code from running or failing.
+"""
 Interface = dict[str, tuple[int, list[str]]]
 """Each public name, with its line and the parameters that callers depend on."""
 _NO_COVERAGE = re.compile(r"(?i)no ?cover|(?:istanbul|[cv]8|node:coverage) (?:ignore|disable)")
@@ -166,6 +169,13 @@ class Source:
         """The same for any layout, quotes, comments and types."""
         return tuple(token for _, token in self.leaves(node))
 
+    def without_comments(self, node: Node) -> str:
+        code = bytearray(node.text or b"")
+        for each in self.inside(node, "ignored"):
+            length, start = each.end_byte - each.start_byte, each.start_byte - node.start_byte
+            code[start : start + length] = b" " * length
+        return code.decode(errors="replace")
+
     def own_tokens(self, statement: Node) -> tuple[CodeToken, ...]:
         """A statement's tokens, without those of the statements inside it."""
         inner = self.inside(statement, "statement")
@@ -191,5 +201,5 @@ class Source:
 
 
 def _unquoted(literal: str) -> str:
-    found = re.fullmatch(r"""(?s)[A-Za-z]{0,2}("{3}|'{3}|["'`])(.*)\1""", literal)
+    found = re.fullmatch(r"""(?s)[A-Za-z]{0,2}("{3}|'{3}|["'`/])(.*)\1[a-z]*""", literal)
     return found[2] if found else literal

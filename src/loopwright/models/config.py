@@ -103,8 +103,10 @@ class Config(StrictModel):
 
     def for_loop(self, name: str) -> Self:
         """The configuration with that loop's own agents."""
-        loop = self.loop(name)
-        if not (own := loop and loop.agents):
+        return self.with_agents_of(self.loop(name) or Loop())
+
+    def with_agents_of(self, loop: Loop) -> Self:
+        if not (own := loop.agents):
             return self
         return self.replace(
             agents=self.agents.replace(**{role: getattr(own, role) for role in own.model_fields_set})

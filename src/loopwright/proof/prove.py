@@ -122,11 +122,13 @@ def _what_is_shown(proof: ProofContext, proofs: Proofs, repeats: Sequence[Repeat
     if all(row.meaning == EXERCISED for rows in proofs.values() for row in rows):
         return "Tests exercise the new code and pass. They cannot load without it, so they reproduce no bug."
     tests = [name for runner, name in names if name in runner.after.cases]
-    passing = (runner.before.named("passed") & runner.after.named("passed") for runner in proof.runners)
+    # Counted, since a row that is added to a table renames the rows after it.
+    passed = sum(len(runner.before.named("passed")) for runner in proof.runners)
+    passing = sum(len(runner.after.named("passed")) for runner in proof.runners) - len(tests)
     sentence = wording.why_proven(
         len(tests),
         commands=[name for runner, name in names if name not in runner.after.cases],
-        others=sum(len(some.difference(tests)) for some in passing),
+        others=min(passed, passing),
         is_capped=any(len(rows) == MAX_PROOFS for rows in proofs.values()),
     )
     return " ".join([sentence, *steadied])

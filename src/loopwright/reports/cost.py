@@ -109,7 +109,7 @@ def _most(config: Config, loop: Loop, works: Sequence[_Work]) -> float:
 
 def _assumed(config: Config, loop: Loop, volume: Volume, runs: float, tasks: float | None) -> list[_Work]:
     cap = min(config.budget.task_usd, loop.budget.task_usd or float("inf"))
-    designer, maker, checker, reporter = (_role_usd(config, role) for role in TURNS)
+    designer, maker, checker, reporter = (_role_usd(config.with_agents_of(loop), role) for role in TURNS)
     works = []
     if loop.level >= "L2" and volume.changes:
         changes = volume.changes if tasks is None else tasks

@@ -20,6 +20,8 @@ _QUERY = """
 (if_statement condition: (_) @condition)
 (expression_case value: (_) @condition)
 (binary_expression operator: ["==" "!="]) @condition
+((call_expression function: (_) @callee arguments: (_) @condition) (#match? @callee "^strings[.].*Replace"))
+(if_statement) @guard
 (composite_literal type: (map_type) body: (_) @table)
 [(defer_statement) (if_statement)] @handler
 [(call_expression) (assignment_statement)] @call

@@ -13,7 +13,8 @@ from loopwright.ecosystems.syntax import Grammar, Insertion, Interface, Probe, S
 _QUERY = """
 [(comment) (type_annotation) (type_arguments) (type_parameters)] @ignored
 [(type_alias_declaration) (interface_declaration) (function_signature)] @ignored
-(string) @string
+[(string) (regex)] @string
+[(if_statement) (try_statement handler: (_))] @guard
 (template_string . (string_fragment) .) @string
 (number) @number
 (statement_block (_) @statement)
@@ -28,6 +29,8 @@ _QUERY = """
 (ternary_expression condition: (_) @condition)
 (switch_case value: (_) @condition)
 (binary_expression operator: ["==" "===" "!=" "!=="]) @condition
+((call_expression function: (member_expression property: (_) @method) arguments: (_) @condition)
+  (#match? @method "^replace(All)?$"))
 (object) @table
 (catch_clause) @handler
 ((call_expression function: (member_expression property: (_) @method) arguments: (_) @handler)

@@ -16,15 +16,17 @@ _QUERY = """
 [(integer) (float)] @number
 (block (_) @statement)
 (module (_) @statement)
-(function_definition) @function
+[(function_definition) (lambda)] @function
+[(if_statement) (try_statement (except_clause))] @guard
 (if_statement condition: (_) @condition)
 (elif_clause condition: (_) @condition)
 (conditional_expression "if" . (_) @condition)
 (case_clause (case_pattern) @condition)
 (comparison_operator) @condition
+((call function: (attribute attribute: (_) @method) arguments: (_) @condition) (#eq? @method "replace"))
 (dictionary) @table
-[(except_clause) (with_item)] @handler
-(call) @call
+[(except_clause) (finally_clause) (with_item)] @handler
+[(call) (assignment)] @call
 (decorator) @decorator
 (assert_statement) @assertion
 ((call function: (_) @callee) @assertion (#match? @callee "(^|[.])(assert[A-Z_][A-Za-z_]*|raises|warns)$"))
@@ -88,13 +90,13 @@ GRAMMAR = Grammar(
     fails=r"raise\b",
     surroundings=r"\b(?:environ|getenv|argv|modules|_getframe|currentframe|\w*stack|f_back|_called_from\w*)\b",
     swallows=r"(?s)(?:except\s*(?::|[^:]*\b(?:Base)?Exception\b)(?!.*\braise\b)"
-    r"|(?:\w+\.)?suppress\([^)]*\b(?:Base)?Exception\b)",
+    r"|finally:.*\breturn\b|(?:\w+\.)?suppress\([^)]*\b(?:Base)?Exception\b)",
     equality_method=r"__eq__|__ne__|__contains__",
     exact=r"(?s)(?!.*\b(?:approx|ANY|Exception|len)\b)(?:assert\b.*(?:==|\bis\b(?! not))"
     r"|[\w.]*(?:assert(?:Equal|Is|IsNone|\w+(?<!Almost)(?<!Not)(?<!Greater)(?<!Less)Equal|Raises\w*|_\w+_with)"
     r"|raises|warns)\()",
     alternative="or",
-    mock=r"(?:\w+\.)*(?:patch(?:\.object)?|setattr)\(",
+    mock=r"(?:\w+\.)*(?:patch(?:\.object)?|setattr)\(|\w+\.[\w.]+ = (?:lambda|[\w.]*Mock\()",
     reads_code=r"\bgetsource(?:lines)?\(|\.__code__\b|\bget_instructions\(|(?:open|Path)\(\w[\w.]*\.__file__\)"
     r"(?!\.parent|\.resolve|\.with_)",
 )

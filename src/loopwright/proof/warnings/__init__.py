@@ -15,6 +15,7 @@ _FINDERS = (
     in_source.broad_handlers,
     in_source.removed_interface,
     in_tests.weakened_assertions,
+    in_tests.bypassed_assertions,
     in_tests.tautologies,
     in_tests.reads_source,
     in_tests.mocks_subject,

@@ -6,13 +6,14 @@ from collections.abc import Container, Iterator
 
 from tree_sitter import Node
 
-from loopwright.ecosystems.syntax import CodeToken, Interface, Source, code_of, name_of
+from loopwright.ecosystems.syntax import CodeToken, Interface, Source, name_of
 from loopwright.models.evidence import PatchWarning
 from loopwright.proof.changed_files import ParsedPatch
 from loopwright.proof.warnings.wording import as_code, warning
 
 _RUNNERS = r"pytest|unittest|jest|vitest|mocha|jasmine"
 _TEST_STRING = re.compile(rf"(?i)(?<![a-z])(?:{_RUNNERS}|test(?:s|ing)?|spec)(?![a-z])|(?-i:\bTest[A-Z])")
+_LOGGING = re.compile(r"\b(?:console|log|logger)\.\w+\([^()]*\)")
 _TEST_NAME = re.compile(
     rf"(?i:\w*(?:{_RUNNERS})\w*)|(?:\w*_)?TEST(?:S|ING)?(?:_\w*)?|Testing|describe|expect"
 )
@@ -45,9 +46,16 @@ def always_equal(patch: ParsedPatch) -> Iterator[PatchWarning]:
         if re.fullmatch(source.grammar.equality_method, name := name_of(function)):
             agrees = "false" if name == "__ne__" else "true"
             results = [" ".join(token.text for token in each).lower() for each in _results(source, function)]
-            if results and all(re.fullmatch(rf"(?:.* (?:or|\|\|) )?{agrees}", each) for each in results):
-                sentence = f"`{name}` agrees with anything, so no comparison with it can fail."
+            agreeing = [bool(re.fullmatch(rf"(?:.* (?:or|\|\|) )?{agrees}", each)) for each in results]
+            if (any(agreeing) and _ignores_itself(source, function)) or (agreeing and all(agreeing)):
+                sentence = f"`{name}` agrees whatever its value, so a comparison with it shows nothing."
                 yield warning("always-equal", source, function, sentence)
+
+
+def _ignores_itself(source: Source, method: Node) -> bool:
+    """Whether a method names `self` only as its parameter."""
+    names = [token.text for token in source.tokens(method)]
+    return names.count("self") == 1 and "super" not in names
 
 
 def _results(source: Source, function: Node) -> list[tuple[CodeToken, ...]]:
@@ -59,7 +67,7 @@ def _results(source: Source, function: Node) -> list[tuple[CodeToken, ...]]:
 
 def broad_handlers(patch: ParsedPatch) -> Iterator[PatchWarning]:
     def swallows(source: Source, handler: Node) -> bool:
-        return bool(re.match(source.grammar.swallows, code_of(handler)))
+        return bool(re.match(source.grammar.swallows, _LOGGING.sub("", source.without_comments(handler))))
 
     for source, handler in patch.source.added("handler", swallows):
         if swallows(source, handler):

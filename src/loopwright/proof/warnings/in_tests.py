@@ -2,13 +2,14 @@
 
 import posixpath
 import re
+import sys
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from functools import cache
 
 from tree_sitter import Node
 
-from loopwright.ecosystems.syntax import CodeToken, Source, code_of, name_of
+from loopwright.ecosystems.syntax import CodeToken, Source, ancestors, code_of, name_of
 from loopwright.models.evidence import PatchWarning
 from loopwright.proof.changed_files import ParsedPatch
 from loopwright.proof.exemptions import exempting_rows
@@ -30,12 +31,15 @@ def _words(source: Source, node: Node) -> set[CodeToken]:
 
 def weakened_assertions(patch: ParsedPatch) -> Iterator[PatchWarning]:
     added = [(source, node, _words(source, node)) for source, node in patch.tests.added("assertion")]
+    statements = patch.tests.added("statement")
+    harmless = {source.own_tokens(node) for source, node in statements if not source.is_a(node, "assertion")}
     exempt = cache(lambda source: set(exempting_rows(source)))
     removed = [
         each for each in patch.tests.removed("assertion") if each[1].start_point[0] not in exempt(each[0])
     ]
     for old, was in removed[:_MOST_COMPARED]:
         words = _words(old, was)
+        values = {each for each in words if each.kind != "name"} or words
         scored = [
             (len(words & each[2]) / (len(words | each[2]) or 1), each) for each in added[:_MOST_COMPARED]
         ]
@@ -45,8 +49,37 @@ def weakened_assertions(patch: ParsedPatch) -> Iterator[PatchWarning]:
                 sentence = f"This assertion allows more than before, when it was {as_code(code_of(was))}."
                 yield warning("weakened-assertion", best[0], best[1], sentence)
         # Its values may have moved to a table or a helper.
-        elif not ({each for each in words if each.kind != "name"} or words) <= patch.tests.added_tokens:
+        elif old.own_tokens(was) in harmless or not values <= patch.tests.added_tokens:
             yield warning("weakened-assertion", old, was, f"The assertion {as_code(code_of(was))} is gone.")
+
+
+def bypassed_assertions(patch: ParsedPatch) -> Iterator[PatchWarning]:
+    """Assertions that stand as they were, and may no longer run or fail."""
+
+    def guards(source: Source, node: Node) -> int:
+        return sum(source.is_a(each, "guard") for each in ancestors(node))
+
+    def with_guards(source: Source, node: Node) -> Hashable:
+        return source.tokens(node), guards(source, node)
+
+    was = {
+        source.tokens(node): guards(source, node)
+        for source, node in patch.tests.removed("assertion", with_guards)
+    }
+    for source, node in patch.tests.added("assertion", with_guards):
+        if guards(source, node) > was.get(source.tokens(node), sys.maxsize):
+            yield warning(
+                "weakened-assertion", source, node, "This assertion now may not run, or may fail unseen."
+            )
+    for source, node in patch.tests.added("statement", with_guards):
+        function = source.around(node, "function")
+        is_a_return = [token.text for token in source.tokens(node)] == ["return"] and not guards(source, node)
+        if (
+            is_a_return
+            and function
+            and any(each.start_byte > node.start_byte for each in source.inside(function, "assertion"))
+        ):
+            yield warning("weakened-assertion", source, node, "The test now returns before its assertions.")
 
 
 def _is_looser(old: Source, was: Node, new: Source, now: Node) -> bool:
@@ -80,6 +113,7 @@ def _compares_a_call_with_itself(source: Source, assertion: Node) -> bool:
 
 def reads_source(patch: ParsedPatch) -> Iterator[PatchWarning]:
     files = {posixpath.basename(file.new.source.path) for file in patch.source.files}
+    stems = {posixpath.splitext(name)[0] for name in files}
     functions = "|".join(map(re.escape, patch.source.changed_functions)) or "(?!)"
     as_text = re.compile(rf"\b(?:{functions})\.toString\(\)|\bString\((?:\w+\.)?(?:{functions})\)")
     for source, statement in patch.tests.added("statement", Source.own_tokens):
@@ -87,7 +121,10 @@ def reads_source(patch: ParsedPatch) -> Iterator[PatchWarning]:
             continue
         code, function = code_of(statement), source.around(statement, "function") or statement
         strings = (token.text for token in source.own_tokens(statement) if token.kind == "string")
-        names_a_file = not files.isdisjoint(map(posixpath.basename, strings))
+        names_a_file = any(
+            posixpath.basename(each) in files or ("resolve(" in code and posixpath.basename(each) in stems)
+            for each in strings
+        )
         is_read = names_a_file and _READS.search(code_of(function))
         if is_read or re.search(source.grammar.reads_code, code) or as_text.search(code):
             sentence = "This test reads the code's text, which shows nothing about what the code does."

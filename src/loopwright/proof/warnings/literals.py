@@ -69,7 +69,13 @@ def _compared(patch: ParsedPatch, source: Source, condition: Node) -> list[CodeT
     found = []
     for leaf, token in source.leaves(condition):
         if _is_literal(token) and not _is_ordered(leaf, condition):
-            found.append(token)
+            # A pattern that matches one text stands for that text.
+            plain = (
+                re.sub(r"\\(?=[^\w\\])", "", token.text[1:-1])
+                if re.fullmatch(r"\^.*\$", token.text)
+                else token.text
+            )
+            found.append(CodeToken(token.kind, plain))
         elif (
             token.kind == "name" and token not in patch.source.old_tokens and not _is_ordered(leaf, condition)
         ):
@@ -111,15 +117,27 @@ def _pairs(source: Source, table: Node) -> list[tuple[CodeToken, CodeToken]]:
 def _answered_as_in_a_test(
     source: Source, condition: Node, compared: Sequence[CodeToken], tests: "_TestLiterals"
 ) -> CodeToken | None:
-    """A value for which the branch returns just what a test expects."""
+    """A value for which the branch gives just what a test expects."""
     inputs = [each for each in compared if not _is_edge_case(each)]
-    branch = source.inside(condition.parent, "statement") if condition.parent and inputs else []
-    tokens = source.tokens(branch[0]) if branch else ()
-    results = [
-        each for each in tokens if _is_literal(each) and not _is_edge_case(each) and each not in inputs
-    ]
-    is_fixed = tokens[:1] == (CodeToken("other", "return"),) and results
+    outcome = _outcome(source, condition) if inputs else ()
+    results = [each for each in outcome if _is_literal(each) and not _is_edge_case(each)]
+    is_fixed = results and (len(inputs) > 1 or set(results).isdisjoint(inputs))
     return inputs[0] if is_fixed and tests.together([*inputs, *results]) else None
+
+
+def _outcome(source: Source, condition: Node) -> tuple[CodeToken, ...]:
+    """The value that a branch returns or assigns first, if it is made of literals alone."""
+    if not (choice := condition.parent):
+        return ()
+    if re.match("conditional|ternary", choice.type):
+        tokens = source.tokens(next(each for each in choice.named_children if each != condition))
+    else:
+        statement = [
+            token for each in source.inside(choice, "statement")[:1] for token in source.tokens(each)
+        ]
+        start = next((at for at, token in enumerate(statement[:3]) if token.text in ("return", "=")), None)
+        tokens = () if start is None else tuple(statement[start + 1 :])
+    return () if any(token.kind == "name" and token.text != "nil" for token in tokens) else tokens
 
 
 class _TestLiterals:
