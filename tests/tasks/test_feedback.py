@@ -39,6 +39,9 @@ def said(text="Change it.", on="pull", id="1"):
         "@owner what do you think?",
         "Please don't merge this yet.",
         "/hold",
+        "/retest",
+        "/backport 1.x",
+        "A fix is up, could you try it, @reporter?",
         "DO NOT MERGE",
         "do **not** merge",
         "Let's not merge this yet",
@@ -58,6 +61,10 @@ def test_what_starts_no_work(text):
         "名前を変えてください",
         "👎",
         "@loopwright add a test",
+        "As @reporter says, @loopwright, add a test",
+        "Use `@property`, and mail a@example.com",
+        "/tmp/out should be cleaned up",
+        "/loopwright revise as @reporter says",
     ],
 )
 def test_what_starts_a_round(text):
@@ -146,3 +153,11 @@ def test_a_label_on_new_text_is_either_taken_up_or_known_to_be_in_vain(status, a
     record = TaskRecord(task=TASK.replace(number=1), status=status, since=MOMENT.now)
     ticket = Ticket(id="t", number=1, title="", body=body, approval=approval)
     assert is_relabelled_in_vain(record, ticket) == in_vain
+
+
+@pytest.mark.parametrize(
+    ("text", "on", "step"),
+    [("/loopwright redesign", "pull", "design"), ("/loopwright revise it", "issue", "rework")],
+)
+def test_a_command_says_where_the_round_starts(text, on, step):
+    assert requeue(IN_REVIEW, [said(text, on)], MOMENT).step == step

@@ -27,17 +27,31 @@ _PLEASANTRIES = re.compile(
 REMEMBER = re.compile(r"(?i)\s*/loopwright +remember\b:?")
 _DISPLEASURE = re.compile("[?👎❌]|:-1:|:x:|:thumbsdown:")
 _ASSENT = re.compile(r"\b(?:ok|okay|sgtm|sounds (?:good|great|fine|right))\b")
-_TO_A_PERSON = re.compile(r"(?:cc:? |/cc )?@(?!loopwright\b|github-actions\b)[\w-]+")
+_CODE = re.compile(r"(?s)(`+).*?\1")
+_MENTION = re.compile(r"(?<![\w@./-])@([a-z\d][\w-]*)")
+_OUR_NAMES = frozenset(("loopwright", "github-actions"))
+_OUR_COMMAND = re.compile(r"/loopwright +(revise|redesign)\b")
+_ANOTHER_COMMAND = re.compile(r"/(?!loopwright\b|hold\b)[a-z][\w-]*(?!\S)")
 
 
 def asks_for_work(remark: Remark, is_a_reply: bool) -> bool:
-    """Thanks, a hold and a word to another person do not. An "OK" to the loop's question does."""
+    """Thanks, a hold and a word to another person or tool do not. An "OK" to the loop's question does."""
     words = _own_words(remark)
-    if remark.approves or _TO_A_PERSON.match(words) or REMEMBER.match(words):
-        return False
-    if is_a_reply and _ASSENT.search(words):
+    if _OUR_COMMAND.match(words):
         return True
-    return has_content(remark)
+    if remark.approves or _is_for_someone_else(words) or REMEMBER.match(words):
+        return False
+    return bool(is_a_reply and _ASSENT.search(words)) or has_content(remark)
+
+
+def _is_for_someone_else(words: str) -> bool:
+    names = set(_MENTION.findall(_CODE.sub("", words)))
+    return bool(_ANOTHER_COMMAND.match(words)) or (bool(names) and names.isdisjoint(_OUR_NAMES))
+
+
+def _asks_for_a_redesign(remark: Remark) -> bool:
+    command = _OUR_COMMAND.match(_own_words(remark))
+    return command[1] == "redesign" if command else remark.on == "issue"
 
 
 def has_content(remark: Remark) -> bool:
@@ -91,11 +105,11 @@ def add_automatic_feedback(record: TaskRecord, remark: Remark, run_at: RunAt) ->
 
 
 def requeue(record: TaskRecord, remarks: Sequence[Remark], run_at: RunAt) -> TaskRecord:
-    """Start a round for the remarks, if one is left. A remark on the issue goes back to the designer."""
+    """Start a round for the remarks, if one is left. By default, one on the issue goes to the designer."""
     if not remarks:
         return record
     awaits_design = phase_of(record) is Phase.QUEUED and record.step == "design"
-    redesign = awaits_design or not record.open_pull or any(remark.on == "issue" for remark in remarks)
+    redesign = awaits_design or not record.open_pull or any(map(_asks_for_a_redesign, remarks))
     if not is_unstarted(record) and is_out_of_rounds(record):
         record = transitions.block(record, NoteCode.OUT_OF_ROUNDS.reason(rounds=MOST_ROUNDS), run_at)
     else:
