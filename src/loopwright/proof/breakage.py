@@ -1,10 +1,10 @@
 """What a patch breaks."""
 
 from loopwright.models.evidence import Observation
-from loopwright.proof import wording
 from loopwright.proof.comparison import newly_red
 from loopwright.proof.context import ProofContext, grown, row
 from loopwright.proof.step_runner import StepRunner
+from loopwright.text.names import listed
 
 
 def broken(proof: ProofContext, runner: StepRunner) -> list[Observation]:
@@ -24,6 +24,6 @@ def _blamed(proof: ProofContext, runner: StepRunner) -> list[str]:
         if hidden := [
             name for name in names if name not in before.cases and old_tests.state(name) == "failed"
         ]:
-            proof.notes.append(f"These fail, and the base could not load them: {wording.listed(hidden)}.")
+            proof.notes.append(f"These fail, and the base could not load them: {listed(hidden)}.")
             return [name for name in names if name not in hidden]
     return names

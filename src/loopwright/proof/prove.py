@@ -16,6 +16,7 @@ from loopwright.proof.red_to_green import MAX_PROOFS, red_to_green
 from loopwright.proof.step_runner import StepRunner
 from loopwright.proof.verification import StepRun, shown
 from loopwright.proof.warnings import shortened, warnings_in
+from loopwright.text.names import listed
 from loopwright.workspace.checkout import Checkout
 
 MAX_OBSERVATIONS = 200
@@ -59,7 +60,7 @@ def _failed(proof: ProofContext) -> Evidence | None:
     found = {runner: broken(proof, runner) for runner in proof.runners}
     if not (rows := [row for some in found.values() for row in some]):
         return None
-    reason = f"The patch breaks verification: {wording.listed(row.name for row in rows)}."
+    reason = f"The patch breaks verification: {listed(row.name for row in rows)}."
     if all(row.before == "absent" for row in rows) and (unseen := _unseen(proof)):
         reason += f" {unseen}"
     output = output_of([runner.after for runner, some in found.items() if some])

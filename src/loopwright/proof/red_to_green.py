@@ -10,6 +10,7 @@ from loopwright.proof.context import ProofContext, row
 from loopwright.proof.reports import cannot_load
 from loopwright.proof.step_runner import StepRunner
 from loopwright.proof.verification import StepRun
+from loopwright.text.names import listed
 
 MAX_PROOFS = 20
 _OLD_SOURCE = "the patch's tests on the base"
@@ -20,7 +21,7 @@ _ASKS_FOR_A_FEATURE = re.compile(
 
 def red_to_green(proof: ProofContext) -> dict[StepRunner, list[Observation]]:
     if proof.crossed.inseparable:
-        files = wording.listed(proof.crossed.inseparable)
+        files = listed(proof.crossed.inseparable)
         proof.notes.append(
             f"The tests inside {files} cannot be told from the source, so nothing counts as proof."
         )

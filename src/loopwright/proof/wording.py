@@ -1,11 +1,12 @@
 """The evidence, in sentences."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from loopwright.models.evidence import Observation
 from loopwright.proof.hunks import Reverts
 from loopwright.proof.step_runner import StepRunner
+from loopwright.text.names import listed
 
 REWRITTEN = "fails as the base wrote it"
 GONE = "no longer runs"
@@ -14,11 +15,6 @@ UNREPORTED = "exits 0 without reporting any test"
 FORCED = "lets a test that must fail go by"
 _MOST_CHANGES = 6
 _MORE_TIME = "Set `only` on the `verify` entry, or raise `proof.time_limit`."
-
-
-def listed(names: Iterable[str], most: int = 3) -> str:
-    quoted = [f"`{' '.join(name.replace('`', ' ').split())[:110]}`" for name in names]
-    return ", ".join(quoted[:most]) + (f" and {len(quoted) - most} more" if quoted[most:] else "")
 
 
 def why_proven(tests: int, commands: Sequence[str], others: int, is_capped: bool) -> str:

@@ -1,11 +1,10 @@
 """The few lines from which a reviewer learns what ran, what failed before, and where to look."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from loopwright.models.evidence import CommandResult
 from loopwright.models.results import Checked
-
-_MOST_NAMED = 3
+from loopwright.text.names import listed
 
 
 def at_a_glance(checked: Checked, files: Sequence[str]) -> Iterator[tuple[str, str]]:
@@ -14,7 +13,7 @@ def at_a_glance(checked: Checked, files: Sequence[str]) -> Iterator[tuple[str, s
     assert evidence
     yield "Ran", "; ".join(map(_command, evidence.commands)) or "nothing, since no `verify` command applies"
     turned = (row.name for row in evidence.observations if row.after == "passed" and row.before != "passed")
-    if not evidence.disarms_tests and (names := _named(turned)):
+    if not evidence.disarms_tests and (names := listed(dict.fromkeys(turned))):
         yield "Failed before", names
     if passing := [check for check in checked.checks if check.passes]:
         new = sum(not check.passes_on_base for check in passing)
@@ -27,7 +26,7 @@ def at_a_glance(checked: Checked, files: Sequence[str]) -> Iterator[tuple[str, s
     places = [each.place for each in evidence.warnings] + [
         f"{each.path}:{each.line}" for each in evidence.expectations
     ]
-    yield "Where to look", _named([*places, *evidence.unnoticed] or files)
+    yield "Where to look", listed(dict.fromkeys([*places, *evidence.unnoticed] or files))
 
 
 def _command(result: CommandResult) -> str:
@@ -36,10 +35,4 @@ def _command(result: CommandResult) -> str:
     ending = (
         [] if words and (result.ok or result.failed) else ["passed" if result.ok else "the command fails"]
     )
-    return f"{_named([result.command])} ({', '.join([*words, *ending])})"
-
-
-def _named(names: Iterable[str]) -> str:
-    quoted = [f"`{' '.join(name.replace('`', ' ').split())[:100]}`" for name in dict.fromkeys(names)]
-    rest = len(quoted) - _MOST_NAMED
-    return ", ".join(quoted[:_MOST_NAMED]) + (f" and {rest} more" if rest > 0 else "")
+    return f"{listed([result.command])} ({', '.join([*words, *ending])})"

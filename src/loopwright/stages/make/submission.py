@@ -13,11 +13,11 @@ from loopwright.proof.comparison import newly_red
 from loopwright.proof.criteria import failed_criterion
 from loopwright.proof.step_runner import Worktree
 from loopwright.proof.verification import StepRun, applies, run_step
-from loopwright.proof.wording import listed
 from loopwright.stages.artifacts import sha256
 from loopwright.stages.job import Job
 from loopwright.stages.make.starting_tree import StartingTree
 from loopwright.tasks import breaker
+from loopwright.text.names import listed
 from loopwright.workspace.changes import changes_between
 from loopwright.workspace.checkout import Checkout
 from loopwright.workspace.task_changes import authored_changes
