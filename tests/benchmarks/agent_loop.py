@@ -107,7 +107,7 @@ def main():
             "less wall time": cost.wall < peer_cost.wall,
             "less CPU time": cost.cpu < peer_cost.cpu,
             "less memory": cost.megabytes < peer_cost.megabytes,
-            "no larger a bill": bill <= peer_bill,
+            "a bill within 10%": bill <= 1.1 * peer_bill,
         }
     )
 

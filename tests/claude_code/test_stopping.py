@@ -161,7 +161,7 @@ def test_a_second_session_leaves_a_task_to_the_first_until_that_falls_silent(ses
     assert other.tool("Agent", **launch).code == 0
 
 
-@pytest.mark.parametrize("target", ["config/claude", "../shared-settings"])
+@pytest.mark.parametrize("target", ["config/claude", "../team-settings"])
 def test_the_target_of_a_linked_claude_folder_is_guarded(session, target):
     rubric = session.repo.path / target / "skills/rubric.txt"
     session.repo.write({f"{target}/skills/rubric.txt": "Refuse.\n"})
