@@ -4,11 +4,14 @@ import struct
 import threading
 import time
 from contextlib import closing
+from types import SimpleNamespace
 
 import pytest
 
 from loopwright.agents.tool_loop import most_tokens
 from loopwright.agents.tools import tools_for
+from loopwright.agents.tools.commands import CompareTool
+from loopwright.agents.tools.files import EditTool, ViewTool
 from loopwright.agents.tools.session import ToolSession
 from loopwright.errors import PatchError
 from loopwright.loops.config import load_config
@@ -76,6 +79,7 @@ def test_long_output_is_saved_whole_and_endings_are_explained(use):
     assert use("bash", command=f"sed -n 25000p {saved}") == "25000"
     assert "timed out after 1 s" in use("bash", command="sleep 60", timeout=1)
     assert ("cannot stage" in use("bash", command="echo >> calc.py; git add calc.py")) == use.is_sandboxed
+    assert ("cannot stage" in use("bash", command="git stash -q; echo tested")) == use.is_sandboxed
 
 
 def test_a_server_outlives_its_call_and_ends_when_told(use):
@@ -90,3 +94,40 @@ def test_a_server_outlives_its_call_and_ends_when_told(use):
     use("background", label="web")
     assert "refused" in use("bash", command=f"while ({connect}); do sleep 0.1; done")
     assert "exited 3" in use("background", label="bad", command="exit 3")
+    assert "is running" in use("background", label="detached", command="sleep 600 &")
+
+
+@pytest.mark.parametrize(
+    ("content", "old", "new", "edited"),
+    [
+        (b"a\r\nb\nc\n", "b\nc", "x\ny", b"a\r\nx\ny\n"),
+        (b"a\nb\r\nc\r\n", "b\nc", "x\ny", b"a\nx\r\ny\r\n"),
+        (b"a\r\nb\r\n", "\nb", "\nx\ny", b"a\r\nx\r\ny\r\n"),
+        (b"a\r\nb", "b", "x\n\\1", b"a\r\nx\r\n\\1"),
+        (b"a\r\nb\r\n", "a\r\n", "a\n", b"a\nb\r\n"),
+        (b"caf\xe9 = (1)\n", "= (1)", "= 2", b"caf\xe9 = 2\n"),
+    ],
+)
+def test_an_edit_keeps_the_line_endings_and_the_bytes_around_it(content, old, new, edited):
+    files = {"f": content}
+    session = SimpleNamespace(checkout=SimpleNamespace(read=files.get, write=files.__setitem__))
+    EditTool(path="f", old=old, new=new).use(session)
+    assert files["f"] == edited
+
+
+def test_view_hides_nothing_that_is_in_the_file():
+    def view(content):
+        return ViewTool(path="f").use(SimpleNamespace(checkout=SimpleNamespace(read=lambda _: content)))
+
+    *lines, note = view(b"caf\xe9\r\n\x1b[31m" + "é\u202e".encode()).split("\n")
+    assert (lines, "use bash" in note) == (["1\tcaf<0xE9>", "2\t<U+001B>[31mé<U+202E>"], True)
+    assert view(b"") == "The file has 0 lines."
+    assert view(b"word " * 300) == "1\t" + "word " * 300
+
+
+def test_a_refused_comparison_leaves_the_patch_in_place():
+    shown = []
+    session = ToolSession(SimpleNamespace(base="base", switch=shown.append), 0, patched="patch")
+    with pytest.raises(PatchError, match="NUL"):
+        CompareTool(command="echo \0").use(session)
+    assert shown == []

@@ -16,9 +16,12 @@ from loopwright.text.console import cut, printable
 _MOST_IN_THE_BACKGROUND = 4
 _START_UP_SECONDS = 2
 _GIT_REFUSED = re.compile(r"(?:\.git/\S*|unable to create temporary file): Read-only file system")
+_STASH = re.compile(r"\bgit(?: -[Cc] \S+| --\S+)* stash\b(?! (?:list|show))")
+"""It fails without a word, so the command after it would seem to have run on the old code."""
 _ABOUT_GIT = (
     "[.git is read-only here, so git cannot stage, stash, commit or switch. Your edits need none of that. "
-    "To see the old version of a file, use `git show HEAD:path`.]"
+    "To see the old version of a file, use `git show HEAD:path`. To try the old code, copy your files to "
+    "$TMPDIR, run `git show HEAD:path > path`, and copy them back afterwards.]"
 )
 
 
@@ -29,7 +32,7 @@ def _checked(command: str) -> str:
 
 
 def _run(session: ToolSession, command: str, timeout: int, limit: int) -> str:
-    seconds = min(timeout, session.seconds_left)
+    seconds = max(min(timeout, session.seconds_left), 0)
     done = session.checkout.shell.run(_checked(command), seconds)
     output, notes = printable(done.output).rstrip(), []
     if len(output) > limit:
@@ -40,7 +43,7 @@ def _run(session: ToolSession, command: str, timeout: int, limit: int) -> str:
             notes.append(
                 f"[{'Its start and its end are' if done.is_cut else 'The whole output is'} in {path}.]"
             )
-    if _GIT_REFUSED.search(output):
+    if _GIT_REFUSED.search(output) or (session.checkout.shell.sandbox and _STASH.search(command)):
         notes.append(_ABOUT_GIT)
     if done.code is None:
         advice = "Run less, raise `timeout`, or start a server with `background`."
@@ -79,10 +82,11 @@ class CompareTool(BashTool):
 
     def use(self, session: ToolSession) -> str:
         assert session.patched
-        outputs = []
+        # A refusal halfway would leave the tree without the patch.
+        command, outputs = _checked(self.command), []
         for tree in (session.checkout.base, session.patched):
             session.checkout.switch(tree)
-            outputs.append(_run(session, self.command, self.timeout, MAX_RESULT_CHARACTERS // 2))
+            outputs.append(_run(session, command, self.timeout, MAX_RESULT_CHARACTERS // 2))
         before, after = outputs
         heading = session.record(CommandRecord(command=self.command, output=after, base_output=before))
         if before == after:
@@ -109,8 +113,9 @@ class BackgroundTool(Tool):
             raise PatchError(f"Too much runs in the background. Stop one of {', '.join(session.background)}.")
         if shell.sandbox and not shell.sandbox.shares_loopback:
             session.network.enter_context(shell.sandbox.shared_loopback())
+        # The shell waits, or a command that ends in `&` would take its server down with it.
         process = session.background[self.label] = shell.start(
-            f'exec > "{log}" 2>&1\n{_checked(self.command)}'
+            f'exec > "{log}" 2>&1; trap wait EXIT\n{_checked(self.command)}'
         )
         deadline = time.monotonic() + _START_UP_SECONDS
         while process.running and time.monotonic() < deadline:

@@ -15,18 +15,31 @@ from loopwright.text.console import printable
 _IMAGES = {b"\x89PNG\r\n": "png", b"\xff\xd8\xff": "jpeg", b"GIF8[79]a": "gif", b"(?s)RIFF....WEBP": "webp"}
 # The API refuses a whole conversation that passes one of these.
 _MOST_IMAGES, _MOST_IMAGE_BYTES, _MOST_PIXELS_A_SIDE = 10, 2_000_000, 8000
-_LONGEST_LINE = 500
+_LONGEST_LINE = 2000
+_MOST_CHARACTERS_COMPARED = 500
 _CONTEXT_LINES = 3
 _MOST_LINES_SHOWN = 30
 _MOST_LINES_SEARCHED = 20_000
+_LINE_END = rb"\r?\n"
+_SPELLED_OUT = re.compile(r"<(?:U\+[0-9A-F]{4}|0x[89A-F][0-9A-F])>")
+_ABOUT_SPELLING = (
+    "[<U+001B> and the like stand for control characters, and <0xE9> for bytes that are not UTF-8. "
+    "`edit` cannot match those: edit beside them, or use bash.]"
+)
 
 
 def lines_in(content: bytes) -> list[str]:
-    """As editors and compilers count them."""
-    return [
-        printable(line)
-        for line in content.decode(errors="replace").replace("\r\n", "\n").removesuffix("\n").split("\n")
-    ]
+    """As editors and compilers count them. What cannot be printed is spelled out, since it is in the file."""
+    text = content.decode(errors="surrogateescape").replace("\r\n", "\n")
+    lines = text.removesuffix("\n").split("\n") if text else []
+    return [line if printable(line) == line else "".join(map(_spelled_out, line)) for line in lines]
+
+
+def _spelled_out(character: str) -> str:
+    if printable(character):
+        return character
+    code = ord(character)
+    return f"<0x{code - 0xDC00:02X}>" if 0xDC80 <= code <= 0xDCFF else f"<U+{code:04X}>"
 
 
 def numbered(lines: list[str], first: int, last: int, limit: int = MAX_RESULT_CHARACTERS) -> str:
@@ -38,6 +51,8 @@ def numbered(lines: list[str], first: int, last: int, limit: int = MAX_RESULT_CH
         if (limit := limit - len(shown[-1]) - 1) < 0:
             shown[-1] = f"[The file has {len(lines)} lines. Go on from line {number}.]"
             break
+    if any(map(_SPELLED_OUT.search, shown)):
+        shown.append(_ABOUT_SPELLING)
     return "\n".join(shown)
 
 
@@ -54,7 +69,7 @@ class ViewTool(Tool):
         if kind := next((kind for start, kind in _IMAGES.items() if re.match(start, content)), None):
             return self._image(session, content, kind)
         if b"\0" in content:
-            raise PatchError(f"{self.path} is neither text nor a PNG, JPEG, GIF or WebP image.")
+            raise PatchError(f"{self.path} is binary or UTF-16, and not a PNG, JPEG, GIF or WebP image.")
         lines = lines_in(content)
         return numbered(lines, self.first, self.last or len(lines)) or f"The file has {len(lines)} lines."
 
@@ -88,23 +103,23 @@ class EditTool(Tool):
     def use(self, session: ToolSession) -> str:
         content = session.checkout.read(self.path)
         old, new = (text.encode(errors="replace") for text in (self.old, self.new))
-        # Tool results show no carriage returns.
-        if b"\r\n" in content and b"\r" not in old + new:
-            old, new = (text.replace(b"\n", b"\r\n") for text in (old, new))
-        if not (count := content.count(old)):
+        # Tool results do not show how lines end, and one file can mix both ways.
+        is_literal = b"\r" in old + new
+        pattern = re.compile(
+            re.escape(old) if is_literal else _LINE_END.join(map(re.escape, old.split(b"\n")))
+        )
+        if not (starts := [found.start() for found in pattern.finditer(content)]):
             raise PatchError(
                 f"`old` occurs 0 times in {self.path}. {_nearest(lines_in(content), lines_in(old))}"
             )
-        starts = [
-            found.start() for found, _ in zip(re.finditer(re.escape(old), content), range(10), strict=False)
-        ]
-        places = [content.count(b"\n", 0, start) + 1 for start in starts]
+        count, places = len(starts), [content.count(b"\n", 0, start) + 1 for start in starts[:10]]
         if count > 1 and not self.replace_all:
             raise PatchError(
                 f"`old` occurs {count} times in {self.path}, first at lines {', '.join(map(str, places))}. "
                 "Include more of the lines around it, or set `replace_all`."
             )
-        session.checkout.write(self.path, edited := content.replace(old, new))
+        edited = pattern.sub(lambda found: new if is_literal else _ended_like(found, new), content)
+        session.checkout.write(self.path, edited)
         last = places[0] + min(new.count(b"\n"), _MOST_LINES_SHOWN) + _CONTEXT_LINES
         heading = f"Edited {self.path}" + (f" in {count} places. The first:" if count > 1 else ":")
         return f"{heading}\n{numbered(lines_in(edited), places[0] - _CONTEXT_LINES, last)}"
@@ -114,11 +129,21 @@ class EditTool(Tool):
         return f"edit {self.path}"
 
 
+def _ended_like(found: re.Match[bytes], new: bytes) -> bytes:
+    """`new` with the line ending of the place where it goes."""
+    if b"\n" not in new:
+        return new
+    content = found.string
+    if (end := content.find(b"\n", found.start())) < 0:
+        end = content.rfind(b"\n")
+    return new.replace(b"\n", b"\r\n") if end > 0 and content[end - 1 : end] == b"\r" else new
+
+
 def _nearest(lines: list[str], wanted: list[str]) -> str:
     """The passage that is most like `wanted`, among those with a line like its longest."""
-    bare = [line.strip()[:_LONGEST_LINE] for line in lines[:_MOST_LINES_SEARCHED]]
+    bare = [line.strip()[:_MOST_CHARACTERS_COMPARED] for line in lines[:_MOST_LINES_SEARCHED]]
     offset, longest = max(enumerate(wanted), key=lambda each: len(each[1].strip()))
-    alike = difflib.get_close_matches(longest.strip()[:_LONGEST_LINE], set(bare), n=3)
+    alike = difflib.get_close_matches(longest.strip()[:_MOST_CHARACTERS_COMPARED], set(bare), n=3)
     starts = [max(at - offset, 0) for match in alike for at, line in enumerate(bare) if line == match]
     if not starts:
         return "Nothing in the file is like it."
