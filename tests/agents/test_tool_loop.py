@@ -1,6 +1,7 @@
 """The `anthropic` engine, against the strict fake."""
 
 import random
+import re
 import threading
 
 import pytest
@@ -29,14 +30,15 @@ def checkout(repo):
 
 @pytest.fixture
 def maker(checkout, model):
-    def maker(*replies, usd=2.0, url=None, **settings):
+    def maker(*replies, usd=2.0, url=None, headroom=0.0, **settings):
         if replies:
             model.script = in_turn(maker=replies)
         agent = Agent(model="claude-sonnet-5-6", **settings)
         environ = {**model.environ, "ANTHROPIC_BASE_URL": url or model.url}
         place = EngineContext(checkout, Config(version=1), environ, lambda _: None, lambda _: None)
         return run_assignment(
-            Assignment("maker", agent, "Instructions. " * 200, "The task.", Summary, usd), place
+            Assignment("maker", agent, "Instructions. " * 200, "The task.", Summary, usd, headroom=headroom),
+            place,
         )
 
     return maker
@@ -62,6 +64,25 @@ def test_the_bill_never_passes_the_allowance(maker, model):
         worked = maker(usd=allowance)
         assert model.bill <= worked.shift.usd + 1e-7 <= allowance + 2e-7
         assert worked.result.outcome in ("stopped", "trouble")
+
+
+@pytest.mark.parametrize(
+    ("usd", "headroom"), [(0.56, 0.28), (0.6, 0)], ids=["designer and blind checks", "review and reporter"]
+)
+def test_any_role_can_use_what_it_is_told_and_is_warned_before_it_is_stopped(maker, model, usd, headroom):
+    model.script = lambda turn: Reply([bash(f"seq {turn.number + 10}000 {turn.number + 11}000")], None, 300)
+    assert maker(usd=usd, headroom=headroom).result.code == "out-of-money"
+    told = float(re.search(r"You have \$([\d.]+),", model.turns[0].prompt)[1])
+    assert 0.85 * told < model.bill <= usd
+    assert sum("left. Finish" in turn.heard for turn in model.turns) == 2
+
+
+def test_an_image_that_the_api_refuses_does_not_end_the_work(maker, model, checkout):
+    (checkout.root / "cut.jpg").write_bytes(b"\xff\xd8\xff\xe0")
+    replies = iter([[call("view", path="cut.jpg"), bash("echo too")], Refusal(400, "Bad image."), SUBMIT])
+    model.script = lambda _: next(replies)
+    assert maker().result == Summary(summary="Done.")
+    assert model.turns[-1].heard == "The image cannot be shown: Bad image\ntoo"
 
 
 def test_a_cut_stream_runs_nothing_and_is_charged_as_reserved(maker, model, checkout):

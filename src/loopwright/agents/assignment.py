@@ -17,6 +17,8 @@ Ran = Mapping[str, CommandRecord]
 Validator = Callable[[R, Ran], str | None]
 """Given a result and the commands that were run, says what the agent should fix, if anything."""
 
+_OWN_COVER = 1 / 3
+
 
 @dataclass(frozen=True)
 class EngineContext:
@@ -42,6 +44,11 @@ class Assignment(Generic[R]):
     """The tree with the patch, for a role that judges one."""
     headroom: float = 0.0
     """Later roles' money, which covers a call that the cache unexpectedly misses. Only then is it spent."""
+
+    @property
+    def allowance(self) -> float:
+        """What the role can count on. Without headroom, part of its own money has to be that cover."""
+        return self.usd if self.headroom else self.usd * (1 - _OWN_COVER)
 
 
 @dataclass(frozen=True)

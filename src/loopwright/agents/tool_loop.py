@@ -48,6 +48,9 @@ class ModelClient(Protocol):
         self, system: str, tools: Sequence[Any], messages: Sequence[Any], deadline: float
     ) -> Message: ...
 
+    def usd_left(self, added: object) -> float:
+        """What remains once the next call's worst case, with this in its prompt, is covered."""
+
     def close(self) -> None: ...
 
 
@@ -101,6 +104,10 @@ def _without_images(content: object, stand_in: str) -> object:
         if isinstance(content, list | tuple)
         else content
     )
+
+
+def _is_image(answer: Mapping[str, Any]) -> bool:
+    return isinstance(answer.get("content"), list)
 
 
 def _definition(name: str, document: type[StrictModel]) -> dict[str, Any]:
@@ -157,7 +164,7 @@ class _ToolLoop(Generic[R]):
         for turns_left in reversed(range(assignment.agent.max_turns)):
             if time.monotonic() > self._deadline:
                 raise Exhausted(AttemptCode.OUT_OF_TIME)
-            message = model.reply(assignment.instructions, tools, messages, self._deadline)
+            message = self._reply(model, tools, messages)
             said = self.transcribe(message, model.usd)
             answers = self._answer(message)
             # A command counts only once its result can have been read.
@@ -170,28 +177,40 @@ class _ToolLoop(Generic[R]):
                 code = AttemptCode.REPLY_TOO_LONG if was_cut else AttemptCode.NO_TOOL_CALL
                 raise Exhausted(code, replies=idle)
             notes = [] if answers else [_CUT_SHORT if was_cut else _CALL_A_TOOL]
-            notes += self._warnings(turns_left, model.usd)
+            notes += self._warnings(turns_left, model.usd, max(model.usd_left(answers), 0))
             answers += [{"type": "text", "text": note} for note in notes]
             self._context.record({"role": assignment.role, "heard": _without_images(answers, "[an image]")})
             messages += _replayed(said)
             messages.append({"role": "user", "content": answers})
         raise Exhausted(AttemptCode.OUT_OF_TURNS, turns=assignment.agent.max_turns)
 
+    def _reply(self, model: ModelClient, tools: Sequence[Any], messages: list[Any]) -> Message:
+        try:
+            return model.reply(self._assignment.instructions, tools, messages, self._deadline)
+        except Exhausted as limit:
+            # An image can be corrupt or too large, and some models read none. The refusal cost nothing.
+            answers = messages[-1]["content"]
+            if limit.code is not AttemptCode.REQUEST_REFUSED or not any(map(_is_image, answers)):
+                raise
+            refusal = {"content": f"The image cannot be shown: {limit.details['message']}", "is_error": True}
+            messages[-1]["content"] = [each | refusal if _is_image(each) else each for each in answers]
+            return self._reply(model, tools, messages)
+
     def _allowance(self) -> str:
         assignment = self._assignment
         return (
-            f"You have ${assignment.usd:.2f}, {assignment.agent.max_turns} replies and "
+            f"You have ${assignment.allowance:.2f}, {assignment.agent.max_turns} replies and "
             f"{self._seconds / 60:.0f} minutes for this, and will be told when one runs low."
         )
 
-    def _warnings(self, turns_left: int, spent: float) -> list[str]:
-        usd, seconds = self._assignment.usd, self._deadline - time.monotonic()
-        used = {"money": spent / (usd or 1), "time": 1 - seconds / max(self._seconds, 1)}
+    def _warnings(self, turns_left: int, spent: float, usd_left: float) -> list[str]:
+        seconds = self._deadline - time.monotonic()
+        used = {"money": spent / (spent + usd_left or 1), "time": 1 - seconds / max(self._seconds, 1)}
         passed = {(kind, share) for kind in used for share in _SHARES_SPENT if used[kind] >= share}
-        new, self._warned = {kind for kind, _ in passed - self._warned}, passed
+        new, self._warned = {kind for kind, _ in passed - self._warned}, passed | self._warned
         left = [
             *([f"{turns_left} replies"] if turns_left in _LAST_TURNS else []),
-            *([f"${max(usd - spent, 0):.2f}"] if "money" in new else []),
+            *([f"${usd_left:.2f}"] if "money" in new else []),
             *([f"{seconds / 60:.0f} minutes"] if "time" in new else []),
         ]
         return [f"You have {' and '.join(left)} left. Finish what matters most, and submit."] if left else []

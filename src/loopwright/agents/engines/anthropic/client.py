@@ -110,12 +110,19 @@ class MessagesClient:
             self._counted_tokens, self._counted_bytes = tokens.prompt + tokens.output, size
         return message
 
+    def usd_left(self, added: object) -> float:
+        bound = self._counted_tokens + most_tokens(added) + _FRAMING_TOKENS
+        return self._room - self._pricing.worst_case(bound, _FEWEST_OUTPUT_TOKENS)
+
+    @property
+    def _room(self) -> float:
+        """The most that the next call's worst case may be."""
+        borrowed = min(self._headroom, self._pricing.cache_saving(self._counted_tokens))
+        return self._allowance + borrowed - self.usd
+
     def _affordable(self, bound: int) -> int:
         """The most output tokens that the next call can pay for, or 0 if those are too few."""
-        borrowed = min(self._headroom, self._pricing.cache_saving(self._counted_tokens))
-        most = self._pricing.affordable_output(
-            bound, self._allowance + borrowed - self.usd, _MOST_OUTPUT_TOKENS
-        )
+        most = self._pricing.affordable_output(bound, self._room, _MOST_OUTPUT_TOKENS)
         return most if most >= _FEWEST_OUTPUT_TOKENS else 0
 
     def _paid_call(

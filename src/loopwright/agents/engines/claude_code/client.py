@@ -55,9 +55,14 @@ class Meter:
 
     def has_room_for(self, added: object) -> bool:
         """Whether the next call's worst case fits, with this in its prompt."""
+        fits = self.usd_left(added) >= 0
         self._bound += most_tokens(added)
+        return fits
+
+    def usd_left(self, added: object) -> float:
         borrowed = min(self.headroom, self._pricing.cache_saving(self._counted().prompt))
-        return self.usd + self._worst_case() <= self.allowance + borrowed
+        worst_case = self._pricing.worst_case(self._bound + most_tokens(added), self.most_output)
+        return self.allowance + borrowed - self.usd - worst_case
 
     def lose_track(self) -> None:
         if self.usd:
@@ -125,6 +130,9 @@ class ClaudeCodeClient:
     @property
     def tokens(self) -> Tokens:
         return self._meter.tokens
+
+    def usd_left(self, added: object) -> float:
+        return self._meter.usd_left(added)
 
     def close(self) -> None:
         for event in self._child.end() if self._child else ():
