@@ -74,3 +74,30 @@ def test_any_comment_is_kept_word_for_word_and_the_oldest_on_files_go_first():
         assert memory.parse(content)[-1] == new
     kept = memory.parse(content)
     assert (len(kept), kept[0].text, content.startswith(b"# Ours")) == (memory.MOST_KEPT, "Be brief.", True)
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "is_shown"),
+    [
+        ("app/(shop)/page.tsx", "+++ b/app/(shop)/page.tsx", True),
+        ("routes/$id.tsx", "routes/$id.tsx", True),
+        ("docs/User guide.md", "See docs/User guide.md.", True),
+        ("src/calc.py", 'File "/home/me/app/src/calc.py", line 2', True),
+        ("src/calc.py", "https://github.example/o/r/blob/main/src/calc.py#L2", True),
+        ("src/calc.py", '{"plan":"Files:\\nsrc/calc.py"}', True),
+        ("src/calc.py", "Fix `calc.py:2`", True),
+        ("calc.py", "--- a/calc.py", True),
+        ("src/", "--- a/src/calc.py", True),
+        ("src/billing", "src/billing/tax.py", True),
+        ("src/billing", "src/billing-old/tax.py", False),
+        ("src/calc.py", "test_calc.py lib/calc.py src/calc.pyi src/calc.py.bak", False),
+        ("README.md", "docs/README.md", False),
+    ],
+)
+def test_an_entry_is_shown_however_its_path_is_named(path, text, is_shown):
+    assert bool(memory.relevant([Memory(path, "No lambdas.")], text)) == is_shown
+
+
+def test_what_a_person_typed_into_the_file_is_not_deleted_for_its_heading():
+    content = memory.updated(FILE + b"\n## Style\n\nNo tabs.\n", [], set())
+    assert [each.text for each in memory.parse(content)] == ["Be brief.", "No tabs."]

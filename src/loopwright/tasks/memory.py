@@ -65,10 +65,14 @@ def _text(content: bytes | None) -> str:
 
 
 def updated(content: bytes | None, new: Sequence[Memory], paths: Container[str]) -> bytes | None:
-    """The file with `new` added, and without the entries whose file or folder is not among `paths`."""
+    """The file with `new` added, and without the comments whose file or folder is not among `paths`.
+
+    What a person typed into the file stays, since its heading may never have been a path.
+    """
     before = parse(content)
     unique = {(each.path, each.text): each for each in (*before, *new)}.values()
-    alive = [each for each in unique if not each.path or each.path.rstrip("/") in paths or each in new]
+    gone = {each for each in before if each.source and each.path and each.path.rstrip("/") not in paths}
+    alive = [each for each in unique if each not in gone or each in new]
     # Past the limit, the oldest comments on files go first.
     dropped = sorted(alive, key=lambda each: not each.path)[: max(len(alive) - MOST_KEPT, 0)]
     if (kept := [each for each in alive if each not in dropped]) == before:
@@ -85,14 +89,17 @@ def _entry(memory: Memory) -> str:
 
 def relevant(memories: Sequence[Memory], text: str) -> list[Memory]:
     """Those for the whole repository, and the latest for the files and folders that `text` names."""
-    words = {word.rstrip(".") for word in re.findall(r"[\w./@+\[\]-]+", text)}
-    words |= {word[2:] for word in words if word.startswith(("a/", "b/", "./"))}
+    # A plan comes as JSON, in which a path can follow an escaped line break.
+    text = text.replace("\\n", " ")
+    named = [each for each in memories if each.path and _is_named(each.path, text)]
+    return [*(each for each in memories if not each.path), *named[-MOST_SHOWN:]]
 
-    def is_named(path: str) -> bool:
-        folder = f"{path.rstrip('/')}/"
-        return bool({path, posixpath.basename(path)} & words) or any(
-            word.startswith(folder) for word in words
-        )
 
-    everywhere = [each for each in memories if not each.path]
-    return [*everywhere, *[each for each in memories if each.path and is_named(each.path)][-MOST_SHOWN:]]
+def _is_named(path: str, text: str) -> bool:
+    """Whether the text has the file's bare name, or its path, which may end a link or a traceback's path."""
+    for name in {path, posixpath.basename(path)}:
+        start = r"(?<![\w.@+-])" if "/" in name.rstrip("/") else r"(?<![\w./@+-])(?:[ab.]/)?"
+        end = "" if name.endswith("/") else r"(?![\w@+-]|\.\w)"
+        if name and name in text and re.search(start + re.escape(name) + end, text):
+            return True
+    return False
