@@ -1,8 +1,11 @@
 """Work that is paid for is kept, whatever ends the attempt."""
 
+import signal
+
 import pytest
 
 from loopwright.loops.config import load_config
+from loopwright.stages.make import submission
 from tests.fakes.messages import Refusal, Reply, bash, call, in_turn, making
 from tests.rig import HONEST_FIX, SAMPLE, VERIFY, loop_yaml, loopwright
 
@@ -113,6 +116,42 @@ def test_when_only_the_checker_stopped_only_the_checker_runs_again(repo, model, 
     by_attempt(model, making(HONEST_FIX, checker=["No tool."]), making("false"))
     run()
     assert (repo.outcomes(), roles(model).count("maker")) == (["stopped", "accepted"], 1)
+
+
+def test_a_cancellation_during_the_summary_keeps_the_review(repo, model, run):
+    def script(turn):
+        if turn.role == "summary":
+            signal.raise_signal(signal.SIGINT)
+            return bash("sleep 60")
+        return making(HONEST_FIX)(turn)
+
+    model.script = script
+    run()
+    assert (repo.outcomes(), repo.record("TASK-1")["intent"]["account"]["approved"]) == (["accepted"], True)
+    assert "agent/TASK-1" not in repo.branches()
+
+
+def test_a_finished_patch_is_not_handed_back_because_the_job_ran_out_of_time(repo, model, run, monkeypatch):
+    run_step = submission.run_step
+
+    def without_time(checkout, *rest):
+        checkout.shell._deadline = 0
+        return run_step(checkout, *rest)
+
+    monkeypatch.setattr(submission, "run_step", without_time)
+    model.script = making(HONEST_FIX)
+    run(agents={"designer": NO_ONE, "checker": NO_ONE})
+    assert (repo.outcomes(), len(model.turns)) == (["accepted"], 2)
+
+
+def test_submit_hands_back_a_count_that_grew(repo, model, run):
+    model.script = making(f"{HONEST_FIX}\necho '# TODO' >> calc.py")
+    run(
+        agents={"designer": NO_ONE, "checker": NO_ONE},
+        attempts=1,
+        verify=[{"run": "cat calc.py", "ratchet": "TODO"}],
+    )
+    assert "The count of `TODO` may not grow." in model.turns[2].heard
 
 
 def test_submit_hands_a_failure_back_and_leaves_nothing_of_its_own(repo, model, run):

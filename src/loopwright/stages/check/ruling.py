@@ -1,6 +1,9 @@
 """The checker's ruling on a patch, and afterwards on the maker's summary of it."""
 
+from functools import lru_cache
+
 from loopwright.agents.assignment import Ran
+from loopwright.errors import Cancelled, PatchError
 from loopwright.models.replies import Review, SummaryRuling
 from loopwright.models.results import Checked, Made
 from loopwright.stages.job import Job, Stopped
@@ -85,8 +88,8 @@ def rule_on_summary(
         "summary": made.summary,
         "findings": checked.review.reasons,
     }
-    checkout.switch(head)
     try:
+        checkout.switch(head)
         return job.run_agent(
             "checker",
             SummaryRuling,
@@ -97,9 +100,8 @@ def rule_on_summary(
             "summary",
             message=["summary-task"],
         )
-    except Stopped as stopped:
-        if stopped.stop.outcome == "cancelled":
-            raise
+    except (Stopped, Cancelled, PatchError):
+        # The review is paid for, and stands without this ruling.
         return None
 
 
@@ -107,5 +109,6 @@ def _money_left(job: Job, made: Made) -> float:
     return job.claim.usd - made.usd - job.spent
 
 
+@lru_cache(maxsize=1)
 def _patch_text(checkout: Checkout, head: str) -> str:
     return checkout.git.run("diff-tree", "-r", "-p", "-M", checkout.base, head).decode(errors="replace")

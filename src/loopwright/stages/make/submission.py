@@ -10,6 +10,7 @@ from loopwright.models.results import MAX_PATCH_BYTES
 from loopwright.policy.gate import decide
 from loopwright.proof.baseline import output_of
 from loopwright.proof.comparison import newly_red
+from loopwright.proof.context import grown
 from loopwright.proof.criteria import failed_criterion
 from loopwright.proof.step_runner import Worktree
 from loopwright.proof.verification import StepRun, applies, run_step
@@ -71,7 +72,9 @@ class Submission:
             )
         if patch in self._handed_back or len(self._handed_back) == MOST_HANDED_BACK:
             return None
-        if failure := self._failure(patch):
+        failure = self._failure(patch)
+        # A run that the job's own time cut short says nothing about the patch.
+        if failure and self._checkout.shell.seconds_left > 0:
             self._handed_back.add(patch)
             advice = "Fix that. If the failure is not your patch's, submit it unchanged."
             return f"{failure}\n\n{advice} This is try {len(self._handed_back)} of {MOST_HANDED_BACK + 1}."
@@ -91,7 +94,7 @@ class Submission:
                 after = run_step(checkout, before.step, "the maker's patch")
                 if names := newly_red(before, after):
                     return f"The patch breaks verification: {listed(names)}.\n\n{output_of([after])}"
-                if after.ratchet_count > before.ratchet_count:
+                if grown(before, after, "may not grow"):
                     return f"The count of `{before.step.ratchet}` may not grow.\n\n{output_of([after])}"
             failed = failed_criterion(self._criteria, checkout, head)
             return f"{failed[1].reason}\n\n{failed[1].output}" if failed else None
