@@ -39,6 +39,6 @@ lock: .venv/installed
 	.venv/bin/uv pip install --quiet --python .venv --no-deps --editable .
 	touch $@
 
-.tools/installed: .venv/installed requirements.lock tests/install_tools.py
+.tools/installed: .venv/installed requirements.lock tests/install_tools.py tests/proof/maven_sample/pom.xml
 	.venv/bin/python tests/install_tools.py .tools
 	touch $@

@@ -79,6 +79,15 @@ def test_a_verify_that_proves_nothing_bars_l2(repo, verify, failed, words):
     assert "issue-queue is set to L2" in found["warnings"][1]
 
 
+def test_a_failed_verify_is_explained_and_its_whole_log_is_kept(repo):
+    verify = "seq 3000; echo 'Error: getaddrinfo ENOTFOUND' host; seq 3000; exit 1"
+    repo.commit({**NOTICING, "loop.yaml": loop_yaml(verify=[verify], sandbox="none")})
+    words = said(audit(repo.path), "verify-passes")
+    assert "ENOTFOUND host" in words and "Download what it needs in `setup`" in words and len(words) < 600
+    log = repo.path / ".git/loopwright/verify-1.log"
+    assert str(log) in words and len(log.read_text().splitlines()) == 6001
+
+
 def test_nothing_runs_where_the_sandbox_does_not_start(repo):
     repo.commit({**NOTICING, "loop.yaml": loop_yaml(sandbox={"read": ["/no/such/toolchain"]})})
     found = audit(repo.path)

@@ -16,7 +16,7 @@ _WITH_ARGUMENTS = {
     "verdicts": ["verdicts", "--clones"],
 }
 """A module and its arguments. An option of this command stands for its value."""
-_NOT_BENCHMARKS = {"__main__", "excerpt_weights"}
+_NOT_BENCHMARKS = {"__main__", "adoption", "excerpt_weights"}
 
 
 def benchmarks():

@@ -80,9 +80,9 @@ def test_a_python_lock_file_is_obeyed(repo, lock, command, variable):
         ({"pyproject.toml": PACKAGE}, []),
         ({"pyproject.toml": "tool = 1\nproject = []", "test_a.py": ""}, [PYTEST]),
         (package(test='echo "Error: no test specified" && exit 1'), []),
-        (package(test="jest && size", lint="eslint ."), ["npm run test", "npm run lint"]),
+        (package(test="tap && size", lint="eslint ."), ["npm run test", "npm run lint"]),
         (package(test="tap", lint="eslint --fix ."), ["npm run test"]),
-        (package(test="npm run lint && yarn unit", lint="x", unit="y"), ["npm run lint", "npm run unit"]),
+        (package(test="npm run lint && yarn unit", lint="x", unit="y"), ["npm run test"]),
         (package(test="npm run build && npm run unit", build="x", unit="y"), ["npm run test"]),
         (package(test="npm run unit", pretest="tsc", unit="y"), ["npm run test"]),
         ({"package.json": "[]"}, []),
@@ -130,6 +130,48 @@ def test_java_is_verified_offline_from_its_reports(repo, files, start, folder):
     assert step.run.startswith(start)
     assert "--offline" in step.run
     assert folder in step.reports
+
+
+def test_a_test_script_is_taken_apart(repo):
+    scripts = package(
+        pretest="eslint . && tsc",
+        test="run-s test:*",
+        lint="eslint .",
+        **{"test:unit": "cross-env TZ=UTC nyc mocha 'test/**/*.js' && nyc report", "test:types": "tsd"},
+    )
+    lint, unit, types = suggested(repo, scripts).verify_steps
+    assert (lint.run, unit.build, types.run) == ("eslint .", "tsc", "tsd")
+    assert unit.run.startswith("TZ=UTC mocha 'test/**/*.js' --reporter xunit")
+
+
+@pytest.mark.parametrize(("loaded", "build"), [("../dist/a.js", "npm run build"), ("../src/a.js", None)])
+def test_a_package_is_built_only_if_its_tests_load_the_build(repo, loaded, build):
+    files = package(test="vitest", build="tsc") | {"test/a.test.js": f'import a from "{loaded}"'}
+    assert suggested(repo, files).verify_steps[0].build == build
+
+
+def test_each_go_module_with_tests_is_verified(repo):
+    names = ("go.mod", "v2/go.mod", "v2/a_test.go", "bare/go.mod", "examples/go.mod", "examples/a_test.go")
+    assert [step.cwd for step in suggested(repo, dict.fromkeys(names, "")).verify_steps] == [
+        ".",
+        ".",
+        "v2",
+        "v2",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("files", "command"),
+    [
+        ({"Gemfile": "", "spec/a_spec.rb": ""}, "bundle exec rspec"),
+        ({"composer.json": '{"require-dev": {"phpunit/phpunit": "*"}}'}, "vendor/bin/phpunit --log-junit"),
+        ({"build.gradle": ""}, "gradle --no-daemon --offline"),
+    ],
+)
+def test_what_has_never_been_run_says_so(repo, files, command):
+    repo.write(files)
+    assert "have never been run on any project" in loopwright("init", cwd=repo.path).out
+    assert command in (repo.path / "loop.yaml").read_text()
 
 
 def test_what_is_suggested_for_node_gives_each_tests_result_in_the_sandbox(repo):

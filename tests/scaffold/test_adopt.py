@@ -9,6 +9,7 @@ from loopwright.scaffold.adopt import adopt
 from loopwright.scaffold.adopt.cadence import timing_of
 from loopwright.scaffold.adopt.limits import amount_of
 from loopwright.scaffold.config_text import config_text
+from loopwright.scaffold.suggestions import Suggested
 from tests.rig import loopwright
 
 LOOP_MD = """\
@@ -63,7 +64,7 @@ def adopted(tmp_path):
             if text:
                 (tmp_path / name).write_bytes(text.encode(encoding))
         adoption = adopt(tmp_path, ceiling)
-        load_config(config_text(adoption, []).encode())
+        load_config(config_text(adoption, Suggested()).encode())
         return adoption
 
     return adopted

@@ -15,9 +15,10 @@ from loopwright.errors import LoopError, PatchError
 from loopwright.models.config import CONFIG_FILE
 from loopwright.proof.baseline import run_baseline
 from loopwright.proof.crossed_trees import text_of, with_texts
+from loopwright.proof.diagnosis import diagnosis_of, with_explaining_lines
 from loopwright.proof.file_kinds import matcher_for_tests
 from loopwright.proof.step_runner import Worktree
-from loopwright.proof.verification import StepRun, applies, promises_report, run_step, timeout_after
+from loopwright.proof.verification import StepRun, applies, run_step, timeout_after
 from loopwright.text.console import printable
 from loopwright.workspace.checkout import Checkout
 from loopwright.workspace.preparation import prepared, setup_secrets
@@ -25,7 +26,6 @@ from loopwright.workspace.sandbox import Folders
 from loopwright.workspace.shell import Shell
 
 MOST_BROKEN, _MOST_READ = 20, 100
-_LINES_SHOWN = 5
 
 
 def _start_sandbox(subject: Subject) -> None:
@@ -38,12 +38,6 @@ def _start_sandbox(subject: Subject) -> None:
         raise LoopError(
             f"The sandbox cannot start: {done.output.strip()}", f"Check `sandbox` in {CONFIG_FILE}."
         )
-
-
-def _ending(text: str) -> str:
-    """A command's first line and its last few, where errors are."""
-    first, *rest = (line[:200] for line in printable(text).splitlines() if line.strip())
-    return "\n".join([first, *rest[-_LINES_SHOWN:]])
 
 
 class VerifyChecks:
@@ -92,11 +86,20 @@ class VerifyChecks:
         try:
             runs = run_baseline(self._checkout, config, None)
         except LoopError as error:
-            yield Problem(_ending(error.cause), error.fix)
+            yield Problem(with_explaining_lines(*error.cause.partition("\n")[::2]), error.fix)
             return
-        problems = list(filter(None, map(_problem_with, runs)))
-        self._green = () if problems else runs
-        yield from problems
+        found = {number: diagnosis_of(run) for number, run in enumerate(runs, 1)}
+        self._green = () if any(found.values()) else runs
+        for number, diagnosis in found.items():
+            if diagnosis:
+                log = self._keep_log(number, runs[number - 1])
+                yield Problem(f"{diagnosis.cause}\nThe whole log: {log}", diagnosis.fix)
+
+    def _keep_log(self, number: int, run: StepRun) -> Path:
+        """Write a command's output beside the private copy of the repository, over the last audit's."""
+        log = self._subject.forge.mirror.directory.parent / f"verify-{number}.log"
+        log.write_text(printable(run.done.output), encoding="utf-8")
+        return log
 
     def notices(self) -> Found:
         if self._subject.config.verify:
@@ -152,16 +155,3 @@ class VerifyChecks:
     def _show(self, texts: Mapping[str, str], paths: Sequence[str]) -> None:
         checkout = self._checkout
         Worktree(checkout, paths).show(with_texts(checkout.git, checkout.base, texts))
-
-
-def _problem_with(run: StepRun) -> Problem | None:
-    fix = f"Fix that, or `setup` or `verify` in {CONFIG_FILE}. `verify` has no network."
-    if failed := sorted(run.named("failed")):
-        return Problem(f"`{run.step.run}` fails {some(failed)}.", fix)
-    if not run.green:
-        return Problem(
-            _ending(f"`{' '.join(run.step.run.split())}` {run.done.ending}.\n{run.done.output}"), fix
-        )
-    if promises_report(run.step) and not run.named("passed"):
-        return Problem(f"`{run.step.run}` reports no test that passed.", fix)
-    return None

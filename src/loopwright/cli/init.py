@@ -3,21 +3,26 @@
 import os
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import click
 
 from loopwright.claude_code.files import write_whole
-from loopwright.cli import complain
+from loopwright.cli import complain, say
 from loopwright.cli.support.repository import json_option, require_repo_name
+from loopwright.cli.support.terminal import is_attended
 from loopwright.errors import LoopError
 from loopwright.forge.clone import Clone
 from loopwright.models.config import CONFIG_FILE
 from loopwright.models.gate import GATE_FILE
 from loopwright.models.paths import TASKS_FOLDER
+from loopwright.proof.verification import shown
 from loopwright.scaffold.caller import Home, installed_home
 from loopwright.scaffold.claude_code import with_claude_code
 from loopwright.scaffold.init import InitPlan, plan_init, write_all
+from loopwright.scaffold.suggestions import Suggested
+from loopwright.scaffold.trial import tried
 from loopwright.text.console import as_json_text, for_log
 
 
@@ -36,14 +41,24 @@ from loopwright.text.console import as_json_text, for_log
 )
 @click.option("--repo", metavar="OWNER/NAME", help="This repository on GitHub, where the labels are created.")
 @click.option("--claude-code", is_flag=True, help="Also add the loop's subagents and hooks to .claude/.")
+@click.option(
+    "--try/--no-try",
+    "should_try",
+    default=None,
+    help="Run the suggested commands in the sandbox first. By default, a person at a terminal is asked.",
+)
 @json_option
-def command(level: str, uses: str | None, repo: str | None, claude_code: bool, as_json: bool) -> int:
+def command(
+    level: str, uses: str | None, repo: str | None, claude_code: bool, should_try: bool | None, as_json: bool
+) -> int:
     """Write loop.yaml, gate.yaml, a workflow and an issue form, and create the labels. Overwrites nothing."""
     home = installed_home() if uses is None else Home.parse(uses)
     if repo is not None:
         require_repo_name(repo)
     clone = Clone.around(Path.cwd())
-    start = plan_init(clone, level, home, repo)
+    start = plan_init(
+        clone, level, home, repo, partial(_reviewed, clone, should_try, not as_json and level != "L1")
+    )
     start, merged = with_claude_code(clone.root, start) if claude_code else (start, {})
     write_all(clone.root, start.new)
     for name, content in merged.items():
@@ -63,7 +78,10 @@ def command(level: str, uses: str | None, repo: str | None, claude_code: bool, a
         "merged": list(merged),
         "kept": start.kept,
         "labels_created": labels,
-        "ecosystems": start.ecosystems,
+        "ecosystems": start.suggested.ecosystems,
+        "sources": start.suggested.sources,
+        "tried": start.suggested.results,
+        "notes": start.suggested.notes,
         "carried_over": start.adoption.carried,
         "not_carried_over": start.adoption.unread,
         "uses": home and str(home),
@@ -75,6 +93,17 @@ def command(level: str, uses: str | None, repo: str | None, claude_code: bool, a
     if failure:
         complain(failure)
     return 1 if failure else 0
+
+
+def _reviewed(clone: Clone, should_try: bool | None, may_ask: bool, suggested: Suggested) -> Suggested:
+    if should_try is None and may_ask and is_attended():
+        commands = [
+            *(each.value for each in suggested.setup),
+            *(shown(each.value) for each in suggested.verify),
+        ]
+        say("\n  ".join([f"Suggested from {', '.join(suggested.sources)}:", *commands]))
+        should_try = click.confirm("Try these in the sandbox now? `setup` has the network", True, err=True)
+    return tried(clone, suggested, os.environ, say) if should_try else suggested
 
 
 def _create_labels(repo: str | None) -> list[str] | None:
@@ -99,10 +128,13 @@ def _lines(start: InitPlan, merged: list[str], labels: list[str] | None) -> Iter
     yield from (f"Kept  {name}, which was already there" for name in start.kept)
     if labels is not None:
         yield f"Created the labels {', '.join(labels)}" if labels else "The labels were already there"
-    if start.ecosystems:
-        found = " and ".join(start.ecosystems)
-        yield f"`setup` and `verify` are suggestions for {found}, and have not been run."
+    if (suggested := start.suggested).ecosystems:
+        found, sources = " and ".join(suggested.ecosystems), ", ".join(suggested.sources)
+        yield f"`setup` and `verify` are suggestions for {found}, from {sources}."
+        yield from () if suggested.results else ["They have not been run."]
     for title, told in (
+        ("Tried in the sandbox", [result.replace("\n", "\n    ") for result in suggested.results]),
+        ("To look at", suggested.notes),
         ("Carried over", start.adoption.carried),
         ("Not carried over", start.adoption.unread),
     ):

@@ -4,17 +4,30 @@ import re
 from collections.abc import Callable, Iterable
 
 from loopwright.ecosystems.base import Ecosystem
+from loopwright.ecosystems.cmake import CMake
 from loopwright.ecosystems.go import Go
 from loopwright.ecosystems.java import Java
 from loopwright.ecosystems.make import Make
 from loopwright.ecosystems.node import Node
 from loopwright.ecosystems.others import Others
-from loopwright.ecosystems.project import Project, Suggestion
+from loopwright.ecosystems.php import Php
 from loopwright.ecosystems.python import Python
+from loopwright.ecosystems.ruby import Ruby
 from loopwright.ecosystems.rust import Rust
 from loopwright.policy.globs import broadly
 
-ECOSYSTEMS: tuple[Ecosystem, ...] = (Python(), Node(), Rust(), Go(), Java(), Make(), Others())
+ECOSYSTEMS: tuple[Ecosystem, ...] = (
+    Python(),
+    Node(),
+    Rust(),
+    Go(),
+    Java(),
+    Ruby(),
+    Php(),
+    CMake(),
+    Make(),
+    Others(),
+)
 _UNKNOWN = Ecosystem()
 
 
@@ -34,9 +47,3 @@ def any_of(part: Callable[[Ecosystem], Iterable[str]], flags: re.RegexFlag = re.
 
 
 is_manifest = broadly(from_all(lambda each: each.manifests))
-
-
-def suggest(project: Project) -> list[Suggestion]:
-    """`setup`, `verify` and `env` for each toolchain that the project uses."""
-    found = [(each, suggestion) for each in ECOSYSTEMS if (suggestion := each.suggest(project))]
-    return [suggestion for each, suggestion in found if not each.is_fallback or len(found) == 1]

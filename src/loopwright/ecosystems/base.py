@@ -1,8 +1,10 @@
 """What the rest of the program may ask of a toolchain."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from loopwright.ecosystems.commands import Command
 from loopwright.ecosystems.project import Project, Suggestion
 from loopwright.ecosystems.regions import Region
 from loopwright.ecosystems.reported_test import ReportedTest
@@ -19,9 +21,15 @@ class Canary:
     has_tests: str
     """A regular expression that finds tests in a file."""
     text: str
-    """The test's source, to append to such a file. `NUMBER` in it differs from file to file."""
+    """The test's source, to put into such a file. `NUMBER` in it differs from file to file."""
     names: tuple[str, ...] = ()
     """Its tests, where the runner selects them by file and name. Otherwise `CANARY` selects them."""
+    place: str = r"\Z"
+    """A regular expression for what it goes in front of."""
+
+    def planted_in(self, text: str, number: int) -> str:
+        own = self.text.replace("NUMBER", str(number))
+        return re.sub(self.place, lambda found: own + found[0], text, count=1)
 
 
 class Ecosystem:
@@ -34,6 +42,8 @@ class Ecosystem:
     """The suffixes of its source files."""
     manifests: tuple[str, ...] = ()
     """Globs of the files that say what a project depends on."""
+    test_files: tuple[str, ...] = ()
+    """Globs of its tests, where their names are not the usual ones."""
     test_settings: tuple[str, ...] = ()
     """Globs of the files that only configure tests and linters."""
     untested: tuple[str, ...] = ()
@@ -71,6 +81,12 @@ class Ecosystem:
     certificate_variables: tuple[str, ...] = ()
     """Variables that name a certificate file. Only commands with the network get them."""
 
+    test_commands: tuple[str, ...] = ()
+    """Regular expressions for the first words of commands that run its tests."""
+    generators: tuple[str, ...] = ()
+    """The same for commands that write code. One that CI runs before the tests runs on every tree."""
+    complaints: tuple[str, ...] = ()
+    """Regular expressions that each match once for every complaint of some linter, for a `ratchet`."""
     is_fallback: bool = False
     """It usually wraps another toolchain, so it is suggested only when it stands alone."""
 
@@ -80,6 +96,14 @@ class Ecosystem:
         Tools go into $HOME, and `setup` downloads all that `verify` needs, since that has no network.
         """
         return None
+
+    def expand(self, project: Project, command: Command) -> list[Command] | None:
+        """What a command such as `tox` or `make test` runs in turn. None if it stands for no others."""
+        return None
+
+    def usual_commands(self, project: Project) -> list[Command]:
+        """What a contributor would type to run the project's checks, where CI does not tell."""
+        return []
 
     def grammar(self, path: str) -> Grammar | None:
         """How to parse one of its files. Without one, the file gets no warnings."""
@@ -97,8 +121,8 @@ class Ecosystem:
         """The dotted name by which a report may refer to the file."""
         return path.replace("/", ".")
 
-    def selector(self, path: str, names: Sequence[str]) -> str | None:
-        """What runs one test of the file, given its classes and its name. None if its name alone does."""
+    def selector(self, path: str, names: Sequence[str], command: str) -> str | None:
+        """What makes `command` run one test of a file, given its classes and name. None if its name does."""
         return None
 
     def inline_tests(self, text: str) -> list[Region] | None:

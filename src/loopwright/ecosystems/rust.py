@@ -1,10 +1,13 @@
 """Rust, with Cargo. Its results come from what `cargo test` prints, and its tests may stand in the source."""
 
 import re
+import shlex
 from collections.abc import Iterator
+from dataclasses import replace
 
 from loopwright.ecosystems.base import CANARY, Canary, Ecosystem
-from loopwright.ecosystems.project import Project, Suggestion
+from loopwright.ecosystems.commands import Command
+from loopwright.ecosystems.project import Project, Sourced, Suggestion, step_of
 from loopwright.ecosystems.regions import Region, check_tables, lines_of, with_regions_of
 from loopwright.ecosystems.reported_test import ReportedTest
 
@@ -27,6 +30,9 @@ _ITEM = re.compile(
 
 _PACKAGING = r"package|lib|bin|example|features|target|patch|workspace(?!\.lints)|(\w+-)?dependencies"
 """The tables of Cargo.toml that describe the package. Any other is taken to configure a check."""
+_TESTS = r"cargo (?:test|nextest run|llvm-cov)"
+_SPECIAL = r" (?:\+|-Z|--(?:target|doc|no-run|fix|no-default-features)(?![\w-]))|nightly|unstable"
+"""Signs of a command for another platform or compiler, or for a part of the package."""
 _CANARY_TEXT = f"""
 #[test]
 fn {CANARY}() {{
@@ -43,6 +49,8 @@ class Rust(Ecosystem):
     cannot_load = ("could(?: not|n't) compile",)
     linters = (r"cargo (?:clippy|fmt|check|build|doc)",)
     progress_lines = (r"test .* \.\.\. ok", r" +Compiling .*")
+    test_commands = (_TESTS,)
+    complaints = (r"^ *--> ", r"^Diff in ")
     has_inline_tests = True
     canary = Canary(r"#\[test\]", _CANARY_TEXT)
     # The tests themselves, and trait bounds, which use `+`.
@@ -56,14 +64,22 @@ class Rust(Ecosystem):
         if not project.has("Cargo.toml"):
             return None
         fetch = "cargo fetch --locked" if project.has("Cargo.lock") else "cargo fetch"
-        test = "cargo test --offline --workspace --no-fail-fast"
-        step = {"run": test, "only": f"{test} --tests -- {{tests}}"}
+        usual = [each for each in project.runs(r"cargo \S+") if not re.search(_SPECIAL, each.text)]
+        own = next((each for each in usual if each.matches(_TESTS)), Command((), "Cargo.toml"))
+        test = shlex.join(["cargo", "test", "--offline", "--workspace", "--no-fail-fast", *_features(own)])
+        steps = [step_of(replace(own, cwd="."), test, only=f"{test} --tests -- {{tests}}")]
+        for linter in (r"cargo clippy", r"cargo fmt\b.* --check"):
+            steps += [step_of(each, each.text) for each in usual if each.matches(linter)][:1]
+        setup = [Sourced(fetch, "Cargo.toml")]
         pin = project.text("rust-toolchain.toml") + project.text("rust-toolchain")
         if not re.search(r"\d\.\d|nightly|beta", pin):
-            return Suggestion("Rust", [fetch], [step])
+            return Suggestion("Rust", setup, steps)
         # A runner has only `stable`, in a folder that the sandbox shows read-only.
         return Suggestion(
-            "Rust", ["rustup toolchain install", fetch], [step], {"RUSTUP_HOME": "$HOME/.rustup"}
+            "Rust",
+            [Sourced("rustup toolchain install", "rust-toolchain"), *setup],
+            steps,
+            {"RUSTUP_HOME": "$HOME/.rustup"},
         )
 
     def tests_in_output(self, output: str) -> list[ReportedTest]:
@@ -81,6 +97,12 @@ class Rust(Ecosystem):
         if name != "Cargo.toml":
             return None
         return with_regions_of(text, donor, lambda version: check_tables(version, _PACKAGING))
+
+
+def _features(command: Command) -> list[str]:
+    if "--all-features" in command.words:
+        return ["--all-features"]
+    return [f"--features={names}" for names in command.values_of("--features", "-F") if names]
 
 
 def _tests_of(target: str, text: str) -> Iterator[ReportedTest]:

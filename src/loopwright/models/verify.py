@@ -30,6 +30,8 @@ class Verify(StrictModel):
     """The command. `{junit}` stands for a file to write JUnit XML to."""
     only: Annotated[Text, AfterValidator(_selects)] | None = None
     """The same for single tests: `{tests}` stands for their names, `{pattern}` for a regular expression."""
+    build: Text | None = None
+    """A command that compiles or generates code. It comes before `run` and `only`, on every tree."""
     paths: Several[PathPattern] = []
     """Run only for patches that touch these paths."""
     cwd: Inside = "."

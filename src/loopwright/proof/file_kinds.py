@@ -14,6 +14,7 @@ _is_among_tests = exactly(
         "**/{test,tests,spec,specs,__tests__,__snapshots__,__mocks__,__fixtures__,testdata,e2e}/**",
         "**/{fixtures,golden,goldens,test{-,_}{data,fixtures}}/**",
         "**/*.{golden,expected,approved}{,.*}",
+        *from_all(lambda each: each.test_files),
     )
 )
 _is_named_as_a_test = exactly(

@@ -69,7 +69,7 @@ def _catches(
 
     def planted(tree: str, what: str) -> StepRun | None:
         texts = {
-            path: text + canary.text.replace("NUMBER", str(number))
+            path: canary.planted_in(text, number)
             for number, path in enumerate(paths)
             if (text := text_of(git, tree, path))
         }

@@ -1,17 +1,19 @@
 """Where a reported test lives, and what its runner calls it."""
 
 import posixpath
+import re
 from collections.abc import Iterable, Sequence
 
 from loopwright.ecosystems import ecosystem_of
 from loopwright.ecosystems.reported_test import ReportedTest
+from loopwright.models.verify import Verify
 
 
 class FileIndex:
-    """The files of a tree, as a runner in `cwd` would name them."""
+    """The files of a tree, as a step's runner would name them."""
 
-    def __init__(self, paths: Iterable[str], cwd: str) -> None:
-        self._cwd = posixpath.normpath(cwd)
+    def __init__(self, paths: Iterable[str], step: Verify) -> None:
+        self._cwd, self._only = posixpath.normpath(step.cwd), step.only or ""
         self._paths: dict[str, str] = {}
         for path in paths:
             for name in (path, path.removeprefix(f"{self._cwd}/")):
@@ -19,7 +21,7 @@ class FileIndex:
 
     def _find(self, case: ReportedTest) -> tuple[str, list[str]]:
         """The file, and the classes between it and the test."""
-        parts = (case.name if case.is_file else case.group).split(".")
+        parts = re.split(r"[.$]", case.name if case.is_file else case.group)
         # A group such as `test` is no file, even if a file without a suffix has that name.
         for length in range(len(parts), 0, -1):
             if "." in (path := self._paths.get(".".join(parts[:length]), "")):
@@ -37,4 +39,4 @@ class FileIndex:
 
     def selector_in(self, path: str, names: Sequence[str]) -> str | None:
         """What selects a test in the file. None if its runner selects tests by name alone."""
-        return ecosystem_of(path).selector(path.removeprefix(f"{self._cwd}/"), names)
+        return ecosystem_of(path).selector(path.removeprefix(f"{self._cwd}/"), names, self._only)

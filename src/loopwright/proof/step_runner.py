@@ -65,7 +65,7 @@ class StepRunner:
     @cached_property
     def files(self) -> FileIndex:
         git = self._worktree.checkout.git
-        return FileIndex({*git.names(self._worktree.checkout.base), *git.names(self._head)}, self.step.cwd)
+        return FileIndex({*git.names(self._worktree.checkout.base), *git.names(self._head)}, self.step)
 
     @property
     def timeout(self) -> float:

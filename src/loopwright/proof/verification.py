@@ -84,6 +84,7 @@ def timeout_after(*runs: StepRun) -> float:
 def shown(step: Verify) -> str:
     """The command as an agent or a person would type it."""
     command = step.run.replace("{junit}", "$TMPDIR/junit.xml")
+    command = f"({step.build}) && {command}" if step.build else command
     return command if step.cwd == "." else f"cd {shlex.quote(step.cwd)} && {command}"
 
 
@@ -109,7 +110,8 @@ def run_step(
     checkout.shell.say(f"{what}: {' '.join(template.split())[:200]}")
     started = time.monotonic()
     limit = min(seconds, duration(step.timeout).total_seconds())
-    done = checkout.shell.run(_BEFORE_VERIFY + command, limit, step.cwd)
+    build = f"(\n{step.build}\n) || exit\n" if step.build else ""
+    done = checkout.shell.run(build + _BEFORE_VERIFY + command, limit, step.cwd)
     seconds = time.monotonic() - started
     if not promises_report(step):
         # Output that was cut lacks some tests, which would then seem to have been removed.

@@ -1,26 +1,38 @@
 """The first loop.yaml."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import groupby
+from textwrap import indent
+from typing import Any
 
 import yaml
 
-from loopwright.ecosystems.project import Suggestion
+from loopwright.ecosystems.project import Sourced
+from loopwright.models.base import StrictModel
 from loopwright.scaffold.adopt import Adoption
+from loopwright.scaffold.suggestions import Suggested
+from loopwright.text.console import printable
 
 
-def config_text(adoption: Adoption, suggestions: Sequence[Suggestion], repo: str | None = None) -> str:
-    setup = [command for found in suggestions for command in found.setup]
-    verify = [step for found in suggestions for step in found.verify]
-    env = {name: value for found in suggestions for name, value in found.env.items()}
+def config_text(adoption: Adoption, suggested: Suggested, repo: str | None = None) -> str:
     sections = [
         "version: 1\n",
         _section("repo", repo, "Commands at the terminal act on this repository on GitHub.") if repo else "",
-        _section(
-            "setup", setup, "Prepares a fresh checkout, with the network. Only it and $HOME are writable."
+        _suggestions(
+            "setup",
+            suggested.setup,
+            "Prepares a fresh checkout, with the network. Only it and $HOME are writable.",
         ),
-        _section("verify", verify, "Must pass, with no network. {junit} is a file for per-test results."),
-        _section("env", env, "For every command. $PATH, $HOME and $PWD are expanded.") if env else "",
+        _suggestions("services", suggested.services, "Servers, on a loopback that only the task reaches.")
+        if suggested.services
+        else "",
+        _suggestions(
+            "verify", suggested.verify, "Must pass, with no network. {junit} is a file for per-test results."
+        ),
+        _suggestions("env", suggested.env, "For every command. $PATH, $HOME and $PWD are expanded.")
+        if suggested.env
+        else "",
         _section(
             "budget",
             adoption.budget.model_dump(exclude_none=True),
@@ -41,6 +53,33 @@ class _IndentingDumper(yaml.SafeDumper):
         super().increase_indent(flow, False)
 
 
+def _dumped(value: object) -> str:
+    return yaml.dump(value, Dumper=_IndentingDumper, sort_keys=False, width=sys.maxsize)
+
+
 def _section(key: str, value: object, comment: str) -> str:
-    text = yaml.dump({key: value}, Dumper=_IndentingDumper, sort_keys=False, width=sys.maxsize)
-    return f"# {comment}\n{text}"
+    return f"# {comment}\n{_dumped({key: value})}"
+
+
+def _suggestions(key: str, values: Sequence[Sourced[Any]] | Mapping[str, Sourced[str]], comment: str) -> str:
+    """A section that names the file which each run of entries came from."""
+    if isinstance(values, Mapping):
+        entries: list[Sourced[object]] = [
+            Sourced({name: each.value}, each.source) for name, each in values.items()
+        ]
+    else:
+        entries = [Sourced([_plain(each.value)], each.source) for each in values]
+    text = ""
+    for source, run in groupby(sorted(entries, key=lambda each: bool(each.source)), lambda each: each.source):
+        # A file's name may hold a line break.
+        text += f"# From {' '.join(printable(source).split())}\n" if source else ""
+        text += "".join(_dumped(each.value) for each in run)
+    return f"# {comment}\n{key}:\n{indent(text, '  ')}" if text else _section(key, [], comment)
+
+
+def _plain(value: object) -> object:
+    """An entry without its defaults, and as one string if only its command is left."""
+    if not isinstance(value, StrictModel):
+        return value
+    settings = value.model_dump(exclude_defaults=True)
+    return settings if settings.keys() - {"run"} else settings["run"]

@@ -2,13 +2,12 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass
 from importlib.resources import files as packaged
 from pathlib import Path
 
-from loopwright.ecosystems import suggest
 from loopwright.ecosystems.project import Project
 from loopwright.errors import LoopError
 from loopwright.forge.clone import Clone
@@ -20,6 +19,7 @@ from loopwright.policy.schedule.callers import WORKFLOWS
 from loopwright.scaffold.adopt import Adoption, adopt
 from loopwright.scaffold.caller import PLACEHOLDER, Home, caller_name, caller_text
 from loopwright.scaffold.config_text import config_text
+from loopwright.scaffold.suggestions import Suggested, suggest
 from loopwright.workspace.git import run_git
 
 ISSUE_FORM = ".github/ISSUE_TEMPLATE/loopwright-task.yml"
@@ -31,29 +31,35 @@ _STOP_THEIRS = "Stop the workflows and `/loop` commands that ran these loops, or
 class InitPlan:
     new: dict[str, bytes]
     kept: list[str]
-    ecosystems: list[str]
-    """What the new loop.yaml's commands were suggested for."""
+    suggested: Suggested
+    """What the new loop.yaml holds about the project."""
     next_steps: list[str]
     repo: str | None
     """The repository on GitHub, if it is named."""
     adoption: Adoption
 
 
-def plan_init(clone: Clone, level: str, home: Home | None, repo: str | None = None) -> InitPlan:
+def plan_init(
+    clone: Clone, level: str, home: Home | None, repo: str | None, review: Callable[[Suggested], Suggested]
+) -> InitPlan:
+    """`review` may try the suggestions and change them. That takes long, so all else is checked first."""
     root, caller = clone.root, f"{WORKFLOWS}{caller_name(level)}"
     contents = {name: existing_file(root, name) for name in (CONFIG_FILE, GATE_FILE, caller, ISSUE_FORM)}
     kept = {name: content for name, content in contents.items() if content is not None}
-    suggestions = [] if CONFIG_FILE in kept else suggest(_project(root))
+    suggested = Suggested() if CONFIG_FILE in kept else suggest(_project(root))
     adoption = Adoption({}) if CONFIG_FILE in kept else adopt(root, level)
     fresh = {
-        CONFIG_FILE: config_text(adoption, suggestions, repo).encode(),
+        CONFIG_FILE: config_text(adoption, suggested, repo).encode(),
         GATE_FILE: default_gate_text(),
         caller: caller_text(level, home, _repository_name(clone)).encode(),
         ISSUE_FORM: packaged(__package__).joinpath("issue_form.yml").read_bytes(),
     }
     final = fresh | kept
-    config = load_config(final[CONFIG_FILE])
     load_gate(final[GATE_FILE])
+    if suggested.verify:
+        suggested = review(suggested)
+        fresh[CONFIG_FILE] = config_text(adoption, suggested, repo).encode()
+    config = load_config((fresh | kept)[CONFIG_FILE])
     new = {name: content for name, content in fresh.items() if name not in kept}
     steps = [
         *_unfinished(root, level, config, caller, final[caller]),
@@ -63,8 +69,7 @@ def plan_init(clone: Clone, level: str, home: Home | None, repo: str | None = No
         *([f"Read and commit {', '.join(new)}, and push to the default branch."] if new else []),
         *_switching_on(level),
     ]
-    ecosystems = [found.ecosystem for found in suggestions]
-    return InitPlan(new, list(kept), ecosystems, steps, repo or config.repo, adoption)
+    return InitPlan(new, list(kept), suggested, steps, repo or config.repo, adoption)
 
 
 def write_all(root: Path, files: Mapping[str, bytes]) -> None:

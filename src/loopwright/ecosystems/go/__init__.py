@@ -1,16 +1,22 @@
 """Go. Per-test results come from what `go test` prints, which it is told to do for every test."""
 
+import posixpath
 import re
+import shlex
+from dataclasses import replace
 
 from loopwright.ecosystems.base import CANARY, Canary, Ecosystem
+from loopwright.ecosystems.commands import Command
 from loopwright.ecosystems.go.grammar import GRAMMAR
-from loopwright.ecosystems.project import Project, Suggestion
+from loopwright.ecosystems.project import Project, Sourced, Suggestion, step_of
 from loopwright.ecosystems.reported_test import ReportedResult, ReportedTest
 from loopwright.ecosystems.syntax import Grammar
 
 _PACKAGE_ENDS = re.compile(r"(?m)^(ok  |FAIL)\t(\S+)(?:[\t ].*)?$")
 _TEST_ENDS = re.compile(r"--- (PASS|FAIL|SKIP): (\S+) \(\d[\d.]*s\)")
 _RESULTS: dict[str, ReportedResult] = {"PASS": "passed", "FAIL": "failed", "SKIP": "skipped"}
+_SPECIAL = r" -(?:bench|fuzz|c\b)"
+_AUXILIARY = r"(?:^|/)(?:[._]|(?:examples?|testdata|tools|vendor|bench\w*|fixtures)(?:/|$))"
 _CANARY_TEXT = f"""
 func Test_{CANARY}_NUMBER(t *testing.T) {{ t.Fatal("{CANARY}") }}
 """
@@ -31,13 +37,25 @@ class Go(Ecosystem):
         "fi\n"
     )
     canary = Canary(r"func Test\w*\(\w+ \*testing\.T\)", _CANARY_TEXT)
+    test_commands = ("go test|gotestsum",)
+    generators = ("go generate",)
     home_variables = ("GOROOT",)
 
     def suggest(self, project: Project) -> Suggestion | None:
-        if not project.has("go.mod"):
+        if not (modules := _modules(project)):
             return None
-        tests = {"run": "go test ./...", "only": "go test ./... -run {pattern}"}
-        return Suggestion("Go", ["go mod download"], [tests, "go vet ./..."])
+        own = next((each for each in project.runs("go test") if not re.search(_SPECIAL, each.text)), None)
+        options = _build_options(own) if own else []
+        setup, verify = [], []
+        for module in modules:
+            manifest = posixpath.normpath(f"{module}/go.mod")
+            command = Command((), own.source if own else manifest, cwd=module)
+            test = shlex.join(["go", "test", *options, "./..."])
+            folder = "" if module == "." else f"cd {shlex.quote(f'./{module}')} && "
+            setup.append(Sourced(f"{folder}go mod download", manifest))
+            verify.append(step_of(command, test, only=f"{test} -run {{pattern}}"))
+            verify.append(step_of(replace(command, source=manifest), "go vet ./..."))
+        return Suggestion("Go", setup, verify)
 
     def grammar(self, path: str) -> Grammar:
         return GRAMMAR
@@ -62,3 +80,20 @@ def _tests_of(package: str, text: str, has_failed: bool) -> list[ReportedTest]:
         ReportedTest(package, name, result, selector=name.partition("/")[0])
         for name, result in results.items()
     ]
+
+
+def _modules(project: Project) -> list[str]:
+    """The folders of the root's module, and of each other one with tests. `./...` stops at a go.mod."""
+    folders = [posixpath.dirname(name) or "." for name in project.matching(r"(.*/)?go\.mod")]
+    return [
+        folder
+        for folder in sorted(folders)
+        if folder == "."
+        or (not re.search(_AUXILIARY, folder) and project.matching(rf"{re.escape(folder)}/.*_test\.go"))
+    ]
+
+
+def _build_options(command: Command) -> list[str]:
+    """Those of a command's options that decide which tests run and what they can notice."""
+    flags = [flag for flag in ("-race", "-short") if {flag, f"-{flag}"} & set(command.words)]
+    return flags + [f"{name}={value}" for name in ("-tags", "-p") for value in command.values_of(name)]

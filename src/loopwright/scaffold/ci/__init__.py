@@ -1,0 +1,1 @@
+"""Read a project's GitHub workflows, for the commands, versions, variables and servers of its tests."""

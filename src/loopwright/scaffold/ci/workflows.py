@@ -1,0 +1,153 @@
+"""The jobs of a project's workflows, each as one run on Linux."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+from loopwright.ecosystems.commands import UNKNOWN, Command, commands_in, quoted
+from loopwright.ecosystems.project import Project, table, texts
+from loopwright.errors import LoopError
+from loopwright.models.yaml_text import parse_yaml
+from loopwright.policy.schedule.callers import WORKFLOWS
+from loopwright.scaffold.ci.containers import Container, of_action, of_service
+from loopwright.scaffold.ci.expressions import Contexts, as_text, filled, holds
+from loopwright.scaffold.ci.matrix import OTHER_SYSTEMS, combinations, version_in
+
+_EVENTS = {"push", "pull_request", "merge_group", "workflow_call"}
+_MACHINE = {"runner": {"os": "Linux", "temp": "/tmp"}, "github": {"workspace": "$PWD"}}
+_VERSION_INPUTS = {
+    "python-version": "python",
+    "node-version": "node",
+    "go-version": "go",
+    "java-version": "java",
+    "toolchain": "rust",
+}
+_USUAL = re.compile(r"(?i)test|unit|\bci\b")
+_SPECIAL = re.compile(
+    r"(?i)miri|nightly|bench|fuzz|sanit|[aut]san|valgrind|cov|release|publish|deploy|msrv|minim|lowest|wasm"
+    r"|cross|e2e|integration|browser|\bdocs?\b|codeql|sonar|downstream"
+)
+
+
+@dataclass
+class WorkflowJob:
+    name: str
+    source: str
+    commands: list[Command] = field(default_factory=list)
+    containers: list[Container] = field(default_factory=list)
+    versions: dict[str, str] = field(default_factory=dict)
+
+
+def read_jobs(project: Project) -> tuple[list[WorkflowJob], list[str]]:
+    """The jobs that check a change, the likeliest to be its main tests first, and what could not be read."""
+    jobs: list[WorkflowJob] = []
+    unread = []
+    for path in project.matching(rf"{re.escape(WORKFLOWS)}(?!loopwright)[^/]+\.ya?ml"):
+        try:
+            jobs += _jobs(project, path, _read(project, path))
+        except LoopError as error:
+            unread.append(f"{path} could not be read. {error.cause}")
+    return sorted(jobs, key=_rank), unread
+
+
+def _rank(job: WorkflowJob) -> tuple[bool, bool]:
+    return bool(_SPECIAL.search(f"{job.source.removeprefix(WORKFLOWS)} {job.name}")), not _USUAL.search(
+        job.name
+    )
+
+
+def _read(project: Project, path: str) -> dict[str, Any]:
+    return table(parse_yaml((project.root / path).read_bytes(), path).data) if project.has(path) else {}
+
+
+def _jobs(project: Project, path: str, workflow: Mapping[str, Any]) -> Iterator[WorkflowJob]:
+    events = workflow.get("on")
+    if _EVENTS.isdisjoint([*table(events), *texts(events)]):
+        return
+    inputs = _defaults(table(events, "workflow_call", "inputs"))
+    for name, settings in table(workflow, "jobs").items():
+        for matrix in combinations(table(settings, "strategy").get("matrix")):
+            contexts = {**_MACHINE, "matrix": matrix, "inputs": inputs}
+            system = " ".join(filled(each, contexts) for each in texts(table(settings).get("runs-on")))
+            if _counts(table(settings), contexts) and not OTHER_SYSTEMS.search(system):
+                yield _job(project, WorkflowJob(name, path), workflow, table(settings), contexts)
+                break
+
+
+def _defaults(inputs: Mapping[str, Any]) -> dict[str, str]:
+    return {name: as_text(table(each).get("default", UNKNOWN)) for name, each in inputs.items()}
+
+
+def _counts(settings: Mapping[str, Any], contexts: Contexts) -> bool:
+    """Whether a job or a step may run, and its failure matters."""
+    return holds(settings.get("if", True), contexts) is not False and not holds(
+        settings.get("continue-on-error", False), contexts
+    )
+
+
+def _job(
+    project: Project,
+    job: WorkflowJob,
+    workflow: Mapping[str, Any],
+    settings: Mapping[str, Any],
+    contexts: Contexts,
+) -> WorkflowJob:
+    env = _with_env(_with_env({}, workflow, contexts), settings, contexts)
+    for name, service in table(settings, "services").items():
+        fill = partial(filled, contexts={**contexts, "env": env})
+        job.containers += of_service(name, table(service), job.source, fill)
+    ports = {each.name: {"ports": each.ports} for each in job.containers}
+    contexts = {**contexts, "job": {"services": ports}}
+    defaults = table(workflow, "defaults", "run") | table(settings, "defaults", "run")
+    caller = Command((), job.source, f"{job.source} {job.name}", env=env)
+    _add_steps(project, job, settings.get("steps"), _inside(caller, defaults, contexts), contexts)
+    return job
+
+
+def _with_env(env: Mapping[str, str], settings: Mapping[str, Any], contexts: Contexts) -> dict[str, str]:
+    known = {**contexts, "env": env}
+    return {**env, **{name: filled(value, known) for name, value in table(settings, "env").items()}}
+
+
+def _inside(caller: Command, settings: Mapping[str, Any], contexts: Contexts) -> Command:
+    folder = filled(settings.get("working-directory"), contexts)
+    return replace(caller, cwd=Command((), "").path(quoted(folder))) if folder else caller
+
+
+def _add_steps(project: Project, job: WorkflowJob, steps: object, outer: Command, contexts: Contexts) -> None:
+    for step in map(table, steps if isinstance(steps, list) else []):
+        env = _with_env(outer.env, step, contexts)
+        known = {**contexts, "env": env}
+        if not _counts(step, known):
+            continue
+        caller = _inside(replace(outer, env=env), step, known)
+        given = {name: filled(value, known) for name, value in table(step, "with").items()}
+        uses = as_text(step.get("uses"))
+        if re.match(r"(?:ba)?sh\b|$", as_text(step.get("shell"))):
+            job.commands += commands_in(filled(step.get("run"), known), caller)
+        if uses.startswith("actions-rs/cargo@"):
+            job.commands += commands_in(f"cargo {given.get('command', '')} {given.get('args', '')}", caller)
+        job.containers += of_action(uses, given, job.source)
+        job.versions |= _versions(uses, given)
+        # One level of the repository's own actions, which often hold the set-up.
+        if uses.startswith("./") and outer.source == job.source:
+            for path in project.matching(rf"{re.escape(uses[2:].rstrip('/'))}/action\.ya?ml"):
+                action = _read(project, path)
+                inner = {**known, "inputs": _defaults(table(action, "inputs")) | given}
+                _add_steps(
+                    project, job, table(action, "runs").get("steps"), replace(caller, source=path), inner
+                )
+
+
+def _versions(uses: str, given: Mapping[str, str]) -> dict[str, str]:
+    """The plain versions that a step sets up. `stable` and the like pin nothing."""
+    named = {tool: given[name] for name, tool in _VERSION_INPUTS.items() if name in given}
+    if "rust-toolchain@" in uses:
+        named.setdefault("rust", uses.partition("@")[2])
+    # Of several lines, the last is the one on PATH.
+    numbers = {tool: version_in("".join(text.split()[-1:])) for tool, text in named.items()}
+    # For the others, `3.x` or `1` is no particular release.
+    exact = {tool: each for tool, each in numbers.items() if len(each) > (tool not in ("node", "java"))}
+    return {tool: ".".join(map(str, each)) for tool, each in exact.items()}

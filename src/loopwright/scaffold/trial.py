@@ -1,0 +1,70 @@
+"""Try the suggestions in the sandbox, so that a linter which is already red does not block every patch."""
+
+import re
+import threading
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+
+from loopwright.ecosystems import from_all
+from loopwright.ecosystems.project import Sourced
+from loopwright.errors import LoopError
+from loopwright.forge.clone import Clone
+from loopwright.loops.config import load_config
+from loopwright.models.verify import Verify
+from loopwright.proof.baseline import run_baseline
+from loopwright.proof.diagnosis import diagnosis_of
+from loopwright.proof.verification import StepRun, is_linter
+from loopwright.scaffold.adopt import Adoption
+from loopwright.scaffold.config_text import config_text
+from loopwright.scaffold.suggestions import Suggested
+from loopwright.text.console import printable
+from loopwright.text.names import listed
+from loopwright.workspace.preparation import prepared
+
+
+def tried(
+    clone: Clone, suggested: Suggested, environ: Mapping[str, str], say: Callable[[str], None]
+) -> Suggested:
+    """The suggestions after one run on the default branch, with a note of how each command did."""
+    config = load_config(config_text(Adoption({}), suggested).encode())
+    try:
+        commit = clone.commit_of(f"refs/heads/{clone.default_branch()}")
+        with prepared(clone.git, commit, config, environ, threading.Event(), say=say) as checkout:
+            runs = run_baseline(checkout, config, None)
+    except LoopError as error:
+        return replace(suggested, results=[f"{error.cause}\n{error.fix}"])
+    steps = [
+        Sourced(step, each.source)
+        for each, run in zip(suggested.verify, runs, strict=True)
+        if (step := kept(run))
+    ]
+    return replace(suggested, verify=steps, results=list(map(_result, runs)))
+
+
+def kept(run: StepRun) -> Verify | None:
+    """The step to keep. A red linter may not get worse, or goes if its complaints cannot be counted."""
+    if run.green or not is_linter(run.step):
+        return run.step
+    output = printable(run.done.output)
+    counts = {
+        each: len(re.findall(each, output, re.MULTILINE)) for each in from_all(lambda each: each.complaints)
+    }
+    pattern = max(counts, key=counts.__getitem__)
+    if not counts[pattern] or run.done.code in (None, 126, 127):
+        return None
+    # Any other exit status, such as a crash's, still fails.
+    return run.step.replace(run=f"{run.step.run} || test $? = {run.done.code}", ratchet=pattern)
+
+
+def _result(run: StepRun) -> str:
+    command, step = listed([run.step.run]), kept(run)
+    if not step:
+        return f"{command} already fails, and was left out."
+    if step != run.step:
+        count = replace(run, step=step).ratchet_count
+        return (
+            f"{command} already fails, so it got a `ratchet`: its count of complaints, {count}, may not grow."
+        )
+    if found := diagnosis_of(run):
+        return f"{found.cause}\n{found.fix}"
+    return f"{command} passes" + (f", with {len(run.named('passed')):,} tests." if run.cases else ".")
