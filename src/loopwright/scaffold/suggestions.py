@@ -15,7 +15,7 @@ from loopwright.models.verify import Verify
 from loopwright.proof.verification import is_linter
 from loopwright.scaffold import services
 from loopwright.scaffold.ci.containers import Container, of_command, of_compose_file
-from loopwright.scaffold.ci.workflows import WorkflowJob, read_jobs
+from loopwright.scaffold.ci.workflows import ProjectJob, read_jobs
 from loopwright.text.names import listed
 
 _DEEPEST, _MOST_COMMANDS = 8, 1000
@@ -108,7 +108,7 @@ def _first_test(commands: Iterable[Command], ecosystem: Ecosystem) -> Command | 
     return next((each for each in commands if any(map(each.matches, ecosystem.test_commands))), None)
 
 
-def _containers(project: Project, jobs: Sequence[WorkflowJob], notes: list[str]) -> list[Container]:
+def _containers(project: Project, jobs: Sequence[ProjectJob], notes: list[str]) -> list[Container]:
     """Those that CI starts for the tests. Where no CI tells, the servers of the Compose file."""
     declared = [container for job in jobs for container in job.containers]
     try:
@@ -122,7 +122,7 @@ def _containers(project: Project, jobs: Sequence[WorkflowJob], notes: list[str])
 
 
 def _with_generators(
-    step: Sourced[Verify], jobs: Sequence[WorkflowJob], tests: Sequence[Command]
+    step: Sourced[Verify], jobs: Sequence[ProjectJob], tests: Sequence[Command]
 ) -> Sourced[Verify]:
     """The step, after whatever CI runs before its tests to write code."""
     before = (command for job in jobs for command in takewhile(lambda each: each not in tests, job.commands))
@@ -166,7 +166,7 @@ def _env(
 
 def _notes(
     found: Iterable[Suggestion],
-    jobs: Sequence[WorkflowJob],
+    jobs: Sequence[ProjectJob],
     tests: Sequence[Command],
     containers: Sequence[Container],
 ) -> Iterator[str]:

@@ -32,7 +32,7 @@ _SPECIAL = re.compile(
 
 
 @dataclass
-class WorkflowJob:
+class ProjectJob:
     name: str
     source: str
     commands: list[Command] = field(default_factory=list)
@@ -40,9 +40,9 @@ class WorkflowJob:
     versions: dict[str, str] = field(default_factory=dict)
 
 
-def read_jobs(project: Project) -> tuple[list[WorkflowJob], list[str]]:
+def read_jobs(project: Project) -> tuple[list[ProjectJob], list[str]]:
     """The jobs that check a change, the likeliest to be its main tests first, and what could not be read."""
-    jobs: list[WorkflowJob] = []
+    jobs: list[ProjectJob] = []
     unread = []
     for path in project.matching(rf"{re.escape(WORKFLOWS)}(?!loopwright)[^/]+\.ya?ml"):
         try:
@@ -52,7 +52,7 @@ def read_jobs(project: Project) -> tuple[list[WorkflowJob], list[str]]:
     return sorted(jobs, key=_rank), unread
 
 
-def _rank(job: WorkflowJob) -> tuple[bool, bool]:
+def _rank(job: ProjectJob) -> tuple[bool, bool]:
     return bool(_SPECIAL.search(f"{job.source.removeprefix(WORKFLOWS)} {job.name}")), not _USUAL.search(
         job.name
     )
@@ -62,7 +62,7 @@ def _read(project: Project, path: str) -> dict[str, Any]:
     return table(parse_yaml((project.root / path).read_bytes(), path).data) if project.has(path) else {}
 
 
-def _jobs(project: Project, path: str, workflow: Mapping[str, Any]) -> Iterator[WorkflowJob]:
+def _jobs(project: Project, path: str, workflow: Mapping[str, Any]) -> Iterator[ProjectJob]:
     events = workflow.get("on")
     if _EVENTS.isdisjoint([*table(events), *texts(events)]):
         return
@@ -72,7 +72,7 @@ def _jobs(project: Project, path: str, workflow: Mapping[str, Any]) -> Iterator[
             contexts = {**_MACHINE, "matrix": matrix, "inputs": inputs}
             system = " ".join(filled(each, contexts) for each in texts(table(settings).get("runs-on")))
             if _counts(table(settings), contexts) and not OTHER_SYSTEMS.search(system):
-                yield _job(project, WorkflowJob(name, path), workflow, table(settings), contexts)
+                yield _job(project, ProjectJob(name, path), workflow, table(settings), contexts)
                 break
 
 
@@ -89,11 +89,11 @@ def _counts(settings: Mapping[str, Any], contexts: Contexts) -> bool:
 
 def _job(
     project: Project,
-    job: WorkflowJob,
+    job: ProjectJob,
     workflow: Mapping[str, Any],
     settings: Mapping[str, Any],
     contexts: Contexts,
-) -> WorkflowJob:
+) -> ProjectJob:
     env = _with_env(_with_env({}, workflow, contexts), settings, contexts)
     for name, service in table(settings, "services").items():
         fill = partial(filled, contexts={**contexts, "env": env})
@@ -116,7 +116,7 @@ def _inside(caller: Command, settings: Mapping[str, Any], contexts: Contexts) ->
     return replace(caller, cwd=Command((), "").path(quoted(folder))) if folder else caller
 
 
-def _add_steps(project: Project, job: WorkflowJob, steps: object, outer: Command, contexts: Contexts) -> None:
+def _add_steps(project: Project, job: ProjectJob, steps: object, outer: Command, contexts: Contexts) -> None:
     for step in map(table, steps if isinstance(steps, list) else []):
         env = _with_env(outer.env, step, contexts)
         known = {**contexts, "env": env}
