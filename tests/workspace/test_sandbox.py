@@ -259,3 +259,10 @@ def test_a_sandbox_that_cannot_start_says_how_to_fix_it(run_loop, repo, outside,
     assert ("Permission denied" if bwrap else "bwrap was not found") in ran.err
     assert all(fix in ran.err for fix in ("apt-get install bubblewrap", "apparmor", "sandbox: none"))
     assert repo.branches() == ["main"]
+
+
+def test_commands_get_the_variables_of_ci_and_not_those_of_a_terminal(checkout_of):
+    checkout = checkout_of(environ={"TERM": "xterm", "NO_COLOR": "1", "FORCE_COLOR": "1"})
+    seen = dict(line.split("=", 1) for line in checkout.shell.run("env", 60).output.splitlines())
+    assert seen["CI"] == "true"
+    assert not seen.keys() & {"TERM", "NO_COLOR", "FORCE_COLOR", "PAGER"}

@@ -13,7 +13,7 @@ from pathlib import Path
 from loopwright.errors import LoopError
 from loopwright.models.config import Config, Service
 from loopwright.models.values import duration
-from loopwright.text.console import cut
+from loopwright.text.console import cut, printable
 from loopwright.text.secrets import Secrets
 from loopwright.workspace.checkout import Checkout
 from loopwright.workspace.git import Git
@@ -97,7 +97,7 @@ def _set_up(shell: Shell, config: Config, secrets: Mapping[str, str]) -> None:
         shell.say(f"setup: {cut(command, 200)}")
         done = shell.run(command, shell.seconds_left, setup=secrets)
         if not done.ok:
-            said = cut(hidden.redact(done.output).strip(), _SHOWN_CHARACTERS)
+            said = cut(hidden.redact(printable(done.output)).strip(), _SHOWN_CHARACTERS)
             raise LoopError(
                 f"The `setup` command `{command}` {done.ending} on the default branch.\n{said}",
                 "Correct `setup` in loop.yaml. In the sandbox only the checkout and $HOME can be written, "

@@ -16,15 +16,14 @@ from loopwright.workspace.git import UNCONFIGURED
 from loopwright.workspace.process import Completed, Process
 from loopwright.workspace.sandbox import Folders, Sandbox
 
-_QUIET_AND_REPEATABLE = {
+# As on a runner, TERM and NO_COLOR are not set: test suites depend on them.
+_AS_IN_CI = {
     "CI": "true",
     "GIT_OPTIONAL_LOCKS": "0",
     "LANG": "C.UTF-8",
-    "NO_COLOR": "1",
-    "PAGER": "cat",
     # Bytecode is matched to its source by size and second, which two trees in quick succession can share.
     "PYTHONDONTWRITEBYTECODE": "1",
-    "TERM": "dumb",
+    "SHELL": "/bin/bash",
     "USER": "agent",
 }
 
@@ -117,6 +116,4 @@ class Shell:
             for name, value in self._config.env.items()
         }
         temporary = {"TMPDIR": str(self.temporary)}
-        return (
-            toolchains.variables(self._environ, network) | _QUIET_AND_REPEATABLE | places | temporary | stated
-        )
+        return toolchains.variables(self._environ, network) | _AS_IN_CI | places | temporary | stated
