@@ -17,12 +17,20 @@ REPO_NAME = r"^[\w.-]+/[\w.-]+$"
 
 
 class Service(StrictModel):
-    run: Text
+    run: Text | None = None
     """A command that stays in the foreground while the task runs."""
+    forward: Annotated[int, Field(ge=1, le=65535)] | None = None
+    """In place of `run`: a TCP port of the machine's localhost, which commands then reach on theirs."""
     ready: Text | None = None
     """A command that succeeds once the service answers."""
     timeout: Duration = "60s"
     """How long to wait for `ready`."""
+
+    @model_validator(mode="after")
+    def _runs_or_forwards(self) -> Self:
+        if (self.run is None) == (self.forward is None):
+            raise ValueError("give either `run`, a command, or `forward`, a port")
+        return self
 
 
 class SandboxOptions(StrictModel):

@@ -5,20 +5,18 @@ import os
 import subprocess
 import tempfile
 import threading
-import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from loopwright.errors import LoopError
-from loopwright.models.config import Config, Service
-from loopwright.models.values import duration
+from loopwright.models.config import Config
 from loopwright.text.console import cut, printable
 from loopwright.text.secrets import Secrets
+from loopwright.workspace import services
 from loopwright.workspace.checkout import Checkout
 from loopwright.workspace.git import Git
 from loopwright.workspace.locks import holding, is_held
-from loopwright.workspace.process import Process
 from loopwright.workspace.sandbox import Folders
 from loopwright.workspace.shell import Shell
 
@@ -65,13 +63,7 @@ def prepared(
         shell = Shell(folders, config, environ, seconds, stop, say)
         checkout = Checkout(shell, source, base)
         _set_up(shell, config, secrets)
-        if config.services and shell.sandbox:
-            stack.enter_context(shell.sandbox.shared_loopback())
-        for entry in config.services:
-            service = Service(run=entry) if isinstance(entry, str) else entry
-            process = shell.start(service.run)
-            stack.callback(process.end)
-            _await(service, process, shell)
+        stack.enter_context(services.running(shell, config.services))
         yield checkout
 
 
@@ -130,19 +122,6 @@ def _overwrite(path: Path, forms: Sequence[bytes]) -> None:
             while at >= 0:
                 content[at : at + len(form)] = b"x" * len(form)
                 at = content.find(form, at + len(form))
-
-
-def _await(service: Service, process: Process, shell: Shell) -> None:
-    deadline = time.monotonic() + duration(service.timeout).total_seconds()
-    while service.ready and not shell.run(service.ready, deadline - time.monotonic()).ok:
-        if not process.running or time.monotonic() > deadline:
-            ending = f"was not ready in {service.timeout}" if process.running else "ended"
-            said = cut(process.end().output.strip(), _SHOWN_CHARACTERS)
-            raise LoopError(
-                f"The service `{service.run}` {ending}.\n{said}",
-                "Correct `services` in loop.yaml. A service stays in the foreground and listens on loopback.",
-            )
-        time.sleep(0.2)
 
 
 def _unlock(path: Path) -> None:

@@ -6,13 +6,14 @@ import shutil
 import subprocess
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from loopwright.errors import LoopError
 from loopwright.models.config import SandboxOptions
 from loopwright.workspace import toolchains
+from loopwright.workspace.forwarding import forwarded
 from loopwright.workspace.process import Process
 
 _ISOLATION = (
@@ -161,6 +162,11 @@ class Sandbox:
     @property
     def shares_loopback(self) -> bool:
         return bool(self._joining)
+
+    def forwarding(self, port: int) -> AbstractContextManager[None]:
+        """While this lasts, that port of the shared loopback leads to the machine's."""
+        assert self.shares_loopback
+        return forwarded(port, self._joining)
 
     @contextmanager
     def shared_loopback(self) -> Iterator[None]:
