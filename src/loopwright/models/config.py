@@ -8,6 +8,7 @@ from loopwright.models.agents import Agents, Price
 from loopwright.models.base import Several, StrictModel, Text, Usd
 from loopwright.models.loops import Loop
 from loopwright.models.schedules import SCHEDULES
+from loopwright.models.toolchains import Toolchains
 from loopwright.models.values import Duration, SecretName, Variable
 from loopwright.models.verify import Proof, Verify
 
@@ -74,6 +75,10 @@ class Config(StrictModel):
     """The format's version."""
     repo: Annotated[str, Field(pattern=REPO_NAME, examples=["OWNER/NAME"])] | None = None
     """The GitHub repository that commands on a laptop act on."""
+    toolchains: Toolchains = Toolchains()
+    """Versions to use in place of those that the project's own files pin. `system` is the one on PATH."""
+    submodules: bool = True
+    """Check out the submodules."""
     setup: Several[Text] = []
     """Commands that prepare a fresh checkout. They alone have the network."""
     setup_secrets: Several[SecretName] = []

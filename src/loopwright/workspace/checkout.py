@@ -67,6 +67,8 @@ class Checkout:
         self.base = base
         self.root = shell.folders.work
         self.git = Git(self.root / ".git")
+        self.notes: list[str] = []
+        """How the checkout falls short of what the project asks for, in sentences."""
         self._start = base
         self._setup_edits = b""
         # A fetch brings the base's history alone: no other branch, and nothing later.

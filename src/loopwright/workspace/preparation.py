@@ -5,10 +5,13 @@ import os
 import subprocess
 import tempfile
 import threading
+import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+from loopwright.ecosystems.distributions import DISTRIBUTIONS
+from loopwright.ecosystems.versions import Pin, pins_of
 from loopwright.errors import LoopError
 from loopwright.models.config import Config
 from loopwright.text.console import cut, printable
@@ -17,6 +20,7 @@ from loopwright.workspace import services
 from loopwright.workspace.checkout import Checkout
 from loopwright.workspace.git import Git
 from loopwright.workspace.locks import holding, is_held
+from loopwright.workspace.pinning import pinned
 from loopwright.workspace.sandbox import Folders
 from loopwright.workspace.shell import Shell
 
@@ -58,13 +62,30 @@ def prepared(
         folders = Folders(Path(tempfile.mkdtemp(prefix="loopwright-", dir=_scratch(environ))).resolve())
         stack.enter_context(holding(folders.root / _LOCK))
         stack.callback(discard, folders.root)
-        for folder in (folders.work, folders.home, folders.tmp, folders.private):
-            folder.mkdir()
-        shell = Shell(folders, config, environ, seconds, stop, say)
+        folders.create()
+        deadline = time.monotonic() + seconds
+
+        def shell_in(
+            place: Folders, settings: Config = config, variables: Mapping[str, str] = environ
+        ) -> Shell:
+            return Shell(place, settings, variables, deadline - time.monotonic(), stop, say)
+
+        tools = pinned(_pins(source, base, config), environ, Folders(folders.root / "tools"), shell_in, say)
+        shell = shell_in(folders, config.replace(env=tools.variables | config.env), tools.environ)
         checkout = Checkout(shell, source, base)
+        checkout.notes += tools.notes
         _set_up(shell, config, secrets)
         stack.enter_context(services.running(shell, config.services))
         yield checkout
+
+
+def _pins(source: Git, base: str, config: Config) -> list[Pin]:
+    """The pins to meet. A project whose `env` chooses an installation looks after that toolchain itself."""
+    if not config.setup and not config.verify:
+        return []
+    present = {*source.fields("ls-tree", "-z", "--name-only", base)}
+    pins = pins_of(config.toolchains, lambda name: source.read(base, name) if name in present else None)
+    return [pin for pin in pins if DISTRIBUTIONS[pin.tool].home_variable not in config.env]
 
 
 def _scratch(environ: Mapping[str, str]) -> str:

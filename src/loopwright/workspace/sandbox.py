@@ -54,6 +54,10 @@ class Folders:
         """The harness's own files, which commands do not see."""
         return self.root / "private"
 
+    def create(self) -> None:
+        for folder in (self.work, self.home, self.tmp, self.private):
+            folder.mkdir(parents=True, exist_ok=True)
+
 
 def _program(name: str, environ: Mapping[str, str], fix: str) -> str:
     found = shutil.which(name, path=os.pathsep.join(map(str, toolchains.search_path(environ))))
