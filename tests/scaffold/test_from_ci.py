@@ -1,5 +1,7 @@
 """What `init` takes from a project's workflows, and from the scripts that they call."""
 
+import sys
+
 import pytest
 
 from loopwright.loops.config import load_config
@@ -212,6 +214,28 @@ def test_a_files_name_stays_in_its_comment(repo):
         repo, PACKAGE | {".github/workflows/a\nsandbox: none\n#.yml": running("pytest tests")[CI]}
     )
     assert (config.verify_steps[0].run, config.sandbox != "none") == (f"{PYTEST} tests", True)
+
+
+def setting_up(*versions):
+    matrix = f"    strategy: {{matrix: {{v: {list(versions)}}}}}\n"
+    step = "      - {uses: actions/setup-python@v5, with: {python-version: '${{ matrix.v }}'}}\n"
+    return {CI: running("pytest")[CI] + step + matrix}
+
+
+HERE = f"{sys.version_info.major}.{sys.version_info.minor}"
+
+
+@pytest.mark.parametrize(
+    ("files", "version"),
+    [
+        (setting_up("3.90", "3.100"), "3.100"),
+        (setting_up(HERE, "3.100"), HERE),
+        (setting_up("3.x"), None),
+        (setting_up("3.100") | {".python-version": "3.99"}, None),
+    ],
+)
+def test_a_version_of_ci_is_pinned_unless_a_file_pins_one(repo, files, version):
+    assert started(repo, PACKAGE | files)[0].toolchains.python == version
 
 
 CONTEXTS = {"matrix": {"os": "Ubuntu", "db": {"name": "pg"}}}

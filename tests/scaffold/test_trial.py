@@ -60,6 +60,13 @@ def test_a_person_at_a_terminal_is_asked(start, monkeypatch, typed, is_tried):
     assert (len(steps), "have not been run" in said) == ((1, False) if is_tried else (2, True))
 
 
+def test_a_version_that_cannot_be_had_is_left_out(start, repo):
+    steps = "[{uses: actions/setup-java@v4, with: {java-version: 99}}, {run: go test}]"
+    repo.write({".github/workflows/ci.yml": f"on: push\njobs: {{test: {{steps: {steps}}}}}"})
+    _, said = start("--try")
+    assert "CI uses `java 99`" in said and "`go test ./...` passes." in said
+
+
 def test_a_failed_set_up_is_told_and_the_files_are_written(repo):
     repo.commit({"package.json": '{"scripts": {"test": "a"}}', "package-lock.json": "{"})
     ran = loopwright("init", "--try", "--json", cwd=repo.path)

@@ -70,17 +70,7 @@ class Rust(Ecosystem):
         steps = [step_of(replace(own, cwd="."), test, only=f"{test} --tests -- {{tests}}")]
         for linter in (r"cargo clippy", r"cargo fmt\b.* --check"):
             steps += [step_of(each, each.text) for each in usual if each.matches(linter)][:1]
-        setup = [Sourced(fetch, "Cargo.toml")]
-        pin = project.text("rust-toolchain.toml") + project.text("rust-toolchain")
-        if not re.search(r"\d\.\d|nightly|beta", pin):
-            return Suggestion("Rust", setup, steps)
-        # A runner has only `stable`, in a folder that the sandbox shows read-only.
-        return Suggestion(
-            "Rust",
-            [Sourced("rustup toolchain install", "rust-toolchain"), *setup],
-            steps,
-            {"RUSTUP_HOME": "$HOME/.rustup"},
-        )
+        return Suggestion("Rust", [Sourced(fetch, "Cargo.toml")], steps)
 
     def tests_in_output(self, output: str) -> list[ReportedTest]:
         _, *parts = _CARGO_TARGET.split(output)

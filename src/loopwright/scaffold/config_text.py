@@ -19,6 +19,9 @@ def config_text(adoption: Adoption, suggested: Suggested, repo: str | None = Non
     sections = [
         "version: 1\n",
         _section("repo", repo, "Commands at the terminal act on this repository on GitHub.") if repo else "",
+        _suggestions("toolchains", suggested.toolchains, "Versions. One that is not installed is downloaded.")
+        if suggested.toolchains
+        else "",
         _suggestions(
             "setup",
             suggested.setup,

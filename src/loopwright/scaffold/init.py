@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import cache, partial
 from importlib.resources import files as packaged
 from pathlib import Path
 
@@ -20,6 +21,7 @@ from loopwright.scaffold.adopt import Adoption, adopt
 from loopwright.scaffold.caller import PLACEHOLDER, Home, caller_name, caller_text
 from loopwright.scaffold.config_text import config_text
 from loopwright.scaffold.suggestions import Suggested, suggest
+from loopwright.scaffold.trial import is_installed
 from loopwright.workspace.git import run_git
 
 ISSUE_FORM = ".github/ISSUE_TEMPLATE/loopwright-task.yml"
@@ -46,7 +48,11 @@ def plan_init(
     root, caller = clone.root, f"{WORKFLOWS}{caller_name(level)}"
     contents = {name: existing_file(root, name) for name in (CONFIG_FILE, GATE_FILE, caller, ISSUE_FORM)}
     kept = {name: content for name, content in contents.items() if content is not None}
-    suggested = Suggested() if CONFIG_FILE in kept else suggest(_project(root))
+    suggested = (
+        Suggested()
+        if CONFIG_FILE in kept
+        else suggest(_project(root), cache(partial(is_installed, os.environ)))
+    )
     adoption = Adoption({}) if CONFIG_FILE in kept else adopt(root, level)
     fresh = {
         CONFIG_FILE: config_text(adoption, suggested, repo).encode(),

@@ -37,9 +37,8 @@ def server_for(container: Container) -> Server | None:
 def installing(packages: list[str]) -> list[str]:
     """Commands that install servers into $HOME, with no need of root."""
     return [
-        'python3 -m pip install --quiet --target "$HOME/rattler" py-rattler',
-        f'PYTHONPATH="$HOME/rattler" python3 -c {shlex.quote(_INSTALLER)} "$HOME/servers" '
-        + shlex.join(packages),
+        'python3 -m venv "$HOME/rattler" && "$HOME/rattler/bin/pip" install py-rattler',
+        f'"$HOME/rattler/bin/python" -c {shlex.quote(_INSTALLER)} "$HOME/servers" {shlex.join(packages)}',
     ]
 
 

@@ -9,13 +9,15 @@ from loopwright.ecosystems import ECOSYSTEMS, any_of
 from loopwright.ecosystems.base import Ecosystem
 from loopwright.ecosystems.commands import Command, is_known, without
 from loopwright.ecosystems.project import Project, Sourced, Suggestion
+from loopwright.ecosystems.versions import pins_of, plain_version
 from loopwright.errors import LoopError
 from loopwright.models.config import Service
+from loopwright.models.toolchains import Toolchains
 from loopwright.models.verify import Verify
 from loopwright.proof.verification import is_linter
 from loopwright.scaffold import services
 from loopwright.scaffold.ci.containers import Container, of_command, of_compose_file
-from loopwright.scaffold.ci.workflows import ProjectJob, read_jobs
+from loopwright.scaffold.ci.workflows import IsInstalled, ProjectJob, read_jobs
 from loopwright.text.names import listed
 
 _DEEPEST, _MOST_COMMANDS = 8, 1000
@@ -52,8 +54,8 @@ class Suggested:
         return list(dict.fromkeys(name for each in every for name in each.source.split(", ") if name))
 
 
-def suggest(project: Project) -> Suggested:
-    jobs, notes = read_jobs(project)
+def suggest(project: Project, is_installed: IsInstalled) -> Suggested:
+    jobs, notes = read_jobs(project, is_installed)
     jobs = [
         replace(job, commands=_expanded(replace(project, versions=job.versions), job.commands))
         for job in jobs
@@ -84,7 +86,7 @@ def suggest(project: Project) -> Suggested:
         [_with_generators(step, used, tests) for suggestion in found.values() for step in suggestion.verify],
         [Sourced(server.service, each.source) for each, server in servers],
         _env(list(found.values()), tests, [each.name for each, _ in servers]),
-        {tool: Sourced(version, job.source) for job in used[::-1] for tool, version in job.versions.items()},
+        _toolchains(project, used),
         [*notes, *_notes(found.values(), used, tests, containers)],
     )
 
@@ -134,6 +136,18 @@ def _with_generators(
     if not own or is_linter(step.value):
         return step
     return replace(step, value=step.value.replace(build=" && ".join(filter(None, [*own, step.value.build]))))
+
+
+def _toolchains(project: Project, jobs: Sequence[ProjectJob]) -> dict[str, Sourced[str]]:
+    """CI's versions, except where a file such as .nvmrc pins one. A copy would fall behind it."""
+    pins = pins_of(Toolchains(), lambda name: project.text(name).encode())
+    pinned = {pin.tool for pin in pins if not pin.is_minimum}
+    versions = ((tool, version, job.source) for job in jobs[::-1] for tool, version in job.versions.items())
+    return {
+        tool: Sourced(plain, source)
+        for tool, version, source in versions
+        if tool not in pinned and (plain := plain_version(tool, version))
+    }
 
 
 def _variables(tests: Sequence[Command]) -> Mapping[str, Sourced[str]]:

@@ -7,9 +7,11 @@ from dataclasses import replace
 
 from loopwright.ecosystems import from_all
 from loopwright.ecosystems.project import Sourced
+from loopwright.ecosystems.versions import Pin
 from loopwright.errors import LoopError
 from loopwright.forge.clone import Clone
 from loopwright.loops.config import load_config
+from loopwright.models.config import CONFIG_FILE
 from loopwright.models.verify import Verify
 from loopwright.proof.baseline import run_baseline
 from loopwright.proof.diagnosis import diagnosis_of
@@ -19,26 +21,55 @@ from loopwright.scaffold.config_text import config_text
 from loopwright.scaffold.suggestions import Suggested
 from loopwright.text.console import printable
 from loopwright.text.names import listed
+from loopwright.workspace.installed import find
 from loopwright.workspace.preparation import prepared
+
+
+def is_installed(environ: Mapping[str, str], tool: str, version: str) -> bool:
+    return find(Pin(tool, version, CONFIG_FILE), environ) is not None
 
 
 def tried(
     clone: Clone, suggested: Suggested, environ: Mapping[str, str], say: Callable[[str], None]
 ) -> Suggested:
     """The suggestions after one run on the default branch, with a note of how each command did."""
-    config = load_config(config_text(Adoption({}), suggested).encode())
     try:
-        commit = clone.commit_of(f"refs/heads/{clone.default_branch()}")
-        with prepared(clone.git, commit, config, environ, threading.Event(), say=say) as checkout:
-            runs = run_baseline(checkout, config, None)
+        runs = _runs(clone, suggested, environ, say)
     except LoopError as error:
-        return replace(suggested, results=[f"{error.cause}\n{error.fix}"])
+        failed = replace(suggested, results=[f"{error.cause}\n{error.fix}"])
+        present = {
+            tool: each
+            for tool, each in suggested.toolchains.items()
+            if is_installed(environ, tool, each.value)
+        }
+        if not (
+            absent := [
+                f"{tool} {each.value}" for tool, each in suggested.toolchains.items() if tool not in present
+            ]
+        ):
+            return failed
+        # Not every version can be downloaded, and the one at hand often does as well.
+        note = f"CI uses {listed(absent)}, with which the set-up failed here. It is left out of `toolchains`."
+        suggested = replace(suggested, toolchains=present, notes=[*suggested.notes, note])
+        try:
+            runs = _runs(clone, suggested, environ, say)
+        except LoopError:
+            return failed
     steps = [
         Sourced(step, each.source)
         for each, run in zip(suggested.verify, runs, strict=True)
         if (step := kept(run))
     ]
     return replace(suggested, verify=steps, results=list(map(_result, runs)))
+
+
+def _runs(
+    clone: Clone, suggested: Suggested, environ: Mapping[str, str], say: Callable[[str], None]
+) -> list[StepRun]:
+    config = load_config(config_text(Adoption({}), suggested).encode())
+    commit = clone.commit_of(f"refs/heads/{clone.default_branch()}")
+    with prepared(clone.git, commit, config, environ, threading.Event(), say=say) as checkout:
+        return run_baseline(checkout, config, None)
 
 
 def kept(run: StepRun) -> Verify | None:

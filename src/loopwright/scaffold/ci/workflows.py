@@ -1,9 +1,10 @@
 """The jobs of a project's workflows, each as one run on Linux."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import chain, starmap
 from typing import Any
 
 from loopwright.ecosystems.commands import UNKNOWN, Command, commands_in, quoted
@@ -15,6 +16,10 @@ from loopwright.scaffold.ci.containers import Container, of_action, of_service
 from loopwright.scaffold.ci.expressions import Contexts, as_text, filled, holds
 from loopwright.scaffold.ci.matrix import OTHER_SYSTEMS, combinations, version_in
 
+IsInstalled = Callable[[str, str], bool]
+"""Whether the machine has this version of this toolchain."""
+
+_MOST_RUNS = 100
 _EVENTS = {"push", "pull_request", "merge_group", "workflow_call"}
 _MACHINE = {"runner": {"os": "Linux", "temp": "/tmp"}, "github": {"workspace": "$PWD"}}
 _VERSION_INPUTS = {
@@ -40,13 +45,13 @@ class ProjectJob:
     versions: dict[str, str] = field(default_factory=dict)
 
 
-def read_jobs(project: Project) -> tuple[list[ProjectJob], list[str]]:
+def read_jobs(project: Project, is_installed: IsInstalled) -> tuple[list[ProjectJob], list[str]]:
     """The jobs that check a change, the likeliest to be its main tests first, and what could not be read."""
     jobs: list[ProjectJob] = []
     unread = []
     for path in project.matching(rf"{re.escape(WORKFLOWS)}(?!loopwright)[^/]+\.ya?ml"):
         try:
-            jobs += _jobs(project, path, _read(project, path))
+            jobs += _jobs(project, path, _read(project, path), is_installed)
         except LoopError as error:
             unread.append(f"{path} could not be read. {error.cause}")
     return sorted(jobs, key=_rank), unread
@@ -62,18 +67,30 @@ def _read(project: Project, path: str) -> dict[str, Any]:
     return table(parse_yaml((project.root / path).read_bytes(), path).data) if project.has(path) else {}
 
 
-def _jobs(project: Project, path: str, workflow: Mapping[str, Any]) -> Iterator[ProjectJob]:
+def _jobs(
+    project: Project, path: str, workflow: Mapping[str, Any], is_installed: IsInstalled
+) -> Iterator[ProjectJob]:
     events = workflow.get("on")
     if _EVENTS.isdisjoint([*table(events), *texts(events)]):
         return
-    inputs = _defaults(table(events, "workflow_call", "inputs"))
-    for name, settings in table(workflow, "jobs").items():
-        for matrix in combinations(table(settings, "strategy").get("matrix")):
-            contexts = {**_MACHINE, "matrix": matrix, "inputs": inputs}
-            system = " ".join(filled(each, contexts) for each in texts(table(settings).get("runs-on")))
-            if _counts(table(settings), contexts) and not OTHER_SYSTEMS.search(system):
-                yield _job(project, ProjectJob(name, path), workflow, table(settings), contexts)
-                break
+    for name in table(workflow, "jobs"):
+        runs = _runs(project, path, workflow, name)
+        if first := next(runs, None):
+            # CI vouches for each version of a matrix, so one that needs no download is the best.
+            alike = (run for run in chain([first], runs) if run.versions.keys() == first.versions.keys())
+            yield next((run for run in alike if all(starmap(is_installed, run.versions.items()))), first)
+
+
+def _runs(project: Project, path: str, workflow: Mapping[str, Any], name: str) -> Iterator[ProjectJob]:
+    settings, inputs = (
+        table(workflow, "jobs", name),
+        _defaults(table(workflow, "on", "workflow_call", "inputs")),
+    )
+    for matrix in combinations(table(settings, "strategy").get("matrix"))[:_MOST_RUNS]:
+        contexts = {**_MACHINE, "matrix": matrix, "inputs": inputs}
+        system = " ".join(filled(each, contexts) for each in texts(settings.get("runs-on")))
+        if _counts(settings, contexts) and not OTHER_SYSTEMS.search(system):
+            yield _job(project, ProjectJob(name, path), workflow, settings, contexts)
 
 
 def _defaults(inputs: Mapping[str, Any]) -> dict[str, str]:
