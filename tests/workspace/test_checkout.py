@@ -211,14 +211,6 @@ def test_a_shallow_clone_is_enough(repo, tmp_path):
     assert shallow.git("rev-parse", "agent/TASK-1^") == repo.git("rev-parse", "main")
 
 
-def test_a_submodule_is_an_empty_folder_that_no_patch_disturbs(checkout_of, repo):
-    Repo.create(repo.path / "library").commit({"code": "1\n"})
-    checkout = checkout_of()
-    checkout.switch(checkout.base)
-    do(checkout, 'test -d library && test -z "$(ls -A library)" && touch new')
-    assert changed(checkout) == {"new"}
-
-
 def test_what_cannot_be_read_is_refused(checkout_of):
     checkout = checkout_of()
     do(checkout, "mkfifo pipe; ln -s loop loop; truncate -s 1G huge")

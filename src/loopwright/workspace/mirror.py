@@ -51,7 +51,7 @@ class Mirror(Git):
     ) -> None:
         super().__init__(directory)
         self.remote = remote
-        self._token = token
+        self.token = token
         self._shallow = shallow
         self._fetched: set[str] = set()
         directory.mkdir(parents=True, exist_ok=True)
@@ -72,6 +72,17 @@ class Mirror(Git):
         """The remote's branches whose names start so."""
         listing = self._remotely("ls-remote", "--heads", self.remote, f"refs/heads/{prefix}*")
         return {name: commit for commit, name in re.findall(r"(\w+)\trefs/heads/(.+)", listing)}
+
+    def commit_named(self, name: str) -> str | None:
+        """Where the remote's tag or branch of that name is, or its HEAD."""
+        refs = (
+            ["HEAD"]
+            if name == "HEAD"
+            else [f"refs/tags/{name}^{{}}", f"refs/tags/{name}", f"refs/heads/{name}"]
+        )
+        listing = self._remotely("ls-remote", self.remote, *refs)
+        found = {ref: commit for commit, ref in re.findall(r"(\w+)\t(.+)", listing)}
+        return next((found[ref] for ref in refs if ref in found), None)
 
     def fetch(self, branch: str) -> str | None:
         tip = self.tip(branch)
@@ -122,7 +133,7 @@ class Mirror(Git):
 
     def _remotely(self, *args: str, token: Token | None = None) -> str:
         env = {}
-        if token := token or self._token:
+        if token := token or self.token:
             login = base64.b64encode(f"x-access-token:{token.secret}".encode()).decode()
             env = {
                 "GIT_CONFIG_COUNT": "1",

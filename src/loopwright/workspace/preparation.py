@@ -72,7 +72,7 @@ def prepared(
 
         tools = pinned(_pins(source, base, config), environ, Folders(folders.root / "tools"), shell_in, say)
         shell = shell_in(folders, config.replace(env=tools.variables | config.env), tools.environ)
-        checkout = Checkout(shell, source, base)
+        checkout = Checkout(shell, source, base, config)
         checkout.notes += tools.notes
         _set_up(shell, config, secrets)
         stack.enter_context(services.running(shell, config.services))

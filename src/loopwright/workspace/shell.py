@@ -73,7 +73,7 @@ class Shell:
         self, script: str, *args: str, stdin: bytes = b"", writable: Sequence[Path] = ()
     ) -> Completed:
         """Run the machine's own programs on the task's files, out of reach of the task's settings."""
-        env = {**UNCONFIGURED, "PATH": self._path, "GIT_INDEX_FILE": str(self.own_index)}
+        env = {**UNCONFIGURED, "PATH": self._path}
         return self._bash([f"set -e\n{script}", "bash", *args], env, stdin, writable=writable).wait(
             600, self.stop
         )
@@ -82,10 +82,6 @@ class Shell:
     def temporary(self) -> Path:
         """$TMPDIR, as commands see it."""
         return Path("/tmp") if self.sandbox else self.folders.tmp
-
-    @property
-    def own_index(self) -> Path:
-        return self.folders.private / "git" / "index"
 
     def _bash(
         self,
