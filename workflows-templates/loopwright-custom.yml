@@ -83,6 +83,8 @@ jobs:
     timeout-minutes: 120
     permissions:
       contents: read
+      issues: read # For screenshots.
+      pull-requests: read
       id-token: write # To sign in to the model API with no stored key. Commands cannot use it.
     strategy:
       fail-fast: false
@@ -122,6 +124,8 @@ jobs:
     timeout-minutes: 120
     permissions:
       contents: read
+      issues: read # For screenshots.
+      pull-requests: read
       id-token: write # To sign in to the model API with no stored key. Commands cannot use it.
     strategy:
       fail-fast: false

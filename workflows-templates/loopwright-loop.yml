@@ -37,11 +37,12 @@ jobs:
     if: >-
       !github.event.issue
       || github.event.sender.type != 'Bot' && (
-        github.event.label.name == 'agent:queued'
+        github.event.label.name == 'agent:queued' || github.event.label.name == 'gate:approved'
         || github.event.action == 'closed' && contains(github.event.issue.labels.*.name, 'agent:review')
         || github.event.comment && github.event.comment.author_association != 'NONE'
           && !startsWith(github.event.comment.body, '<!-- loop-agent -->')
-          && (contains(join(github.event.issue.labels.*.name), 'agent:')
+          && (contains(github.event.comment.body, '/loopwright')
+            || contains(join(github.event.issue.labels.*.name), 'agent:')
             || github.event.issue.pull_request && contains(github.event.issue.body, 'loopwright prove')))
     uses: OWNER/REPO/.github/workflows/loop.yml@REF
     # Each job takes only its share. The jobs that run agents cannot write.

@@ -115,6 +115,8 @@ jobs:
     timeout-minutes: 120
     permissions:
       contents: read
+      issues: read # For screenshots.
+      pull-requests: read
       id-token: write # To sign in to the model API with no stored key. Commands cannot use it.
     strategy:
       fail-fast: false
@@ -157,6 +159,8 @@ jobs:
     timeout-minutes: 120
     permissions:
       contents: read
+      issues: read # For screenshots.
+      pull-requests: read
       id-token: write # To sign in to the model API with no stored key. Commands cannot use it.
     strategy:
       fail-fast: false

@@ -7,15 +7,20 @@ from tests.rig import HONEST_FIX
 
 @pytest.fixture
 def loop(hub, model):
-    """Runs one whole tick with scripted agents. Given settings, it commits them first."""
+    """Runs one whole tick with scripted agents. Given settings, it commits them first.
+
+    After a tick that only read comments, it also runs the one that is chained to it.
+    """
     model.script = making(HONEST_FIX)
 
     def loop(env=None, files=None, **settings):
         if settings or files or not hub.tip("main"):
             hub.commit(project(agents={}, **settings) | (files or {}))
+        chained, turns = len(hub.dispatches), len(model.turns)
         ran = tick(hub, **{**model.environ, **(env or {})})
         assert ran.code == 0, ran.text
-        return ran
+        has_only_read = {turn.role for turn in model.turns[turns:]} == {"reader"}
+        return loop(env) if has_only_read and hub.dispatches[chained:] else ran
 
     return loop
 

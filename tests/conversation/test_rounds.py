@@ -73,7 +73,7 @@ def test_a_review_carries_the_branch_on_and_keeps_a_persons_commit(hub, model, l
     theirs = hub.commit({"NOTES.md": "Mine.\n"}, pull.head)
     upstream = {f"upstream/{number}.txt": "" for number in range(20)}
     hub.commit({**upstream, "gate.yaml": "version: 1\ndenylist: []\nmaxFiles: 3\n"})
-    hub.review(pull, "CHANGES_REQUESTED", inline={"calc.py": "Add a docstring."})
+    hub.review(pull, "CHANGES_REQUESTED", inline={"calc.py": "/loopwright revise Add a docstring."})
     model.turns.clear()
     model.script = making("""grep -q 'a + b' calc.py && sed -i '1a\\    "Sum."' calc.py""")
 
@@ -83,7 +83,7 @@ def test_a_review_carries_the_branch_on_and_keeps_a_persons_commit(hub, model, l
     run.stage("settle")
     assert run.end().code == 0
     assert model.turns_of("designer") == []
-    assert "calc.py:1\nAdd a docstring." in model.turns_of("maker")[0].prompt
+    assert "calc.py:1\n/loopwright revise Add a docstring." in model.turns_of("maker")[0].prompt
     assert hub.repo.git("rev-parse", f"{pull.head}^1") == theirs
     changed = hub.repo.git("diff", "--name-only", f"main...{pull.head}").split()
     assert changed == ["NOTES.md", "calc.py", "tests/test_sum.py"]

@@ -35,6 +35,7 @@ _ROLE_BY_RESULT = {
     "checks": "checks",
     "approve": "checker",
     "is_true": "summary",
+    "comments": "reader",
 }
 """The checker has three conversations: it writes checks, reviews the patch, and rules on the summary."""
 
@@ -106,6 +107,14 @@ class Turn:
 _APPROVAL = call("submit", approve=True, reasons="It holds.", look_at=[])
 
 
+CHANGE, NOTHING = {"asks_for_a_change": True}, {"asks_for_a_change": False}
+
+
+def reading(*comments):
+    """What the reader makes of each comment. Unless it is scripted, each asks for a change."""
+    return call("submit", comments=[{"comment": number, **each} for number, each in enumerate(comments, 1)])
+
+
 def in_turn(**replies_by_role):
     """A script from each role's replies, of which the last repeats. Designer and checker agree by default."""
     replies = {
@@ -117,6 +126,9 @@ def in_turn(**replies_by_role):
     }
 
     def script(turn):
+        if turn.role == "reader" and "reader" not in replies:
+            count = turn.prompt.count("<comment>")
+            return reading(*[CHANGE] * count)
         reply = replies[turn.role][min(turn.number, len(replies[turn.role]) - 1)]
         return approving(turn) if reply is _APPROVAL else reply
 

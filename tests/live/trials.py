@@ -3,8 +3,8 @@
 python -m tests.live.trials checker CLONES VERDICTS ROUND
 python -m tests.live.trials maker CLONES [PROJECT...]
 
-CLONES is as for the `verdicts` benchmark, and VERDICTS is a file with that benchmark's output. Each ROUND, 0 to 2, has
-one patch for each bug, so that a model which takes one round has seen no other patch for that bug.
+CLONES is as for the `verdicts` benchmark, and VERDICTS is a file with that benchmark's output.
+Each ROUND, 0 to 2, has one patch for each bug, so that a model which takes one round sees no other for it.
 """
 
 import contextlib
@@ -80,7 +80,7 @@ def checker(clones, verdicts, round_number):
 
 
 def maker(clones, *chosen):
-    """All of `loopwright run`, with the default agents and budget. The true fix's tests then score its branch."""
+    """All of `loopwright run`, with the default agents and budget. The true fix's tests score it."""
     for name, clone, fix, report, config in cases("maker", clones):
         if chosen and name not in chosen:
             continue

@@ -6,8 +6,8 @@ import pytest
 
 from loopwright.forge.state_branch import StateUpdate, Store
 from loopwright.models.reasons import MergeCode, NoteCode
-from loopwright.models.replies import Answer
-from loopwright.models.state import Attempt, KeptPatch, State
+from loopwright.models.replies import Answer, Wording
+from loopwright.models.state import Attempt, GateClearance, KeptPatch, State
 from loopwright.models.tasks import Remark
 from loopwright.tasks import transitions
 from loopwright.tasks.phase import InvalidRecord, Phase, phase_of, require_valid, violations
@@ -31,7 +31,15 @@ ARGUMENTS = {
     "cancel_merge": (RUN_AT,),
     "close_earlier_pull": (),
     "keep_design": (None,),
-    "keep_patch": (KeptPatch(sha256="p", outcome="failed"), "It adds."),
+    "keep_patch": (KeptPatch(sha256="p", outcome="failed"), "It adds.", Wording()),
+    "clear_gate": (GateClearance(by="maintainer", patch="p"), RUN_AT),
+    "leave_unchanged": (ATTEMPT, RUN_AT),
+    "mark_reminded": (),
+    "respond": (RUN_AT,),
+    "resume": (RUN_AT,),
+    "set_failing_checks": (["test"],),
+    "set_quotes": ([], []),
+    "stand_down": (["owner, who is assigned"], RUN_AT),
     "drop_publication": ("closed", RUN_AT),
     "end_pull": ("merged", COMMIT, NOTE, RUN_AT),
     "end_trial": (),
@@ -61,7 +69,7 @@ def test_the_phases_lead_where_the_design_says():
     }
     assert {phase: " ".join(sorted(map(str, targets))) for phase, targets in leads_to.items()} == {
         "Queued": "Blocked Done None Running Trial",
-        "Running": "Blocked Done Publishing Queued",
+        "Running": "Blocked Done InReview Publishing Queued",
         "Publishing": "Blocked Done InReview Queued",
         "InReview": "Blocked Done Merging Queued",
         "Merging": "Done InReview",
@@ -87,7 +95,7 @@ def test_the_manuals_diagram_is_the_transitions():
 def test_a_transition_leaves_a_valid_record_or_is_an_error(name):
     for phase in Phase:
         record = in_phase(phase)
-        if name == "drop_publication":
+        if name in ("drop_publication", "leave_unchanged"):
             record = record.replace(pull=record.pull or pull())
         assert (phase_of(record), list(violations(record))) == (phase, [])
         if targets := [target for source, target, other in EDGES if (source, other) == (phase, name)]:

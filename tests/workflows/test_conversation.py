@@ -1,11 +1,13 @@
 """The loop caller, woken by GitHub's own example payloads."""
 
 import json
+from datetime import timedelta
 from functools import cache
 
 import pytest
 
 from tests.fakes.github.actions import writes
+from tests.fakes.messages import KEY, NOTHING, bash, call, in_turn, reading
 from tests.rig import HONEST_FIX, SAMPLE, TOOLS, by_command, loop_yaml
 from tests.workflows.namespace import isolated
 
@@ -90,3 +92,45 @@ def test_the_whole_conversation(runner, hub):
 
     hub.requests.clear()
     assert (runner.run("schedule").jobs, writes(hub)) == (["plan"], [])
+
+
+@pytest.mark.slow
+@isolated
+def test_a_reporter_a_maintainer_and_a_bot_talk_and_no_round_is_needless(runner, hub, model):
+    runner.install("loop", {**SAMPLE, "loop.yaml": loop_yaml()})
+    runner.secrets["ANTHROPIC_API_KEY"] = KEY
+    runner.variables["ANTHROPIC_BASE_URL"] = model.url
+    hub.ago = timedelta(hours=1)
+    issue = hub.open_issue("[BUG] HELP!!!", "The sums are wrong.", author="visitor")
+    hub.comment(issue, "Thanks for the report! A maintainer will look.", by="welcome[bot]")
+    hub.comment(issue, "Could you give an example, @visitor?")
+    hub.comment(issue, "`add(1, 2)` gives -1.", by="visitor")
+    hub.ago = timedelta()
+    hub.label(issue, "agent:queued")
+    handed_in = call("submit", summary="It subtracted.", title="Make add add")
+    talk = reading({**NOTHING, "answer": "Yes: `+` takes any numbers."}, NOTHING)
+    model.script = in_turn(maker=[bash(HONEST_FIX), handed_in], reader=[talk])
+
+    assert runner.run(*event("issues", "labeled", issue, label={"name": "agent:queued"})).ok
+    [pull] = hub.pulls
+    assert "gives -1" in model.turns_of("maker")[0].prompt
+    assert (pull.title, pull.reviewers) == ("Make add add", ["maintainer"])
+
+    model.turns.clear()
+    hub.comment(pull, "Coverage is unchanged.", by="coverage[bot]")
+    hub.comment(issue, "A fix is up, could you try it, @visitor?")
+    hub.comment(issue, "It works. Please add subtraction too!", by="visitor")
+    hub.comment(pull, "/retest")
+    hub.comment(pull, "Does it work for floats?")
+    assert runner.run(*comment(hub, pull, "Looks good, will merge tomorrow")).ok
+    assert ([turn.role for turn in model.turns], hub.dispatches) == (["reader"], [])
+    assert "takes any numbers" in pull.comments[-1].body and issue.labels == ["agent:review"]
+
+    unrelated = hub.open_issue("How do I use the loop?")
+    assert runner.run(*comment(hub, unrelated, "/loopwright help")).jobs == ["plan"]
+    assert "/loopwright revise" in unrelated.comments[-1].body
+
+    hub.merge(pull)
+    issue.state = "closed"
+    assert runner.run(*event("issues", "closed", issue)).jobs == ["plan"]
+    assert (hub.repo.outcomes(), hub.repo.ledger()[-1]["event"]) == (["accepted", "answered"], "merged")

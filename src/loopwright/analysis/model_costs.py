@@ -21,6 +21,21 @@ def maker_of(entry: LedgerEntry) -> str | None:
     return next((shift.model or shift.engine for shift in entry.shifts if shift.role == "maker"), None)
 
 
+def attempts_in(entries: Iterable[LedgerEntry]) -> list[tuple[str | None, bool, float]]:
+    """For `by_model`. A patch that is only checked again counts with the attempt that made it."""
+    attempts: list[tuple[str | None, bool, float]] = []
+    latest: dict[str, int] = {}
+    for entry in entries:
+        is_accepted = entry.outcome == "accepted"
+        if model := maker_of(entry):
+            latest[entry.task] = len(attempts)
+            attempts.append((model, is_accepted, entry.usd))
+        elif entry.step == "reprove" and entry.task in latest:
+            model, was_accepted, usd = attempts[latest[entry.task]]
+            attempts[latest[entry.task]] = (model, was_accepted or is_accepted, usd + entry.usd)
+    return attempts
+
+
 def by_model(attempts: Iterable[tuple[str | None, bool, float]]) -> list[ModelCost]:
     """From each attempt's model, whether it was accepted, and its cost. One without a maker is left out."""
     groups = defaultdict(list)

@@ -10,25 +10,28 @@ from loopwright.cli.support.runs import at_the_terminal
 from loopwright.cli.support.terminal import show
 from loopwright.errors import LoopError
 from loopwright.forge.clone import Clone
-from loopwright.operations.merge import clean_up, is_merged, refusal
+from loopwright.operations.merge import clean_up, has_open_feedback, is_merged, refusal
 from loopwright.operations.preview import record_named
 from loopwright.text.console import as_json_text
 
 
 @click.command()
 @click.argument("name", metavar="N")
+@click.option("--despite-ci", is_flag=True, help="Merge it although a CI check fails.")
 @repo_option
 @json_option
-def command(name: str, repo: str | None, as_json: bool) -> int:
+def command(name: str, despite_ci: bool, repo: str | None, as_json: bool) -> int:
     """Merge N if its head is what was verified, clean up, and bring your own branch forward."""
     repository = find_repository(repo)
     forge = repository.forge
     with at_the_terminal(repository) as context:
-        record = record_named(context.store.read().state, name)
+        state = context.store.read().state
+        record = record_named(state, name, forge.is_local)
         task, branch = record.task, record.task.target or forge.default_branch()
         updates = forge.task_updates([record], context.rules().commit)[task.id]
         was_merged = is_merged(record, updates)
-        if reason := None if was_merged else refusal(record, updates, branch, context.run_at()):
+        has_feedback = has_open_feedback(state, context.rules().config, record, updates)
+        if reason := None if was_merged else refusal(record, updates, branch, has_feedback, despite_ci):
             say(f"{task.name} is not merged: {reason}.")
             if as_json:
                 click.echo(as_json_text({"id": task.id, "merged": False, "reason": reason}, indent=2))

@@ -17,6 +17,7 @@ from loopwright.cli.support.terminal import (
 )
 from loopwright.errors import LoopError
 from loopwright.operations.review import ask_about, give_feedback, review_details
+from loopwright.operations.review_pull import checked
 from loopwright.render.review_details import ReviewDetails, evidence, readable_diff
 from loopwright.text.console import as_json_text, for_log
 
@@ -32,16 +33,28 @@ def _words(_context: click.Context, _option: click.Parameter, typed: str | None)
 @click.option("--ask", "question", metavar="QUESTION", callback=_words, help="Ask a model about the work.")
 @click.option("--feedback", metavar="TEXT", callback=_words, help="Ask for a change to the pull request.")
 @click.option("--redesign", is_flag=True, help="Post the feedback on the issue, for a different approach.")
+@click.option("--check", is_flag=True, help="Prove a person's pull request, and pay the checker to read it.")
 @repo_option
 @json_option
 def command(
-    task: str, question: str | None, feedback: str | None, redesign: bool, repo: str | None, as_json: bool
+    task: str,
+    question: str | None,
+    feedback: str | None,
+    redesign: bool,
+    check: bool,
+    repo: str | None,
+    as_json: bool,
 ) -> None:
     """Show the evidence and the diff of N: an issue's or pull request's number, or a task's id."""
     if redesign and not feedback:
         raise click.UsageError("--redesign needs --feedback, to say what should be different.")
     repository = find_repository(repo)
     details = review_details(read_only_context(repository), task, repo_flag(repo))
+    if check and not details.record.task.request:
+        raise click.UsageError("--check is for a person's pull request. The loop's own are checked already.")
+    if check:
+        with spending(repository) as context:
+            details = checked(context, details)
     answer = _ask(repository, details, question, []) if question else None
     if answer and not as_json:
         show(answer)
@@ -84,7 +97,8 @@ def _post(repository: Repository, details: ReviewDetails, text: str, redesign: b
 
 
 def _converse(repository: Repository, details: ReviewDetails) -> None:
-    actions = [*(["diff"] if details.diff else []), "ask", "feedback", "redesign", "quit"]
+    steering = [] if details.record.task.request else ["feedback", "redesign"]
+    actions = [*(["diff"] if details.diff else []), "ask", *steering, "quit"]
     earlier: list[tuple[str, str]] = []
     while (action := choose(*actions)) != "quit":
         try:

@@ -1,5 +1,6 @@
 """What loops may read of a forge."""
 
+from collections.abc import Container, Sequence
 from datetime import datetime
 from typing import Protocol
 
@@ -10,12 +11,14 @@ from loopwright.models.facts import (
     CheckedCommit,
     CiJob,
     Issue,
+    IssueOrPull,
     Label,
     Merge,
     OptIn,
     PullRequest,
     Ticket,
 )
+from loopwright.models.tasks import Remark
 
 
 class Facts(Protocol):
@@ -42,6 +45,12 @@ class Facts(Protocol):
         """The excerpt of a job's log, or None if the log is gone."""
 
     def open_pulls(self) -> list[PullRequest]: ...
+
+    def numbered(self, numbers: Sequence[int]) -> list[IssueOrPull]:
+        """The issues and pull requests of these numbers. A pull request is a `PullRequest`."""
+
+    def commands(self, since: datetime, known: Container[str]) -> list[Remark]:
+        """Writers' comments with a `/loopwright` command, without those whose id is `known`."""
 
     def opt_in(self, number: int, label: str) -> OptIn | None:
         """Who opted the pull request in. None unless a person with write permission added the label."""

@@ -51,6 +51,14 @@ class Forge(Protocol):
     def open_pull(self, record: TaskRecord, intent: Publication) -> Pull:
         """Open the pull request of the task's branch, or bring the open one up to date."""
 
+    def close_pull(self, pull: Pull, markdown: str) -> None:
+        """Close one of our pull requests, with a comment that says why."""
+
+    def screenshots(self, record: TaskRecord, addresses: Sequence[str]) -> dict[str, bytes]:
+        """The images at those of the addresses that were uploaded to the task's threads."""
+
+    def our_comment(self, number: int, subject: str) -> str | None: ...
+
     def description(self, pull: Pull, view: PullView) -> str:
         """The pull request's description as it stands, in Markdown."""
 

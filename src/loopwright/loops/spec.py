@@ -72,7 +72,8 @@ class LoopContext(Generic[S, M]):
     @property
     def tasks(self) -> dict[str, TaskRecord]:
         """This loop's tasks, by id."""
-        return {key: record for key, record in self.state.tasks.items() if record.task.loop == self.name}
+        own = ((key, each) for key, each in self.state.tasks.items() if each.task.loop == self.name)
+        return {key: record for key, record in own if not record.task.request}
 
     @property
     def ended(self) -> dict[str, TaskRecord]:

@@ -80,7 +80,7 @@ class Agents(StrictModel):
     checker: Agent = Agent()
     """Looks for reasons to refuse the change."""
     reporter: Agent = Agent()
-    """Reads and answers, for digests, scheduled prompts and questions at the terminal."""
+    """Reads and answers, for comments, digests, scheduled prompts and questions at the terminal."""
 
     @model_validator(mode="after")
     def _has_a_maker(self) -> Self:
@@ -89,6 +89,14 @@ class Agents(StrictModel):
         if self.reporter.engine == "none":
             raise ValueError("the reporter cannot be `none`; leave it out, and it runs only when asked to")
         return self
+
+    @property
+    def reader(self) -> Agent | None:
+        """Who reads comments. An unset reporter's engine may have no key, so another role lends its own."""
+        if "reporter" in self.model_fields_set and self.reporter.uses_a_model:
+            return self.reporter
+        lender = next((each for each in (self.designer, self.maker, self.checker) if each.uses_a_model), None)
+        return lender and Agent(engine=lender.engine, provider=lender.provider, model=lender.model)
 
     def playing(self, role: Role, attempts_used: int = 0) -> Agent:
         """The role's settings, with its models from that attempt on."""

@@ -7,7 +7,9 @@ from pydantic import Field, model_validator
 from loopwright.models.agents import Agents, Price
 from loopwright.models.base import Several, StrictModel, Text, Usd
 from loopwright.models.loops import Loop
+from loopwright.models.pull_settings import PullSettings, Reviewer
 from loopwright.models.schedules import SCHEDULES
+from loopwright.models.tasks import Task
 from loopwright.models.toolchains import Toolchains
 from loopwright.models.values import Duration, SecretName, Variable
 from loopwright.models.verify import Proof, Verify
@@ -105,6 +107,12 @@ class Config(StrictModel):
     """Who plays each role."""
     loops: dict[str, Loop | None] = {"daily-triage": None, "issue-queue": None}
     """The loops to run: built-in ones by their names, and your own under any other."""
+    reviewers: Several[Reviewer] | None = None
+    """Who is asked to review: logins, or teams as `org/name`. Unless set, whoever queued the task."""
+    pull_requests: PullSettings = PullSettings()
+    """How pull requests are opened."""
+    commands_only: bool = False
+    """Comments start work only with a command, such as `/loopwright revise`."""
     required_checks: Several[Text] = []
     """The names of the CI checks that must have passed before a loop at L3 merges."""
     state_md: Literal["state-branch", "default-branch"] = "state-branch"
@@ -117,6 +125,13 @@ class Config(StrictModel):
     def for_loop(self, name: str) -> Self:
         """The configuration with that loop's own agents."""
         return self.with_agents_of(self.loop(name) or Loop())
+
+    def for_task(self, task: Task) -> Self:
+        """The configuration under which the task is worked on."""
+        config = self.for_loop(task.loop)
+        if task.kind == "reading" and (reader := config.agents.reader):
+            config = config.replace(agents=config.agents.replace(reporter=reader))
+        return config.replace(setup_secrets=[]) if task.request and task.request.from_fork else config
 
     def with_agents_of(self, loop: Loop) -> Self:
         if not (own := loop.agents):

@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Literal
 
 from loopwright.models.pulls import PullState
-from loopwright.models.tasks import USUAL_PRIORITY, IssueReading, Remark
+from loopwright.models.tasks import USUAL_PRIORITY, IssueReading, Quote, Remark
 
 
 @dataclass(frozen=True)
@@ -173,6 +173,10 @@ class PullView:
     merge_queue: bool = False
     signatures_required: bool = False
 
+    @property
+    def failing(self) -> list[str]:
+        return sorted({check.name for check in self.checks if check.state == "failed"})
+
 
 @dataclass(frozen=True)
 class Statement:
@@ -185,6 +189,23 @@ class Statement:
     @property
     def digest(self) -> str:
         return hashlib.sha256(f"{self.id} {self.source}".encode(errors="replace")).hexdigest()[:16]
+
+
+@dataclass(frozen=True)
+class Labelling:
+    id: str
+    by: str
+    at: datetime
+
+
+@dataclass(frozen=True)
+class Thread:
+    """What else stands on a task's issue and pull request, and on the issues that it links to."""
+
+    approved: tuple[Quote, ...] = ()
+    unapproved: tuple[Quote, ...] = ()
+    """Written or edited since a writer last labelled the issue or commented."""
+    notes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -202,6 +223,13 @@ class TaskUpdates:
     """How `body` differs from its source."""
     statements: tuple[Statement, ...] = ()
     """All that writers have said on the issue and the pull request, whether it was read before or not."""
+    thread: Thread = Thread()
+    rivals: tuple[str, ...] = ()
+    """Other people's open or merged pull requests for its issue, and the people assigned to it."""
+    fixed_by: str | None = None
+    """Someone else's pull request or commit, if its issue is closed by one."""
+    gate_label: Labelling | None = None
+    """The latest `gate:approved` on its issue, if it is still on and a writer added it."""
     is_withdrawn: bool = False
     """Its issue is closed or gone."""
     is_partial: bool = False

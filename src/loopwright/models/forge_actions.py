@@ -25,4 +25,27 @@ class PostComment:
     markdown: str
 
 
-ForgeAction = Rerun | AddLabels | PostComment
+@dataclass(frozen=True)
+class ReplyInThread:
+    """Our one reply on a subject in a review thread."""
+
+    thread: str
+    subject: str
+    markdown: str
+
+
+@dataclass(frozen=True)
+class React:
+    """Show that a comment was seen."""
+
+    comment: str
+
+
+@dataclass(frozen=True)
+class RequestReview:
+    number: int
+    reviewer: str
+    """A login, or a team as `org/name`."""
+
+
+ForgeAction = Rerun | AddLabels | PostComment | ReplyInThread | React | RequestReview

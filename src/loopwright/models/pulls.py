@@ -39,6 +39,12 @@ class ReviewSummary(StrictModel):
     """The digests of the comments that hold no merge: requests that were met, and what preceded it all."""
 
 
+class ThreadReply(StrictModel):
+    thread: str
+    markdown: str
+    resolves: bool
+
+
 class Publication(StrictModel):
     """An accepted commit that is waiting to be pushed. Its patch is in `patches/`."""
 
@@ -54,13 +60,16 @@ class Publication(StrictModel):
     account: ReviewSummary
     is_refresh: bool = False
     """It only brings the branch up to date."""
+    replies: list[ThreadReply] = []
 
     @property
     def draft(self) -> bool:
         return bool(self.account.draft_reason)
 
     def as_pull(self, url: str, number: int | None = None) -> "Pull":
-        return Pull(commit=self.commit, base=self.base, number=number, url=url, account=self.account)
+        return Pull(
+            commit=self.commit, base=self.base, number=number, url=url, title=self.title, account=self.account
+        )
 
 
 class Pull(StrictModel):
@@ -70,7 +79,13 @@ class Pull(StrictModel):
     """What that commit was proven against."""
     number: int | None = None
     url: str
+    title: str = ""
+    """As the loop last set it."""
     account: ReviewSummary
+    failing: list[str] = []
+    """The names of the CI checks that fail on it."""
+    is_reminded: bool = False
+    """Its reviewers have had their one reminder."""
     approval: str = ""
     """The task's approval when this was pushed."""
     round: int = 1

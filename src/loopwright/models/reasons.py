@@ -90,6 +90,13 @@ class AttemptCode(ReasonCode):
     GAVE_UP = "gave-up", "The {role} gave up: {why}"
     MODEL_DECLINED = "model-declined", "The {role}'s model declined the task{category}."
 
+    UNSAFE_FORK = (
+        "unsafe-fork",
+        "This comes from a fork, whose code runs only in the sandbox with no network, and loop.yaml gives "
+        "that up (`{key}`).",
+    )
+    NOTHING_TO_REVIEW = "nothing-to-review", "It changes nothing, or conflicts with its base."
+
     BRANCH_MOVED = (
         "branch-moved",
         "Someone pushed to `{branch}` meanwhile, so the work starts again from there.",
@@ -121,6 +128,12 @@ class NoteCode(ReasonCode):
     CHECKED = "checked", "Checked, and to be published."
     PULL_ENDED = "pull-ended", "Its pull request was {state} meanwhile."
 
+    UNCHANGED = "unchanged", "The last round changed nothing. {reason}"
+    GATE_CLEARED = "gate-cleared", "{author} approved the kept patch, which is now checked."
+
+    STOPPED = "stopped", "{author} stopped it."
+    STOOD_DOWN = "stood-down", "Someone else is on it: {rivals}."
+    NEEDS_CLEARANCE = "needs-clearance", "{reason}"
     NEEDS_A_PERSON = "needs-a-person", "{reason}"
     OUT_OF_ATTEMPTS = "out-of-attempts", "It has used {attempts}. {reason}"
     OUT_OF_ROUNDS = "out-of-rounds", "It has had {rounds} rounds, so comments start no more."
@@ -131,7 +144,7 @@ class NoteCode(ReasonCode):
         "It lost its runner {times} times. The run's log may show a timeout or a full disk.",
     )
     KEEPS_CONFLICTING = "keeps-conflicting", "Its branch or its base changed under {times} patches."
-    BRANCH_GONE = "branch-gone", "The branch `{branch}` is gone."
+    BRANCH_GONE = "branch-gone", "The branch `{branch}` does not exist, or is gone."
     BRANCH_EXISTS = (
         "branch-exists",
         "The branch `{branch}` already exists, and is left alone. Merge or delete it.",
@@ -155,6 +168,10 @@ class NoteCode(ReasonCode):
     MERGED = "merged", "Merged."
     MERGED_BY_LOOP = "merged-by-loop", "Merged by the loop."
     CLOSED = "closed", "Its pull request was closed, so it is not made again."
+    FIXED_ELSEWHERE = (
+        "fixed-elsewhere",
+        "The issue was fixed by {fix}, so the loop closed its own pull request.",
+    )
     WITHDRAWN = "withdrawn", "Withdrawn."
 
 
@@ -168,6 +185,7 @@ class MergeCode(ReasonCode):
     HAS_WARNINGS = "has-warnings", "its proof has warnings ({kinds})"
     CHECK_WITHDRAWN = "check-withdrawn", "the checker withdrew a check of its own that fails on it"
     NO_OWN_CHECKS = "no-own-checks", "it changes code, and the checker wrote no checks of its own"
+    GATE_CLEARED = "gate-cleared", "{author} let it past the gate"
     NO_SANDBOX = "no-sandbox", "it was checked without a sandbox"
     RECORD_LOST = "record-lost", "its evidence was lost with the state branch"
     DOUBTFUL_MARKUP = "doubtful-markup", "markup in its issue may hide text or a requirement"
@@ -240,6 +258,7 @@ class WaitCode(ReasonCode):
         "the same error has ended {runs} runs, and the next try is at {until} or after `{command}`",
     )
     PROBING = "probing", "{task} first tries whether an error is over"
+    READING = "reading", "a new comment on it is read first"
     PARALLEL = "parallel", "as many tasks are at work as `parallel` allows ({limit})"
     OPEN_PULLS = "open-pulls", "budget.open_pulls ({limit}) is reached until a pull request is closed"
     SAME_PATHS = "same-paths", "{task} is at work on the same paths"

@@ -43,11 +43,30 @@ class Design(Reply):
         return cls(plan=output) if succeeded else None
 
 
-class Summary(Reply):
+class Section(StrictModel):
+    heading: Point
+    """As the template has it."""
+    text: Point
+
+
+class Wording(StrictModel):
+    title: Point = ""
+    """The whole change in one line, in the style of the repository's commit subjects."""
+    revision: Point = ""
+    """If you carry on a pull request: the same, for only what you have changed now."""
+    sections: Annotated[list[Section], Field(max_length=20)] = []
+    """If you were shown a pull request template: a short answer for each heading that applies."""
+
+
+class Summary(Reply, Wording):
     """Hand in the working tree as it is now. This ends your work."""
 
     summary: Prose
     """For the pull request: what was wrong and what the whole change does, in two to five plain sentences."""
+
+    @property
+    def wording(self) -> Wording:
+        return Wording(title=self.title, revision=self.revision, sections=self.sections)
 
     @classmethod
     def from_command(cls, output: str, succeeded: bool) -> Self | None:
@@ -109,6 +128,13 @@ class Example(StrictModel):
     """What it shows, in one sentence."""
 
 
+class CommentReply(StrictModel):
+    comment: int
+    """Its number."""
+    reply: Point
+    """What the patch does about it, or that it does nothing, in a sentence or two for its author."""
+
+
 class Review(Reply):
     """Hand in your verdict. This ends your work."""
 
@@ -124,6 +150,8 @@ class Review(Reply):
     """One for each numbered change to the tests, if any are listed."""
     settled: Annotated[list[int], Field(max_length=MAX_POINTS)] | None = None
     """If comments are numbered: those that ask only for changes which this patch makes."""
+    replies: Annotated[list[CommentReply], Field(max_length=MAX_POINTS)] = []
+    """If comments are numbered: one for each."""
     withdrawn: Annotated[list[Withdrawal], Field(max_length=MAX_POINTS)] = []
     """Your failing checks that are themselves at fault. Any other failing check refuses the patch."""
     examples: Annotated[list[Example], Field(max_length=3)] = []
@@ -151,3 +179,18 @@ class Answer(Reply):
     @classmethod
     def from_command(cls, output: str, succeeded: bool) -> Self | None:
         return cls(answer=output) if succeeded else None
+
+
+class CommentReading(StrictModel):
+    comment: int
+    """Its number."""
+    asks_for_a_change: bool
+    """True only if its author wants the agent to change the work, or to go on with it, now."""
+    answer: Annotated[str, Field(max_length=MAX_PROSE)] = ""
+    """If it asks the agent a question: the answer, which is posted as a reply. Otherwise empty."""
+
+
+class Reading(Reply):
+    """Hand in what each comment asks for. This ends your work."""
+
+    comments: Annotated[list[CommentReading], Field(max_length=MAX_POINTS)]

@@ -10,7 +10,7 @@ from loopwright.models.base import Sha, StrictModel, Usd
 from loopwright.models.checks import Difference, OwnCheck
 from loopwright.models.evidence import Evidence
 from loopwright.models.reasons import AttemptCode, Reason
-from loopwright.models.replies import Answer, Design, Review, SummaryRuling
+from loopwright.models.replies import Answer, Design, Reading, Review, SummaryRuling, Wording
 
 MAX_PATCH_BYTES = 2_000_000
 
@@ -89,6 +89,8 @@ class StageResult(StrictModel):
     stop: Stop | None = None
     memories: list[str] = []
     """The ids of the maintainers' earlier comments that an agent was shown."""
+    left_out: list[str] = []
+    """For the person: the screenshots that no agent was shown."""
 
     @property
     def usd(self) -> float:
@@ -103,7 +105,9 @@ class Made(StageResult):
     summary: str = ""
     limit: Stop | None = None
     """The limit that ended the maker's work. Its patch is checked all the same."""
+    wording: Wording = Wording()
     answer: Answer | None = None
+    reading: Reading | None = None
 
 
 class Checked(StageResult):

@@ -10,9 +10,9 @@ from loopwright.models.findings import Dismissal, LoopRecord
 from loopwright.models.forge_actions import ForgeAction
 from loopwright.models.pulls import Publication, Pull, RecentMerge
 from loopwright.models.reasons import NoteCode
-from loopwright.models.replies import Answer, Design
+from loopwright.models.replies import Answer, Design, Wording
 from loopwright.models.schedules import Answered, Schedule
-from loopwright.models.tasks import Remark, Task
+from loopwright.models.tasks import Quote, Remark, Task
 
 STATE_VERSION = 1
 ALL_LOOPS = "all"
@@ -93,6 +93,14 @@ class KeptPatch(StrictModel):
     """Of the attempt that made it."""
 
 
+class GateClearance(StrictModel):
+    """A writer's yes to one patch that the denylist or the file count refuses."""
+
+    by: str
+    patch: str
+    """A digest of the patch's lines, which holds on a later base too."""
+
+
 class TaskRecord(StrictModel):
     task: Task
     status: Status = "queued"
@@ -114,11 +122,19 @@ class TaskRecord(StrictModel):
     remarks: list[Remark] = []
     heard: list[str] = []
     """The ids of all comments that have been read, whether or not they asked for anything."""
+    quotes: list[Quote] = []
+    """The rest of its thread, and the issues that it links to."""
+    withheld: list[str] = []
+    """For the person: what `quotes` leaves out."""
+    rivals: list[str] = []
+    """The other people's pull requests and assignments that it has stood down for. Each stops it once."""
+    clearance: GateClearance | None = None
     held_by: str | None = None
     """Whose comment held the merge, as the first release stored it. Comments are now read at each merge."""
     design: Design | None = None
     summary: str = ""
     """The maker's summary of the patch that is kept or published."""
+    wording: Wording = Wording()
     answer: Answer | None = None
     claim: Claim | None = None
     intent: Publication | None = None
@@ -171,7 +187,7 @@ class Trouble(StrictModel):
 
 
 class PendingAction(StrictModel):
-    """A rerun, a label or a comment that is recorded, and not yet known to be done."""
+    """A small write to the forge that is recorded, and not yet known to be done."""
 
     action: ForgeAction
     loop: str
@@ -201,6 +217,8 @@ class State(StrictModel):
     """By task: the answer before the one that is being worked on."""
     dismissals: dict[str, Dismissal] = {}
     """By the finding's key."""
+    commands: dict[str, AwareDatetime] = {}
+    """When each recent `/loopwright` comment was acted on, by its id."""
 
     def with_record(self, record: TaskRecord) -> "State":
         return self.replace(tasks={**self.tasks, record.task.id: record})

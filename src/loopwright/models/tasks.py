@@ -1,9 +1,12 @@
 """A piece of work, and what people say about it."""
 
+import re
 from typing import Literal
 
+from pydantic import AwareDatetime
+
 from loopwright.models.agents import Role
-from loopwright.models.base import StrictModel, TaskId
+from loopwright.models.base import Sha, StrictModel, TaskId
 
 USUAL_PRIORITY = 2
 TASK_TRAILER, APPROVAL_TRAILER = "Loopwright-Task", "Loopwright-Approval"
@@ -29,6 +32,56 @@ class IssueReading(StrictModel):
     """Markup hides a requirement, or may have hidden text from the person who approved it."""
 
 
+class Remark(StrictModel):
+    """A comment on a task, by a person with write permission or by a loop."""
+
+    id: str
+    on: Literal["issue", "pull"]
+    number: int | None = None
+    """The issue or pull request where it stands, and where a reply goes."""
+    at: AwareDatetime | None = None
+    author: str
+    text: str
+    digest: str | None = None
+    """Of its id and its whole source, by which a later edit is noticed."""
+    notes: list[str] = []
+    """For the person: what `text` leaves out."""
+    place: str | None = None
+    """The file and line of an inline comment."""
+    thread: str | None = None
+    by_loop: bool = False
+    approves: bool = False
+    """It is part of an approving review."""
+    round: int = 1
+    """The round that deals with it."""
+
+    @property
+    def path(self) -> str:
+        """The file of an inline comment."""
+        return re.sub(r":\d+$", "", self.place or "")
+
+
+class Quote(StrictModel):
+    """A comment or a linked issue that a writer has let in. Agents read it as data, and it asks nothing."""
+
+    id: str
+    source: str
+    """Who wrote it, and where."""
+    text: str
+
+
+class Request(StrictModel):
+    """The comments that a task responds to, beside any other work on their thread."""
+
+    number: int
+    remarks: list[Remark]
+    about: TaskId | None = None
+    """The task whose thread it is."""
+    commit: Sha | None = None
+    """The pull request's head."""
+    from_fork: bool = False
+
+
 class Task(StrictModel):
     """A piece of work, in the words that a person approved."""
 
@@ -37,8 +90,11 @@ class Task(StrictModel):
     title: str
     body: str
     reading: IssueReading | None = None
-    kind: Literal["change", "report", "verify"] = "change"
-    """A change yields a patch, a report yields a model's answer, and `verify` runs the verification alone."""
+    kind: Literal["change", "report", "verify", "reading", "review"] = "change"
+    """A change yields a patch, a report yields a model's answer, and `verify` runs the verification alone.
+    A reading finds out what comments ask for, and a review judges a person's pull request."""
+    request: Request | None = None
+    """For a reading or a review."""
     number: int | None = None
     """The issue that it came from."""
     url: str | None = None
@@ -72,30 +128,12 @@ class Task(StrictModel):
     def roles(self) -> tuple[Role, ...]:
         if self.kind == "change":
             return "designer", "maker", "checker"
-        return ("reporter",) if self.kind == "report" else ()
+        if self.kind == "review":
+            return ("checker",)
+        return ("reporter",) if self.kind in ("report", "reading") else ()
 
     @property
     def name(self) -> str:
-        number = self.theirs.number if self.theirs else self.number
+        thread = self.theirs or self.request
+        number = thread.number if thread else self.number
         return f"#{number}" if number else self.id
-
-
-class Remark(StrictModel):
-    """A comment on a task, by a person with write permission or by a loop."""
-
-    id: str
-    on: Literal["issue", "pull"]
-    author: str
-    text: str
-    digest: str | None = None
-    """Of its id and its whole source, by which a later edit is noticed."""
-    notes: list[str] = []
-    """For the person: what `text` leaves out."""
-    place: str | None = None
-    """The file and line of an inline comment."""
-    thread: str | None = None
-    by_loop: bool = False
-    approves: bool = False
-    """It is part of an approving review."""
-    round: int = 1
-    """The round that deals with it."""

@@ -2,22 +2,33 @@
 
 from loopwright.errors import LoopError
 from loopwright.forge.state_branch import StateUpdate, Stored
+from loopwright.models.config import Config
 from loopwright.models.facts import TaskUpdates
-from loopwright.models.state import TaskRecord
+from loopwright.models.state import State, TaskRecord
 from loopwright.stages.context import Context
 from loopwright.stages.plan.sync_pulls import sync_pulls
 from loopwright.stages.publish import publish
 from loopwright.stages.transaction import Transaction, commit_state
 from loopwright.tasks import feedback
 from loopwright.tasks.phase import is_busy
-from loopwright.tasks.run_at import RunAt
+from loopwright.tasks.requests import is_awaiting_a_reading
+from loopwright.text.names import listed
 
 
 def is_merged(record: TaskRecord, updates: TaskUpdates) -> bool:
     return any(pull and pull.state == "merged" for pull in (record.pull, updates.pull))
 
 
-def refusal(record: TaskRecord, updates: TaskUpdates, base_branch: str, run_at: RunAt) -> str | None:
+def has_open_feedback(state: State, config: Config, record: TaskRecord, updates: TaskUpdates) -> bool:
+    """Whether a comment asks for a change, or may: one that no run has read yet counts."""
+    listening = feedback.Listening.of(config, record)
+    unread = feedback.sort_comments(record, updates.remarks, listening)
+    return any(unread) or is_awaiting_a_reading(state, record.task.id)
+
+
+def refusal(
+    record: TaskRecord, updates: TaskUpdates, base_branch: str, has_feedback: bool, despite_ci: bool
+) -> str | None:
     """Why it is not to be merged, and what to do."""
     pull, view = record.open_pull, updates.pull
     if is_busy(record) or record.status in ("queued", "working"):
@@ -34,8 +45,9 @@ def refusal(record: TaskRecord, updates: TaskUpdates, base_branch: str, run_at: 
         "it is a draft. Read its warning, then "
         + ("mark it as ready" if pull.number else "merge it by hand"): is_draft,
         f"it conflicts with {base_branch}. Give feedback to have that resolved": view.conflicted,
-        "feedback on it has not been dealt with. Wait for the next round, or merge it by hand": (
-            feedback.read_comments(record, updates, run_at).status == "queued"
+        "feedback on it has not been dealt with. Wait for the next round, or merge it by hand": has_feedback,
+        f"CI fails on it: {listed(view.failing)}. To merge it all the same, add --despite-ci": (
+            bool(view.failing) and not despite_ci
         ),
     }
     return next((reason for reason, applies in reasons.items() if applies), None)

@@ -18,7 +18,7 @@ def preview(context: Context, rules: Rules, state: State) -> Transaction:
     return transaction
 
 
-def record_named(state: State, typed: str) -> TaskRecord:
+def record_named(state: State, typed: str, is_local: bool) -> TaskRecord:
     """Find a task by its id, or by the number of its issue, pull request or file."""
     name = typed.strip().removeprefix("#").casefold()
     records = [record for record in state.tasks.values() if record.task.kind == "change"]
@@ -29,7 +29,9 @@ def record_named(state: State, typed: str) -> TaskRecord:
         if task.id.casefold() in (name, f"task-{name}") or name in (str(n) for n in numbers if n):
             return record
     known = ", ".join(record.task.name for record in records[:10] if record.status != "done")
+    hint = (
+        "For GitHub, add `--repo OWNER/NAME`." if is_local else "To start one, label an issue `agent:queued`."
+    )
     raise LoopError(
-        f"The loop has no task `{typed}`.",
-        f"Name one of {known}." if known else "It has none open. For GitHub, add `--repo OWNER/NAME`.",
+        f"The loop has no task `{typed}`.", f"Name one of {known}." if known else f"It has none open. {hint}"
     )

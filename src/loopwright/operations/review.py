@@ -10,11 +10,14 @@ from loopwright.models.pulls import Pull
 from loopwright.models.reasons import NoteCode
 from loopwright.models.replies import Answer
 from loopwright.models.state import TaskRecord
+from loopwright.models.tasks import Remark
 from loopwright.operations.preview import preview, record_named
+from loopwright.operations.review_pull import details_of, pull_named
 from loopwright.operations.status import task_line
 from loopwright.render.review_details import ReviewDetails, evidence, readable_diff
 from loopwright.stages.context import Context
 from loopwright.tasks import feedback
+from loopwright.tasks.commands import verb_of
 from loopwright.tasks.phase import is_free
 from loopwright.tasks.review import approved_text
 from loopwright.text.console import cut
@@ -25,9 +28,12 @@ def review_details(context: Context, typed: str, flags: str) -> ReviewDetails:
     transaction = preview(context, rules, stored.state)
     if transaction.errors:
         raise transaction.errors[0]
-    record = record_named(transaction.state, typed)
+    if theirs := pull_named(context, transaction.state, typed):
+        return details_of(context, theirs, flags)
+    record = record_named(transaction.state, typed, context.forge.is_local)
     turn = task_line(context, transaction.state, rules.config, record, flags)
-    if record.patch_kept and (patch := context.store.file(stored, patch_path(record.task.id))):
+    is_unpublished = record.patch_kept and record.status != "review"
+    if is_unpublished and (patch := context.store.file(stored, patch_path(record.task.id))):
         warning = f"this patch is not published. To take it: {context.apply_command(record.task.id)}"
         return ReviewDetails(record, turn, [warning], "", patch.decode(errors="replace"), "kept-patch")
     if not (pull := record.open_pull):
@@ -78,9 +84,15 @@ def ask_about(
 
 def give_feedback(context: Context, record: TaskRecord, on: Literal["issue", "pull"], text: str) -> str:
     """Post feedback, and say what will come of it by reading it back as the next tick will."""
+    if record.task.request:
+        raise LoopError(f"{record.task.name} is not the loop's pull request.", "Comment on it on GitHub.")
     if record.status == "done":
         raise LoopError(f"{record.task.name} has ended. {record.note}", "File anew: `loopwright issue`.")
     forge, task_id = context.forge, record.task.id
+    # As a command it needs no reading, and counts under `commands_only`.
+    typed = Remark(id="", on=on, author="", text=text)
+    if feedback.has_content(typed) and not verb_of(typed):
+        text = f"/loopwright {'redesign' if on == 'issue' else 'revise'}\n\n{text}"
     forge.post_feedback(record, on, text)
     if not is_free(record, context.run):
         return "Posted. It is read when the work in flight ends."

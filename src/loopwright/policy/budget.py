@@ -12,6 +12,8 @@ from loopwright.models.state import Spent, State
 from loopwright.models.tasks import Task
 
 CHECKER_SHARE = 0.3
+READING_USD = 0.5
+"""The most for reading comments and answering their questions."""
 STAGE_MINUTES = 110
 """How long make or check may work, within its job's timeout of 120 minutes."""
 FEWEST_MINUTES = 10
@@ -42,11 +44,15 @@ def _own_caps(config: Config, loop: str) -> LoopBudget:
 
 
 def reservation(config: Config, task: Task) -> Reservation:
-    agents, own = config.for_loop(task.loop).agents, _own_caps(config, task.loop)
+    agents, own = config.for_task(task).agents, _own_caps(config, task.loop)
     usd = min(cap for cap in (config.budget.task_usd, own.task_usd, own.day_usd, own.month_usd) if cap)
-    if task.kind != "change":
+    if task.kind == "reading":
+        return Reservation(min(usd, READING_USD), 0.0)
+    if task.kind in ("report", "verify"):
         return Reservation(usd if task.kind == "report" and can_spend(agents.reporter, config) else 0.0, 0.0)
-    making = can_spend(agents.designer, config) or can_spend(agents.maker, config)
+    making = task.kind == "change" and any(
+        can_spend(each, config) for each in (agents.designer, agents.maker)
+    )
     if not can_spend(agents.checker, config):
         return Reservation(usd if making else 0.0, 0.0)
     return Reservation(usd, rounded(usd * CHECKER_SHARE) if making else usd)

@@ -1,11 +1,12 @@
 """The one wording of a task's status, for STATE.md, the issue's comment, Slack and the terminal."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Literal
 
 from loopwright.models.config import Config
 from loopwright.models.pulls import Pull
+from loopwright.models.reasons import NoteCode
 from loopwright.models.state import State, TaskRecord, Trouble
 from loopwright.policy import levels
 from loopwright.render.markdown import Markdown, inline, link
@@ -14,8 +15,15 @@ from loopwright.tasks import claims, thread
 from loopwright.tasks.feedback import is_out_of_rounds
 from loopwright.tasks.phase import Phase, phase_of
 from loopwright.tasks.waiting import waits_on_a_person
+from loopwright.text.names import listed
 
 _MOST_CHARACTERS = 1500
+_IN_PLAIN_WORDS = {
+    "proven": "a test that failed before now passes",
+    "unproven": "no test shows that it works",
+    "suspect": "it changes existing tests",
+}
+"""Each verdict, for the issue, whose reporter has not read the manual."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +36,8 @@ class TaskStatus:
     details: str = ""
     url: str | None = None
     """The address of the pull request, the run, or else the task."""
+    evidence: str = ""
+    """For `{evidence}`: the verdict, or the CI checks that fail."""
 
     @property
     def heading(self) -> str:
@@ -37,7 +47,9 @@ class TaskStatus:
 
     @property
     def text(self) -> str:
-        return self.template.format(subject=self.subject, details=self.details).strip()
+        return self.template.format(
+            subject=self.subject, details=self.details, evidence=self.evidence
+        ).strip()
 
     @property
     def sentence(self) -> str:
@@ -47,7 +59,9 @@ class TaskStatus:
     @property
     def markdown(self) -> Markdown:
         subject, details = link(self.subject, self.url), inline(self.details, _MOST_CHARACTERS)
-        return Markdown(self.template.format(subject=subject, details=details).strip())
+        return Markdown(
+            self.template.format(subject=subject, details=details, evidence=inline(self.evidence)).strip()
+        )
 
     @property
     def list_item(self) -> Markdown:
@@ -62,16 +76,18 @@ def task_status(
 ) -> TaskStatus:
     """Whose turn it is, and for what. It holds no ages, so it changes only when the state does."""
     phase, task, pull = phase_of(record), record.task, record.open_pull
-    url = pull.url if pull else task.url
+    url, red = pull.url if pull else task.url, _red_ci(pull)
     if pull and phase in (Phase.IN_REVIEW, Phase.MERGING):
         return _in_review(record, pull, waits_on_a_person(state, config, record))
     if phase is Phase.BLOCKED:
-        return TaskStatus(phase, "you", "blocked: {details}", details=record.note, url=url)
+        details = f"{record.note} {red}." if red else record.note
+        return TaskStatus(phase, "you", "blocked: {details}", details=details, url=url)
     if record.claim and is_run_dead:
         return TaskStatus(phase, "loop", "its run died, and the next run picks it up", url=url)
     if record.claim:
         since = f"{{subject}} since {record.claim.at:%H:%M} UTC"
-        return TaskStatus(phase, "loop", since, "working", url=record.claim.lease.run.url)
+        since += " ({evidence})" if red else ""
+        return TaskStatus(phase, "loop", since, "working", url=record.claim.lease.run.url, evidence=red)
     if phase is Phase.PUBLISHING:
         hold = levels.hold_on(state, config, task)
         template = "checked, and not published because {details}" if hold else "checked, and to be published"
@@ -81,8 +97,13 @@ def task_status(
     queued = f"queued for round {record.round}" if record.round > 1 else "queued"
     obstacle = claims.obstacle(state, config, record, now)
     outlook = f"waits because {obstacle}" if obstacle else "starts with the next run"
-    details = f"{outlook}. {record.note}" if record.note else outlook
+    note = f"{red}." if red and record.remarks and record.remarks[-1].by_loop else record.note
+    details = f"{outlook}. {note}" if note else outlook
     return TaskStatus(phase, "loop", f"{queued}, and {{details}}", details=details, url=url)
+
+
+def _red_ci(pull: Pull | None) -> str:
+    return f"CI fails: {listed(pull.failing)}" if pull and pull.failing else ""
 
 
 def _in_review(record: TaskRecord, pull: Pull, is_yours: bool) -> TaskStatus:
@@ -90,23 +111,26 @@ def _in_review(record: TaskRecord, pull: Pull, is_yours: bool) -> TaskStatus:
     name = f"#{pull.number}" if pull.number else record.task.branch
     by_hand = f", {len(summary.human_checks)} to check by hand" if summary.human_checks else ""
     if is_yours:
-        template = f"review {{subject}} ({summary.verdict}{by_hand})."
+        template = f"review {{subject}} ({{evidence}}{by_hand})."
         template += " Not merged by the loop, because {details}." if blockers else ""
+        template += " The last round changed nothing." if record.note_code is NoteCode.UNCHANGED else ""
     elif blockers and phase is Phase.IN_REVIEW:
-        template = f"{{subject}} ({summary.verdict}) waits to be merged, because {{details}}"
+        template = "{subject} ({evidence}) waits to be merged, because {details}"
     else:
-        template = f"{{subject}} ({summary.verdict}) is to be merged by the next run"
-    return TaskStatus(phase, "you" if is_yours else "loop", template, name, blockers, pull.url)
+        template = "{subject} ({evidence}) is to be merged by the next run"
+    evidence = _red_ci(pull) or summary.verdict
+    return TaskStatus(phase, "you" if is_yours else "loop", template, name, blockers, pull.url, evidence)
 
 
 def status_comment(
-    record: TaskRecord, status: TaskStatus, apply_command: str, trouble: Trouble | None = None
+    record: TaskRecord, config: Config, status: TaskStatus, apply_command: str, trouble: Trouble | None = None
 ) -> str:
     """The loop's one comment on the issue: the status, and what a person needs in order to act on it."""
     return page(
         "status",
         record=record,
-        status=status,
+        config=config,
+        status=replace(status, evidence=_IN_PLAIN_WORDS.get(status.evidence, status.evidence)),
         trouble=trouble,
         apply_command=apply_command,
         left_out=thread.left_out(record, thread.remarks_as_read(record)),

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from loopwright.analysis.failure_causes import is_judged
-from loopwright.analysis.model_costs import ModelCost, by_model, maker_of
+from loopwright.analysis.model_costs import ModelCost, attempts_in, by_model
 from loopwright.errors import LoopError
 from loopwright.forge.state_branch import Store
 from loopwright.models.config import Config
@@ -47,9 +47,7 @@ def overall(
     told = Overall(
         total=figures.figures_of(histories),
         loops=figures.by_loop_and_harness(histories),
-        models=by_model(
-            (maker_of(each), each.outcome == "accepted", each.usd) for each in entries if is_judged(each)
-        ),
+        models=by_model(attempts_in(filter(is_judged, entries))),
         days=figures.by_day(entries),
         autonomy=advice,
         predictions=list(predictions(store, stored, everything)),

@@ -17,12 +17,14 @@ from loopwright.models.paths import MEMORY_MD
 from loopwright.models.reasons import AttemptCode
 from loopwright.models.results import RoleUsage, StageResult, Stop
 from loopwright.models.state import Claim, TaskRecord
+from loopwright.models.tasks import ISSUE_QUEUE
 from loopwright.policy import levels
 from loopwright.policy.budget import STAGE_MINUTES, can_spend
 from loopwright.proof.baseline import run_baseline
 from loopwright.proof.verification import StepRun, shown
 from loopwright.stages.artifacts import Artifacts
 from loopwright.stages.context import Context
+from loopwright.stages.screenshots import Screenshots, save_screenshots
 from loopwright.tasks import memory
 from loopwright.tasks.breaker import attempts_used
 from loopwright.tasks.claims import live_claim
@@ -55,7 +57,7 @@ class Job:
         self.record = record
         self.claim = claim
         rules = context.rules(claim.rules)
-        self.rules = replace(rules, config=rules.config.for_loop(record.task.loop))
+        self.rules = replace(rules, config=rules.config.for_task(record.task))
         self.secrets = context.secrets(self.rules.config)
         self.artifacts = Artifacts(context.artifacts, record.task.id)
         self.shifts: list[RoleUsage] = []
@@ -63,6 +65,7 @@ class Job:
         """The commands of the role that played last."""
         self.stop: Stop | None = None
         self.memories_shown: list[str] = []
+        self._screenshots = Screenshots()
         self._kind = kind
         self._trouble = LoopError
         for commit in filter(None, (claim.base, claim.onto)):
@@ -153,6 +156,12 @@ class Job:
                 raise LoopError(
                     f"The checkout cannot be used: {error}", "Fix the error above, then run it again."
                 ) from None
+            self._screenshots = save_screenshots(context.forge, self.record, checkout)
+            if self.record.task.target and self.record.task.loop == ISSUE_QUEUE:
+                context.forge.mirror.deepen(self.claim.rules)
+                source, branch = str(context.forge.mirror.directory), context.forge.default_branch()
+                wanted = f"{self.claim.rules}:refs/remotes/origin/{branch}"
+                checkout.git.run("fetch", "-q", "--no-recurse-submodules", "--update-shallow", source, wanted)
             yield checkout, baseline
 
     @contextmanager
@@ -184,6 +193,9 @@ class Job:
             "task": self.record.task,
             "remarks": remarks_as_read(self.record),
             "round": self.record.round,
+            "quotes": self.record.quotes,
+            "screenshots": self._screenshots.paths,
+            "default_branch": self.context.forge.default_branch() if self.record.task.target else "",
             "gate": self.rules.gate.rules,
             "verify": [shown(step) for step in config.verify_steps],
             **dict.fromkeys(("design", "failing", "patch", "evidence", "published", "continuing")),
@@ -192,7 +204,8 @@ class Job:
             ),
             **(shown_to_it or {}),
         }
-        system, *parts = (self.harness.render(name, **values) for name in (instructions or role, *message))
+        names = ["thread", *message] if "task" in message else message
+        system, *parts = (self.harness.render(name, **values) for name in (instructions or role, *names))
         prompt = "\n\n".join(filter(None, parts))
         agent = config.agents.playing(role, attempts_used(self.record.attempts))
         assignment = Assignment(role, agent, system, prompt, reply, usd, validator, patched, headroom)
@@ -230,7 +243,13 @@ class Job:
         """
         seconds = round(time.monotonic() - self._started, 1)
         self.artifacts.save(
-            result.replace(shifts=self.shifts, stop=self.stop, seconds=seconds, memories=self.memories_shown),
+            result.replace(
+                shifts=self.shifts,
+                stop=self.stop,
+                seconds=seconds,
+                memories=self.memories_shown,
+                left_out=self._screenshots.notes,
+            ),
             self.secrets,
         )
         if self.stop and self.stop.outcome == "trouble":

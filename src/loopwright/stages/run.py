@@ -32,7 +32,8 @@ def run(context_of_tick: Callable[[int], Context], request: RunRequest) -> RunRe
 
 def _tick(context: Context, request: RunRequest) -> RunReport:
     def require_means(config: Config, tasks: list[Task]) -> None:
-        require_engines(config, context.environ, [role for task in tasks for role in task.roles])
+        for task in tasks:
+            require_engines(config.for_task(task), context.environ, task.roles)
         if config.sandbox != "none":
             require_sandbox(context.environ)
 

@@ -13,6 +13,7 @@ from loopwright.models.state import State
 from loopwright.render import state_md
 from loopwright.render.overview import overview
 from loopwright.stages.context import Context
+from loopwright.tasks.memory import Memory
 
 
 def commit_state(context: Context, config: Config, decide: Callable[[Stored], StateUpdate | None]) -> State:
@@ -66,6 +67,8 @@ class Transaction:
     patches: dict[str, bytes] = field(default_factory=dict)
     events: list[str] = field(default_factory=list)
     errors: list[LoopError] = field(default_factory=list)
+    memories: list[Memory] = field(default_factory=list)
+    """What writers have said that is to be kept."""
     edits: dict[str, FileEdit] = field(default_factory=dict)
 
     def as_update(self, message: str, at: datetime) -> StateUpdate:

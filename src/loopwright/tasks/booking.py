@@ -5,11 +5,12 @@ from dataclasses import replace
 from loopwright.models.config import Config
 from loopwright.models.ledger import LedgerEntry
 from loopwright.models.pulls import Publication
-from loopwright.models.reasons import AttemptCode
+from loopwright.models.reasons import AttemptCode, NoteCode
 from loopwright.models.replies import Answer
 from loopwright.models.state import Attempt, Claim, KeptPatch, Outcome, State, Step, TaskRecord
 from loopwright.policy import budget
-from loopwright.tasks import breaker, next_attempt, transitions
+from loopwright.tasks import breaker, next_attempt, requests, transitions
+from loopwright.tasks.clearance import CLEARABLE
 from loopwright.tasks.outcome import AttemptResults, Judgement, charge
 from loopwright.tasks.phase import Phase, phase_of
 from loopwright.tasks.run_at import RunAt
@@ -42,7 +43,7 @@ def close_claim(
     attempt = Attempt(
         at=run_at.now,
         outcome=judgement.outcome,
-        reason=judgement.reason[:_REMEMBERED_CHARACTERS],
+        reason=_ends_of(judgement.reason),
         detail=_ends_of(judgement.detail),
         approach=made.summary[:_REMEMBERED_CHARACTERS] if made else "",
         usd=spent.usd,
@@ -80,8 +81,10 @@ def close_claim(
         state = transitions.remove(state, record.task.id)
     elif phase is Phase.TRIAL:
         state = state.with_record(transitions.end_trial(record))
+    elif record.task.request:
+        state = state.with_record(_after_request(record, attempt, results, run_at))
     else:
-        record = _after_attempt(record, attempt, results, intent, config, run_at)
+        record = _after_attempt(record, attempt, judgement, results, intent, config, run_at)
         is_blocked = phase_of(record) is Phase.BLOCKED
         state = breaker.tally(
             state.with_record(record), record.task.loop, attempt.outcome, is_blocked, run_at.now
@@ -94,9 +97,23 @@ def _ends_of(detail: str) -> str:
     return detail if len(detail) <= 4 * quarter else f"{detail[:quarter]}\n[cut]\n{detail[-3 * quarter :]}"
 
 
+def _after_request(
+    record: TaskRecord, attempt: Attempt, results: AttemptResults, run_at: RunAt
+) -> TaskRecord:
+    """Only a try that never really ran is repeated. After any other, the person gets a reply."""
+    if attempt.outcome in breaker.NOT_THE_TASKS_FAULT:
+        return transitions.retry(record, attempt, run_at)
+    record = transitions.add_attempt(record, attempt)
+    if attempt.outcome == "lost" and len(record.attempts) < breaker.MOST_LOST:
+        return transitions.retry(record, attempt, run_at)
+    reading = results.made.reading if results.made else None
+    return transitions.respond(record, run_at, requests.changes_asked(record.task, reading))
+
+
 def _after_attempt(
     record: TaskRecord,
     attempt: Attempt,
+    judgement: Judgement,
     results: AttemptResults,
     intent: Publication | None,
     config: Config,
@@ -113,11 +130,21 @@ def _after_attempt(
         record = transitions.keep_design(record, made.design)
     if made and made.patch_sha256 and _is_worth_keeping(record, attempt.outcome, results, step, bool(reason)):
         record = transitions.keep_patch(
-            record, KeptPatch(sha256=made.patch_sha256, outcome=attempt.outcome), made.summary
+            record, KeptPatch(sha256=made.patch_sha256, outcome=attempt.outcome), made.summary, made.wording
         )
     if intent:
         return transitions.accept(record, intent, run_at)
     record = transitions.set_next_step(record, step)
+    is_a_later_round = record.open_pull and record.round > record.open_pull.round
+    if is_a_later_round and judgement.code in (AttemptCode.GAVE_UP, AttemptCode.NO_CHANGE):
+        return transitions.leave_unchanged(record, attempt, run_at)
+    if (
+        attempt.outcome == "escalated"
+        and results.gate
+        and results.gate.trigger in CLEARABLE
+        and record.task.number
+    ):
+        reason = NoteCode.NEEDS_CLEARANCE.reason(reason=attempt.reason)
     return transitions.block(record, reason, run_at) if reason else transitions.retry(record, attempt, run_at)
 
 

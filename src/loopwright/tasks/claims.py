@@ -12,6 +12,7 @@ from loopwright.policy import budget, levels
 from loopwright.policy.globs import normal_path
 from loopwright.tasks import backoff
 from loopwright.tasks.phase import Phase, is_free, phase_of
+from loopwright.tasks.requests import is_awaiting_a_reading
 from loopwright.tasks.requirements import requirements_in
 from loopwright.tasks.run_at import RunAt
 
@@ -29,7 +30,7 @@ class Scope:
     def covers(self, task: Task) -> bool:
         return (
             self.loop in (None, task.loop)
-            and self.issue in (None, task.number)
+            and self.issue in (None, task.request.number if task.request else task.number)
             and self.task_id in (None, task.id)
         )
 
@@ -56,6 +57,8 @@ def _obstacles(
 ) -> Iterator[Reason[WaitCode]]:
     if not external and (wait := backoff.obstacle(state, record.task, now)):
         yield wait
+    if not external and is_awaiting_a_reading(state, record.task.id):
+        yield WaitCode.READING.reason()
     at_work = [other.task for other in state.tasks.values() if other.claim]
     if len(at_work) >= config.parallel:
         yield WaitCode.PARALLEL.reason(limit=config.parallel)

@@ -83,22 +83,26 @@ def holds_on_the_pull(view: PullView, title: str, additions: str) -> Iterator[Re
 
 
 def requests_to_settle(record: TaskRecord, read: Sequence[Remark]) -> list[Remark]:
-    """The comments that this round can settle. `read` are the remarks as the agents are shown them.
-
-    A comment that they did not get whole cannot be settled, and neither can one that speaks of merging.
-    """
+    """People's comments that this round answers. `read` are the remarks as the agents are shown them."""
     if not (pull := record.open_pull):
         return []
     # A round that was overtaken by another comment has published nothing, so its requests are still open.
-    whole = (each for each in read if each.round > pull.round and each.digest and not each.notes)
-    return [each for each in whole if not _ABOUT_MERGING.search(plain_words(each.text))]
+    return [each for each in read if each.round > pull.round and each.digest]
+
+
+def requests_met(requests: Sequence[Remark], review: Review | None) -> list[Remark]:
+    """Those that the checker says the patch meets. It cannot say so of one that it did not get whole."""
+    met = (review.settled or []) if review and review.approve else []
+    return [each for number, each in enumerate(requests, 1) if number in met and not each.notes]
 
 
 def settled_after(record: TaskRecord, requests: Sequence[Remark], review: Review | None) -> list[str]:
-    """The digests of the settled comments, once the checker has said which of `requests` the patch meets."""
-    met = (review.settled or []) if review and review.approve else []
+    """The digests of the comments that hold no merge any more. One that speaks of merging always does."""
+    met = (
+        each for each in requests_met(requests, review) if not _ABOUT_MERGING.search(plain_words(each.text))
+    )
     earlier = record.open_pull.account.settled if record.open_pull else []
-    return [*earlier, *(each.digest for at, each in enumerate(requests, 1) if at in met and each.digest)]
+    return [*earlier, *(each.digest for each in met if each.digest)]
 
 
 def said_before_publication(record: TaskRecord, statements: Sequence[Statement]) -> list[str]:

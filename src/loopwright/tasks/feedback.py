@@ -2,14 +2,18 @@
 
 import re
 from collections.abc import Sequence
+from enum import Enum, auto
 
+from loopwright.models.config import Config
 from loopwright.models.facts import TaskUpdates, Ticket
+from loopwright.models.ledger import LedgerEntry
 from loopwright.models.reasons import NoteCode
-from loopwright.models.state import TaskRecord
+from loopwright.models.state import Step, TaskRecord
 from loopwright.models.tasks import Remark
 from loopwright.tasks import transitions
+from loopwright.tasks.commands import command_in, verb_of
 from loopwright.tasks.consent import HOLD, is_plain_approval, plain_words
-from loopwright.tasks.phase import Phase, is_unstarted, phase_of
+from loopwright.tasks.phase import Phase, is_held_back, is_unstarted, phase_of
 from loopwright.tasks.queue import admits
 from loopwright.tasks.run_at import RunAt
 
@@ -24,22 +28,38 @@ _PLEASANTRIES = re.compile(
     r"(?: (?:work|job|catch|one|fix))?"
     r"|well done|merging(?: now)?|will merge|ok|okay)\b|\+1|:[\w+]+:|@[\w-]+)"
 )
-REMEMBER = re.compile(r"(?i)\s*/loopwright +remember\b:?")
 _DISPLEASURE = re.compile("[?👎❌]|:-1:|:x:|:thumbsdown:")
 _ASSENT = re.compile(r"\b(?:ok|okay|sgtm|sounds (?:good|great|fine|right))\b")
 _CODE = re.compile(r"(?s)(`+).*?\1")
 _MENTION = re.compile(r"(?<![\w@./-])@([a-z\d][\w-]*)")
+_ASKS_A_QUESTION = frozenset(
+    (NoteCode.NEEDS_A_PERSON, NoteCode.OUT_OF_ATTEMPTS, NoteCode.SAME_ERROR, NoteCode.SAME_PATCH)
+)
 _OUR_NAMES = frozenset(("loopwright", "github-actions"))
-_OUR_COMMAND = re.compile(r"/loopwright +(revise|redesign)\b")
 _ANOTHER_COMMAND = re.compile(r"/(?!loopwright\b|hold\b)[a-z][\w-]*(?!\S)")
+
+
+class Listening(Enum):
+    """What becomes of a writer's comment that is no command."""
+
+    STARTS_A_ROUND = auto()
+    IS_READ_FIRST = auto()
+    COMMANDS_ONLY = auto()
+
+    @classmethod
+    def of(cls, config: Config, record: TaskRecord, may_read: bool = True) -> "Listening":
+        if config.commands_only:
+            return cls.COMMANDS_ONLY
+        has_reader = may_read and config.for_loop(record.task.loop).agents.reader
+        return cls.IS_READ_FIRST if has_reader else cls.STARTS_A_ROUND
 
 
 def asks_for_work(remark: Remark, is_a_reply: bool) -> bool:
     """Thanks, a hold and a word to another person or tool do not. An "OK" to the loop's question does."""
+    if verb := verb_of(remark):
+        return verb in ("revise", "redesign")
     words = _own_words(remark)
-    if _OUR_COMMAND.match(words):
-        return True
-    if remark.approves or _is_for_someone_else(words) or REMEMBER.match(words):
+    if remark.approves or _is_for_someone_else(words):
         return False
     return bool(is_a_reply and _ASSENT.search(words)) or has_content(remark)
 
@@ -50,8 +70,8 @@ def _is_for_someone_else(words: str) -> bool:
 
 
 def _asks_for_a_redesign(remark: Remark) -> bool:
-    command = _OUR_COMMAND.match(_own_words(remark))
-    return command[1] == "redesign" if command else remark.on == "issue"
+    verb = verb_of(remark)
+    return verb == "redesign" if verb else remark.on == "issue"
 
 
 def has_content(remark: Remark) -> bool:
@@ -79,15 +99,42 @@ def is_relabelled_in_vain(record: TaskRecord | None, ticket: Ticket) -> bool:
     return ticket.approval != record.task.approval and ticket.body != record.task.body
 
 
-def read_comments(record: TaskRecord, updates: TaskUpdates, run_at: RunAt) -> TaskRecord:
+def sort_comments(
+    record: TaskRecord, remarks: Sequence[Remark], listening: Listening
+) -> tuple[list[Remark], list[Remark]]:
+    """The comments that surely ask for work, and those that a model must read to tell."""
+    is_blocked = phase_of(record) is Phase.BLOCKED
+    asking = [remark for remark in remarks if asks_for_work(remark, is_a_reply=is_blocked)]
+    # Before any work there is no round to save, and what writers have said is part of the task.
+    if is_unstarted(record) and not record.open_pull:
+        return asking, []
+    if listening is Listening.COMMANDS_ONLY or record.note_code is NoteCode.STOPPED:
+        return list(filter(verb_of, asking)), []
+    if listening is Listening.STARTS_A_ROUND or record.note_code in _ASKS_A_QUESTION:
+        return asking, []
+    unclear = [remark for remark in asking if remark.number and not verb_of(remark)]
+    return [remark for remark in asking if remark not in unclear], unclear
+
+
+def last_stop(remarks: Sequence[Remark]) -> Remark | None:
+    """The command to stop, unless a later one starts the work again."""
+    steering = [remark for remark in remarks if verb_of(remark) in ("stop", "revise", "redesign")]
+    return steering[-1] if steering and verb_of(steering[-1]) == "stop" else None
+
+
+def read_comments(
+    record: TaskRecord, updates: TaskUpdates, run_at: RunAt, listening: Listening = Listening.STARTS_A_ROUND
+) -> TaskRecord:
     """Apply the new comments on a task whose pull request, if it has one, is still open."""
     if phase_of(record) is Phase.MERGING:
         record = transitions.fail_merge(record)
     record = transitions.mark_read(record, updates.read)
-    is_blocked = phase_of(record) is Phase.BLOCKED
-    requests = [remark for remark in updates.remarks if asks_for_work(remark, is_a_reply=is_blocked)]
-    if requests and updates.body is not None:
+    requests, unclear = sort_comments(record, updates.remarks, listening)
+    if (requests or unclear) and updates.body is not None:
         record = transitions.set_body(record, updates.body, updates.reading)
+    if stop := last_stop(updates.remarks):
+        record = transitions.block(record, NoteCode.STOPPED.reason(author=stop.author), run_at)
+        return transitions.add_remarks(record, requests, record.step)
     return requeue(record, requests, run_at)
 
 
@@ -105,13 +152,35 @@ def add_automatic_feedback(record: TaskRecord, remark: Remark, run_at: RunAt) ->
 
 
 def requeue(record: TaskRecord, remarks: Sequence[Remark], run_at: RunAt) -> TaskRecord:
-    """Start a round for the remarks, if one is left. By default, one on the issue goes to the designer."""
+    """Start a round for the remarks, if one is left."""
     if not remarks:
         return record
-    awaits_design = phase_of(record) is Phase.QUEUED and record.step == "design"
-    redesign = awaits_design or not record.open_pull or any(map(_asks_for_a_redesign, remarks))
+    step = _first_step(record, remarks)
     if not is_unstarted(record) and is_out_of_rounds(record):
         record = transitions.block(record, NoteCode.OUT_OF_ROUNDS.reason(rounds=MOST_ROUNDS), run_at)
     else:
         record = transitions.request_changes(record, remarks[-1].author, run_at)
-    return transitions.add_remarks(record, remarks, "design" if redesign else "rework")
+    return transitions.add_remarks(record, remarks, step)
+
+
+def _first_step(record: TaskRecord, remarks: Sequence[Remark]) -> Step:
+    """By default, a comment on the issue goes to the designer. A patch that was only held back is reused."""
+    commands = list(map(command_in, remarks))
+    if is_held_back(record) and not any(each and each.verb == "redesign" for each in commands):
+        is_bare = all(each and not each.words for each in commands)
+        has_unmet = any(each.round > record.round for each in record.remarks)
+        return "reprove" if is_bare and not has_unmet else "rework"
+    if phase_of(record) is Phase.QUEUED and record.step == "design":
+        return "design"
+    has_work = record.open_pull or (record.patch_kept and all(commands))
+    return "rework" if has_work and not any(map(_asks_for_a_redesign, remarks)) else "design"
+
+
+def entries_for(record: TaskRecord, remarks: Sequence[Remark], run_at: RunAt) -> list[LedgerEntry]:
+    """The ledger's entries for comments that have started a round."""
+    return [
+        run_at.entry(record.task, "feedback", round=record.round, reason=remark.text[:1000]).replace(
+            approved_by=remark.author
+        )
+        for remark in remarks
+    ]

@@ -7,7 +7,8 @@ from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 
 from loopwright.models.tasks import Remark
-from loopwright.tasks.feedback import REMEMBER, has_content
+from loopwright.tasks.commands import command_in
+from loopwright.tasks.feedback import has_content
 from loopwright.text.console import printable
 
 MOST_KEPT = 100
@@ -41,10 +42,16 @@ def in_remarks(remarks: Iterable[Remark], task_name: str) -> list[Memory]:
     found = []
     for remark in (each for each in remarks if not each.by_loop):
         source = f"{remark.author} on {task_name}"
-        if asked := REMEMBER.match(remark.text):
-            found.append(Memory("", printable(remark.text[asked.end() :]).strip(), source))
-        elif remark.place and remark.place.isprintable() and has_content(remark):
-            found.append(Memory(re.sub(r":\d+$", "", remark.place), printable(remark.text).strip(), source))
+        command = command_in(remark)
+        if command and command.verb == "remember":
+            found.append(Memory("", printable(command.words).strip(), source))
+        elif (
+            (not command or command.verb == "revise")
+            and remark.place
+            and remark.place.isprintable()
+            and has_content(remark)
+        ):
+            found.append(Memory(remark.path, printable(remark.text).strip(), source))
     return [each for each in found if 0 < len(each.text) <= LONGEST]
 
 

@@ -1,12 +1,14 @@
 """How an attempt ended, from what its stages left and what the gate says."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from loopwright.models.gate import GateDecision
 from loopwright.models.reasons import AttemptCode, Reason
 from loopwright.models.results import Checked, Made, Stop
 from loopwright.models.state import Claim, Outcome, Spent
+from loopwright.models.tasks import Task
 from loopwright.policy.budget import rounded
 from loopwright.tasks.review import unjustified_changes
 
@@ -40,6 +42,8 @@ class AttemptResults:
     """None when there is no patch that applies to the base."""
     overtaken: Reason[AttemptCode] | None = None
     """How the branches have moved so that the patch no longer fits."""
+    files: Sequence[str] = ()
+    """The paths that the patch changes."""
 
 
 def minutes_of(seconds: float) -> int:
@@ -78,16 +82,35 @@ def judge(
         return Judgement.of("lost", AttemptCode.NO_ANSWER.reason())
     if gate is None:
         return Judgement.of("lost", AttemptCode.NO_PATCH.reason())
-    if gate.trigger == "credential":
-        return Judgement.of("stopped", AttemptCode.ADDS_CREDENTIAL.reason(path=gate.matched_paths[0]))
     if not gate.allowed:
-        return Judgement.of("escalated", AttemptCode.GATE_REFUSED.reason(refusal=gate.reason))
+        return _judge_refusal(made, gate)
     if checked is None:
         return Judgement.of("lost", AttemptCode.NO_CHECK_RESULT.reason())
     judgement = _judge_stop(made, checked) or _judge_check(checked, has_checker, approved_text)
     if judgement.outcome == "accepted" and results.overtaken:
         return Judgement.of("conflicted", results.overtaken)
     return judgement
+
+
+def judge_request(results: AttemptResults, task: Task) -> Judgement:
+    """How a reading or a review ended. Whatever a review finds is its answer."""
+    made, checked = results.made, results.checked
+    if made is None:
+        return Judgement.of("lost", AttemptCode.NO_MAKE_RESULT.reason())
+    if stop := made.stop or (checked and checked.stop):
+        return Judgement.from_stop(stop)
+    if not (checked if task.kind == "review" else made.reading):
+        return Judgement.of("lost", AttemptCode.NO_ANSWER.reason())
+    return Judgement.of("answered", AttemptCode.ANSWERED.reason())
+
+
+def _judge_refusal(made: Made, gate: GateDecision) -> Judgement:
+    if gate.trigger == "credential":
+        return Judgement.of("stopped", AttemptCode.ADDS_CREDENTIAL.reason(path=gate.matched_paths[0]))
+    if made.limit:
+        # Unfinished work may still hold scratch files, so the next attempt gets to tidy it.
+        return replace(Judgement.from_stop(made.limit), detail=gate.reason)
+    return Judgement.of("escalated", AttemptCode.GATE_REFUSED.reason(refusal=gate.reason))
 
 
 def _judge_stop(made: Made, checked: Checked) -> Judgement | None:

@@ -70,6 +70,11 @@ def is_unstarted(record: TaskRecord) -> bool:
     return record.status == "queued" and not record.attempts
 
 
+def is_held_back(record: TaskRecord) -> bool:
+    """Whether it is blocked with a patch that was accepted, and then not published."""
+    return phase_of(record) is Phase.BLOCKED and bool(record.kept and record.kept.outcome == "accepted")
+
+
 def violations(record: TaskRecord) -> Iterator[str]:
     """The invariants that the record breaks."""
     phase = phase_of(record)

@@ -34,7 +34,14 @@ class NotPushed:
     reason: Reason[NoteCode]
 
 
-PublishResult = Published | PullEnded | Unwanted | NotPushed
+@dataclass(frozen=True)
+class Overtaken:
+    """Other people have taken up the issue meanwhile."""
+
+    rivals: list[str]
+
+
+PublishResult = Published | Overtaken | PullEnded | Unwanted | NotPushed
 
 
 def after_publishing(
@@ -58,6 +65,8 @@ def after_publishing(
             return transitions.drop_publication(record, state, run_at), []
         case Unwanted():
             return transitions.withdraw(record, run_at), []
+        case Overtaken(rivals):
+            return transitions.stand_down(record, rivals, run_at), []
         case NotPushed(reason):
             if reason.code is NoteCode.WORKFLOW_CHANGED:
                 return transitions.reprove(record, reason, run_at), []

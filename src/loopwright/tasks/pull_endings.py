@@ -82,3 +82,12 @@ def notice_reverts(state: State, messages: str, run_at: RunAt) -> tuple[State, l
             reason = PauseCode.REVERTED.reason(title=landed.title)
             pauses.setdefault(landed.loop, Pause(at=run_at.now, reason=reason, merging_only=True))
     return state.replace(landed=kept, pauses=pauses), entries
+
+
+def end_superseded(record: TaskRecord, pull: Pull, fix: str, run_at: RunAt) -> tuple[TaskRecord, LedgerEntry]:
+    """End a task whose issue someone else has fixed. Its delivery closes the pull request."""
+    note = NoteCode.FIXED_ELSEWHERE.reason(fix=fix)
+    entry = run_at.entry(
+        record.task, "closed", reason=note, commit=pull.commit, pull=pull.url, round=record.round
+    )
+    return transitions.end_pull(record, "closed", pull.commit, note, run_at), entry

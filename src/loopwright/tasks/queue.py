@@ -43,6 +43,8 @@ def withdraw_unwanted(state: State, loop: str, still_wanted: Collection[str], ru
     for task_id, record in state.tasks.items():
         if record.task.loop != loop or task_id in still_wanted or is_busy(record) or record.open_pull:
             continue
+        if record.task.request:
+            continue
         if phase_of(record) is Phase.DONE:
             state = transitions.remove(state, task_id)
         else:

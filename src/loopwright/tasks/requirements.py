@@ -10,12 +10,17 @@ _HEADINGS = {
     "criteria": r"acceptance criteri(a|on)",
     "human_checks": r"human checks?",
     "paths": r"paths?",
+    "base": r"base branch",
 }
 _HEADING = re.compile(r" {0,3}(?:#{1,6}\s*(.+?)[\s#]*|(?:\*\*|__)([^*_]+)(?:\*\*|__):?\s*)")
 _BULLET = re.compile(r"\s*(?:[-*+•\u2013]|\d{1,3}[.)])(?:\s+|$)(?:\[[ xX]?\]\s*)?")
 _COMMAND = re.compile(r"(`+) ?\$\s+(.+?) ?\1(?!`)")
 _FORM_FIELD = re.compile(r"(?ims)^(### [^\n]*\n\s*)(`{3,})(?:markdown|md)[ ]*\n(.*?)^\2[ ]*$")
 """An issue form's field with `render: markdown`, which GitHub puts in a fence."""
+_DECLARATION = re.compile(
+    r"(?i)paths?:\s*(?P<paths>\S.*)"
+    r"| {0,3}[*_]{0,2}base(?: branch)?[*_]{0,2}:[*_]{0,2}\s*(?P<base>[^\s*]\S*)\s*"
+)
 _EMPTY = ("_no response_", "none", "n/a", "-", "")
 
 
@@ -26,6 +31,8 @@ class Requirements:
     human_checks: list[str] = field(default_factory=list)
     paths: list[str] = field(default_factory=list)
     """Where the work will be, so that overlapping tasks do not run together."""
+    base: str | None = None
+    """The branch to start from and to open the pull request against."""
 
 
 def requirements_in(text: str) -> Requirements:
@@ -42,8 +49,8 @@ def requirements_in(text: str) -> Requirements:
                 items.append(f"`` {words} ``" if "`" in words else f"`{words}`")
         elif opening := re.match(r"`{3,}(?!.*`)|~{3,}", words):
             fence, continues = opening[0], False
-        elif declared := re.fullmatch(r"(?i)paths?:\s*(\S.*)", line):
-            found["paths"].append(declared[1])
+        elif declared := _DECLARATION.fullmatch(line):
+            found["paths" if declared["paths"] else "base"].append(declared["paths"] or declared["base"])
         elif (title := _title(line, below)) is not None:
             named = next((found[key] for key, name in _HEADINGS.items() if re.fullmatch(name, title)), None)
             level = len(words) - len(words.lstrip("#"))
@@ -56,7 +63,8 @@ def requirements_in(text: str) -> Requirements:
         elif items is not None:
             continues = _add(items, line, continues)
     paths = [path for item in found["paths"] for path in re.findall(r"(?:\{[^{}]*\}|[^\s,`'\"\[\]])+", item)]
-    return Requirements(found["criteria"], found["human_checks"], paths)
+    base = next((name.rstrip(".").strip("`'\"") for name in found["base"]), None)
+    return Requirements(found["criteria"], found["human_checks"], paths, base)
 
 
 def hides_requirements(source: str, shown: str) -> bool:

@@ -10,11 +10,11 @@ from typing import Any, Concatenate, ParamSpec
 
 from loopwright.models.pulls import Publication, Pull, PullState
 from loopwright.models.reasons import MergeCode, NoteCode, Reason
-from loopwright.models.replies import Answer, Design
-from loopwright.models.state import Attempt, Claim, KeptPatch, State, Step, TaskRecord
-from loopwright.models.tasks import IssueReading, Remark, Task
+from loopwright.models.replies import Answer, Design, Wording
+from loopwright.models.state import Attempt, Claim, GateClearance, KeptPatch, State, Step, TaskRecord
+from loopwright.models.tasks import IssueReading, Quote, Remark, Task
 from loopwright.policy.budget import rounded
-from loopwright.tasks.phase import STORED_STATUS, Phase, is_unstarted, phase_of
+from loopwright.tasks.phase import STORED_STATUS, Phase, is_held_back, is_unstarted, phase_of
 from loopwright.tasks.run_at import RunAt
 
 P = ParamSpec("P")
@@ -127,7 +127,11 @@ def remove(state: State, task_id: str) -> State:
 def approve_again(record: TaskRecord, task: Task, run_at: RunAt) -> TaskRecord:
     """A person, or a change in the facts, asks for the task anew."""
     queued = _new_round(record, run_at)
-    return queued.replace(task=task, step="design", answer=None, first_round=queued.round)
+    is_same = (task.title, task.body) == (record.task.title, record.task.body)
+    step = "reprove" if is_same and is_held_back(record) else "design"
+    # A pull request cannot move to another base, whose history its branch lacks.
+    task = task.replace(target=record.task.target) if record.open_pull else task
+    return queued.replace(task=task, step=step, answer=None, first_round=queued.round)
 
 
 @_transition((Phase.QUEUED, Phase.PUBLISHING, Phase.BLOCKED), Phase.DONE)
@@ -142,6 +146,25 @@ def withdraw(record: TaskRecord, run_at: RunAt) -> TaskRecord:
 @_transition((*_WAITING, Phase.RUNNING, Phase.PUBLISHING), Phase.BLOCKED)
 def block(record: TaskRecord, note: Reason[NoteCode], run_at: RunAt) -> TaskRecord:
     return _enter(record, Phase.BLOCKED, run_at, note)
+
+
+@_transition((Phase.QUEUED, Phase.PUBLISHING), Phase.BLOCKED)
+def stand_down(record: TaskRecord, rivals: Sequence[str], run_at: RunAt) -> TaskRecord:
+    note = NoteCode.STOOD_DOWN.reason(rivals="; ".join(rivals))
+    return _enter(record, Phase.BLOCKED, run_at, note, rivals=[*record.rivals, *rivals])
+
+
+@_transition((Phase.BLOCKED,), Phase.QUEUED)
+def resume(record: TaskRecord, run_at: RunAt) -> TaskRecord:
+    """Those that it stood down for have left."""
+    step = "reprove" if is_held_back(record) else record.step
+    return _enter(record, Phase.QUEUED, run_at, rivals=[], step=step)
+
+
+@_transition((Phase.BLOCKED,), Phase.QUEUED)
+def clear_gate(record: TaskRecord, clearance: GateClearance, run_at: RunAt) -> TaskRecord:
+    note = NoteCode.GATE_CLEARED.reason(author=clearance.by)
+    return _enter(record, Phase.QUEUED, run_at, note, clearance=clearance, step="reprove", attempts=[])
 
 
 @_transition((Phase.QUEUED,))
@@ -189,8 +212,8 @@ def keep_design(record: TaskRecord, design: Design | None) -> TaskRecord:
 
 
 @_transition((Phase.RUNNING,))
-def keep_patch(record: TaskRecord, kept: KeptPatch, summary: str) -> TaskRecord:
-    return record.replace(patch_kept=True, kept=kept, summary=summary)
+def keep_patch(record: TaskRecord, kept: KeptPatch, summary: str, wording: Wording) -> TaskRecord:
+    return record.replace(patch_kept=True, kept=kept, summary=summary, wording=wording)
 
 
 @_transition((Phase.RUNNING,))
@@ -211,6 +234,20 @@ def answer(record: TaskRecord, given: Answer, run_at: RunAt) -> TaskRecord:
     )
 
 
+@_transition((Phase.RUNNING,), Phase.DONE)
+def respond(record: TaskRecord, run_at: RunAt, changes: Sequence[Remark] = ()) -> TaskRecord:
+    """A reading or a review has ended. `changes` wait here until the task that they are for is free."""
+    note = NoteCode.ANSWERED.reason()
+    return _enter(record, Phase.DONE, run_at, note, remarks=list(changes), delivery=None)
+
+
+@_transition((Phase.RUNNING,), Phase.IN_REVIEW)
+def leave_unchanged(record: TaskRecord, attempt: Attempt, run_at: RunAt) -> TaskRecord:
+    """The round found nothing to change, so the pull request stands as it was."""
+    note = NoteCode.UNCHANGED.reason(reason=attempt.reason)
+    return _enter(record, Phase.IN_REVIEW, run_at, note, blocked_by=attempt)
+
+
 @_transition((Phase.RUNNING,), Phase.PUBLISHING)
 def accept(record: TaskRecord, publication: Publication, run_at: RunAt) -> TaskRecord:
     return _enter(
@@ -223,8 +260,9 @@ def accept(record: TaskRecord, publication: Publication, run_at: RunAt) -> TaskR
 
 @_transition((Phase.PUBLISHING,), Phase.IN_REVIEW)
 def publish(record: TaskRecord, pull: Pull, run_at: RunAt) -> TaskRecord:
-    refreshes = record.open_pull.refreshes if record.open_pull else 0
-    pull = pull.replace(approval=record.task.approval, round=record.round, refreshes=refreshes)
+    if earlier := record.open_pull:
+        pull = pull.replace(refreshes=earlier.refreshes, is_reminded=earlier.is_reminded)
+    pull = pull.replace(approval=record.task.approval, round=record.round)
     return _enter(record, Phase.IN_REVIEW, run_at, pull=pull, patch_kept=False, kept=None, blocked_by=None)
 
 
@@ -271,6 +309,21 @@ def set_body(record: TaskRecord, body: str, reading: IssueReading | None) -> Tas
     return record.replace(task=record.task.replace(body=body, reading=reading))
 
 
+@_transition((Phase.QUEUED,))
+def set_quotes(record: TaskRecord, quotes: Sequence[Quote], withheld: Sequence[str]) -> TaskRecord:
+    return record.replace(quotes=list(quotes), withheld=list(withheld))
+
+
+@_transition(_WAITING)
+def set_failing_checks(record: TaskRecord, names: Sequence[str]) -> TaskRecord:
+    return _with_pull(record, failing=list(names))
+
+
+@_transition((Phase.IN_REVIEW,))
+def mark_reminded(record: TaskRecord) -> TaskRecord:
+    return _with_pull(record, is_reminded=True)
+
+
 @_transition(_WAITING, Phase.QUEUED)
 def request_changes(record: TaskRecord, author: str, run_at: RunAt) -> TaskRecord:
     return _new_round(record, run_at, NoteCode.FEEDBACK.reason(author=author))
@@ -297,7 +350,8 @@ def refresh(record: TaskRecord, run_at: RunAt) -> TaskRecord:
     """Its base has moved, so the pull request is proven again there."""
     assert record.pull
     record = _with_blockers(record, [], refreshes=record.pull.refreshes + 1, merge_tried=None)
-    return _enter(record, Phase.QUEUED, run_at, NoteCode.OUTDATED.reason(), step="reprove")
+    note = NoteCode.OUTDATED.reason()
+    return _enter(record, Phase.QUEUED, run_at, note, step="reprove", patch_kept=False, kept=None)
 
 
 @_transition((Phase.IN_REVIEW, Phase.MERGING), Phase.MERGING)

@@ -1,10 +1,16 @@
 """Whether a task waits on a person or on the loop, and whether the person has been told."""
 
+import re
+from datetime import datetime, timedelta
+
 from loopwright.models.config import Config
 from loopwright.models.state import State, TaskRecord
-from loopwright.policy.levels import may_merge
+from loopwright.models.tasks import Task
+from loopwright.policy.levels import hold_on, may_merge
 from loopwright.tasks.auto_merge import SELF_RESOLVING
 from loopwright.tasks.phase import Phase, phase_of
+
+REMINDER_AFTER = timedelta(weeks=1)
 
 
 def waits_on_a_person(state: State, config: Config, record: TaskRecord) -> bool:
@@ -24,3 +30,16 @@ def notification_key(state: State, config: Config, record: TaskRecord) -> str | 
     if waits_on_a_person(state, config, record):
         return f"{record.status} {record.round}"
     return None if phase_of(record) is Phase.IN_REVIEW else record.told
+
+
+def reviewers_of(config: Config, task: Task) -> list[str]:
+    if config.reviewers is not None:
+        return config.reviewers
+    return [task.approved_by] if task.number and re.fullmatch(r"[\w-]+", task.approved_by) else []
+
+
+def is_reminder_due(state: State, config: Config, record: TaskRecord, now: datetime) -> bool:
+    pull = record.open_pull
+    if not pull or pull.is_reminded or hold_on(state, config, record.task):
+        return False
+    return now - record.since >= REMINDER_AFTER and waits_on_a_person(state, config, record)

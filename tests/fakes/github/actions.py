@@ -66,7 +66,12 @@ class WorkflowRun:
         tasks = json.loads(planned.out)["tasks"] if planned.out else []
         for name in ("make", "check"):
             for task in tasks:
-                self.stage(name, "--task", task, GITHUB_TOKEN=self.hub.token(contents="read"))
+                self.stage(
+                    name,
+                    "--task",
+                    task,
+                    GITHUB_TOKEN=self.hub.token(contents="read", issues="read", pull_requests="read"),
+                )
         return tasks
 
     def end(self):

@@ -57,6 +57,8 @@ class Hub:
         self.artifacts = {}
         """Each archive, by (run id, name)."""
         self.storage = {}
+        self.uploads = {}
+        """The signed address of each image, by the one in the Markdown."""
         self.reruns = []
         self.commits = {}
         self.labels = {}
@@ -105,6 +107,14 @@ class Hub:
         """An address on another host, which refuses GitHub's tokens."""
         self.storage[key := secrets.token_hex(8)] = content
         return f"{self.url.replace('127.0.0.1', 'localhost')}/storage/{key}"
+
+    def upload(self, content):
+        """Returns the image's address, as GitHub puts it in the Markdown."""
+        self.storage[key := secrets.token_hex(8)] = content
+        self.uploads[address := f"{self.url}/user-attachments/assets/{key}"] = (
+            f"{self.url}/storage/{key}?a&amp;b"
+        )
+        return address
 
     def may_write(self, login):
         return self.roles.get(login) in ("admin", "write")

@@ -34,9 +34,11 @@ def _event(event):
     }
 
 
-def _timeline(item, **filters):
+def _timeline(item, closer, **filters):
     kinds = [kind.title().replace("_", "") for kind in filters.pop("itemTypes")]
     assert not filters, filters
+    if kinds == ["ClosedEvent"]:
+        return [{"__typename": "ClosedEvent", "closer": closer}] * (item.state == "closed")
     return [_event(event) for event in item.events if event.kind in kinds]
 
 
@@ -71,6 +73,7 @@ class Nodes:
             "node": lambda id: self.thread(self.thread_of(id)),
             "nodes": self.needing("checks", self.suites),
             "addPullRequestReviewThreadReply": self.reply,
+            "addReaction": self.react,
             "resolveReviewThread": self.resolve,
             "convertPullRequestToDraft": self.to_draft,
         }
@@ -186,11 +189,48 @@ class Nodes:
             "assignees": lambda: map(actor, item.assignees),
             "repository": {"id": "R_1"},
             "comments": lambda: map(self.comment, item.comments),
-            "timelineItems": lambda **filters: _timeline(item, **filters),
+            "timelineItems": lambda **filters: _timeline(item, lambda: self.closer(item), **filters),
+            "closedByPullRequestsReferences": self.needing(
+                "pull_requests", lambda **by: self.closing(item, **by)
+            ),
+            "id": f"I_{item.number}",
+            "bodyHTML": lambda: self.html(item.body),
         }
+
+    def closer(self, item):
+        return (
+            self.pull(item.closer)
+            if isinstance(item.closer, Pull)
+            else item.closer and self.commit(item.closer)
+        )
+
+    def closing(self, item, **by):
+        def says_so(pull):
+            return item in pull.closes or re.search(rf"(?i)\b(?:closes|fixes) #{item.number}\b", pull.body)
+
+        pulls = (pull for pull in self.hub.pulls if by.get("includeClosedPrs") or pull.state == "open")
+        return map(self.pull, filter(says_so, pulls))
+
+    def html(self, markdown):
+        """Only the images. An upload's address becomes a signed one."""
+        addresses = re.findall(r"""(?:!\[[^\]]*\]\(|src=")([^)"]+)""", markdown)
+        return "".join(f'<img alt="" src="{self.hub.uploads.get(each, each)}">' for each in addresses)
+
+    def react(self, input):
+        self.token.require("issues", "write")
+        for item in self.hub.items.values():
+            threads = (each for thread in getattr(item, "threads", ()) for each in thread.comments)
+            for comment in (*item.comments, *getattr(item, "review_bodies", ()), *threads):
+                if input["subjectId"] == f"C_{comment.id}":
+                    comment.reactions.add(input["content"])
+                    return {"clientMutationId": None}
+        raise Refusal(404, "Could not resolve to a node")
 
     def comment(self, comment):
         return {
+            "lastEditedAt": stamp(comment.edited),
+            "isMinimized": comment.minimized,
+            "bodyHTML": lambda: self.html(comment.body),
             "id": f"C_{comment.id}",
             "createdAt": stamp(comment.created),
             "state": comment.state,

@@ -61,6 +61,9 @@ class Comment:
     edits: int = 0
     state: str = "COMMENTED"
     """Of the review that it is, or is part of."""
+    edited: datetime | None = None
+    minimized: bool = False
+    reactions: set = field(default_factory=set)
 
 
 @dataclass
@@ -98,6 +101,8 @@ class Issue:
     assignees: list = field(default_factory=list)
     edits: list = field(default_factory=list)
     """Of the body, as events, oldest first."""
+    closer: Any = None
+    """The pull request, or the commit's id, that closed it."""
     scope = "issues"
 
 

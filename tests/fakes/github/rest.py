@@ -138,6 +138,23 @@ def add_comment(call, issue_number):
     return _comment(call.hub.comment(call.item(issue_number, "write"), call.body["body"], call.token.login))
 
 
+@route("GET", "issues/comments", issues="read")
+def list_comments(call):
+    assert (call.query["sort"], call.query["direction"]) == ("created", "desc")
+    every = [(comment, item) for item in call.hub.items.values() for comment in item.comments]
+    recent = [each for each in every if stamp(each[0].edited or each[0].created) >= call.query["since"]]
+    return [
+        _comment(comment)
+        | {
+            "node_id": f"C_{comment.id}",
+            "created_at": stamp(comment.created),
+            "html_url": f"{_item(call.hub, item)['html_url']}#issuecomment-{comment.id}",
+            "issue_url": f"{call.hub.url}/repos/{call.hub.name}/issues/{item.number}",
+        }
+        for comment, item in call.page(sorted(recent, key=lambda each: -each[0].id))
+    ]
+
+
 @route("PATCH", "issues/comments/{comment_id}")
 def update_comment(call, comment_id):
     for item in call.hub.items.values():
@@ -200,6 +217,18 @@ def get_pull(call, pull_number):
 @route("PATCH", "pulls/{pull_number}", pull_requests="write")
 def update_pull(call, pull_number):
     return _pull(call.hub, _update(call, call.pull(pull_number)))
+
+
+@route("POST", "pulls/{pull_number}/requested_reviewers", 201, pull_requests="write")
+def request_review(call, pull_number):
+    pull, people = call.pull(pull_number), call.body.get("reviewers", [])
+    if pull.author in people:
+        raise Refusal(422, "Review cannot be requested from pull request author.")
+    if not all(name in call.hub.roles for name in people):
+        raise Refusal(422, "Reviews may only be requested from collaborators.")
+    teams = [f"acme/{name}" for name in call.body.get("team_reviewers", [])]
+    pull.reviewers = list(dict.fromkeys([*pull.reviewers, *people, *teams]))
+    return _listed_pull(call.hub, pull)
 
 
 @route("PUT", "pulls/{pull_number}/merge", contents="write")

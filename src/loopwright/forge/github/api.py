@@ -42,7 +42,7 @@ class Api:
         self, url: str, repo: str, token: Token, scheme: Callable[[str], Auth.Auth] = Auth.Token
     ) -> None:
         self.repo = repo
-        self._url = url
+        self.url = url
         self._token = token
         self._wait_budget: float = _WAIT_BUDGET_SECONDS
         self._requester = Github(
@@ -72,10 +72,12 @@ class Api:
         with self._explained(f"{verb} {path}", needs):
             return self._with_retries(answered, verb == "GET")
 
-    def listed(self, path: str, needs: str, key: str | None = None) -> Iterator[Json]:
+    def listed(
+        self, path: str, needs: str, key: str | None = None, query: Json | None = None
+    ) -> Iterator[Json]:
         """Every page of a REST list. Some answers hold theirs under a `key`."""
         for page in count(1):
-            answer = self.rest("GET", path, needs, per_page=_PAGE, page=page)
+            answer = self.rest("GET", path, needs, per_page=_PAGE, page=page, **query or {})
             yield from (items := answer[key] if key else answer)
             if len(items) < _PAGE:
                 return
@@ -122,7 +124,7 @@ class Api:
     def download(self, path: str, needs: str) -> Iterator[bytes]:
         """Stream a download. GitHub redirects to its storage, to which requests does not send the token."""
         address, headers = (
-            f"{self._url}/repos/{self.repo}/{path}",
+            f"{self.url}/repos/{self.repo}/{path}",
             {"Authorization": f"Bearer {self._token.secret}"},
         )
 
@@ -169,7 +171,7 @@ class Api:
             raise ApiError(status, f"GitHub refused {what}: {said or error.status}", fix) from None
         except requests.RequestException as error:
             raise LoopError(
-                f"{urlsplit(self._url).netloc} did not answer {what} ({type(error).__name__}).",
+                f"{urlsplit(self.url).netloc} did not answer {what} ({type(error).__name__}).",
                 "Check the network and GitHub's status. The next run tries again.",
                 is_transient=True,
             ) from None

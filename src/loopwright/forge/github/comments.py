@@ -10,6 +10,8 @@ from loopwright.forge.github.people import writers
 from loopwright.text.console import cut
 
 MARKER = "<!-- loop-agent -->"
+_FIRST_RELEASES_REPLY = re.compile(rf"{MARKER}\s+Dealt with in [0-9a-f]{{40,64}}\.\s*")
+"""These still stand in review threads."""
 GONE = (404, 410)
 _MAX_CHARACTERS = 65_000
 _ACTIONS = {"__typename": "Bot", "login": "github-actions"}
@@ -20,6 +22,7 @@ _FIELDS = """
       pageInfo { hasNextPage endCursor }
       nodes { fullDatabaseId body viewerDidAuthor author { __typename login } }
     }"""
+_REACT = "mutation($id: ID!) { addReaction(input: {subjectId: $id, content: EYES}) { clientMutationId } }"
 _PAGE = f"""
 query($owner: String!, $name: String!, $number: Int!, $after: String) {{
   repository(owner: $owner, name: $name) {{ issueOrPullRequest(number: $number) {{
@@ -56,22 +59,21 @@ def _first_line(subject: str, text: str) -> str:
     return f"{MARKER}<!-- {subject} {digest} -->"
 
 
-def _is_as_written(body: str, subject: str) -> bool:
+def is_as_written(body: str, subject: str) -> bool:
     first, _, text = body.partition("\n")
     return first.strip() == _first_line(subject, text)
 
 
-def thread_reply(commit: str) -> str:
-    return f"{MARKER}\nDealt with in {commit}."
+def marked(subject: str, markdown: str) -> str:
+    """A comment's whole body."""
+    text = cut(markdown, _MAX_CHARACTERS)
+    return f"{_first_line(subject, text)}\n{text}".strip()
 
 
 def is_as_we_wrote_it(body: str) -> bool:
     """Whether a comment holds our words alone. Whatever a person adds to one of ours is theirs."""
-    commit = re.search(r"[0-9a-f]{40,64}", body)
-    if commit and body.split() == thread_reply(commit[0]).split():
-        return True
-    marked = re.match(rf"{MARKER}<!-- (\w+) ", body)
-    return bool(marked and _is_as_written(body, marked[1]))
+    subject = re.match(rf"{MARKER}<!-- (\w+) ", body)
+    return bool(_FIRST_RELEASES_REPLY.fullmatch(body) or (subject and is_as_written(body, subject[1])))
 
 
 def find_target(api: Api, number: int, subject: str) -> CommentTarget | None:
@@ -85,7 +87,7 @@ def find_target(api: Api, number: int, subject: str) -> CommentTarget | None:
     is_writer = writers(api)
     try:
         listed = api.pages(_PAGE, "issues: write", comments, number=number)
-        untouched = (each for each in listed if _is_as_written(each["body"], subject))
+        untouched = (each for each in listed if is_as_written(each["body"], subject))
         ours = next((each for each in untouched if is_ours(each, is_writer)), None)
     except ApiError as refusal:
         if refusal.status in GONE:
@@ -97,8 +99,7 @@ def find_target(api: Api, number: int, subject: str) -> CommentTarget | None:
 
 
 def write(api: Api, page: CommentTarget, markdown: str, may_create: bool = True) -> None:
-    text = cut(markdown, _MAX_CHARACTERS)
-    body = f"{_first_line(page.subject, text)}\n{text}".strip()
+    body = marked(page.subject, markdown)
     try:
         if page.ours and page.ours["body"].strip() != body:
             api.rest("PATCH", f"issues/comments/{page.ours['fullDatabaseId']}", page.needs, {"body": body})
@@ -113,3 +114,12 @@ def write(api: Api, page: CommentTarget, markdown: str, may_create: bool = True)
 def note(api: Api, number: int, subject: str, markdown: str) -> None:
     if page := find_target(api, number, subject):
         write(api, page, markdown)
+
+
+def react(api: Api, comment_id: str) -> None:
+    """A comment that is deleted or locked meanwhile needs no acknowledgement."""
+    try:
+        api.graphql(_REACT, "issues: write, pull-requests: write", id=comment_id)
+    except ApiError as refusal:
+        if refusal.status not in GONE and "locked" not in refusal.cause:
+            raise

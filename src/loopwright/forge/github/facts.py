@@ -1,11 +1,11 @@
 """What loops read of GitHub."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Container, Hashable, Sequence
 from datetime import datetime
 from typing import TypeVar, cast
 
 from loopwright.analysis.logs import Excerpt
-from loopwright.forge.github import branches, listings, metadata, opt_ins, people, tickets
+from loopwright.forge.github import branches, commands, listings, metadata, opt_ins, people, tickets
 from loopwright.forge.github.api import Api
 from loopwright.models.facts import (
     Alert,
@@ -13,12 +13,14 @@ from loopwright.models.facts import (
     CheckedCommit,
     CiJob,
     Issue,
+    IssueOrPull,
     Label,
     Merge,
     OptIn,
     PullRequest,
     Ticket,
 )
+from loopwright.models.tasks import Remark
 
 T = TypeVar("T")
 
@@ -60,6 +62,12 @@ class GitHubFacts:
 
     def open_pulls(self) -> list[PullRequest]:
         return self._shared(listings.open_pulls)
+
+    def numbered(self, numbers: Sequence[int]) -> list[IssueOrPull]:
+        return self._shared(listings.numbered, tuple(numbers))
+
+    def commands(self, since: datetime, known: Container[str]) -> list[Remark]:
+        return commands.recent_commands(self._api, since, known)
 
     def opt_in(self, number: int, label: str) -> OptIn | None:
         return opt_ins.opt_in(self._api, number, label)

@@ -6,14 +6,32 @@ from pathlib import Path
 from typing import Literal
 
 from loopwright.errors import LoopError
-from loopwright.forge.github import comments, issue_status, pulls, runs, task_updates, tickets
+from loopwright.forge.github import (
+    comments,
+    issue_status,
+    pulls,
+    review_threads,
+    runs,
+    screenshots,
+    task_updates,
+    tickets,
+)
 from loopwright.forge.github.access import Access
 from loopwright.forge.github.api import Api
 from loopwright.forge.github.facts import GitHubFacts
+from loopwright.forge.github.threads import MOST_LINKED, linked_numbers
 from loopwright.forge.local_runs import LocalRuns, is_local_run
 from loopwright.forge.state_branch import STATE_BRANCH
 from loopwright.models.facts import PullView, TaskUpdates
-from loopwright.models.forge_actions import AddLabels, ForgeAction, PostComment, Rerun
+from loopwright.models.forge_actions import (
+    AddLabels,
+    ForgeAction,
+    PostComment,
+    React,
+    ReplyInThread,
+    RequestReview,
+    Rerun,
+)
 from loopwright.models.pulls import Publication, Pull
 from loopwright.models.state import Run, TaskRecord
 from loopwright.models.tasks import Task
@@ -77,11 +95,24 @@ class GitHubForge:
         if task.theirs:
             comments.note(self.api, task.theirs.number, "turn", intent.body)
             return intent.as_pull(task.url or "", task.theirs.number)
-        pull = pulls.open_pull(self._publisher, task, intent, task.target or self.default_branch())
+        pull = pulls.open_pull(self._publisher, record, intent, task.target or self.default_branch())
         pulls.report_verdict(self.api, intent, pull)
-        if not intent.is_refresh:
-            pulls.answer_threads(self.api, record, intent.commit)
+        review_threads.answer(self.api, record, intent)
         return pull
+
+    def close_pull(self, pull: Pull, markdown: str) -> None:
+        if pull.number:
+            comments.note(self.api, pull.number, "closed", markdown)
+            pulls.close(self._publisher, pull.number)
+
+    def screenshots(self, record: TaskRecord, addresses: Sequence[str]) -> dict[str, bytes]:
+        own = (record.task.number, record.pull.number if record.pull else None)
+        numbers = [*filter(None, own), *linked_numbers(record, self.name)[:MOST_LINKED]]
+        return screenshots.download(self.api, numbers, addresses)
+
+    def our_comment(self, number: int, subject: str) -> str | None:
+        page = comments.find_target(self.api, number, subject)
+        return str(page.ours["body"]).partition("\n")[2] if page and page.ours else None
 
     def description(self, pull: Pull, view: PullView) -> str:
         return view.body
@@ -105,6 +136,12 @@ class GitHubForge:
                 self.api.rest("POST", f"issues/{number}/labels", "issues: write", {"labels": list(labels)})
             case PostComment(number, subject, markdown):
                 comments.note(self.api, number, subject, markdown)
+            case ReplyInThread(thread, subject, markdown):
+                review_threads.reply_once(self.api, thread, subject, markdown)
+            case React(comment):
+                comments.react(self.api, comment)
+            case RequestReview(number, reviewer):
+                pulls.request_review(self.api, number, reviewer)
 
     def dispatch(self, inputs: Mapping[str, str]) -> None:
         runs.dispatch(self.api, self._environ.get("GITHUB_WORKFLOW_REF", ""), self.default_branch(), inputs)

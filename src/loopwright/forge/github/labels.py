@@ -11,7 +11,10 @@ _STYLES = {
     LABELS["review"]: ("0e8a16", "Your turn: a pull request is ready for review."),
     LABELS["blocked"]: ("d93f0b", "Your turn: the loop needs something. Reply, and it tries again."),
     PAUSE_LABEL: ("b60205", "While an open issue has this label, no loop starts, publishes or merges."),
-    "gate:approved": ("5319e7", "A maintainer accepts this pull request although the gate refuses it."),
+    "gate:approved": (
+        "5319e7",
+        "A maintainer accepts this pull request or kept patch although the gate refuses it.",
+    ),
 }
 
 

@@ -9,31 +9,33 @@ from typing import Any, Literal
 from loopwright.forge.github.api import Api, Json, nodes_of
 from loopwright.forge.github.checks import COMMIT_CHECKS, NEEDS, checks_of, parse_time
 from loopwright.forge.github.people import is_bot, login
-from loopwright.models.facts import Issue, Merge, PullRequest
+from loopwright.models.facts import Issue, IssueOrPull, Merge, PullRequest
 
 _ITEM = "number title url createdAt updatedAt author { __typename login }"
 _TEXT = "body labels(first: 100) { nodes { name } }"
+_PULL = f"""
+fragment listed on PullRequest {{
+  {_ITEM} {_TEXT} isDraft mergeable reviewDecision headRefOid headRefName baseRefName isCrossRepository
+  latestOpinionatedReviews(first: 20, writersOnly: true) {{ nodes {{ state createdAt }} }}
+  reviewRequests(first: 10) {{ nodes {{
+    optionalReviewer: requestedReviewer {{ ... on User {{ login }} }}
+  }} }}
+  timelineItems(last: 1, itemTypes: [REVIEW_REQUESTED_EVENT, READY_FOR_REVIEW_EVENT]) {{ nodes {{
+    ... on ReviewRequestedEvent {{ createdAt }}
+    ... on ReadyForReviewEvent {{ createdAt }}
+  }} }}
+  commits(last: 1) {{ totalCount nodes {{ commit {{
+    message committedDate author {{ user {{ login }} }} signature {{ isValid wasSignedByGitHub }}
+    ...checks
+  }} }} }}
+}}{COMMIT_CHECKS}"""
 _PULLS = f"""
 query($owner: String!, $name: String!, $size: Int!, $after: String) {{
   repository(owner: $owner, name: $name) {{ pullRequests(states: OPEN, first: $size, after: $after) {{
     pageInfo {{ hasNextPage endCursor }}
-    nodes {{
-      {_ITEM} {_TEXT} isDraft mergeable reviewDecision headRefOid headRefName baseRefName isCrossRepository
-      latestOpinionatedReviews(first: 20, writersOnly: true) {{ nodes {{ state createdAt }} }}
-      reviewRequests(first: 10) {{ nodes {{
-        optionalReviewer: requestedReviewer {{ ... on User {{ login }} }}
-      }} }}
-      timelineItems(last: 1, itemTypes: [REVIEW_REQUESTED_EVENT, READY_FOR_REVIEW_EVENT]) {{ nodes {{
-        ... on ReviewRequestedEvent {{ createdAt }}
-        ... on ReadyForReviewEvent {{ createdAt }}
-      }} }}
-      commits(last: 1) {{ totalCount nodes {{ commit {{
-        message committedDate author {{ user {{ login }} }} signature {{ isValid wasSignedByGitHub }}
-        ...checks
-      }} }} }}
-    }}
+    nodes {{ ...listed }}
   }} }}
-}}{COMMIT_CHECKS}"""
+}}{_PULL}"""
 _MERGEABLE = """
 query($owner: String!, $name: String!, $after: String) {
   repository(owner: $owner, name: $name) { pullRequests(states: OPEN, first: 100, after: $after) {
@@ -92,6 +94,20 @@ def open_pulls(api: Api) -> list[PullRequest]:
     nodes = list(api.pages(_PULLS, f"pull-requests: read, {NEEDS}", _pulls, size=40))
     mergeable = _mergeable(api, nodes)
     return [_pull(api, node, mergeable.get(node["number"]) == "CONFLICTING") for node in nodes]
+
+
+def numbered(api: Api, numbers: tuple[int, ...]) -> list[IssueOrPull]:
+    """Those of the issues and pull requests that exist, open or not. Conflicts are not looked for."""
+    fields = f"__typename ...listed ... on Issue {{ {_ITEM} {_TEXT} }}"
+    asked = " ".join(f"maybe{each}: issueOrPullRequest(number: {each:d}) {{ {fields} }}" for each in numbers)
+    query = (
+        f"query($owner: String!, $name: String!) {{ repository(owner: $owner, name: $name) {{ {asked} }} }}"
+    )
+    found = api.graphql(query + _PULL, f"pull-requests: read, {NEEDS}")["repository"] if numbers else {}
+    return [
+        IssueOrPull(**_item(node)) if node["__typename"] == "Issue" else _pull(api, node, conflicted=False)
+        for node in filter(None, found.values())
+    ]
 
 
 def _pull(api: Api, node: Json, conflicted: bool) -> PullRequest:

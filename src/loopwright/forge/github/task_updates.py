@@ -1,17 +1,22 @@
 """What has happened on the issues and pull requests of tasks, in one query for many."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from datetime import datetime
 from functools import partial
 from typing import Literal, NamedTuple
 
-from loopwright.forge.github import checks, people
+from loopwright.forge.github import checks, people, rivals
 from loopwright.forge.github.api import Api, Json, nodes_of
 from loopwright.forge.github.comments import is_as_we_wrote_it, is_ours
 from loopwright.forge.github.people import is_bot, login, writers
+from loopwright.forge.github.threads import LINKED, MOST_LINKED, SAID, linked_numbers, thread_of
 from loopwright.forge.github.tickets import read_issue
-from loopwright.models.facts import PullView, Statement, TaskUpdates
+from loopwright.models.facts import Labelling, PullView, Statement, TaskUpdates, Thread
 from loopwright.models.state import TaskRecord
 from loopwright.models.tasks import Remark
+from loopwright.policy.gate_override import LABEL as GATE_LABEL
+from loopwright.tasks.phase import is_unstarted
 from loopwright.tasks.thread import shortened
 from loopwright.text.visible import read_visible
 
@@ -19,15 +24,16 @@ _AT_ONCE = 10
 """The tasks in one query. GitHub gives a query ten seconds."""
 _MAX_REMARK_CHARACTERS = 8000
 _NEEDS = f"issues: read, pull-requests: read, {checks.NEEDS}"
-_SAID = "id body createdAt viewerDidAuthor author { __typename login }"
 _ISSUE = f"""
 fragment issue on Issue {{
   state body lastEditedAt editor {{ __typename login }}
   userContentEdits(first: 100) {{ nodes {{ editedAt editor {{ __typename login }} }} }}
   timelineItems(last: 100, itemTypes: [LABELED_EVENT]) {{
-    nodes {{ ... on LabeledEvent {{ id createdAt }} }}
+    nodes {{ ... on LabeledEvent {{ id createdAt label {{ name }} actor {{ __typename login }} }} }}
   }}
-  comments(last: 100) {{ pageInfo {{ hasPreviousPage }} nodes {{ {_SAID} }} }}
+  labels(first: 100) {{ nodes {{ name }} }}
+  {rivals.FIELDS}
+  comments(last: 100) {{ pageInfo {{ hasPreviousPage }} nodes {{ {SAID} }} }}
 }}"""
 _PULL = f"""
 fragment pull on PullRequest {{
@@ -40,15 +46,15 @@ fragment pull on PullRequest {{
     optionalRules: rules(first: 100) {{ nodes {{ type }} }}
   }}
   latestOpinionatedReviews(first: 100, writersOnly: true) {{ nodes {{ state }} }}
-  comments(last: 100) {{ pageInfo {{ hasPreviousPage }} nodes {{ {_SAID} }} }}
-  reviews(last: 100) {{ pageInfo {{ hasPreviousPage }} nodes {{ {_SAID} state }} }}
+  comments(last: 100) {{ pageInfo {{ hasPreviousPage }} nodes {{ {SAID} }} }}
+  reviews(last: 100) {{ pageInfo {{ hasPreviousPage }} nodes {{ {SAID} state }} }}
   reviewThreads(last: 100) {{
     pageInfo {{ hasPreviousPage }}
     nodes {{
       id isResolved path line
       comments(last: 30) {{
         pageInfo {{ hasPreviousPage }}
-        nodes {{ {_SAID} pullRequestReview {{ state }} }}
+        nodes {{ {SAID} pullRequestReview {{ state }} }}
       }}
     }}
   }}
@@ -73,7 +79,10 @@ def read_updates(api: Api, records: Sequence[TaskRecord]) -> dict[str, TaskUpdat
         found = _ask(api, batch)
         for index, record in enumerate(batch):
             issue, pull = found.get(f"maybeIssue{index}"), found.get(f"maybePull{index}")
-            updates[record.task.id] = _updates(api, record, issue, pull, may_write)
+            linked = [
+                each for name, each in found.items() if name.startswith(f"maybeLinked{index}_") and each
+            ]
+            updates[record.task.id] = _updates(api, record, issue, pull, linked, may_write)
     return updates
 
 
@@ -88,11 +97,16 @@ def _ask(api: Api, records: Sequence[TaskRecord]) -> Json:
         for index, record in enumerate(records)
         if record.open_pull and record.open_pull.number
     ]
+    linked = [
+        f"maybeLinked{index}_{number}: issue(number: {number:d}) {{ ...linked }}"
+        for index, record in enumerate(records)
+        for number in linked_numbers(record, api.repo)[:MOST_LINKED]
+    ]
     if not issues + pulls:
         return {}
     query = f"""query($owner: String!, $name: String!) {{
-      repository(owner: $owner, name: $name) {{ {" ".join(issues + pulls)} }}
-    }}{_ISSUE * bool(issues)}{_PULL * bool(pulls)}"""
+      repository(owner: $owner, name: $name) {{ {" ".join(issues + pulls + linked)} }}
+    }}{_ISSUE * bool(issues)}{_PULL * bool(pulls)}{LINKED * bool(linked)}"""
     return dict(api.graphql(query, _NEEDS)["repository"])
 
 
@@ -101,6 +115,7 @@ def _updates(
     record: TaskRecord,
     issue: Json | None,
     pull: Json | None,
+    linked: Sequence[Json],
     may_write: Callable[[Json | None], bool],
 ) -> TaskUpdates:
     is_writer, heard = partial(people.is_human_writer, may_write), set(record.heard)
@@ -110,7 +125,7 @@ def _updates(
         if not is_bot(said.node["author"]) and not is_as_we_wrote_it(said.node["body"])
     ]
     unread = [said for said in by_people if said.may_ask and said.node["id"] not in heard]
-    by_writers = (_remark(said) for said in unread if is_writer(said.node["author"]))
+    by_writers = (_remark(record, said) for said in unread if is_writer(said.node["author"]))
     remarks = tuple(remark for remark in by_writers if remark.text)
     editors = _editors_since(issue, record.task.approval) if issue and remarks else []
     is_edited = bool(editors) and all(map(is_writer, editors))
@@ -125,8 +140,47 @@ def _updates(
         body=body,
         reading=reading,
         statements=_statements(record, by_people, is_writer),
+        thread=_thread(api, record, issue, by_people, linked, is_writer),
+        rivals=tuple(rivals.rivals_of(issue, record.task)) if issue else (),
+        fixed_by=rivals.fixed_by(issue, record.task) if issue else None,
+        gate_label=_gate_label(issue, is_writer) if issue else None,
         is_withdrawn=bool(record.task.number) and (not issue or issue["state"] != "OPEN"),
         is_partial=any(each["pageInfo"]["hasPreviousPage"] for each in lists),
+    )
+
+
+def _thread(
+    api: Api,
+    record: TaskRecord,
+    issue: Json | None,
+    by_people: Sequence[_Said],
+    linked: Sequence[Json],
+    is_writer: Callable[[Json | None], bool],
+) -> Thread:
+    labellings = nodes_of(issue["timelineItems"]) if issue else []
+    labelled = next((each["createdAt"] for each in labellings if each["id"] == record.task.approval), "")
+    # A run that is started for the issue approves it as a label does, and has only now queued it.
+    is_just_asked = record.task.approval.startswith("run-") and record.delivery and is_unstarted(record)
+    approved_at = f"{record.since:%Y-%m-%dT%H:%M:%SZ}" if is_just_asked else labelled
+    thread = thread_of([said.node for said in by_people if said.may_ask], linked, approved_at, is_writer)
+    notes = list(thread.notes)
+    if linked_numbers(record, api.repo)[MOST_LINKED:]:
+        notes.append(f"Left out: the linked issues after the first {MOST_LINKED}.")
+    if issue and issue["comments"]["pageInfo"]["hasPreviousPage"]:
+        notes.append("Left out: any comment on the issue before the latest 100.")
+    return replace(thread, notes=tuple(notes))
+
+
+def _gate_label(issue: Json, is_writer: Callable[[Json | None], bool]) -> Labelling | None:
+    if GATE_LABEL not in (label["name"].lower() for label in nodes_of(issue["labels"])):
+        return None
+    events = [
+        each for each in nodes_of(issue["timelineItems"]) if each["label"]["name"].lower() == GATE_LABEL
+    ]
+    if not events or not is_writer(events[-1]["actor"]):
+        return None
+    return Labelling(
+        events[-1]["id"], login(events[-1]["actor"]), datetime.fromisoformat(events[-1]["createdAt"])
     )
 
 
@@ -180,12 +234,14 @@ def _all_said(
             yield said._replace(may_ask=said.may_ask and state != "DISMISSED")
 
 
-def _remark(said: _Said) -> Remark:
+def _remark(record: TaskRecord, said: _Said) -> Remark:
     node, thread = said.node, said.thread
     shown, author = read_visible(node["body"]), login(node["author"])
     remark = Remark(
         id=node["id"],
         on=said.on,
+        number=record.pull.number if said.on == "pull" and record.pull else record.task.number,
+        at=datetime.fromisoformat(node["createdAt"]),
         author=author,
         text=shown.text,
         digest=_statement(node).digest,

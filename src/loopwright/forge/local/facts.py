@@ -1,5 +1,6 @@
 """What loops can read of a plain git repository, which has no CI, issues or pull requests."""
 
+from collections.abc import Container, Sequence
 from datetime import datetime
 
 from loopwright.analysis.logs import Excerpt
@@ -12,12 +13,14 @@ from loopwright.models.facts import (
     CheckedCommit,
     CiJob,
     Issue,
+    IssueOrPull,
     Label,
     Merge,
     OptIn,
     PullRequest,
     Ticket,
 )
+from loopwright.models.tasks import Remark
 
 
 class LocalFacts:
@@ -56,6 +59,12 @@ class LocalFacts:
         return None
 
     def open_pulls(self) -> list[PullRequest]:
+        return []
+
+    def numbered(self, numbers: Sequence[int]) -> list[IssueOrPull]:
+        return []
+
+    def commands(self, since: datetime, known: Container[str]) -> list[Remark]:
         return []
 
     def opt_in(self, number: int, label: str) -> OptIn | None:

@@ -76,6 +76,15 @@ class LocalForge:
         report = self._write(f"{record.task.id}.md", f"# {intent.title}\n\n{intent.body}")
         return intent.as_pull(report)
 
+    def close_pull(self, pull: Pull, markdown: str) -> None:
+        self.note_on_pull(pull, "closed", markdown)
+
+    def screenshots(self, record: TaskRecord, addresses: Sequence[str]) -> dict[str, bytes]:
+        return {}
+
+    def our_comment(self, number: int, subject: str) -> str | None:
+        return None
+
     def description(self, pull: Pull, view: PullView) -> str:
         report = self.reports / Path(pull.url).name
         return report.read_text(encoding="utf-8", errors="replace") if report.exists() else ""

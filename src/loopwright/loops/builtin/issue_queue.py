@@ -1,19 +1,26 @@
 """issue-queue: turn what a writer has queued into tasks."""
 
+import re
 from collections.abc import Sequence
+from dataclasses import replace
 
+from loopwright.forge.state_branch import STATE_BRANCH
+from loopwright.loops.common.ci_memory import CiMemory
 from loopwright.loops.common.lost_records import already_merged, open_pull_of
-from loopwright.loops.spec import LoopContext, LoopMemory, LoopResult, LoopSpec, Volume
-from loopwright.models.facts import Ticket
+from loopwright.loops.common.pull_ci import PullCi
+from loopwright.loops.common.reruns import CiSettings
+from loopwright.loops.spec import LoopContext, LoopResult, LoopSpec, Volume
+from loopwright.models.facts import PullRequest, Ticket
 from loopwright.models.findings import Finding, Rank
-from loopwright.models.loops import Loop
-from loopwright.models.tasks import ISSUE_QUEUE, Task
+from loopwright.models.tasks import ISSUE_QUEUE, Remark, Task
 from loopwright.tasks.feedback import is_relabelled_in_vain
 from loopwright.tasks.phase import Phase, is_busy, phase_of
 from loopwright.tasks.queue import admits
+from loopwright.tasks.requirements import requirements_in
 
 MOST_DONE = 20
 """How many finished task files keep their whole record."""
+_BRANCH = re.compile(r"(?!agent/)\w[\w./+@-]*")
 _NO_RECORD = (
     "has the label `agent:{status}`, and the loop has no record of it. "
     "Add `agent:queued` to start it afresh, or remove the label."
@@ -21,32 +28,71 @@ _NO_RECORD = (
 _ONLY_REPORTS = "queued, but this run only reports. Work needs `issue-queue` at L2, and loop.yml in Actions."
 
 
-class QueueMemory(LoopMemory):
+class QueueSettings(CiSettings):
+    fix_ci: bool = True
+    """When CI fails on one of the loop's own pull requests, rerun it once, and then fix it from the log."""
+
+
+class QueueMemory(CiMemory):
     finished: dict[str, str] = {}
     """The approval of each task file that is done and has no record any more."""
 
 
-def run(context: LoopContext[Loop, QueueMemory]) -> LoopResult:
-    tickets = {ticket.id: ticket for ticket in (*context.facts.tickets(), *filter(None, [context.asked]))}
+def run(context: LoopContext[QueueSettings, QueueMemory]) -> LoopResult:
+    found = (*context.facts.tickets(), *filter(None, [context.asked]))
+    tickets = {ticket.id: ticket for ticket in map(_with_a_safe_base, found)}
     finished = _finished(context, [ticket for ticket in tickets.values() if not ticket.number])
     findings, tasks, restored = [], [], []
     for ticket in (ticket for ticket in tickets.values() if ticket.id not in finished):
         if ticket.status and ticket.id not in context.state.tasks and context.may_act:
-            lost = context.facts.as_last_approved(ticket)
-            if lost.approval and (pull := open_pull_of(context, _task(lost, lost.approval))):
-                restored.append((_task(lost, lost.approval), pull))
+            lost = _with_a_safe_base(context.facts.as_last_approved(ticket))
+            if lost.approval and (pull := open_pull_of(context, _task(context, lost, lost.approval))):
+                restored.append((_task(context, lost, lost.approval), pull))
             elif lost.approval and ticket.status == "working":
-                tasks.append(_task(lost, lost.approval))
+                tasks.append(_task(context, lost, lost.approval))
             else:
                 findings.append(_finding(ticket, "high", _NO_RECORD.format(status=ticket.status)))
         else:
             findings += filter(None, [_obstacle(context, ticket)])
-            tasks += [_task(ticket, ticket.approval)] if ticket.approval else []
-    memory = QueueMemory(finished=finished) if finished else QueueMemory()
-    return LoopResult(findings, tasks, tickets.keys() - finished.keys(), memory=memory, restored=restored)
+            tasks += [_task(context, ticket, ticket.approval)] if ticket.approval else []
+    ci = PullCi(context)
+    feedback = _ci_fixes(context, ci) if context.may_act and context.settings.fix_ci else {}
+    known = {
+        "finished": finished,
+        "jobs": ci.causes.jobs,
+        "causes": ci.causes.stored,
+        "reruns": ci.reruns.stored,
+    }
+    memory = QueueMemory.model_validate({name: value for name, value in known.items() if value})
+    wanted = tickets.keys() - finished.keys()
+    return LoopResult(findings, tasks, wanted, feedback, ci.reruns.actions, memory, restored)
 
 
-def _finished(context: LoopContext[Loop, QueueMemory], files: Sequence[Ticket]) -> dict[str, str]:
+def _with_a_safe_base(ticket: Ticket) -> Ticket:
+    """A base's code runs in `setup`, with the network and secrets, so it must not be an agent's."""
+    base = requirements_in(ticket.body).base
+    if not ticket.approval or not base or (_BRANCH.fullmatch(base) and base != STATE_BRANCH):
+        return ticket
+    problem = f"`Base: {base}` does not name a branch that people keep. Correct it, and queue the task again."
+    return replace(ticket, approval=None, problem=problem)
+
+
+def _ci_fixes(context: LoopContext[QueueSettings, QueueMemory], ci: PullCi) -> dict[str, Remark]:
+    """By task, for the pull requests of every loop. One that a person has pushed to is theirs to fix."""
+    ours = {
+        own.number: (task_id, own.commit)
+        for task_id, record in context.state.tasks.items()
+        if (own := record.open_pull) and own.number and record.status == "review"
+    }
+    fixes = {}
+    for pull in context.facts.numbered(list(ours)):
+        task_id, commit = ours[pull.number]
+        if isinstance(pull, PullRequest) and pull.head == commit and (fix := ci.fix_for(pull)):
+            fixes[task_id] = fix
+    return fixes
+
+
+def _finished(context: LoopContext[QueueSettings, QueueMemory], files: Sequence[Ticket]) -> dict[str, str]:
     """The task files that need no record. A file stays after its task ends, and so would its record."""
     records = context.state.tasks
     done = (each for each in context.tasks.values() if phase_of(each) is Phase.DONE and not is_busy(each))
@@ -82,7 +128,8 @@ def _finding(ticket: Ticket, rank: Rank, why: str) -> Finding:
     )
 
 
-def _task(ticket: Ticket, approval: str) -> Task:
+def _task(context: LoopContext, ticket: Ticket, approval: str) -> Task:
+    base = requirements_in(ticket.body).base
     return Task(
         id=ticket.id,
         loop=ISSUE_QUEUE,
@@ -94,9 +141,14 @@ def _task(ticket: Ticket, approval: str) -> Task:
         approved_by=ticket.approved_by,
         approval=approval,
         priority=ticket.priority,
+        target=base if base != context.facts.default_branch() else None,
     )
 
 
 LOOP = LoopSpec(
-    every="30m", settings=Loop, memory=QueueMemory, usual_volume=lambda *_: Volume(changes=20), run=run
+    every="30m",
+    settings=QueueSettings,
+    memory=QueueMemory,
+    usual_volume=lambda *_: Volume(changes=20),
+    run=run,
 )

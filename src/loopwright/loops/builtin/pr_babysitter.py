@@ -4,13 +4,11 @@ from collections.abc import Iterator, Sequence
 
 from loopwright.forge.facts import Facts
 from loopwright.forge.state_branch import STATE_BRANCH
-from loopwright.loops.common.causes import Causes
 from loopwright.loops.common.ci_memory import CiMemory
-from loopwright.loops.common.failures import Failure, failures
-from loopwright.loops.common.flakes import Flakes
-from loopwright.loops.common.reruns import CiSettings, Reruns
+from loopwright.loops.common.pull_ci import CI_REMARK, PullCi
+from loopwright.loops.common.reruns import CiSettings
 from loopwright.loops.common.updates import is_update
-from loopwright.loops.common.waiting import failures_of, waiting
+from loopwright.loops.common.waiting import waiting
 from loopwright.loops.common.wording import Priority, as_data, digest, finding_on
 from loopwright.loops.spec import LoopContext, LoopResult, LoopSpec, Volume, forget_old
 from loopwright.models.base import StrictModel
@@ -24,8 +22,8 @@ from loopwright.tasks.phase import is_busy
 LABEL = "agent:babysit"
 MOST_FIXES = 3
 """The most fixes each time that the label is added. Our own push can make CI fail again."""
-_CI, _CONFLICTS = "ci-", "conflicts-"
-"""The prefixes of the ids of the problems that this loop finds itself."""
+_CONFLICTS = "conflicts-"
+"""Starts the id of a remark about conflicts."""
 _BRIEF = (
     "Add one commit to this pull request that deals with the points below, and leave the rest of it alone."
 )
@@ -60,8 +58,8 @@ def run(context: LoopContext[CiSettings, BabysitterMemory]) -> LoopResult:
             handler.handle_theirs(pull)
     is_swept = "dependency-sweeper" in context.state.loops
     told = (pull for pull in pulls if not (is_swept and is_update(pull)))
-    findings = [*handler.findings, *waiting(context, told, handler.causes, handler.flakes)]
-    causes, reruns = handler.causes, handler.reruns
+    findings = [*handler.findings, *waiting(context, told, handler.ci.causes, handler.ci.flakes)]
+    causes, reruns = handler.ci.causes, handler.ci.reruns
     memory = BabysitterMemory(
         jobs=causes.jobs, causes=causes.stored, reruns=reruns.stored, care=handler.by_pull
     )
@@ -79,13 +77,12 @@ class _PullHandler:
     def __init__(
         self, context: LoopContext[CiSettings, BabysitterMemory], pulls: Sequence[PullRequest]
     ) -> None:
-        self.context, self.causes, self.flakes = context, Causes(context), Flakes(context)
+        self.context, self.ci = context, PullCi(context)
         kept, ended = forget_old(context.memory.care, pulls), context.ended
         self.by_pull = {
             number: _booked(each) if f"mend-{number}" in ended else each for number, each in kept.items()
         }
         self.findings: list[Finding] = []
-        self.reruns = Reruns(context)
         self.tasks: list[Task] = []
         self.still_wanted: list[str] = []
         self.feedback: dict[str, Remark] = {}
@@ -106,7 +103,7 @@ class _PullHandler:
         points = [*self._problems(pull), *reviews]
         new = [point for point in points if point.id not in done.heard]
         # An unread log may hide the very point that a waiting task is about.
-        if record and (is_busy(record) or (record.status == "queued" and self.causes.is_incomplete)):
+        if record and (is_busy(record) or (record.status == "queued" and self.ci.causes.is_incomplete)):
             self.still_wanted.append(task_id)
         elif new and done.mends < MOST_FIXES:
             done = done.replace(asked=[point.id for point in new])
@@ -128,29 +125,12 @@ class _PullHandler:
         return opt_in or f"`{LABEL}` was not put on by a person with write permission"
 
     def _problems(self, pull: PullRequest) -> Iterator[Remark]:
-        def remark(kind: str, text: str) -> Remark:
-            return Remark(id=kind + pull.head, on="pull", author=self.context.name, text=text, by_loop=True)
-
-        found = failures_of(pull, self.causes, self.flakes, quoted=True)
-        own = self._not_inherited(pull, [each for each in found if each.kind == "real"])
-        for failure in found:
-            if failure.kind != "real" or failure in own:
-                self.reruns.consider(failure)
-        if own and not any(map(self.reruns.may_yet_pass, own)):
-            account = "\n\n".join(each.account for each in own)
-            yield remark(
-                _CI, f"CI fails on it. Fix the cause, and weaken no test.\n\n{as_data(account, 7000)}"
-            )
+        yield from filter(None, [self.ci.fix_for(pull)])
         if pull.conflicted:
-            yield remark(_CONFLICTS, "It conflicts with its base. Resolve the conflicts.")
-
-    def _not_inherited(self, pull: PullRequest, real: Sequence[Failure]) -> list[Failure]:
-        """The failures that the base does not have. Those of the base are fixed there, once."""
-        tip = self.context.mirror.tip(pull.base_branch) if real else None
-        on_base = failures(self.context.facts.history(tip), self.causes, ()) if tip else []
-        inherited = {each.identity for each in on_base}
-        unread = {each.workflow for each in on_base if not each.cause and self.causes.is_incomplete}
-        return [each for each in real if each.identity not in inherited and each.workflow not in unread]
+            text = "It conflicts with its base. Resolve the conflicts."
+            yield Remark(
+                id=_CONFLICTS + pull.head, on="pull", author=self.context.name, text=text, by_loop=True
+            )
 
 
 def _booked(done: PullMemory) -> PullMemory:
@@ -164,7 +144,7 @@ def _under(opt_in: OptIn, done: PullMemory) -> PullMemory:
     """The memory for this opt-in. A new label retries CI and conflicts, but answers no review twice."""
     if done.invitation == opt_in.id:
         return done
-    reviews = [point for point in done.heard if not point.startswith((_CI, _CONFLICTS))]
+    reviews = [point for point in done.heard if not point.startswith((CI_REMARK, _CONFLICTS))]
     return done.replace(invitation=opt_in.id, mends=0, heard=reviews)
 
 

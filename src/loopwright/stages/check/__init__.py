@@ -5,7 +5,6 @@ from loopwright.errors import PatchError
 from loopwright.models.reasons import AttemptCode
 from loopwright.models.replies import Review
 from loopwright.models.results import Checked, Made
-from loopwright.policy.gate import decide
 from loopwright.proof.criteria import failed_criterion
 from loopwright.proof.prove import prove
 from loopwright.stages.check.blind_checks import run_checks, write_checks
@@ -13,6 +12,7 @@ from loopwright.stages.check.ruling import review_patch, rule_on_summary
 from loopwright.stages.context import Context
 from loopwright.stages.job import Job
 from loopwright.tasks import breaker
+from loopwright.tasks.clearance import decide_on
 from loopwright.tasks.outcome import minutes_of
 from loopwright.tasks.review import approved_text, criteria_of
 from loopwright.workspace.task_changes import authored_changes
@@ -38,7 +38,10 @@ def _examine(job: Job, made: Made, patch: bytes) -> Checked:
         )
         if breaker.was_refused(job.record.attempts, made.patch_sha256):
             raise PatchError(AttemptCode.SAME_PATCH.reason())
-        if not decide(job.rules.gate, "commit", changes).allowed:
+        if (
+            job.record.task.kind == "change"
+            and not decide_on(job.record, job.rules.gate, patch, changes).allowed
+        ):
             return checked
         if job.has("checker"):
             require_engines(config, job.context.environ, ["checker"])

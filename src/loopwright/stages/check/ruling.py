@@ -86,7 +86,7 @@ def rule_on_summary(
     shown = {
         "patch": _patch_text(checkout, head),
         "summary": made.summary,
-        "findings": checked.review.reasons,
+        "findings": "\n".join([checked.review.reasons, *checked.review.look_at]),
     }
     try:
         checkout.switch(head)

@@ -10,6 +10,7 @@ from loopwright.proof.baseline import failures
 from loopwright.stages.context import Context
 from loopwright.stages.job import Job
 from loopwright.stages.make.change import make_change
+from loopwright.stages.make.requests import read_comments, take_their_patch
 from loopwright.text.console import cut
 from loopwright.workspace.sandbox import require_sandbox
 
@@ -28,7 +29,7 @@ def make(context: Context, task_id: str, work: Work | None = None) -> None:
         if not work:
             require_engines(job.rules.config, context.environ, task.roles)
             made = made.replace(harness=job.harness.digest)
-            work = {"change": make_change, "report": _report, "verify": _verification}[task.kind]
+            work = _WORK[task.kind]
         made = work(job, made)
     job.finish(made)
 
@@ -51,3 +52,12 @@ def _verification(job: Job, made: Made) -> Made:
     if failing:
         return made.replace(answer=Answer(answer=cut(failing, MAX_PROSE), choices=["failed"]))
     return made.replace(answer=Answer(answer="Set-up and verification pass.", choices=["passed"]))
+
+
+_WORK: dict[str, Work] = {
+    "change": make_change,
+    "report": _report,
+    "verify": _verification,
+    "reading": read_comments,
+    "review": take_their_patch,
+}

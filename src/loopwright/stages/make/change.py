@@ -1,5 +1,6 @@
 """Make a task's patch. However the work ends, what is paid for is handed on."""
 
+import threading
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -9,6 +10,7 @@ from loopwright.models.reasons import AttemptCode
 from loopwright.models.replies import Design, Summary
 from loopwright.models.results import Made, Stop
 from loopwright.proof.baseline import failures_for
+from loopwright.stages.conventions import pull_template, recent_subjects
 from loopwright.stages.job import Job, Stopped
 from loopwright.stages.make.starting_tree import StartingTree, starting_tree
 from loopwright.stages.make.submission import Submission
@@ -37,7 +39,10 @@ def make_change(job: Job, made: Made) -> Made:
     if record.step == "reprove" and is_paid_for:
         job.say("proving what there is, without the maker")
         return made.replace(
-            design=record.design, summary=record.summary, patch_sha256=job.artifacts.save_patch(start.patch)
+            design=record.design,
+            summary=record.summary,
+            wording=record.wording,
+            patch_sha256=job.artifacts.save_patch(start.patch),
         )
     with job.workspace(claim.minutes / 2) as (checkout, baseline):
         tree = checkout.git.apply(claim.base, start.patch)
@@ -102,7 +107,12 @@ def _with_the_makers_patch(
         design.model_dump_json() if design else "",
         start.patch.decode(errors="replace"),
     ]
-    shown = known | {"memories": job.memories_about("\n".join(named))}
+    mirror = job.context.forge.mirror
+    shown = known | {
+        "memories": job.memories_about("\n".join(named)),
+        "subjects": recent_subjects(mirror, claim.base),
+        "template": "" if job.record.task.theirs else pull_template(mirror, claim.rules),
+    }
     usd = claim.usd - claim.checker_usd - job.spent
     try:
         reply = job.run_agent(
@@ -112,14 +122,18 @@ def _with_the_makers_patch(
             usd,
             shown,
             lambda *_: submission.objection(),
-            message=_MESSAGE,
+            message=(*_MESSAGE, "conventions"),
             headroom=claim.checker_usd / 2,
         )
     except Stopped as stopped:
+        # What is on disk is saved even after a cancellation, which would end the commands that read it.
+        checkout.shell.stop = threading.Event()
         return _with_unfinished_work(job, made, submission, stopped.stop, start)
     patch = submission.patch()[0]
     job.say("a patch is ready")
-    return made.replace(summary=reply.summary, patch_sha256=job.artifacts.save_patch(patch))
+    return made.replace(
+        summary=reply.summary, wording=reply.wording, patch_sha256=job.artifacts.save_patch(patch)
+    )
 
 
 def _with_unfinished_work(
@@ -128,7 +142,7 @@ def _with_unfinished_work(
     """After a limit, what is on disk is checked like any patch. After another stop, it is only kept."""
     job.stop = stop
     with suppress(PatchError):
-        if stop.outcome != "cancelled" and (patch := submission.patch()[0]) != start.patch:
+        if (patch := submission.patch()[0]) != start.patch:
             made = made.replace(
                 patch_sha256=job.artifacts.save_patch(patch), summary="The maker wrote no summary."
             )

@@ -8,13 +8,14 @@ from loopwright.models.state import State
 from loopwright.models.tasks import Task
 from loopwright.policy import budget, levels
 from loopwright.stages.context import Context, Rules, RunReport, RunRequest
-from loopwright.stages.plan.actions import perform_actions
 from loopwright.stages.plan.auto_merge import merge_one
 from loopwright.stages.plan.claim import claim_ready, claimed_by
+from loopwright.stages.plan.commands import read_commands
 from loopwright.stages.plan.recover import recover
 from loopwright.stages.plan.run_loops import run_loops
 from loopwright.stages.plan.sync_pulls import sync_pulls
 from loopwright.stages.publish import publish
+from loopwright.stages.publish.actions import perform_actions
 from loopwright.stages.transaction import Transaction, commit_state
 
 
@@ -70,7 +71,10 @@ def decide_tick(context: Context, request: RunRequest, rules: Rules, state: Stat
     transaction = Transaction(state.replace(pause_label=context.forge.pause_label()))
     recover(context, rules, transaction)
     run_loops(context, request, rules, transaction)
-    sync_pulls(context, rules, transaction)
+    # A session of Claude Code has no way to pay for a reading.
+    if not request.external:
+        read_commands(context, rules, transaction)
+    sync_pulls(context, rules, transaction, may_read=not request.external)
     claim_ready(context, request, rules, transaction)
     return transaction
 

@@ -100,7 +100,8 @@ def _first_mergeable(
         pull, updates = record.open_pull, all_updates.get(record.task.id, TaskUpdates())
         if not pull or not updates.pull or updates.pull.state != "open":
             continue
-        read = feedback.read_comments(record, updates, context.run_at())
+        listening = feedback.Listening.of(rules.config, record, may_read=False)
+        read = feedback.read_comments(record, updates, context.run_at(), listening)
         if phase_of(read) is not Phase.IN_REVIEW or merge_blockers(context, rules, read, updates):
             continue
         if _is_outdated(context, rules, record, pull):

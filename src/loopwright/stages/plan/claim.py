@@ -19,6 +19,7 @@ def claim_ready(context: Context, request: RunRequest, rules: Rules, transaction
             transaction.state, rules.digest, lambda task: request.is_by_hand and request.scope.covers(task)
         )
     ready = claims.ready(transaction.state, request.scope, context.run)
+    ready = [record for record in ready if not (request.external and record.task.request)]
     obstacles = []
     for position, record in enumerate(ready):
         state, task = transaction.state, record.task
@@ -48,6 +49,10 @@ def _start_point(context: Context, rules: Rules, record: TaskRecord) -> claims.S
     """Where an attempt would start, or why it cannot."""
     task, mirror = record.task, context.forge.mirror
     base = mirror.tip(task.target) if task.target else rules.commit
+    if task.request:
+        # Set-up runs on the base, so a review's is never the commit that it judges.
+        commit = task.request.commit if task.kind == "reading" else None
+        return claims.StartPoint(rules.commit, commit or base or rules.commit)
     if not base:
         return NoteCode.BRANCH_GONE.reason(branch=task.target)
     if task.kind != "change":

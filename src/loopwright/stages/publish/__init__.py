@@ -7,8 +7,10 @@ from loopwright.errors import LoopError
 from loopwright.forge.state_branch import StateUpdate, Stored
 from loopwright.models.ledger import LedgerEntry
 from loopwright.models.pulls import Publication
+from loopwright.models.reasons import NoteCode
 from loopwright.models.state import State, TaskRecord
 from loopwright.policy import levels
+from loopwright.render.markdown import inline
 from loopwright.render.task_status import status_comment, task_status
 from loopwright.stages.context import Context, Rules
 from loopwright.stages.publish.merge_blockers import merge_blockers
@@ -77,6 +79,8 @@ def _show_status(context: Context, rules: Rules, state: State, record: TaskRecor
     forge, task, phase = context.forge, record.task, phase_of(record)
     if phase is Phase.IN_REVIEW:
         note_overlaps(context, state.with_record(record), record)
+    if record.note_code is NoteCode.FIXED_ELSEWHERE and record.pull:
+        forge.close_pull(record.pull, inline(record.note))
     if phase is Phase.DONE and record.pull and not record.open_pull and not task.theirs:
         # A branch that cannot be deleted now is left for `loopwright clean`.
         with suppress(LoopError):
@@ -84,7 +88,7 @@ def _show_status(context: Context, rules: Rules, state: State, record: TaskRecor
     if task.kind == "change":
         status = task_status(state, rules.config, record, context.clock())
         trouble = backoff.waiting_on(state, task, context.clock()) if phase is Phase.QUEUED else None
-        comment = status_comment(record, status, context.apply_command(task.id), trouble)
+        comment = status_comment(record, rules.config, status, context.apply_command(task.id), trouble)
         has_met_it = bool(trouble and task.id in trouble.tasks)
         forge.announce(record, comment, needs_help=phase is Phase.BLOCKED or has_met_it)
     return transitions.mark_delivered(record, notification_key(state, rules.config, record))

@@ -5,14 +5,18 @@ from contextlib import suppress
 from loopwright.errors import LoopError, PatchError
 from loopwright.forge.state_branch import patch_path
 from loopwright.loops.builtin.pr_babysitter import is_still_opted_in
-from loopwright.models.pulls import Publication
+from loopwright.models.facts import TaskUpdates
+from loopwright.models.forge_actions import AddLabels, ForgeAction, RequestReview
+from loopwright.models.pulls import Publication, Pull
 from loopwright.models.reasons import NoteCode, Reason
 from loopwright.models.state import TaskRecord
 from loopwright.models.tasks import Task
-from loopwright.policy import gate
 from loopwright.stages.context import Context, Rules
-from loopwright.tasks import consent
-from loopwright.tasks.publishing import NotPushed, Published, PublishResult, PullEnded, Unwanted
+from loopwright.tasks import consent, feedback
+from loopwright.tasks.clearance import CLEARABLE, decide_on
+from loopwright.tasks.publishing import NotPushed, Overtaken, Published, PublishResult, PullEnded, Unwanted
+from loopwright.tasks.rivals import new_rivals
+from loopwright.tasks.waiting import reviewers_of
 from loopwright.workspace.task_changes import authored_changes, fetch_start
 
 _CHANGES_A_WORKFLOW = "to create or update workflow"
@@ -36,7 +40,9 @@ def push_publication(
     if task.theirs and not is_pushed and not is_still_opted_in(forge.facts, task.theirs):
         return Unwanted()
     is_to_push = not is_pushed and tip == publication.onto
-    refusal = _gate_refusal(context, rules, task, publication) if is_to_push else None
+    if is_to_push and (objection := _objection(record, updates)):
+        return objection
+    refusal = _gate_refusal(context, rules, record, publication) if is_to_push else None
     if reason := refusal or _lost_base(context, record):
         return NotPushed(reason)
     try:
@@ -48,11 +54,40 @@ def push_publication(
         return NotPushed(_workflow_refusal(context, task, publication))
     if not is_pushed:
         return NotPushed(NoteCode.BRANCH_CHANGED.reason(branch=task.branch))
-    pull = forge.open_pull(record, publication)
-    if not record.open_pull:
-        earlier = consent.said_before_publication(record, updates.statements)
-        pull = pull.replace(account=pull.account.replace(settled=earlier))
-    return Published(pull)
+    return Published(_open(context, rules, record, publication, updates))
+
+
+def _objection(record: TaskRecord, updates: TaskUpdates) -> NotPushed | Overtaken | None:
+    """What people have done, while the patch was made, that holds it back."""
+    if stop := feedback.last_stop(updates.remarks):
+        return NotPushed(NoteCode.STOPPED.reason(author=stop.author))
+    rivals = new_rivals(record, updates.rivals)
+    return Overtaken(rivals) if rivals else None
+
+
+def _open(
+    context: Context, rules: Rules, record: TaskRecord, publication: Publication, updates: TaskUpdates
+) -> Pull:
+    pull = context.forge.open_pull(record, publication)
+    if record.open_pull:
+        return pull
+    if pull.number and not record.task.theirs:
+        _introduce(context, rules, record.task, pull.number)
+    earlier = consent.said_before_publication(record, updates.statements)
+    return pull.replace(account=pull.account.replace(settled=earlier))
+
+
+def _introduce(context: Context, rules: Rules, task: Task, number: int) -> None:
+    """Label a new pull request and ask for reviews. GitHub refuses some reviewers, such as its own author."""
+    labels = tuple(rules.config.pull_requests.labels)
+    actions: list[ForgeAction] = [RequestReview(number, name) for name in reviewers_of(rules.config, task)]
+    for action in [AddLabels(number, labels), *actions] if labels else actions:
+        try:
+            context.forge.perform(action)
+        except LoopError as error:
+            if error.is_transient:
+                raise
+            context.say(f"{task.name}: {error.cause}")
 
 
 def _lost_base(context: Context, record: TaskRecord) -> Reason[NoteCode] | None:
@@ -64,13 +99,16 @@ def _lost_base(context: Context, record: TaskRecord) -> Reason[NoteCode] | None:
 
 
 def _gate_refusal(
-    context: Context, rules: Rules, task: Task, publication: Publication
+    context: Context, rules: Rules, record: TaskRecord, publication: Publication
 ) -> Reason[NoteCode] | None:
     """Gate the patch again. It can wait for days, and a pause is just when people tighten the gate."""
+    task = record.task
     mirror, commit = context.forge.mirror, _rebuilt(context, task.id, publication)
     fetch_start(mirror, publication)
     changes = authored_changes(mirror, task, publication, commit, context.secrets(rules.config))
-    decision = gate.decide(rules.gate, "commit", changes)
+    decision = decide_on(record, rules.gate, mirror.diff(publication.base, commit), changes)
+    if decision.trigger in CLEARABLE and task.number:
+        return NoteCode.NEEDS_CLEARANCE.reason(reason=NoteCode.GATE_TIGHTENED.reason(refusal=decision.reason))
     return None if decision.allowed else NoteCode.GATE_TIGHTENED.reason(refusal=decision.reason)
 
 

@@ -10,9 +10,10 @@ from loopwright.policy import levels
 from loopwright.render.pages import dollars
 from loopwright.stages.context import Context, Rules, RunReport, RunRequest
 from loopwright.stages.publish import publish
+from loopwright.stages.publish.actions import perform_actions
 from loopwright.stages.settle.close_claim import ClosedClaim, close
 from loopwright.stages.transaction import Transaction, commit_state
-from loopwright.tasks import claims
+from loopwright.tasks import claims, requests
 from loopwright.tasks.phase import Phase, phase_of
 
 MAX_CHAIN = 10
@@ -42,7 +43,8 @@ def settle(context: Context, request: RunRequest, cancelled: bool = False) -> Ru
     waiting = claims.ready(state, request.scope, context.run)
     can_start = any(not claims.obstacle(state, rules.config, record, context.clock()) for record in waiting)
     state, unpublished = publish(context, rules, state)
-    errors = errors + unpublished
+    state, unperformed = perform_actions(context, rules, state)
+    errors = errors + unpublished + unperformed
     more = can_start and bool(booking.closed) and not errors
     return RunReport(rules.config, state, events=events, errors=errors, more=more)
 
@@ -68,6 +70,8 @@ def book_claims(context: Context, rules: Rules, cancelled: bool = False) -> Book
                 transaction.events.append(f"{record.task.name}: {_summary(closed[task_id].booked)}")
         if not closed:
             return None
+        transaction.state, entries = requests.conclude(transaction.state, context.run_at())
+        transaction.entries += entries
         outcomes = (f"{task_id} ({each.booked.outcome})" for task_id, each in closed.items())
         return transaction.as_update(f"Settle {', '.join(outcomes)}", context.clock())
 

@@ -4,18 +4,20 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from loopwright.errors import LoopError, PatchError
+from loopwright.loops.intake import with_actions
 from loopwright.models.ledger import LedgerEntry
 from loopwright.models.reasons import AttemptCode, Reason
 from loopwright.models.results import Checked, Made
 from loopwright.models.state import Claim, TaskRecord
-from loopwright.policy.gate import decide
 from loopwright.stages.artifacts import Artifacts
 from loopwright.stages.context import Context, Rules
 from loopwright.stages.settle.publication import publication_for
+from loopwright.stages.settle.responses import responses
 from loopwright.stages.transaction import Transaction
 from loopwright.tasks import backoff
 from loopwright.tasks.booking import as_booked, close_claim
-from loopwright.tasks.outcome import AttemptResults, Judgement, judge
+from loopwright.tasks.clearance import decide_on
+from loopwright.tasks.outcome import AttemptResults, Judgement, judge, judge_request
 from loopwright.tasks.phase import Phase, phase_of
 from loopwright.tasks.review import approved_text
 from loopwright.tasks.run_at import RunAt
@@ -49,18 +51,23 @@ def close(
     if checked and (not made or checked.patch_sha256 != made.patch_sha256):
         checked = None
     results, tree = AttemptResults(made, checked), None
-    patch = files.patch(made) if made and task.kind == "change" else None
+    patch = files.patch(made) if made and task.kind in ("change", "review") else None
     if patch:
         fetch_start(context.forge.mirror, claim)
         tree = _applied(context, claim.base, patch)
     if patch and tree:
         changes = authored_changes(context.forge.mirror, task, claim, tree, context.secrets(today.config))
-        decisions = [decide(rules.gate, "commit", changes) for rules in (then, today)]
+        results = replace(results, files=[name for change in changes for name in change.names])
+    if patch and tree and task.kind == "change":
+        decisions = [decide_on(record, rules.gate, patch, changes) for rules in (then, today)]
         gate = min(decisions, key=lambda decision: decision.allowed)
         results = replace(results, gate=gate, overtaken=_overtaken(context, today, record, claim, patch))
 
     has_checker = claim.external or then.config.for_loop(task.loop).agents.checker.engine != "none"
-    judgement = judge(results, has_checker, approved_text(record), wants_patch=task.kind == "change")
+    if task.request:
+        judgement = judge_request(results, task)
+    else:
+        judgement = judge(results, has_checker, approved_text(record), wants_patch=task.kind == "change")
     booked, publication = as_booked(judgement, record, cancelled), None
     if booked.outcome == "accepted" and tree:
         publication = publication_for(context, then, record, claim, results, tree, has_checker)
@@ -68,9 +75,27 @@ def close(
         transaction.state, record, claim, results, booked, publication, today.config, context.run_at()
     )
     transaction.entries.append(entry)
+    if not claim.trial:
+        owed = list(responses(transaction.state.tasks[task.id], results, entry))
+        transaction.state = with_actions(transaction.state, task.loop, owed, context.run_at())
     kept = transaction.state.tasks[task.id].kept if not claim.trial else None
     if patch and kept and kept.sha256 == entry.patch_sha256:
         transaction.patches[task.id] = patch
+    _note_trouble(context, then, transaction, record, claim, results, booked)
+    return ClosedClaim(results, patch if patch and tree else b"", judgement, entry)
+
+
+def _note_trouble(
+    context: Context,
+    then: Rules,
+    transaction: Transaction,
+    record: TaskRecord,
+    claim: Claim,
+    results: AttemptResults,
+    booked: Judgement,
+) -> None:
+    """Report an error that is not the task's, and make the next try wait."""
+    task, made, checked = record.task, results.made, results.checked
     stops = (result.stop for result in (made, checked) if result and result.stop)
     trouble = next((stop for stop in stops if stop.outcome == "trouble"), None)
     if trouble and claim.lease.run.id == context.run.id:
@@ -83,7 +108,6 @@ def close(
             )
         elif booked.outcome not in ("lost", "cancelled"):
             transaction.state = backoff.after_success(transaction.state, task, attempted)
-    return ClosedClaim(results, patch if patch and tree else b"", judgement, entry)
 
 
 def _applied(context: Context, commit: str, patch: bytes) -> str | None:

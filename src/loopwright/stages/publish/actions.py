@@ -1,4 +1,4 @@
-"""Carry out the reruns, labels and comments that loops have asked for, until each is done."""
+"""Carry out the reruns, labels, comments and reactions that are on record, until each is done."""
 
 from collections.abc import Sequence
 from datetime import timedelta

@@ -1,0 +1,39 @@
+import pytest
+
+from loopwright.models.tasks import Remark
+from loopwright.tasks.commands import Command, command_in
+from loopwright.tasks.requirements import requirements_in
+
+
+@pytest.mark.parametrize(
+    ("text", "command"),
+    [
+        ("/loopwright revise use sum", Command("revise", "use sum")),
+        ("/Loopwright  STOP.", Command("stop", "")),
+        ("**/loopwright ask:** why?", Command("ask", "why?")),
+        ("Use sum.\n\n/loopwright redesign", Command("redesign", "Use sum.")),
+        ("/loopwright", Command("help", "")),
+        ("/loopwright merge", Command("help", "")),
+        ("> /loopwright stop\n\nWhy did you write that?", None),
+        ("Type `/loopwright stop` to end it.", None),
+        ("```\n/loopwright stop\n```", None),
+        ("/loopwright/state is the branch", None),
+    ],
+)
+def test_a_command_starts_a_line_of_the_writers_own_words(text, command):
+    assert command_in(Remark(id="1", on="pull", author="maintainer", text=text)) == command
+
+
+@pytest.mark.parametrize(
+    ("text", "base"),
+    [
+        ("Base: release/1.x", "release/1.x"),
+        ("\ufeffFix it.\r\n\r\n**Base branch:**\xa0`1.x`. \r\n", "1.x"),
+        ("### Base branch\n\nstable", "stable"),
+        ("### Base branch\n\n_No response_", None),
+        ("Base: Ubuntu 24.04", None),
+        ("```\nbase: main\n```", None),
+    ],
+)
+def test_a_base_is_one_name_on_a_line_of_its_own(text, base):
+    assert requirements_in(text).base == base
