@@ -15,10 +15,18 @@ Capture = Literal[
 ]  # fmt: skip
 """What a grammar's query finds. `ignored` is what has no effect when the code runs: comments and types.
 
-A `condition` may also be a call that replaces text. A `guard` can keep its code from running or failing.
+A `condition` may also be a call that finds or replaces text.
+A `guard` can keep its code from running or failing.
 """
 Interface = dict[str, tuple[int, list[str]]]
 """Each public name, with its line and the parameters that callers depend on."""
+ANY_BY_PLACE, ANY_BY_NAME = "*", "**"
+"""Among an interface's parameters, these stand for any number of others."""
+_LOGGING = re.compile(
+    r"(?:\w+\.)*_?(?i:console|s?log|logger|logging|warnings|traceback)\.(?!Fatal|Panic)\w+\("
+    r"|(?:print|debug|fmt\.F?[pP]rint\w*)\("
+)
+_LONGEST_CONSTANT = 200
 _NO_COVERAGE = re.compile(r"(?i)no ?cover|(?:istanbul|[cv]8|node:coverage) (?:ignore|disable)")
 _LAYOUT = frozenset(",;()")
 
@@ -44,17 +52,21 @@ class Grammar:
     interface: Callable[["Source"], Interface]
     instrument: Callable[["Source", Sequence[Probe]], Iterator[Insertion]]
     """A probe on the root stands for the loading of the file."""
+    swallows: Callable[["Source", Node], bool]
+    """Whether a handler drops any error."""
     needs_no_test: str
-    """A statement that only declares, logs or reports an error."""
+    """A statement that only declares something."""
     fails: str
     """A statement that raises or returns an error."""
     surroundings: str
     """Code that looks at the process: its variables, arguments, modules or stack."""
-    swallows: str
-    """A handler that drops any error."""
+    asks_about_tests: str
+    """Code that has no other use than to tell whether a test runs it."""
     equality_method: str
     exact: str
     """An assertion that allows only one result."""
+    blurs: str
+    """What lets an exact assertion pass for more results."""
     alternative: str
     """The token that gives an assertion another way to pass."""
     mock: str
@@ -67,6 +79,10 @@ class CodeToken:
     kind: Literal["name", "string", "number", "other"]
     text: str
     """A string's has no quotes."""
+
+    @property
+    def is_literal(self) -> bool:
+        return self.kind in ("string", "number")
 
 
 @cache
@@ -81,6 +97,10 @@ def code_of(node: Node | None) -> str:
 
 def line_of(node: Node) -> int:
     return node.start_point[0] + 1
+
+
+def is_logging(code: str) -> bool:
+    return bool(_LOGGING.match(code))
 
 
 def ancestors(node: Node) -> Iterator[Node]:
@@ -137,7 +157,9 @@ class Source:
             bisect_left(nodes, at, key=lambda each: each.start_byte)
             for at in (node.start_byte, node.end_byte)
         )
-        return [each for each in nodes[first:last] if each != node and each.end_byte <= node.end_byte]
+        within = (each for each in nodes[first:last] if each.end_byte <= node.end_byte)
+        # A statement and its only expression cover the same bytes.
+        return [each for each in within if each.byte_range != node.byte_range or node in ancestors(each)]
 
     def last_statement(self, block: Node) -> Node | None:
         if block not in self._last_statements:
@@ -158,6 +180,13 @@ class Source:
                 found.setdefault(name, statement)
         return found
 
+    def constant(self, name: CodeToken) -> list[CodeToken]:
+        """The literals that a name stands for, if it is given little else."""
+        statement = self.assignments.get(name)
+        tokens = self.tokens(statement) if statement else ()
+        is_constant = len(tokens) <= _LONGEST_CONSTANT and sum(token.kind == "name" for token in tokens) <= 2
+        return [token for token in tokens if token.is_literal] if is_constant else []
+
     def around(self, node: Node, capture: Capture) -> Node | None:
         return next((each for each in ancestors(node) if self.is_a(each, capture)), None)
 
@@ -169,18 +198,30 @@ class Source:
         """The same for any layout, quotes, comments and types."""
         return tuple(token for _, token in self.leaves(node))
 
-    def without_comments(self, node: Node) -> str:
+    def without_logging(self, node: Node) -> list[tuple[Node, CodeToken]]:
+        calls = (each for each in (node, *self.inside(node, "call")) if is_logging(code_of(each)))
+        logged = {leaf for call in calls for leaf, _ in self.leaves(call)}
+        return [each for each in self.leaves(node) if each[0] not in logged]
+
+    def without_prose(self, node: Node) -> str:
+        """The code, with comments blanked and strings emptied, so that no word in them is taken for code."""
         code = bytearray(node.text or b"")
-        for each in self.inside(node, "ignored"):
+        for each in (*self.inside(node, "string"), *self.inside(node, "ignored")):
             length, start = each.end_byte - each.start_byte, each.start_byte - node.start_byte
-            code[start : start + length] = b" " * length
+            code[start : start + length] = (b" " if self.is_a(each, "ignored") else b'"') * length
         return code.decode(errors="replace")
 
     def own_tokens(self, statement: Node) -> tuple[CodeToken, ...]:
         """A statement's tokens, without those of the statements inside it."""
-        inner = self.inside(statement, "statement")
-        end = inner[0].start_byte if inner else statement.end_byte
+        end = self._own_end(statement)
         return tuple(token for leaf, token in self.leaves(statement) if leaf.start_byte < end)
+
+    def own_code(self, statement: Node) -> str:
+        return self.content[statement.start_byte : self._own_end(statement)].decode(errors="replace")
+
+    def _own_end(self, statement: Node) -> int:
+        inner = self.inside(statement, "statement")
+        return inner[0].start_byte if inner else statement.end_byte
 
     @cached_property
     def _leaves(self) -> tuple[list[int], list[tuple[Node, CodeToken]]]:

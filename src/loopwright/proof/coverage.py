@@ -6,17 +6,16 @@ A probe in the source works under any runner and transpiler, and needs nothing t
 import os
 import re
 import secrets
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
 
 from tree_sitter import Node
 
 from loopwright.ecosystems import ecosystem_of
-from loopwright.ecosystems.syntax import Probe, Source, ancestors, code_of, line_of
+from loopwright.ecosystems.syntax import CodeToken, Probe, Source, ancestors, code_of, is_logging, line_of
 from loopwright.models.evidence import PatchWarning
-from loopwright.proof.changed_files import parsed
+from loopwright.proof.changed_files import ParsedPatch, parsed
 from loopwright.proof.comparison import newly_red, vanished
 from loopwright.proof.context import ProofContext
 from loopwright.proof.probes import hosts
@@ -26,25 +25,30 @@ from loopwright.proof.verification import EVERY_TEST
 MAX_PROBES = 2000
 
 
-def _shape(source: Source, statement: Node) -> tuple[str, ...]:
-    """The same after a rename."""
-    return tuple("" if token.kind == "name" else token.text for token in source.own_tokens(statement))
+def to_watch(patch: ParsedPatch) -> list[tuple[Source, Node]]:
+    """The statements that are new, and not just by a rename."""
+    gained: Counter[CodeToken] = Counter()
+    for file in patch.source.files:
+        gained.update(file.new.source.tokens(file.new.source.root))
+        gained.subtract(file.old.source.tokens(file.old.source.root))
+    # A rename changes a name where it is defined and where it is used.
+    renamed = {token for token, count in gained.items() if token.kind == "name" and abs(count) > 1}
+
+    def shape(source: Source, statement: Node) -> tuple[str, ...]:
+        return tuple("" if token in renamed else token.text for token in source.own_tokens(statement))
+
+    return [pair for pair in patch.source.added("statement", shape) if _needs_a_test(*pair)]
 
 
 def _needs_a_test(source: Source, statement: Node) -> bool:
-    grammar, block = source.grammar, statement.parent
-    if (
-        not block
-        or not source.around(statement, "function")
-        or re.match(grammar.needs_no_test, code_of(statement))
-    ):
+    grammar, block, code = source.grammar, statement.parent, code_of(statement)
+    function = source.around(statement, "function")
+    if not block or not function or is_logging(code) or re.match(grammar.needs_no_test, code):
         return False
     # Few projects test every error, and a branch that ends in one cannot give a wrong result.
-    last = source.last_statement(block)
-    is_a_branch = not any(source.is_a(each, "function") for each in islice(ancestors(statement), 2))
-    if re.match(grammar.fails, code_of(statement)) or (
-        is_a_branch and re.match(grammar.fails, code_of(last))
-    ):
+    outer = source.around(statement, "statement")
+    is_in_a_branch = outer and outer.start_byte > function.start_byte
+    if re.match(grammar.fails, code_of(source.last_statement(block)) if is_in_a_branch else code):
         return False
     return source.uncovered_rows.isdisjoint(
         each.start_point[0] for each in (statement, *ancestors(statement))
@@ -61,7 +65,7 @@ class Watched:
 
 def watch(proof: ProofContext, proving: Mapping[StepRunner, Sequence[str]]) -> Watched:
     """`proving` has each command's tests that prove the change. They run first, and are often enough."""
-    new = [pair for pair in proof.parsed.source.added("statement", _shape) if _needs_a_test(*pair)]
+    new = to_watch(proof.parsed)
     if not new or not proof.test_runners:
         return Watched()
     prefix = proof.shell.folders.home / f"probe-{secrets.token_hex(4)}"

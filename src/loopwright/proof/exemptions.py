@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from tree_sitter import Node
+
 from loopwright.ecosystems.regions import lines_of
 from loopwright.ecosystems.syntax import Source, code_of
 from loopwright.proof.changed_files import line_changes, parsed
@@ -32,9 +34,19 @@ def exempting_rows(source: Source) -> Iterator[int]:
     for node in (*source.nodes("decorator"), *source.nodes("statement")):
         if source.is_a(node, "ignored") or source.is_a(node, "function") or source.inside(node, "function"):
             continue
+        # A test that expects an error is often described in the same words.
+        if _asserts(source, node):
+            continue
         first = node.start_point[0]
         while first and re.match(r"\s*(?:#|//)", source.lines[first - 1]):
             first -= 1
         heading = [*source.lines[first : node.start_point[0]], code_of(node).partition("\n")[0]]
         if any(map(_KNOWN_FAILURE.search, heading)):
             yield from range(first, node.end_point[0] + 1)
+
+
+def _asserts(source: Source, node: Node) -> bool:
+    """A branch does not count, since the cases that took it go on to the usual assertions."""
+    if source.is_a(node, "assertion") or source.around(node, "assertion"):
+        return True
+    return bool(source.inside(node, "assertion")) and not source.is_a(node, "guard")

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from loopwright.models.evidence import Observation
+from loopwright.proof import wording
 from loopwright.proof.context import ProofContext
 from loopwright.proof.step_runner import StepRunner
 
@@ -94,6 +95,8 @@ def _repeat(proof: ProofContext, runner: StepRunner, names: Sequence[str]) -> li
     flaky = [each for each in counts if each.is_flaky_on_the_base]
     for _ in range(flaky[0].runs if flaky else 0):
         if not (run := runner.probe(proof.head, "repeating on the patch", tests)):
+            proof.notes.append(wording.no_time("repeat a flaky test on the patch"))
+            runner.flaky.update(each.name for each in flaky)
             return []
         for each in flaky:
             each.patch_failures += run.state(each.name) != "passed"

@@ -116,4 +116,6 @@ def about_unseen(paths: Sequence[str]) -> str:
 
 
 def about_unread(paths: Sequence[str]) -> str:
-    return f"These files are too large or too many to search for warnings: {listed(paths)}."
+    return (
+        f"These files are too large, too deeply nested or too many to search for warnings: {listed(paths)}."
+    )

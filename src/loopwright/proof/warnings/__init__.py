@@ -19,6 +19,7 @@ _FINDERS = (
     in_tests.tautologies,
     in_tests.reads_source,
     in_tests.mocks_subject,
+    in_tests.copies_of_subject,
 )
 
 

@@ -8,8 +8,3 @@ from loopwright.models.evidence import PatchWarning, WarningKind
 
 def warning(kind: WarningKind, source: Source, node: Node, sentence: str) -> PatchWarning:
     return PatchWarning(kind=kind, path=source.path, line=line_of(node), sentence=sentence)
-
-
-def as_code(text: str) -> str:
-    line = " ".join(text.replace("`", "'").split())
-    return f"`{line[:80]}…`" if line[80:] else f"`{line}`"
