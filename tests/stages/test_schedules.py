@@ -1,8 +1,12 @@
 import pytest
 
 from loopwright.errors import LoopError
+from loopwright.forge.github.forge import GitHubForge
+from loopwright.models.forge_actions import Remind
 from loopwright.operations import pause
+from loopwright.operations.schedule import cancel_schedule
 from loopwright.policy.schedule import prompts
+from tests.conversation.test_rounds import slack
 from tests.fakes.github.actions import project, tick
 from tests.fakes.messages import call
 from tests.rig import loopwright
@@ -13,7 +17,10 @@ def test_a_plain_reminder_needs_no_model(repo):
     repo.commit({"loop.yaml": "version: 1\nloops: {}\n"})
     keeper = Timekeeper(repo)
     keeper.add("in 45 minutes", "Remind me to tag the release")
-    assert (keeper.tick(minutes=44), keeper.tick(minutes=1)) == (0, 1)
+    with slack() as (env, heard):
+        keeper.environ |= env
+        assert (keeper.tick(minutes=44), keeper.tick(minutes=1)) == (0, 2)
+    assert len(heard) == 1 and heard[0].endswith("Reminder: Remind me to tag the release")
     assert keeper.report.events == ["Reminder: Remind me to tag the release"]
     assert "tag the release: your reminder." in keeper.section("High")
     assert loopwright("run", cwd=repo.path).out == "reminder Remind me to tag the release\n"
@@ -142,3 +149,98 @@ def test_adding_one_that_no_reporter_could_answer_says_so(repo):
     assert added.code == 0 and "ANTHROPIC_API_KEY is not set" in added.err
     assert '"remind me to"' in added.err
     assert "KEY" not in loopwright("schedule", "add", "in 5m", "remind me to stand up", cwd=repo.path).err
+
+
+def test_a_slash_prompt_runs_the_command_and_an_unknown_name_is_refused(repo):
+    loops = {"own": {"prompt": "/look 12"}}
+    config = answering("grep -o 'Look at [0-9]*'", loops=loops)
+    repo.commit({"loop.yaml": config, ".claude/commands/look.md": "Look at $ARGUMENTS."})
+    refused = loopwright("schedule", "add", "every 1h", "/lok 34", cwd=repo.path)
+    assert refused.code == 1 and "Did you mean `/look`?" in refused.err
+    keeper = Timekeeper(repo)
+    added = keeper.add("every 1h", "/look 34")
+    keeper.tick()
+    assert "Look at 12" in keeper.section("Reports") and "Look at 34" in keeper.section("Schedules")
+    repo.git("rm", "-q", ".claude/commands/look.md")
+    repo.commit({})
+    keeper.tick(hours=1)
+    assert f"Schedule {added.id}: The default branch has no skill" in keeper.report.errors[-1].cause
+
+
+def test_on_auto_a_prompt_chooses_its_delay_within_limits(repo, model):
+    repo.commit({"loop.yaml": "version: 1\nsandbox: none\nloops: {own: {every: auto, prompt: look}}\n"})
+    keeper, asked = Timekeeper(repo, **model.environ), []
+    minutes = 200
+
+    def script(turn):
+        asked.append("You choose when this is asked next" in turn.prompt)
+        return call("submit", answer="Fine.", delay={"minutes": minutes, "why": "The build is slow."})
+
+    model.script = script
+    keeper.add("auto", "watch the build")
+    keeper.tick()
+    assert keeper.section("Schedules").count("11:25 UTC for the next run: The build is slow.") == 2
+    assert keeper.tick(minutes=199) == 0
+    minutes = 1
+    keeper.tick(minutes=1)
+    assert asked == [True] * 4
+    assert keeper.section("Schedules").count("11:55 UTC for the next run") == 2
+    assert "brought within 30m to 1d" in keeper.section("Schedules")
+
+
+def test_schedules_for_the_same_minute_keep_their_own_offsets(repo):
+    repo.commit({"loop.yaml": answering("echo Fine.")})
+    keeper = Timekeeper(repo)
+    whens = (
+        "every day at 9:00",
+        "every weekday at 9:00",
+        "every day at 9:01",
+        "every day at 15:00",
+        "at 9:00",
+    )
+    added = [keeper.add(when, "remind me to look") for when in whens]
+    assert [f"{each.due:%H:%M}" for each in added] == ["09:00", "09:01", "09:02", "15:00", "09:00"]
+    cancel_schedule(keeper.context(), added[0].id)
+    keeper.tick(hours=1)
+    assert [f"{each.due:%d %H:%M}" for each in keeper.report.state.schedules[:2]] == ["12 09:01", "12 09:02"]
+
+
+def test_a_long_loop_md_is_cut_and_the_personal_one_is_the_fallback(repo, tmp_path):
+    repo.commit({"loop.yaml": answering("grep -o -e 'Mine' -e 'First' -e 'Last' -e 'is cut'")})
+    (tmp_path / "home/.claude").mkdir(parents=True, exist_ok=True)
+    (tmp_path / "home/.claude/loop.md").write_text("Mine\n")
+    keeper = Timekeeper(repo, HOME=str(tmp_path / "home"))
+    keeper.add("every 1h")
+    keeper.tick()
+    assert "  - Mine" in keeper.section("Schedules")
+    repo.commit({".claude/loop.md": "First\n" + "見てください。\n" * 1200 + "Last\n"})
+    keeper.tick(hours=1)
+    assert keeper.section("Schedules").count("  - ") == 2 and "  - is cut" in keeper.section("Schedules")
+    assert "longer than 25,000 bytes, so it is cut at line 1137" in keeper.section("Watch")
+
+
+def test_the_personal_loop_md_never_reaches_github(hub, tmp_path):
+    hub.commit(project())
+    (tmp_path / "own/.claude").mkdir(parents=True)
+    (tmp_path / "own/.claude/loop.md").write_text("Mine\n")
+    env = {**hub.environ, "HOME": str(tmp_path / "own")}
+    added = loopwright("schedule", "add", "every 1h", "--repo", hub.name, cwd=tmp_path / "own", env=env)
+    assert "the built-in prompt is used" in added.err
+
+
+def test_a_due_reminder_opens_one_issue_even_during_a_pause(hub, tmp_path):
+    hub.commit({**project(), "loop.yaml": answering("echo It is green, @everyone.")})
+    environ = {**hub.environ, "GITHUB_TOKEN": hub.token("maintainer")}
+    keeper = Timekeeper(hub.repo, GitHubForge(hub.name, environ, tmp_path / "forge"))
+    plain = keeper.add("in 5m", "remind me to tag the release")
+    keeper.add("in 5m", "is it green?")
+    hub.open_issue("Mine", f"<!-- loop-agent --><!-- reminder_{plain.id} 0 -->", author="visitor")
+    pause.pause(keeper.context(), None, "Holiday.")
+    keeper.tick(minutes=5)
+    assert hub.items[2].title == "Reminder: remind me to tag the release"
+    assert "@maintainer This is the reminder" in hub.items[2].body
+    keeper.forge.perform(Remind(f"reminder_{plain.id}", "Again", ""))
+    pause.resume(keeper.context(), None)
+    keeper.tick(minutes=5)
+    assert "It is green" in hub.items[3].body and "@everyone" not in hub.items[3].body
+    assert (keeper.tick(minutes=5), len(hub.items), hub.repo.state()["actions"]) == (0, 3, [])

@@ -19,8 +19,8 @@ def answering(command, **settings):
 
 
 class Timekeeper:
-    def __init__(self, repo, **environ):
-        self.repo, self.forge = repo, LocalForge(Clone.around(repo.path))
+    def __init__(self, repo, forge=None, **environ):
+        self.repo, self.forge = repo, forge or LocalForge(Clone.around(repo.path))
         self.now, self.environ = datetime(2027, 1, 11, 8, 5, tzinfo=UTC), {"PATH": PATH, **environ}
 
     def context(self, tick=1):

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 MOST_SKILLS = 40
-_FOLDERS = (".claude/skills/", ".codex/skills/", ".agents/skills/", ".grok/skills/", "skills/")
+SKILL_FOLDERS = (".claude/skills/", ".codex/skills/", ".agents/skills/", ".grok/skills/", "skills/")
 _LONGEST_NAME, _LONGEST_DESCRIPTION, _LONGEST_PATH = 64, 300, 200
 
 
@@ -29,8 +29,8 @@ class Skill:
 
 def skills_in(names: Callable[..., list[str]], text: Callable[[str], str]) -> list[Skill]:
     """The repository's skills. One that is copied into several tools' folders is listed once."""
-    paths, by_name = names(*_FOLDERS), dict[str, str]()
-    for path in (path for folder in _FOLDERS for path in paths if path.startswith(folder)):
+    paths, by_name = names(*SKILL_FOLDERS), dict[str, str]()
+    for path in (path for folder in SKILL_FOLDERS for path in paths if path.startswith(folder)):
         if path.endswith("/SKILL.md") and path.isprintable() and len(path) <= _LONGEST_PATH:
             by_name.setdefault(path.partition("skills/")[2], path)
     skills = (Skill(path, text(path)) for path in list(by_name.values())[:MOST_SKILLS])

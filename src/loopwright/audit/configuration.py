@@ -10,6 +10,7 @@ from loopwright.audit.subject import MISNAMED, Subject, is_set_up
 from loopwright.errors import LoopError
 from loopwright.loops.config import load_config
 from loopwright.loops.prompted import read_prompt
+from loopwright.loops.slash_commands import expanded
 from loopwright.models.agents import Role
 from loopwright.models.config import CONFIG_FILE
 from loopwright.models.gate import GATE_FILE
@@ -48,9 +49,11 @@ def _in_config(subject: Subject) -> Found:
     config = load_config(subject.files.get(CONFIG_FILE))
     if not config.loops:
         yield Problem(f"{CONFIG_FILE} has no loop.", "Add `daily-triage:` under `loops`.")
-    for file in (loop.file for loop in config.loops.values() if loop and loop.file):
-        if not read_prompt(subject.forge.mirror, subject.commit, file):
-            yield Problem(f"The prompt {file} is missing or empty.", "Write it, and commit it.")
+    for loop in (loop for loop in config.loops.values() if loop and (loop.prompt or loop.file)):
+        if prompt := loop.prompt or read_prompt(subject.forge.mirror, subject.commit, loop.file or ""):
+            expanded(subject.forge.mirror, subject.commit, prompt)
+        else:
+            yield Problem(f"The prompt {loop.file} is missing or empty.", "Write it, and commit it.")
     agents = (each.agents.playing(role) for each in config.for_every_loop for role in get_args(Role))
     for model in dict.fromkeys(model for agent in agents if agent.uses_a_model for model in agent.models):
         try:

@@ -1,6 +1,7 @@
 """loopwright run."""
 
 import os
+import sys
 import threading
 from collections.abc import Iterator
 from datetime import datetime
@@ -76,6 +77,7 @@ def command(
 def _watch(repo: str | None, request: RunRequest, as_json: bool) -> int:
     interrupted = threading.Event()
     told: set[str] = set()
+    rung: set[str] = set()
 
     def tick() -> bool:
         nonlocal told
@@ -91,6 +93,11 @@ def _watch(repo: str | None, request: RunRequest, as_json: bool) -> int:
         if changed := [item for item in items if item not in told]:
             click.echo("\n".join(changed))
         told = set(items)
+        one_offs = (each for each in report.state.schedules if not each.timing)
+        ended = {each.id for each in one_offs if prompts.end_of(report.state, each, context.clock())}
+        if ended - rung and sys.stderr.isatty():
+            click.echo("\a", nl=False, err=True)
+        rung.update(ended)
         return conclude(context, "run", report) == 0
 
     with at_the_terminal(find_repository(repo)) as context:

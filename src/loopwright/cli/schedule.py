@@ -12,7 +12,7 @@ from loopwright.cli import say
 from loopwright.cli.support.repository import find_repository, json_option, repo_option
 from loopwright.cli.support.runs import at_the_terminal
 from loopwright.errors import LoopError
-from loopwright.loops.prompted import read_prompt
+from loopwright.loops.slash_commands import expanded
 from loopwright.models.loops import MAX_PROMPT_CHARACTERS
 from loopwright.models.schedules import DEFAULT_PROMPT_FILE, SCHEDULES, Schedule
 from loopwright.models.state import State
@@ -24,6 +24,7 @@ from loopwright.policy.schedule.cadence import format_time
 from loopwright.policy.schedule.phrases import parse_duration, parse_when
 from loopwright.stages.context import Context
 from loopwright.stages.plan import schedules
+from loopwright.stages.plan.default_prompt import default_prompt
 from loopwright.text.console import as_json_text, for_log, printable
 
 
@@ -73,8 +74,9 @@ def add(
     repo: str | None,
     as_json: bool,
 ) -> None:
-    """Ask PROMPT at WHEN: "every 20m", "every weekday at 9:00", "in 45 minutes" or "at 15:00".
+    """Ask PROMPT at WHEN: "every 20m", "auto", "every weekday at 9:00", "in 45 minutes" or "at 15:00".
 
+    A prompt such as "/review-pr 12" runs the repository's skill or command of that name.
     With no prompt, .claude/loop.md is used, or else a built-in maintenance prompt.
     """
     if prompt is not None and not 0 < len(prompt := printable(prompt).strip()) <= MAX_PROMPT_CHARACTERS:
@@ -84,8 +86,8 @@ def add(
         )
     with at_the_terminal(find_repository(repo)) as context:
         timing, due = parse_when(when, context.clock(), lambda: _zone(timezone))
-        if not prompt and not read_prompt(context.forge.mirror, context.rules().commit, DEFAULT_PROMPT_FILE):
-            say(f"Note: the default branch has no {DEFAULT_PROMPT_FILE}, so the built-in prompt is used.")
+        # An unknown `/name` is refused now, and not when it is due.
+        expanded(context.forge.mirror, context.rules().commit, prompt or _announced_default(context))
         added = add_schedule(context, prompt, timing, due, lifetime)
         state, now = context.store.read().state, context.clock()
         click.echo(
@@ -96,6 +98,16 @@ def add(
             say(f"Note: {obstacle}.")
         if context.forge.is_local and not added.is_reminder:
             _warn_of_no_reporter(context)
+
+
+def _announced_default(context: Context) -> str:
+    default = default_prompt(context, context.rules().commit)
+    if default.source != DEFAULT_PROMPT_FILE:
+        used = default.source or "the built-in prompt"
+        say(f"Note: the default branch has no {DEFAULT_PROMPT_FILE}, so {used} is used.")
+    if default.notice:
+        say(f"Note: {default.notice}")
+    return default.text
 
 
 def _warn_of_no_reporter(context: Context) -> None:
@@ -111,6 +123,8 @@ def _lack_of_ticks(context: Context, added: Schedule, due: datetime) -> str | No
     caller = schedules.read_caller(context.forge.mirror, context.rules().commit)
     if not caller or (caller.only_reports and not added.is_reminder):
         why: str | None = "no workflow runs Loopwright's tasks on a cron"
+    elif caller.only_reports:
+        why = "the workflow only reports, so the reminder will stand in STATE.md and notify nobody"
     else:
         why = caller.shortfall(added.timing) if added.timing else caller.lateness(due)
     return why and f"{why}. `loopwright run --watch` keeps the time on this machine"
@@ -143,8 +157,9 @@ def cancel(schedule_id: str, repo: str | None) -> None:
 
 def _as_data(state: State, schedule: Schedule, now: datetime) -> dict[str, object]:
     answered, ended = prompts.last_answer(state, schedule.task_id), prompts.end_of(state, schedule, now)
+    due = None if ended else prompts.due_of(state, schedule)
     return {
-        **(schedule.replace(due=None) if ended else schedule).model_dump(mode="json"),
+        **schedule.replace(due=due).model_dump(mode="json", exclude={"notified"}),
         "ended": bool(ended),
         "standing": prompts.status_text(state, schedule, now),
         "answer": answered and answered.model_dump(mode="json"),
@@ -153,8 +168,10 @@ def _as_data(state: State, schedule: Schedule, now: datetime) -> dict[str, objec
 
 def _as_text(state: State, schedule: Schedule, now: datetime) -> str:
     lines = [f"{schedule.id}  {schedule.title}", prompts.status_text(state, schedule, now)]
-    if schedule.timing and schedule.due and not prompts.end_of(state, schedule, now):
-        lines[-1] += f"; next at {format_time(schedule.due)}" if schedule.due > now else "; due now"
+    due = prompts.due_of(state, schedule)
+    # A time that the model chose is in the status already.
+    if schedule.timing and due and due == schedule.due and not prompts.end_of(state, schedule, now):
+        lines[-1] += f"; next at {format_time(due)}" if due > now else "; due now"
     if answered := prompts.last_answer(state, schedule.task_id):
         lines += [f"Answered at {format_time(answered.at)}:", *answered.text.splitlines()]
     return for_log("\n      ".join(lines))

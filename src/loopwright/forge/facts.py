@@ -31,6 +31,9 @@ class Facts(Protocol):
     def ticket(self, number: int, approval: str) -> Ticket:
         """An issue, as approved by whoever started this run."""
 
+    def starter(self) -> str:
+        """The login of whoever started this run. It is empty where there are no logins."""
+
     def as_last_approved(self, ticket: Ticket) -> Ticket:
         """A ticket that the loop had started on, with its approval if that still holds."""
 

@@ -5,12 +5,14 @@ from datetime import datetime
 from loopwright.errors import LoopError
 from loopwright.loops.briefing import branches_named, briefing
 from loopwright.loops.common.wording import digest
+from loopwright.loops.slash_commands import expanded
 from loopwright.loops.spec import LoopContext, LoopMemory, LoopResult, LoopSpec, Volume
 from loopwright.models.loops import MAX_PROMPT_CHARACTERS, Loop
 from loopwright.models.state import State
 from loopwright.models.tasks import Task
+from loopwright.models.values import AUTO
 from loopwright.policy import levels
-from loopwright.policy.schedule.cadence import format_time
+from loopwright.policy.schedule.cadence import CHOOSE_A_DELAY, format_time
 from loopwright.tasks.phase import is_busy
 from loopwright.text.decoding import text_of
 from loopwright.workspace.git import Git
@@ -33,12 +35,15 @@ def run(context: LoopContext[Loop, PromptedMemory]) -> LoopResult:
             f"{settings.file}, the prompt of `{context.name}`, is missing or empty on the default branch.",
             "Commit it there, or correct `file:` in loop.yaml.",
         )
+    prompt = expanded(context.mirror, context.head, prompt)
     is_a_change = settings.level >= "L2"
     wording, record = digest(prompt, is_a_change), context.state.tasks.get(task_id)
     is_reworded = not record or not record.task.approval.startswith(wording)
     if not (context.is_due or is_reworded) or must_wait(context.state, context.name, task_id, is_reworded):
         return LoopResult(still_wanted=[task_id], memory=context.memory)
     facts = briefing(context.facts, context.state, branches_named(context.mirror, prompt))
+    if settings.every == AUTO and not is_a_change:
+        prompt = f"{CHOOSE_A_DELAY}\n\n{prompt}"
     task = Task(
         id=task_id,
         loop=context.name,
@@ -72,6 +77,13 @@ def task_text(prompt: str, facts: str, now: datetime) -> str:
 
 
 def read_prompt(git: Git, commit: str, path: str) -> str:
+    prompt = prompt_file(git, commit, path)
+    if len(prompt) > MAX_PROMPT_CHARACTERS:
+        raise LoopError(f"{path} is longer than {MAX_PROMPT_CHARACTERS:,} characters.", "Shorten it.")
+    return prompt
+
+
+def prompt_file(git: Git, commit: str, path: str) -> str:
     """A prompt file's text, or nothing if there is no such file."""
     if not (content := git.read(commit, path)):
         return ""
@@ -79,10 +91,7 @@ def read_prompt(git: Git, commit: str, path: str) -> str:
         raise LoopError(
             f"{path} is reached through a symbolic link, so a patch might change it.", "Make it a plain file."
         )
-    prompt = text_of(content, path).strip()
-    if len(prompt) > MAX_PROMPT_CHARACTERS:
-        raise LoopError(f"{path} is longer than {MAX_PROMPT_CHARACTERS:,} characters.", "Shorten it.")
-    return prompt
+    return text_of(content, path).strip()
 
 
 LOOP = LoopSpec(every="1d", settings=Loop, memory=PromptedMemory, usual_volume=_usual_volume, run=run)

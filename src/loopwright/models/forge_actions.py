@@ -48,4 +48,13 @@ class RequestReview:
     """A login, or a team as `org/name`."""
 
 
-ForgeAction = Rerun | AddLabels | PostComment | ReplyInThread | React | RequestReview
+@dataclass(frozen=True)
+class Remind:
+    """Notify whoever set a reminder. They asked for it, so no level or pause holds it back."""
+
+    subject: str
+    title: str
+    markdown: str
+
+
+ForgeAction = Rerun | AddLabels | PostComment | ReplyInThread | React | RequestReview | Remind

@@ -166,6 +166,12 @@ class Review(Reply):
         return cls(approve=succeeded, reasons=output)
 
 
+class Delay(StrictModel):
+    minutes: int
+    why: Annotated[str, Field(min_length=1, max_length=300)]
+    """What you saw that makes this the right wait, in one short sentence."""
+
+
 class Answer(Reply):
     """Hand in your answer. This ends your work."""
 
@@ -175,6 +181,8 @@ class Answer(Reply):
     """If the task lists options: those that you pick, spelled as listed."""
     finished: bool = False
     """True only if what the task watches for has come to its end, so that it need never run again."""
+    delay: Delay | None = None
+    """Only if the task asks you to choose: how long until it runs again."""
 
     @classmethod
     def from_command(cls, output: str, succeeded: bool) -> Self | None:

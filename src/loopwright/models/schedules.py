@@ -11,6 +11,7 @@ from loopwright.models.loops import Prompt, Timing
 SCHEDULES = "schedules"
 """The loop that their tasks belong to. It needs no entry in loop.yaml."""
 DEFAULT_PROMPT_FILE = ".claude/loop.md"
+LOGIN = r"^[A-Za-z0-9][A-Za-z0-9_-]*$"
 _REMINDER = re.compile(r"(?is)remind (?:me|us) (?:to|about|of|that)\s.{1,130}")
 """Matches a reminder that is short enough to be shown whole as a title."""
 
@@ -24,6 +25,12 @@ class Schedule(StrictModel):
     due: AwareDatetime | None = None
     """The next run. None once a one-off has been started."""
     expires: AwareDatetime | None = None
+    offset: Annotated[int, Field(ge=0)] = 0
+    """Minutes by which each of its times is put off, to keep clear of another schedule's."""
+    owner: Annotated[str, Field(pattern=LOGIN)] | None = None
+    """Who set a one-off, on GitHub."""
+    notified: bool = False
+    """Whether the notification of a one-off's end is on record."""
 
     @property
     def task_id(self) -> str:

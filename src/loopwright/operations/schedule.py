@@ -1,12 +1,13 @@
 """Add and cancel scheduled prompts."""
 
+import re
 import secrets
 from datetime import datetime, timedelta
 
 from loopwright.errors import LoopError
 from loopwright.forge.state_branch import StateUpdate, Stored
 from loopwright.models.loops import Timing
-from loopwright.models.schedules import Schedule
+from loopwright.models.schedules import LOGIN, Schedule
 from loopwright.policy.schedule import prompts
 from loopwright.stages.context import Context
 from loopwright.stages.plan.schedules import without_ended_tasks
@@ -22,11 +23,15 @@ def add_schedule(
     now = context.clock()
     expires = (now if timing else due) + lifetime if lifetime else None
 
+    login = "" if timing else context.forge.facts.starter()
+    owner = login if re.fullmatch(LOGIN, login) else None
+
     def decide(stored: Stored) -> StateUpdate:
         taken = {each.id for each in stored.state.schedules}
         ids = iter(lambda: "".join(secrets.choice(_ID_LETTERS) for _ in range(4)), None)
         new_id = next(each for each in ids if each not in taken)
-        new = Schedule(id=new_id, prompt=prompt, timing=timing, due=due, expires=expires)
+        new = Schedule(id=new_id, prompt=prompt, timing=timing, due=due, expires=expires, owner=owner)
+        new = prompts.staggered(stored.state, new, now)
         return StateUpdate(prompts.added(stored.state, new, now), f"Schedule {new.id}", now)
 
     return commit_state(context, context.rules().config, decide).schedules[-1]

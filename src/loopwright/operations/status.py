@@ -84,5 +84,6 @@ def _times(state: State, config: Config, now: datetime) -> Iterator[LoopTime]:
     for name in config.loops:
         settings = config.loop(name)
         assert settings
-        due = cadence.next_run(settings, loop_named(name).every, state.loops.get(name), now)
+        chosen = cadence.chosen_by_loop(state, name, settings)
+        due = cadence.next_run(settings, loop_named(name).every, state.loops.get(name), now, chosen)
         yield LoopTime(name, settings.level, None if levels.pause_on(state, name) else due)

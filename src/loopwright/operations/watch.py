@@ -28,12 +28,13 @@ def _times(request: RunRequest, config: Config, state: State, last: datetime) ->
     for name in request.loops(config):
         if settings := config.loop(name):
             timing = cadence.timing_of(settings, loop_named(name).every, state.loops.get(name), last)
-            yield cadence.next_slot(timing, last)
+            chosen = cadence.chosen_by_loop(state, name, settings)
+            yield chosen.at if chosen and chosen.at >= last else cadence.next_slot(timing, last)
             if cadence.wants_the_next_tick(state, name):
                 yield last + RECHECK
     for each in prompts.live(state, last) if request.only_loop in (None, SCHEDULES) else ():
-        if each.due:
-            yield each.due if each.due >= last else last + RECHECK
+        if due := prompts.due_of(state, each):
+            yield due if due >= last else last + RECHECK
     yield from (each.until for each in state.dismissals.values() if each.until and each.until > last)
     if any(record.status != "done" for record in state.tasks.values()):
         yield last + RECHECK

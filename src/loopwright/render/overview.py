@@ -136,7 +136,11 @@ def _schedules(state: State, now: datetime, ended: bool) -> Iterator[ListItem]:
 def _paces(state: State, config: Config, now: datetime) -> Iterator[ListItem]:
     for name, loop in config.loops.items():
         if loop and loop.every == AUTO and (record := state.loops.get(name)):
-            yield ListItem(f"pace.{name}", inline(f"{name} {cadence.reason_for_pace(record, now)}."))
+            chosen = cadence.chosen_by_loop(state, name, loop)
+            text = (
+                f"{name}: {chosen.sentence}" if chosen else f"{name} {cadence.reason_for_pace(record, now)}"
+            )
+            yield ListItem(f"pace.{name}", inline(f"{text}."))
 
 
 def _dismissed(state: State) -> Iterator[ListItem]:

@@ -121,6 +121,12 @@ def _update(call, item):
     return item
 
 
+@route("GET", "issues", issues="read")
+def list_issues(call):
+    assert (call.query["state"], call.query["sort"]) == ("all", "created")
+    return [_item(call.hub, item) for item in call.page(list(call.hub.items.values())[::-1])]
+
+
 @route("POST", "issues", 201, issues="write")
 def create_issue(call):
     return _item(

@@ -39,10 +39,12 @@ class GitHubFacts:
         return tickets.labelled(self._api)
 
     def ticket(self, number: int, approval: str) -> Ticket:
-        starter = self._starter or people.login(
+        return tickets.numbered(self._api, number, approval, self.starter())
+
+    def starter(self) -> str:
+        return self._starter or people.login(
             self._api.graphql("query { viewer { login } }", "issues: read")["viewer"]
         )
-        return tickets.numbered(self._api, number, approval, starter)
 
     def as_last_approved(self, ticket: Ticket) -> Ticket:
         return tickets.as_last_approved(self._api, ticket.number) if ticket.number else ticket

@@ -10,6 +10,7 @@ from loopwright.forge.github import (
     comments,
     issue_status,
     pulls,
+    reminders,
     review_threads,
     runs,
     screenshots,
@@ -28,6 +29,7 @@ from loopwright.models.forge_actions import (
     ForgeAction,
     PostComment,
     React,
+    Remind,
     ReplyInThread,
     RequestReview,
     Rerun,
@@ -138,6 +140,8 @@ class GitHubForge:
                 comments.note(self.api, number, subject, markdown)
             case ReplyInThread(thread, subject, markdown):
                 review_threads.reply_once(self.api, thread, subject, markdown)
+            case Remind(subject, title, markdown):
+                reminders.open_once(self.api, subject, title, markdown)
             case React(comment):
                 comments.react(self.api, comment)
             case RequestReview(number, reviewer):

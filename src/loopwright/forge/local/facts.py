@@ -38,6 +38,9 @@ class LocalFacts:
             "A local repository has no issues.", "Add `--repo OWNER/NAME`, or leave `--issue` out."
         )
 
+    def starter(self) -> str:
+        return ""
+
     def as_last_approved(self, ticket: Ticket) -> Ticket:
         return ticket
 

@@ -1,6 +1,7 @@
 """When a loop is due. Cadences are fixed slots of the clock, so a late tick causes one run and no burst."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
@@ -16,11 +17,50 @@ PACES = ("30m", "1h", "2h", "4h", "8h", "1d")
 _A_MONDAY = datetime(1970, 1, 5, tzinfo=UTC)
 
 
+CHOOSE_A_DELAY = (
+    f"You choose when this is asked next, from {PACES[0]} to {PACES[-1]}. "
+    "Give that as `delay`, with your reason: short while something is about to change, "
+    "and long when all is quiet, since each run costs money."
+)
+
+
+@dataclass(frozen=True)
+class ChosenRun:
+    """The next run of a prompt on `auto`, as its last answer chose it."""
+
+    at: datetime
+    why: str
+
+    @property
+    def sentence(self) -> str:
+        return f"the model chose {format_time(self.at)} for the next run: {self.why}"
+
+
+def chosen_run(state: State, task_id: str, timing: Timing | None) -> ChosenRun | None:
+    record = state.tasks.get(task_id)
+    if not (timing and timing.every == AUTO and record and record.status == "done" and record.answer):
+        return None
+    if not (delay := record.answer.delay):
+        return None
+    shortest, longest = (duration(pace) // timedelta(minutes=1) for pace in (PACES[0], PACES[-1]))
+    minutes = min(max(delay.minutes, shortest), longest)
+    why = " ".join(delay.why.split()).rstrip(".")
+    if minutes != delay.minutes:
+        why += f" (its wait was brought within {PACES[0]} to {PACES[-1]})"
+    return ChosenRun(record.since + timedelta(minutes=minutes), why)
+
+
+def chosen_by_loop(state: State, name: str, settings: Loop) -> ChosenRun | None:
+    return chosen_run(state, f"prompt-{name}", settings)
+
+
 def format_time(when: datetime) -> str:
     return f"{when.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
 
 
 def describe_timing(timing: Timing) -> str:
+    if timing.every == AUTO:
+        return "at a pace of its own"
     return f"at `{timing.cron}` ({timing.timezone or 'UTC'})" if timing.cron else f"every {timing.every}"
 
 
@@ -72,10 +112,18 @@ def timing_of(settings: Loop, default_every: str, record: LoopRecord | None, whe
     return Timing(every=pace(record, when) if settings.every == AUTO else settings.every or default_every)
 
 
-def next_run(settings: Loop, default_every: str, record: LoopRecord | None, now: datetime) -> datetime:
+def next_run(
+    settings: Loop,
+    default_every: str,
+    record: LoopRecord | None,
+    now: datetime,
+    chosen: ChosenRun | None = None,
+) -> datetime:
     """When the loop is next due, which is `now` if it is due already. It runs at the first tick from then."""
     if record is None:
         return now
+    if chosen:
+        return max(now, chosen.at)
     return max(now, next_slot(timing_of(settings, default_every, record, record.last_run), record.last_run))
 
 

@@ -7,11 +7,11 @@ from zoneinfo import ZoneInfo
 
 from loopwright.errors import LoopError
 from loopwright.models.loops import Timing
-from loopwright.models.values import LONGEST_CADENCE, checked_cron, duration
+from loopwright.models.values import AUTO, LONGEST_CADENCE, checked_cron, duration
 from loopwright.policy.schedule.cadence import next_slot
 
 _FORMS = (
-    'Write "every 20m", "every weekday at 9:00", a cron expression, "in 45 minutes", "at 15:00", '
+    'Write "every 20m", "auto", "every weekday at 9:00", a cron expression, "in 45 minutes", "at 15:00", '
     '"tomorrow at 9am" or "at 2027-01-15 09:00".'
 )
 _SYNONYMS = {"hourly": "every hour", "daily": "every day", "weekly": "every week"}
@@ -40,6 +40,8 @@ def parse_when(words: str, now: datetime, zone: Callable[[], str]) -> tuple[Timi
 
 
 def _recurring(words: str, zone: Callable[[], str]) -> Timing | None:
+    if words.removeprefix("every ") == AUTO:
+        return Timing(every=AUTO)
     if re.match(r"(?:cron )?[\d*][\d*/,-]* [\d*]\S* \S", words) and ":" not in words:
         return Timing(cron=checked_cron(words.removeprefix("cron ")), timezone=zone())
     if (daily := re.fullmatch(r"every (\w+) at (.+)", words)) and daily[1] in _WEEKDAYS:

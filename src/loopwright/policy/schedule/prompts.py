@@ -2,16 +2,62 @@
 
 from collections.abc import Collection
 from datetime import datetime, timedelta
+from itertools import islice, pairwise
 
 from loopwright.errors import LoopError
+from loopwright.models.loops import Timing
 from loopwright.models.schedules import Answered, Schedule
 from loopwright.models.state import State
-from loopwright.policy.schedule.cadence import describe_timing, format_time
+from loopwright.models.values import AUTO
+from loopwright.policy.schedule.cadence import (
+    chosen_run,
+    describe_timing,
+    format_time,
+    next_slot,
+    slots_after,
+)
 
 MOST_SCHEDULES = 50
 LIFETIME = "7d"
 KEPT = timedelta(days=30)
 """How long the last answer of an ended schedule is shown."""
+UNCHOSEN_DELAY = timedelta(hours=1)
+"""The wait of a schedule on `auto` whose run chose none."""
+LONGEST_OFFSET = 10
+_SLOTS_COMPARED = 200
+
+
+def due_of(state: State, schedule: Schedule) -> datetime | None:
+    chosen = chosen_run(state, schedule.task_id, schedule.timing)
+    return chosen.at if chosen else schedule.due
+
+
+def started(schedule: Schedule, now: datetime) -> Schedule:
+    """The schedule once a run is queued."""
+    if not schedule.timing:
+        return schedule.replace(due=None)
+    if schedule.timing.every == AUTO:
+        return schedule.replace(due=now + UNCHOSEN_DELAY)
+    return schedule.replace(due=next_slot(schedule.timing, now) + timedelta(minutes=schedule.offset))
+
+
+def staggered(state: State, schedule: Schedule, now: datetime) -> Schedule:
+    """A new schedule, with the smallest offset at which it shares the fewest minutes with the others."""
+    if not (schedule.timing and schedule.due) or schedule.timing.every == AUTO:
+        return schedule
+    others = ((each.timing, each.offset) for each in live(state, now))
+    taken = [_times(timing, offset, now) for timing, offset in others if timing and timing.every != AUTO]
+    gap = min(end - start for start, end in pairwise(sorted(_times(schedule.timing, 0, now))))
+    offsets = range(min(LONGEST_OFFSET, gap // timedelta(minutes=2)) + 1)
+    own = {offset: _times(schedule.timing, offset, now) for offset in offsets}
+    offset = min(offsets, key=lambda offset: sum(len(own[offset] & times) for times in taken))
+    # An interval's first run is at once.
+    due = schedule.due + timedelta(minutes=offset) if schedule.timing.cron else schedule.due
+    return schedule.replace(offset=offset, due=due)
+
+
+def _times(timing: Timing, offset: int, now: datetime) -> set[datetime]:
+    return {slot + timedelta(minutes=offset) for slot in islice(slots_after(timing, now), _SLOTS_COMPARED)}
 
 
 def last_answer(state: State, task_id: str) -> Answered | None:
@@ -64,7 +110,10 @@ def status_text(state: State, schedule: Schedule, now: datetime) -> str:
     if not schedule.timing:
         return f"once, at {format_time(schedule.due)}" if schedule.due else "once, and started"
     until = format_time(schedule.expires) if schedule.expires else "cancelled"
-    return f"{describe_timing(schedule.timing)}, until {until}"
+    offset = f" with an offset of {schedule.offset}m" if schedule.offset else ""
+    text = f"{describe_timing(schedule.timing)}{offset}, until {until}"
+    chosen = chosen_run(state, schedule.task_id, schedule.timing)
+    return f"{text}; {chosen.sentence}" if chosen else text
 
 
 def live(state: State, now: datetime) -> list[Schedule]:

@@ -8,6 +8,7 @@ from loopwright.errors import LoopError
 from loopwright.models.state import Claim, Lease, Run, TaskRecord
 from loopwright.policy import levels
 from loopwright.stages.context import Context, Rules
+from loopwright.stages.publish.actions import is_action_held
 from loopwright.stages.settle.close_claim import ClosedClaim, close
 from loopwright.stages.transaction import Transaction
 from loopwright.tasks import transitions
@@ -54,9 +55,7 @@ def _take_over_actions(context: Context, transaction: Transaction, is_dead: Call
         return
     try:
         actions = [
-            each.replace(lease=lease)
-            if not levels.pause_on(state, each.loop) and is_dead(each.lease)
-            else each
+            each.replace(lease=lease) if not is_action_held(state, each) and is_dead(each.lease) else each
             for each in state.actions
         ]
         transaction.state = state.replace(actions=actions)

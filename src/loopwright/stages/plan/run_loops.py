@@ -22,6 +22,7 @@ from loopwright.policy.schedule.callers import Caller
 from loopwright.render import state_md
 from loopwright.stages.context import Context, Rules, RunRequest
 from loopwright.stages.plan import schedules
+from loopwright.stages.publish.reminders import with_reminders
 from loopwright.stages.transaction import Transaction
 from loopwright.tasks import dismissals, transitions
 
@@ -49,6 +50,7 @@ def run_loops(context: Context, request: RunRequest, rules: Rules, transaction: 
         transaction.state = without_orphans(transaction.state, rules.config, context.run_at())
     if context.mode.runs_tasks and request.only_loop in (None, SCHEDULES):
         schedules.start_due(context, rules, transaction)
+    notices += schedules.cut_prompt(context, rules, transaction.state)
     loops = (loop for loop in rules.config.loops.values() if loop)
     asks_for_times = transaction.state.schedules or any(loop.every or loop.cron for loop in loops)
     if asks_for_times and (cron := caller()):
@@ -57,7 +59,7 @@ def run_loops(context: Context, request: RunRequest, rules: Rules, transaction: 
     state = dismissals.without_dismissed_tasks(
         dismissals.expire_dismissals(transaction.state, now), context.run
     )
-    transaction.state = prompts.keeping_answers(before, state)
+    transaction.state = with_reminders(prompts.keeping_answers(before, state), context)
     if not context.mode.runs_tasks:
         asks = any(not each.is_reminder for each in prompts.live(state, now))
         transaction.events += _prompts_left_out(rules, asks)
@@ -115,7 +117,8 @@ def _run_loop(
     spec, now, settings = loop_named(name), context.clock(), rules.config.loop(name)
     assert settings
     earlier = transaction.state.loops.get(name)
-    is_due = cadence.next_run(settings, spec.every, earlier, now) == now
+    chosen = cadence.chosen_by_loop(transaction.state, name, settings)
+    is_due = cadence.next_run(settings, spec.every, earlier, now, chosen) == now
     is_woken = (request.woken and name == ISSUE_QUEUE) or cadence.wants_the_next_tick(transaction.state, name)
     if request.on_schedule and not is_woken:
         gap = cron.longest_gap if settings.every == AUTO and (cron := caller()) else _USUAL_TICK_GAP

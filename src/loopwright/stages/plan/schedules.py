@@ -1,19 +1,23 @@
 """Start the scheduled prompts that are due, and report cadences that cannot be kept."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import datetime
 
 from loopwright.errors import LoopError
 from loopwright.loops.briefing import branches_named, briefing
-from loopwright.loops.prompted import must_wait, read_prompt, task_text
+from loopwright.loops.prompted import must_wait, task_text
+from loopwright.loops.slash_commands import expanded
 from loopwright.models.findings import Finding
-from loopwright.models.schedules import DEFAULT_PROMPT_FILE, SCHEDULES, Schedule
+from loopwright.models.schedules import SCHEDULES, Schedule
 from loopwright.models.state import State
 from loopwright.models.tasks import Task
+from loopwright.models.values import AUTO
 from loopwright.policy.schedule import prompts
-from loopwright.policy.schedule.cadence import describe_timing, next_slot
+from loopwright.policy.schedule.cadence import CHOOSE_A_DELAY, describe_timing
 from loopwright.policy.schedule.callers import WORKFLOWS, Caller, caller_in, shortfalls
 from loopwright.stages.context import Context, Rules
+from loopwright.stages.plan.default_prompt import default_prompt
 from loopwright.stages.transaction import Transaction
 from loopwright.tasks import transitions
 from loopwright.tasks.phase import is_free
@@ -40,28 +44,32 @@ def start_due(context: Context, rules: Rules, transaction: Transaction) -> None:
     run_at = context.run_at()
     transaction.state = without_ended_tasks(transaction.state, context)
     for schedule in prompts.live(transaction.state, run_at.now):
-        if (
-            not schedule.due
-            or schedule.due > run_at.now
-            or must_wait(transaction.state, SCHEDULES, schedule.task_id)
-        ):
+        due = prompts.due_of(transaction.state, schedule)
+        if not due or due > run_at.now or must_wait(transaction.state, SCHEDULES, schedule.task_id):
             continue
         try:
-            prompt = schedule.prompt or _default_prompt(context.forge.mirror, rules.commit)
+            typed = schedule.prompt or default_prompt(context, rules.commit).text
+            prompt = expanded(context.forge.mirror, rules.commit, typed)
             facts = briefing(
                 context.forge.facts, transaction.state, branches_named(context.forge.mirror, prompt)
             )
             task = _task(schedule, prompt, facts, run_at.now)
         except LoopError as error:
-            transaction.errors.append(error)
+            transaction.errors.append(
+                LoopError(
+                    f"Schedule {schedule.id}: {error.cause}", error.fix, is_transient=error.is_transient
+                )
+            )
             continue
-        started = schedule.replace(due=next_slot(schedule.timing, run_at.now) if schedule.timing else None)
+        started = prompts.started(schedule, run_at.now)
         schedules = [started if each == schedule else each for each in transaction.state.schedules]
         transaction.state = take_in(transaction.state.replace(schedules=schedules), [task], run_at)
 
 
 def _task(schedule: Schedule, prompt: str, facts: str, now: datetime) -> Task:
     occasion = _RECURS.format(describe_timing(schedule.timing)) if schedule.timing else _ONCE
+    if schedule.timing and schedule.timing.every == AUTO:
+        occasion += f" {CHOOSE_A_DELAY}"
     return Task(
         id=schedule.task_id,
         loop=SCHEDULES,
@@ -73,10 +81,14 @@ def _task(schedule: Schedule, prompt: str, facts: str, now: datetime) -> Task:
     )
 
 
-def _default_prompt(git: Git, commit: str) -> str:
-    from loopwright.agents.harness import Harness
-
-    return read_prompt(git, commit, DEFAULT_PROMPT_FILE) or Harness(git, commit).render("maintenance")
+def cut_prompt(context: Context, rules: Rules, state: State) -> Iterator[Finding]:
+    """A finding for as long as a schedule uses a loop.md that is too long."""
+    if all(each.prompt for each in prompts.live(state, context.clock())):
+        return
+    # A file that cannot be read is reported when its schedule is due.
+    with suppress(LoopError):
+        if notice := default_prompt(context, rules.commit).notice:
+            yield Finding(key="prompt.cut", rank="watch", name=SCHEDULES, title="A prompt is cut", why=notice)
 
 
 def read_caller(git: Git, commit: str) -> Caller | None:

@@ -5,24 +5,32 @@ from datetime import timedelta
 
 from loopwright.errors import LoopError
 from loopwright.forge.state_branch import StateUpdate, Stored
+from loopwright.models.forge_actions import Remind
 from loopwright.models.state import PendingAction, State
 from loopwright.policy import levels
 from loopwright.stages.context import Context, Rules
+from loopwright.stages.publish import reminders
 from loopwright.stages.transaction import commit_state
 
 LIFETIME = timedelta(days=1)
 """After this long, the facts behind an action are too old to act on."""
 
 
+def is_action_held(state: State, pending: PendingAction) -> bool:
+    return not isinstance(pending.action, Remind) and bool(levels.pause_on(state, pending.loop))
+
+
 def perform_actions(context: Context, rules: Rules, state: State) -> tuple[State, list[LoopError]]:
     """Try each action that this run holds. One that fails for the moment stays, for a later tick."""
     ended, errors = [], []
     for pending in state.actions:
-        if pending.lease.run != context.run or levels.pause_on(state, pending.loop):
+        if pending.lease.run != context.run or is_action_held(state, pending):
             continue
         loop, age = rules.config.loop(pending.loop), context.clock() - pending.since
         try:
-            if loop and loop.level >= "L2" and age < LIFETIME:
+            if isinstance(pending.action, Remind):
+                reminders.deliver(context, pending.action)
+            elif loop and loop.level >= "L2" and age < LIFETIME:
                 context.forge.perform(pending.action)
             else:
                 context.say(

@@ -11,6 +11,7 @@ from loopwright.render.pages import dollars
 from loopwright.stages.context import Context, Rules, RunReport, RunRequest
 from loopwright.stages.publish import publish
 from loopwright.stages.publish.actions import perform_actions
+from loopwright.stages.publish.reminders import with_reminders
 from loopwright.stages.settle.close_claim import ClosedClaim, close
 from loopwright.stages.transaction import Transaction, commit_state
 from loopwright.tasks import claims, requests
@@ -72,6 +73,7 @@ def book_claims(context: Context, rules: Rules, cancelled: bool = False) -> Book
             return None
         transaction.state, entries = requests.conclude(transaction.state, context.run_at())
         transaction.entries += entries
+        transaction.state = with_reminders(transaction.state, context)
         outcomes = (f"{task_id} ({each.booked.outcome})" for task_id, each in closed.items())
         return transaction.as_update(f"Settle {', '.join(outcomes)}", context.clock())
 
