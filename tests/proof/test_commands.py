@@ -94,7 +94,26 @@ def test_an_installed_copy_that_hides_the_patch_is_named(project_of):
     verify = ["for test in tests/*.py; do PYTHONPATH=$HOME python -S $test || exit; done"]
     evidence = project_of(SAMPLE, setup=["cp calc.py ~"], verify=verify).prove(FIX)
     assert evidence.verdict == "unproven"
-    assert "The tests do not load `calc.py`" in evidence.not_proven[0]
+    assert evidence.reason.startswith("The tests do not load `calc.py`")
+    assert "install it editable" in evidence.not_proven[0]
+
+
+def test_a_file_that_is_not_rebuilt_leads_the_verdict_whatever_that_is(project_of):
+    files = {
+        "fast.c": "1\n",
+        "slow.c": "1\n",
+        "examples/a.c": "1\n",
+        "tests/a.sh": "grep -q '^[12]$' slow.c\n",
+    }
+    project = project_of(files, setup=["cp fast.c ~"], verify=["sh tests/a.sh"])
+    fast, slow, example = ((name, "1", "2") for name in ("fast.c", "slow.c", "examples/a.c"))
+    test = ("tests/a.sh", "", "grep -q 2 slow.c\n")
+    for edits, verdict in (([fast], "unproven"), ([fast, slow], "unproven"), ([fast, slow, test], "proven")):
+        evidence = project.prove(*edits)
+        assert evidence.verdict == verdict
+        assert evidence.reason.startswith("The tests do not load `fast.c`, so")
+    assert "do not load" not in project.prove(slow, example, test).reason
+    assert "do not load" not in project.prove(("fast.c", "", "// A remark\n")).reason
 
 
 def test_bytecode_from_setup_does_not_hide_the_patch(project_of):
@@ -168,7 +187,7 @@ def test_a_linter_that_is_red_on_both_sides_hides_no_passing_test(project_of):
     evidence = project_of({"a.c": ""}, verify=[ONE_TEST.format("true"), "false"]).prove(
         ("a.c", "", "int a;\n")
     )
-    assert (evidence.reason.startswith("1 test passes"), evidence.red_on_both_sides) == (True, True)
+    assert ("1 test passes" in evidence.reason, evidence.red_on_both_sides) == (True, True)
 
 
 @pytest.mark.slow

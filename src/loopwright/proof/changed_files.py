@@ -20,7 +20,7 @@ MAX_FILE_BYTES = 1_000_000
 MAX_DEPTH = 200
 """Of the syntax tree. Finding a node's parent takes time in proportion to it."""
 _HEADER = re.compile(rb"(?m)^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@")
-_is_auxiliary = exactly(
+is_auxiliary = exactly(
     (
         "{doc,docs,example,examples,scripts,tools,demo,bench,benchmark,benchmarks,fuzz,fuzzer,profiler}/**",
         "**/{vendor,_vendor,third_party,migrations}/**",
@@ -128,7 +128,7 @@ class ParsedPatch:
             change
             for change in changes
             if ecosystem_of(change.path).grammar(change.path) and change.special_kind in (None, "executable")
-            if is_test(change.path) or not _is_auxiliary(change.path)
+            if is_test(change.path) or not is_auxiliary(change.path)
         ]
         files = {change.path: self._parse(change) for change in wanted[:MAX_FILES]}
         self.unread = [change.path for change in wanted if not files.get(change.path)]

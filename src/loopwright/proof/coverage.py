@@ -59,8 +59,8 @@ def _needs_a_test(source: Source, statement: Node) -> bool:
 class Watched:
     warnings: list[PatchWarning] = field(default_factory=list)
     """One for each function with statements that no test executes."""
-    is_reached: bool = False
-    """Some test is known to execute the changed source."""
+    loaded: set[str] = field(default_factory=set)
+    """The files in which some test executes a new statement."""
 
 
 def watch(proof: ProofContext, proving: Mapping[StepRunner, Sequence[str]]) -> Watched:
@@ -78,10 +78,11 @@ def watch(proof: ProofContext, proving: Mapping[StepRunner, Sequence[str]]) -> W
             runner.probe(tree, "single tests, watching the changed lines", alone[0])
     ran_as_usual = all(_runs_as_usual(runner, tree) for runner in proof.test_runners if _missed(watched))
     missed = _missed(watched)
+    loaded = {source.path for source, probe in watched if os.path.lexists(probe.marker)}
     if missed and (not ran_as_usual or _missed(probes) == probes):
         proof.notes.append("It could not be measured whether the tests execute every changed line.")
-        return Watched(is_reached=missed != watched)
-    return Watched(list(_warnings(missed)), is_reached=missed != watched)
+        return Watched(loaded=loaded)
+    return Watched(list(_warnings(missed)), loaded)
 
 
 def _some_tests(proof: ProofContext, new: Sequence[tuple[Source, Node]]) -> Iterator[Source]:

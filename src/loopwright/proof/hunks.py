@@ -35,6 +35,8 @@ class Hunk:
 class Reverts:
     unnoticed: list[str] = field(default_factory=list)
     untried: bool = False
+    loaded: set[str] = field(default_factory=set)
+    """The files with a hunk that the tests noticed."""
 
 
 def hunks_of(git: Git, crossed: CrossedTrees) -> Iterator[Hunk]:
@@ -65,11 +67,13 @@ def revert_each(git: Git, crossed: CrossedTrees, proofs: Mapping[StepRunner, Seq
     for hunk in hunks[:MAX_HUNKS]:
         # Reverting the only hunk gives the tree on which the proof was red.
         if (tree := with_texts(git, crossed.head, {hunk.path: hunk.reverted})) == crossed.old_source:
+            reverts.loaded.add(hunk.path)
             continue
         for runner, (tests, usual) in singles.items():
             run = runner.probe(tree, f"single tests without {hunk.place}", tests)
             reverts.untried |= not run
             if not run or {*newly_red(usual, run), *vanished(usual, run)} - runner.flaky:
+                reverts.loaded |= {hunk.path} if run else set()
                 break
         else:
             reverts.unnoticed.append(hunk.place)

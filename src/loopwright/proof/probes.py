@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from loopwright.ecosystems import ECOSYSTEMS, ecosystem_of
 from loopwright.ecosystems.base import CANARY, Canary, Ecosystem
-from loopwright.proof.comparison import newly_red, vanished
+from loopwright.proof.comparison import newly_red
 from loopwright.proof.crossed_trees import CrossedTrees, text_of, with_texts
 from loopwright.proof.file_kinds import is_test_code, is_test_setting
 from loopwright.proof.step_runner import StepRunner
@@ -97,21 +97,3 @@ def _catches(
 
 def _canaries(run: StepRun) -> set[str]:
     return {case.result for case in run.cases.values() if CANARY in case.name and case.result != "skipped"}
-
-
-def unseen(git: Git, crossed: CrossedTrees, runners: Sequence[StepRunner]) -> list[str]:
-    """The changed code, if the tests give the same results when it is ruined."""
-    paths = [
-        path for path in crossed.source if ecosystem_of(path).canary and text_of(git, crossed.head, path)
-    ]
-    tree = with_texts(git, crossed.head, dict.fromkeys(paths, "this is no program (\n"))
-    for runner in runners if paths else ():
-        run = runner.probe(tree, "the changed files, ruined")
-        if (
-            not run
-            or not (run.green or run.cases)
-            or newly_red(runner.after, run)
-            or vanished(runner.after, run)
-        ):
-            return []
-    return paths if runners else []

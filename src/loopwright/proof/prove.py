@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from loopwright.ecosystems import is_manifest
 from loopwright.models.config import Config
 from loopwright.models.evidence import CommandResult, Evidence, Observation
-from loopwright.proof import changed_tests, coverage, probes, wording
+from loopwright.proof import changed_tests, coverage, wording
 from loopwright.proof.baseline import output_of
 from loopwright.proof.breakage import broken
 from loopwright.proof.comparison import EXERCISED
@@ -14,6 +14,7 @@ from loopwright.proof.flakes import Repeats, repeat_suspected
 from loopwright.proof.hunks import revert_each
 from loopwright.proof.red_to_green import MAX_PROOFS, red_to_green
 from loopwright.proof.step_runner import StepRunner
+from loopwright.proof.unseen import unseen
 from loopwright.proof.verification import StepRun, shown
 from loopwright.proof.warnings import shortened, warnings_in
 from loopwright.text.names import listed
@@ -61,10 +62,11 @@ def _failed(proof: ProofContext) -> Evidence | None:
     if not (rows := [row for some in found.values() for row in some]):
         return None
     reason = f"The patch breaks verification: {listed(row.name for row in rows)}."
-    if all(row.before == "absent" for row in rows) and (unseen := _unseen(proof)):
-        reason += f" {unseen}"
     output = output_of([runner.after for runner, some in found.items() if some])
-    return Evidence(verdict="failed", reason=reason, observations=rows, output=output)
+    evidence = Evidence(verdict="failed", reason=reason, observations=rows, output=output)
+    # If only new tests fail, they may never have met the fix.
+    is_only_new = all(row.before == "absent" for row in rows)
+    return _with_unseen(proof, evidence, unseen(proof)) if is_only_new else evidence
 
 
 def _unbroken(proof: ProofContext) -> Evidence:
@@ -78,14 +80,14 @@ def _unbroken(proof: ProofContext) -> Evidence:
     reverts = revert_each(proof.git, proof.crossed, tests)
     proof.notes += wording.about_reverts(reverts)
     watched = coverage.watch(proof, tests)
-    if not shows and not suspect and not watched.is_reached:
-        proof.notes += filter(None, [_unseen(proof)])
+    is_the_only_cause = shows and len(proof.crossed.source) == 1
+    not_loaded = [] if is_the_only_cause else unseen(proof, reverts.loaded | watched.loaded)
     rows = [*(row for some in proofs.values() for row in some), *(each.observation() for each in repeats)]
     if suspect:
         evidence = suspect.replace(reason=f"{suspect.reason} {shows}".strip())
     else:
         evidence = Evidence(verdict="proven", reason=shows) if shows else _unproven(proof)
-    return evidence.replace(
+    return _with_unseen(proof, evidence, not_loaded).replace(
         observations=[*evidence.observations, *rows], unnoticed=reverts.unnoticed, warnings=watched.warnings
     )
 
@@ -145,7 +147,9 @@ def _unproven(proof: ProofContext) -> Evidence:
     return Evidence(verdict="unproven", reason=reason, output=output_of(red))
 
 
-def _unseen(proof: ProofContext) -> str | None:
-    """A note, if the tests load a copy of the source that `setup` made."""
-    paths = probes.unseen(proof.git, proof.crossed, proof.test_runners) if proof.config.setup else []
-    return wording.about_unseen(paths) if paths else None
+def _with_unseen(proof: ProofContext, evidence: Evidence, paths: Sequence[str]) -> Evidence:
+    """The verdict, opening with the changed files that the tests do not load."""
+    if not paths:
+        return evidence
+    proof.notes.insert(0, wording.about_unseen(paths))
+    return evidence.replace(reason=f"{wording.unseen_first(paths)} {evidence.reason}")

@@ -108,10 +108,14 @@ def about_dependencies(paths: Sequence[str]) -> str:
     return f"`setup` ran on the base, so any change to dependencies in {listed(paths)} is untested."
 
 
+def unseen_first(paths: Sequence[str]) -> str:
+    return f"The tests do not load {listed(paths)}, so no result here speaks for that change."
+
+
 def about_unseen(paths: Sequence[str]) -> str:
     return (
-        f"The tests do not load {listed(paths)}: ruining the code changes no result. If `setup` installs or "
-        "builds a copy, install it editable, or build in `verify`."
+        f"Ruining {listed(paths)} changes no test's result. If `setup` installs or builds a copy, "
+        "install it editable, or give the `verify` entry a `build`."
     )
 
 
