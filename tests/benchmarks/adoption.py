@@ -4,7 +4,7 @@ python -m tests.benchmarks.adoption FOLDER [PROJECT...]
 
 FOLDER holds a clone of each project in adoption.yaml, with its submodules. Each is taken at the parent of
 its fix. It passes if `audit` passes both checks of `verify`, the fix is `proven`, and two broken fixes are
-`failed`.
+`failed`. A project stops at its first miss.
 """
 
 import json
@@ -14,10 +14,14 @@ import sys
 import tempfile
 import threading
 import time
+from contextlib import ExitStack, chdir, nullcontext
 from pathlib import Path
+from unittest import mock
 
 import yaml
+from click.testing import CliRunner
 
+from loopwright.cli import audit, init
 from loopwright.ecosystems import ecosystem_of
 from loopwright.errors import LoopError
 from loopwright.forge.clone import Clone
@@ -40,13 +44,29 @@ EXPECTED = {
 }
 
 
-def loopwright(folder, *words):
-    done = subprocess.run(
-        [sys.executable, "-m", "loopwright", *words, "--json"], cwd=folder, capture_output=True
-    )
-    if done.returncode:
-        raise LoopError(done.stderr.decode()[-2000:], "")
-    return json.loads(done.stdout)
+def loopwright(folder, command, *words):
+    with chdir(folder):
+        return json.loads(CliRunner().invoke(command, [*words, "--json"], catch_exceptions=False).stdout)
+
+
+class SharedSetUp:
+    """One checkout for `init`, `audit` and the proofs, since setting it up takes most of the time."""
+
+    def __init__(self, stack):
+        self._stack, self._checkouts, self.baseline = stack, {}, None
+        stack.enter_context(mock.patch("loopwright.scaffold.trial.prepared", self.prepared))
+        stack.enter_context(mock.patch("loopwright.audit.verify.prepared", self.prepared))
+        stack.enter_context(mock.patch("loopwright.audit.verify.run_baseline", self._run_baseline))
+
+    def prepared(self, source, base, config, *others, **options):
+        key = config.model_dump_json(include={"toolchains", "setup", "services", "env"})
+        if key not in self._checkouts:
+            self._checkouts[key] = self._stack.enter_context(prepared(source, base, config, *others))
+        return nullcontext(self._checkouts[key])
+
+    def _run_baseline(self, *arguments):
+        self.baseline = run_baseline(*arguments)
+        return self.baseline
 
 
 def patches(repository, fix):
@@ -64,11 +84,11 @@ def patches(repository, fix):
     }
 
 
-def adopted(folder, fix):
+def adopted(folder, fix, shared):
     """Each result, and what was said about it."""
-    started = loopwright(folder, "init", "--try")
+    started = loopwright(folder, init.command, "--try")
     yield "init", "ran", "\n".join([*started["tried"], *started["notes"]])
-    for check in loopwright(folder, "audit")["checks"]:
+    for check in loopwright(folder, audit.command)["checks"]:
         if check["id"] in EXPECTED:
             yield (
                 check["id"],
@@ -77,26 +97,26 @@ def adopted(folder, fix):
             )
     clone, config = Clone.around(folder), load_config((folder / "loop.yaml").read_bytes())
     base, purpose = clone.commit_of("main"), git(folder, "log", "-1", "--format=%B", fix)
-    # The three proofs share one set-up, which takes most of the time.
-    with prepared(clone.git, base, config, os.environ, threading.Event()) as checkout:
-        baseline = run_baseline(checkout, config, None)
+    with shared.prepared(clone.git, base, config, os.environ, threading.Event()) as checkout:
         for name, tree in patches(clone.git, fix).items():
             head = checkout.git.apply(base, clone.git.diff(base, tree))
-            evidence = prove(checkout, config, baseline, head, purpose)
+            evidence = prove(checkout, config, shared.baseline, head, purpose)
             yield name, evidence.verdict, "\n".join([evidence.reason, *evidence.not_proven])
 
 
 def passes(clone, fix):
     results = {}
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory() as scratch, ExitStack() as stack:
         folder = Path(scratch) / clone.name
         subprocess.run(["cp", "-a", clone, folder], check=True)
         git(folder, "checkout", "--quiet", "--force", "-B", "main", f"{fix}^")
         git(folder, "remote", "set-head", "origin", "--delete")
         try:
-            for name, result, said in adopted(folder, fix):
+            for name, result, said in adopted(folder, fix, SharedSetUp(stack)):
                 results[name] = result
                 print(f"  {name}: {result}", *said.splitlines(), sep="\n      ", flush=True)
+                if result != EXPECTED.get(name, result):
+                    break
         except LoopError as error:
             print(f"  stopped: {error}")
     return all(results.get(name) == wanted for name, wanted in EXPECTED.items())
