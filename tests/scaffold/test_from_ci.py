@@ -209,6 +209,51 @@ def test_a_workflow_that_makes_no_sense_is_passed_over(repo, content):
     assert (f"{CI} could not be read" in said) == (content in ("on: [push\n", b"\xff\xfe"))
 
 
+def test_the_whole_suite_is_chosen_over_a_few_of_its_tests(repo):
+    config, _, _ = started(repo, PACKAGE | running("pytest -k test_types", "pytest -k 'not slow'"))
+    assert config.verify_steps[0].run == f"{PYTEST} -k 'not slow'"
+
+
+def test_a_script_that_hands_over_to_django_reports_each_test(repo):
+    script = 'argv = sys.argv[:1] + ["test"] + sys.argv[1:]\nexecute_from_command_line(argv)\n'
+    ci = running("./runtests.py --testrunner xmlrunner.Runner")
+    config, _, _ = started(repo, PACKAGE | ci | {"runtests.py": script})
+    assert config.verify_steps[0].only == "python ./runtests.py --noinput --verbosity=2 {tests}"
+
+
+def test_cmake_is_followed_into_its_build_folder_and_keeps_the_tests_on(repo):
+    lists = {"CMakeLists.txt": 'option(CALC_TEST "" ON)\nenable_testing()\n'}
+    ci = running("mkdir out && cd out && cmake .. -DUTILS=ON -DCALC_TEST=OFF -DCALC_WERROR=ON")
+    config, _, _ = started(repo, lists | ci)
+    assert config.setup == ['cmake -S . -B "$HOME/build" -DUTILS=ON -DCALC_TEST=ON']
+
+
+def test_a_runner_without_a_report_is_kept_apart_from_the_linters(repo):
+    config, _, _ = started(repo, {"package.json": '{"scripts": {"test": "xo && tsc && ava"}}'})
+    assert [(step.build, step.run) for step in config.verify_steps] == [(None, "xo"), ("tsc", "ava")]
+
+
+@pytest.mark.parametrize(
+    ("image", "line", "statement"),
+    [
+        ("postgres", "createdb -h localhost -U postgres shop", 'CREATE DATABASE "shop"'),
+        ("postgres", "psql -c 'create database shop;'", 'CREATE DATABASE "shop"'),
+        ("mysql", "mysql -e 'CREATE DATABASE IF NOT EXISTS shop'", "CREATE DATABASE `shop`"),
+    ],
+)
+def test_a_database_that_a_step_creates_is_created(repo, image, line, statement):
+    ci = running(line, "pytest")[CI] + f"    services: {{db: {{image: {image}}}}}\n"
+    config, _, _ = started(repo, PACKAGE | {CI: ci})
+    assert statement in "".join(config.setup)
+
+
+@pytest.mark.parametrize(("tests", "is_told"), [({}, True), (running("pytest"), False)])
+def test_ci_that_was_not_read_is_named_unless_the_tests_were_found(repo, tests, is_told):
+    called = {".github/workflows/a.yml": "on: push\njobs: {a: {uses: o/r/a.yml@v1}}", ".travis.yml": ""}
+    _, _, said = started(repo, PACKAGE | called | tests)
+    assert ("Not read: `.travis.yml`, `o/r/a.yml@v1`" in said) == is_told
+
+
 def test_a_files_name_stays_in_its_comment(repo):
     config, _, _ = started(
         repo, PACKAGE | {".github/workflows/a\nsandbox: none\n#.yml": running("pytest tests")[CI]}

@@ -125,6 +125,10 @@ class Ecosystem:
         """What makes `command` run one test of a file, given its classes and name. None if its name does."""
         return None
 
+    def leaving_out(self, command: str, tests: Sequence[ReportedTest]) -> str | None:
+        """The option that keeps `command` from running these tests, if it is this toolchain's and has one."""
+        return None
+
     def inline_tests(self, text: str) -> list[Region] | None:
         """The tests that stand in a source file. None if it may hold some that cannot be found."""
         return []

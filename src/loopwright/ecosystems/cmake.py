@@ -8,13 +8,14 @@ from loopwright.ecosystems.base import CANARY, Canary, Ecosystem
 from loopwright.ecosystems.commands import Command, plain, quoted
 from loopwright.ecosystems.project import Project, Sourced, Suggestion, step_of
 from loopwright.ecosystems.regions import Region, with_regions_of
-from loopwright.ecosystems.reported_test import ReportedTest
+from loopwright.ecosystems.reported_test import ReportedTest, any_named
 
 _LISTS = "CMakeLists.txt"
 _BUILD = '"$HOME/build"'
 _CONFIGURES = r"cmake(?!.* (?:--build|--install|--version|-E|-P)\b)"
 _NOT_FOR_TESTS = re.compile(
     r"(?i)cov|valgrind|memcheck|fuzz|bench|docs?\b|install|launcher|compiler|toolchain"
+    r"|werror|pedantic|_flags"
 )
 _TEST_SWITCH = re.compile(
     r"(?i)\boption\s*\(\s*((?:\w*(?:BUILD|ENABLE|WITH)_(?:UNIT_?)?|[^\W_]+_)TEST(?:S|ING)?)\s"
@@ -50,7 +51,9 @@ class CMake(Ecosystem):
         if not project.has(_LISTS) or not has_tests:
             return None
         own = replace(next(iter(project.runs(_CONFIGURES)), Command((), _LISTS)), cwd=".")
-        settings = dict.fromkeys(_TEST_SWITCH.findall(project.text(_LISTS)), "ON") | _definitions(own)
+        # The job may be one that only builds, with the tests switched off.
+        settings = _definitions(own) | dict.fromkeys(_TEST_SWITCH.findall(project.text(_LISTS)), "ON")
+        settings |= {"BUILD_TESTING": "ON"} if "BUILD_TESTING" in settings else {}
         options = [quoted(f"-D{name}={value}") for name, value in settings.items()]
 
         configure = " ".join(["cmake -S . -B", _BUILD, *options])
@@ -59,6 +62,15 @@ class CMake(Ecosystem):
         build = f'cmake {_BUILD} && cmake --build {_BUILD} --parallel "$(nproc)"'
         step = step_of(own, test, only=f"{test} -R {{pattern}}", build=build)
         return Suggestion("CMake", [Sourced(configure, own.source)], [step])
+
+    def expand(self, project: Project, command: Command) -> list[Command] | None:
+        """CI often runs these in a build folder that it has made, and that the repository lacks."""
+        if command.matches("cmake|ctest") and not project.has_folder(command.cwd):
+            return [replace(command, cwd=".")]
+        return None
+
+    def leaving_out(self, command: str, tests: Sequence[ReportedTest]) -> str | None:
+        return f"-E {quoted(f'^({any_named(tests)})$')}" if "ctest " in command else None
 
     def from_junit(self, test: ReportedTest, suites: Sequence[str]) -> ReportedTest:
         """CTest gives a test's name as its class too. Only a file that has no tests is otherwise so named."""

@@ -1,6 +1,7 @@
 """One test's result, as any runner reports it."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -31,3 +32,12 @@ class ReportedTest:
         """The name without what can change by itself: a row's position, an address, a hash or a time."""
         name = _VARIES.sub("#", re.sub(r"(?s)(?<=\w)\[.*\]$|#\d+$", "", self.name))
         return "::".join(filter(None, (self.group, name)))
+
+
+def any_of_texts(texts: Iterable[str]) -> str:
+    """A regular expression for these texts, which every runner reads alike."""
+    return "|".join(re.sub(r"[\\^$.*+?()\[\]{}|]", r"\\\g<0>", text) for text in texts)
+
+
+def any_named(tests: Iterable[ReportedTest]) -> str:
+    return any_of_texts(dict.fromkeys(test.selector or test.name.strip() for test in tests))

@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from loopwright.ecosystems.base import CANARY, Canary, Ecosystem
@@ -76,6 +76,10 @@ class Rust(Ecosystem):
         _, *parts = _CARGO_TARGET.split(output)
         targets = zip(parts[::2], parts[1::2], strict=True)
         return [test for target, text in targets for test in _tests_of(target or "", text)]
+
+    def leaving_out(self, command: str, tests: Sequence[ReportedTest]) -> str | None:
+        skips = shlex.join(f"--skip={test.name}" for test in tests)
+        return (skips if " -- " in command else f"-- {skips}") if "cargo test" in command else None
 
     def inline_tests(self, text: str) -> list[Region]:
         return _test_regions(text)

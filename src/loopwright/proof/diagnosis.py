@@ -1,14 +1,16 @@
 """Why a `verify` command does not pass on code that nobody has changed, and which edit that calls for."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from loopwright.analysis.logs import excerpt
+from loopwright.ecosystems import ECOSYSTEMS
 from loopwright.proof.verification import StepRun, is_linter, promises_report
 from loopwright.text.console import printable
 from loopwright.text.names import listed
 
-_MOST_LINES, _WIDEST = 12, 200
+_MOST_LINES, _WIDEST, _MOST_LEFT_OUT = 12, 200, 10
 _FIXES = {
     r"Could not resolve host|name resolution|ENOTFOUND|EAI_AGAIN|UnknownHost|no such host|dial udp"
     r"|is unreachable|in offline mode": (
@@ -31,10 +33,7 @@ _FOR_A_LINTER = (
     "Fix what it reports, or remove it from `verify` in loop.yaml. "
     "To keep it from getting worse, end it with `|| true` and give it a `ratchet`."
 )
-_FOR_TESTS = (
-    "If they pass in your CI, give loop.yaml what CI has: its versions, variables and services. "
-    "Otherwise fix them, or leave them out of the command in `verify`."
-)
+_AS_IN_CI = "If they pass in your CI, give loop.yaml what CI has, under `toolchains`, `env` and `services`."
 _OTHERWISE = "Fix that, or `setup` or `verify` in loop.yaml. `verify` has no network."
 
 
@@ -58,9 +57,19 @@ def diagnosis_of(run: StepRun) -> Diagnosis | None:
     cause = with_explaining_lines(headline, run.done.output)
     # Passing tests print errors too, so only what explains the failure is searched.
     said = "\n".join([cause, *(run.cases[name].message for name in failed)])
-    usual = _FOR_A_LINTER if is_linter(run.step) else _FOR_TESTS if failed else _OTHERWISE
+    usual = _FOR_A_LINTER if is_linter(run.step) else _for_tests(run, failed) if failed else _OTHERWISE
     known = (fix for signs, fix in _FIXES.items() if re.search(signs, said, re.IGNORECASE))
     return Diagnosis(cause, next(known, usual))
+
+
+def _for_tests(run: StepRun, failed: Sequence[str]) -> str:
+    tests = [run.cases[name] for name in failed]
+    are_single = len(tests) <= _MOST_LEFT_OUT and not any(test.is_file for test in tests)
+    options = (each.leaving_out(run.step.run, tests) for each in ECOSYSTEMS if are_single)
+    option = next(filter(None, options), "")
+    if not option or not option.isprintable() or "`" in option:
+        return f"{_AS_IN_CI} Otherwise fix them, or mark them as skipped."
+    return f"{_AS_IN_CI} Otherwise fix them, or give the runner `{option}` in `verify` to leave them out."
 
 
 def with_explaining_lines(headline: str, output: str) -> str:

@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 
 from loopwright.ecosystems import ECOSYSTEMS, any_of
-from loopwright.ecosystems.reported_test import ReportedResult, ReportedTest
+from loopwright.ecosystems.reported_test import ReportedResult, ReportedTest, any_of_texts
 from loopwright.models.values import duration
 from loopwright.models.verify import Verify
 from loopwright.policy.globs import exactly
@@ -103,7 +103,7 @@ def run_step(
     template = step.only if tests and step.only else step.run
     values = {"{junit}": shlex.quote(str(junit))}
     if tests:
-        pattern = "|".join(re.sub(r"[\\^$.*+?()\[\]{}|]", r"\\\g<0>", test) for test in tests)
+        pattern = any_of_texts(tests)
         values |= {"{tests}": shlex.join(tests), "{pattern}": shlex.quote(pattern or ".")}
     # In one pass, since a test's name may hold a placeholder.
     command = re.sub(r"\{\w+\}", lambda found: values.get(found[0], found[0]), template)

@@ -17,14 +17,14 @@ from loopwright.models.verify import Verify
 from loopwright.proof.verification import is_linter
 from loopwright.scaffold import services
 from loopwright.scaffold.ci.containers import Container, of_command, of_compose_file
-from loopwright.scaffold.ci.workflows import IsInstalled, ProjectJob, read_jobs
+from loopwright.scaffold.ci.workflows import IsInstalled, ProjectJob, read_ci
 from loopwright.text.names import listed
 
 _DEEPEST, _MOST_COMMANDS = 8, 1000
 _GENERATORS = any_of(lambda each: each.generators).pattern
-# These steer CI itself, its colours or its coverage. Rust's flags make errors of warnings.
+# These steer CI itself, its compilers, colours or coverage. Rust's flags make errors of warnings.
 _NOT_FOR_THE_SANDBOX = re.compile(
-    r"PATH|HOME|CI|TERM|TOX\w*|(?:GITHUB|GH|ACTIONS|RUNNER|COVER\w*|CODECOV|UV|PIP)_\w*"
+    r"PATH|HOME|CI|CC|CXX|PREFIX|TERM|TOX\w*|(?:GITHUB|GH|ACTIONS|RUNNER|COVER\w*|CODECOV|UV|PIP)_\w*"
     r"|\w*COLORS?|RUST(?:DOC)?FLAGS"
 )
 
@@ -55,10 +55,11 @@ class Suggested:
 
 
 def suggest(project: Project, is_installed: IsInstalled) -> Suggested:
-    jobs, notes = read_jobs(project, is_installed)
+    ci = read_ci(project, is_installed)
+    notes = [*ci.errors]
     jobs = [
         replace(job, commands=_expanded(replace(project, versions=job.versions), job.commands))
-        for job in jobs
+        for job in ci.jobs
     ]
     jobs.sort(key=lambda job: not any(_first_test(job.commands, each) for each in ECOSYSTEMS))
     usual = _expanded(project, [command for each in ECOSYSTEMS for command in each.usual_commands(project)])
@@ -71,8 +72,14 @@ def suggest(project: Project, is_installed: IsInstalled) -> Suggested:
     used = [job for job in jobs if any(test in job.commands for test in tests)]
     # A job may start its tests in a way that is not recognised, and they still need its servers.
     used = used or [job for job in jobs if job.containers][:1]
+    if found and not used and ci.elsewhere:
+        notes.append(
+            f"Not read: {listed(ci.elsewhere)}. Add any versions, variables and services that the tests get "
+            "there to loop.yaml."
+        )
     containers = _containers(project, used, notes) if found else []
-    servers = [(each, server) for each in containers if (server := services.server_for(each))]
+    commands = [command for job in used for command in job.commands]
+    servers = [(each, server) for each in containers if (server := services.server_for(each, commands))]
     packages = [package for _, server in servers for package in server.packages]
     setup = (
         [Sourced(command, servers[0][0].source) for command in services.installing(packages)]
@@ -156,6 +163,7 @@ def _variables(tests: Sequence[Command]) -> Mapping[str, Sourced[str]]:
         name: each
         for name, each in given.items()
         if re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII) and not _NOT_FOR_THE_SANDBOX.fullmatch(name)
+        if "/home/runner" not in each.value
     }
 
 

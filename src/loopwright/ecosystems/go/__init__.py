@@ -3,13 +3,14 @@
 import posixpath
 import re
 import shlex
+from collections.abc import Sequence
 from dataclasses import replace
 
 from loopwright.ecosystems.base import CANARY, Canary, Ecosystem
 from loopwright.ecosystems.commands import Command
 from loopwright.ecosystems.go.grammar import GRAMMAR
 from loopwright.ecosystems.project import Project, Sourced, Suggestion, step_of
-from loopwright.ecosystems.reported_test import ReportedResult, ReportedTest
+from loopwright.ecosystems.reported_test import ReportedResult, ReportedTest, any_named
 from loopwright.ecosystems.syntax import Grammar
 
 _PACKAGE_ENDS = re.compile(r"(?m)^(ok  |FAIL)\t(\S+)(?:[\t ].*)?$")
@@ -56,6 +57,9 @@ class Go(Ecosystem):
             verify.append(step_of(command, test, only=f"{test} -run {{pattern}}"))
             verify.append(step_of(replace(command, source=manifest), "go vet ./..."))
         return Suggestion("Go", setup, verify)
+
+    def leaving_out(self, command: str, tests: Sequence[ReportedTest]) -> str | None:
+        return f"-skip {shlex.quote(f'^({any_named(tests)})$')}" if "go test " in command else None
 
     def grammar(self, path: str) -> Grammar:
         return GRAMMAR

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -11,7 +12,7 @@ from loopwright.ecosystems.node.grammar import JAVASCRIPT, TYPESCRIPT
 from loopwright.ecosystems.node.scripts import MANAGERS
 from loopwright.ecosystems.node.suggestion import LINTERS, TESTS, suggest
 from loopwright.ecosystems.project import Project, Suggestion
-from loopwright.ecosystems.reported_test import ReportedTest
+from loopwright.ecosystems.reported_test import ReportedTest, any_named
 from loopwright.ecosystems.syntax import Grammar
 
 _PACKAGING = re.compile(
@@ -68,6 +69,14 @@ class Node(Ecosystem):
 
     def suggest(self, project: Project) -> Suggestion | None:
         return suggest(project)
+
+    def leaving_out(self, command: str, tests: Sequence[ReportedTest]) -> str | None:
+        names = any_named(tests)
+        if re.search(r"\bmocha\b", command):
+            return f"--grep {shlex.quote(names)} --invert"
+        if re.search(r"\b(?:jest|vitest)\b", command):
+            return f"--testNamePattern={shlex.quote(f'^(?!.*({names}))')}"
+        return None
 
     def grammar(self, path: str) -> Grammar:
         return TYPESCRIPT if path.endswith("ts") else JAVASCRIPT

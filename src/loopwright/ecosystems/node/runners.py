@@ -8,6 +8,8 @@ from loopwright.ecosystems.project import Project
 
 JEST_JUNIT = 'npm install --prefix "$HOME/jest" jest-junit'
 _RUNNER = re.compile(r"(?:\S*/)?(?:(vitest|jest)(?:\.m?js)?|_?(mocha)(?:\.js)?|(node|tsx))")
+_OTHER_RUNNERS = "ava|borp|jasmine|tap|tape|uvu"
+"""These are judged by their exit status. Knowing them keeps the linters around them apart."""
 _COVERAGE = ("c8", "nyc", "istanbul")
 _MOCHA_REPORTER = "--reporter xunit --reporter-options output={junit}"
 _NODE_REPORTERS = (
@@ -27,12 +29,16 @@ def runner_of(command: Command) -> tuple[str, Sequence[str]] | None:
             # `node --flag path/to/jest` needs its flags.
             own = words if words[0] == "node" else [found[2] or word, *words[at + 1 :]]
             return found[1] or found[2] or "node", [word for word in own if word != "--"]
-    return None
+    return ("other", words) if command.matches(_OTHER_RUNNERS) else None
 
 
-def reporting(project: Project, command: Command, runner: str, words: Sequence[str]) -> tuple[str, str]:
+def reporting(
+    project: Project, command: Command, runner: str, words: Sequence[str]
+) -> tuple[str, str | None]:
     """The commands for `run` and `only`. They measure no coverage, which would cost time on every tree."""
     settings = "".join(f"{name}={quoted(value)} " for name, value in command.env.items())
+    if runner == "other":
+        return settings + command.text, None
     if runner == "node":
         kept = without(words, "--(?:experimental-)?test-coverage.*", "--test-reporter(?:-destination)?")
         # Node takes its options only before the files.

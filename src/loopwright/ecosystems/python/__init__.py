@@ -21,7 +21,7 @@ from loopwright.ecosystems.regions import Region, check_tables, lines_of, with_r
 from loopwright.ecosystems.reported_test import ReportedTest
 from loopwright.ecosystems.syntax import Grammar
 
-_TAKES_DOTTED_NAMES = re.compile(r"-m unittest\b|(?:django(?:-admin)?|manage\.py) test\b")
+_TAKES_DOTTED_NAMES = re.compile(r"-m unittest\b|(?:django(?:-admin)?|manage\.py) test\b|\.py --noinput\b")
 # Whatever is not known to describe the package is taken to configure a check.
 _PACKAGING = {
     "pyproject.toml": r"project|build-system|dependency-groups"
@@ -113,6 +113,12 @@ class Python(Ecosystem):
         # unittest would take a function outside a class for one that makes a suite.
         is_function = len(plain) == 1 and plain[0].startswith("test")
         return None if is_function else ".".join([self.module_name(path.removeprefix("src/")), *plain])
+
+    def leaving_out(self, command: str, tests: Sequence[ReportedTest]) -> str | None:
+        names = dict.fromkeys(test.name.partition("[")[0] for test in tests)
+        if "pytest" not in command or " -k" in command or not all(map(str.isidentifier, names)):
+            return None
+        return f"-k 'not ({' or '.join(names)})'"
 
     def inline_tests(self, text: str) -> list[Region] | None:
         """Docstrings, which may hold doctests."""

@@ -13,6 +13,9 @@ from loopwright.models.verify import Verify
 _DJANGO = r"(?:django|python \S*manage\.py) test"
 _SCRIPT = r"python (?:\S*/)?(?:run_?)?tests?\.py"
 TESTS = f"pytest|unittest|{_DJANGO}|{_SCRIPT}"
+_HANDS_OVER_TO_DJANGO = re.compile(
+    r"""(?s)\A(?=.*execute_from_command_line\().*["']test["']\]? *(?:\+ *|, *\*)sys\.argv\[1:\]"""
+)
 _LINTERS = (
     "ruff(?: check|$| [^a-z]\\S*)",
     "ruff format.* --check",
@@ -41,7 +44,7 @@ def suggest(project: Project) -> Suggestion | None:
     manifest = manifest_of(project)
     if not (manifest or project.matching(r"(tests?/)?test_[^/]*\.py|manage\.py")):
         return None
-    tests = (project.runs(TESTS) or _usual_tests(project, manifest))[:1]
+    tests = (sorted(project.runs(TESTS), key=_picks_a_few) or _usual_tests(project, manifest))[:1]
     if not (checks := [*tests, *_linters(project, is_told=any(each.job for each in tests))]):
         return None
     tools = [*dict.fromkeys(each.words[0] for each in checks if each.words[0] not in ("python", "unittest"))]
@@ -52,6 +55,10 @@ def suggest(project: Project) -> Suggestion | None:
         setup.append(Sourced(f"git ls-files -z --others '*.so' > {_EXTENSIONS}", manifest or ""))
         steps[0] = replace(steps[0], value=steps[0].value.replace(build=_REBUILD))
     return Suggestion("Python", setup, steps, env, path=("$HOME/venv/bin",))
+
+
+def _picks_a_few(command: Command) -> bool:
+    return any(not re.match(r"not\b", names) for names in command.values_of("-k", "-m"))
 
 
 def _usual_tests(project: Project, manifest: str | None) -> list[Command]:
@@ -66,11 +73,11 @@ def _usual_tests(project: Project, manifest: str | None) -> list[Command]:
 
 def _test_step(project: Project, command: Command) -> Sourced[Verify]:
     words = command.words
-    if command.matches(_SCRIPT):
-        path = plain(words[1])
-        if "unittest.main(" not in project.text(command.path(words[1])):
+    script = project.text(command.path(words[1])) if command.matches(_SCRIPT) else None
+    if script is not None and not _HANDS_OVER_TO_DJANGO.search(script):
+        if "unittest.main(" not in script:
             return step_of(command, command.text)
-        words = ("unittest", shlex.quote(posixpath.normpath(path)))
+        words = ("unittest", shlex.quote(posixpath.normpath(plain(words[1]))))
     if words[0] == "pytest":
         runner, rest = (
             "python -m pytest --junitxml={junit}",
@@ -82,12 +89,14 @@ def _test_step(project: Project, command: Command) -> Sourced[Verify]:
         run = " ".join(["python -m unittest", *rest, "--verbose --buffer"])
         return step_of(command, run, only="python -m unittest --verbose --buffer {tests}")
     else:
-        at = words.index("test")
-        program = "python -m django" if words[0] == "django" else " ".join(words[:at])
-        runner = f"{program} test --noinput --verbosity=2"
-        rest = without(words[at + 1 :], r"-v\d|--(?:failfast|no-?input)", "-v|--verbosity|--parallel")
-    options = [word for at, word in enumerate(rest) if not _selects(project, command, rest, at)]
-    return step_of(command, " ".join([runner, *rest]), only=" ".join([runner, *options, "{tests}"]))
+        end = 2 if script else words.index("test") + 1
+        program = "python -m django test" if words[0] == "django" else " ".join(words[:end])
+        runner = f"{program} --noinput --verbosity=2"
+        # A runner that writes XML prints in a way of its own.
+        options = "-v|--verbosity|--parallel" + "|--testrunner" * ("xmlrunner" in command.text)
+        rest = without(words[end:], r"-v\d|--(?:failfast|no-?input)", options)
+    kept = [word for at, word in enumerate(rest) if not _selects(project, command, rest, at)]
+    return step_of(command, " ".join([runner, *rest]), only=" ".join([runner, *kept, "{tests}"]))
 
 
 def _selects(project: Project, command: Command, words: list[str], at: int) -> bool:

@@ -53,7 +53,10 @@ def tox_commands(project: Project, call: Command) -> list[Command]:
 def _rank(name: str, python: str, sections: Sections) -> tuple[bool, ...]:
     runs_tests = "commands" not in sections.get(f"testenv:{name}", {}) or bool(re.match("py|test|unit", name))
     factors = name.replace(".", "").split("-")
-    return runs_tests, not re.search(_UNRELEASED, name), python in factors, name.startswith("py")
+    is_a_check = any(re.fullmatch(_CHECKS, factor) for factor in factors)
+    is_this_python = python in factors or python.removeprefix("py") in factors
+    is_released = not re.search(_UNRELEASED, name)
+    return runs_tests, not is_a_check, is_released, is_this_python, name.startswith("py")
 
 
 def _environment(sections: Sections, name: str, python: str, caller: Command) -> Iterator[Command]:

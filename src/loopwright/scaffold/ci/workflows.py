@@ -21,6 +21,7 @@ IsInstalled = Callable[[str, str], bool]
 
 _MOST_RUNS = 100
 _EVENTS = {"push", "pull_request", "merge_group", "workflow_call"}
+_OTHER_SERVICES = r"\.travis\.yml|\.gitlab-ci\.yml|\.circleci/config\.yml|azure-pipelines\.yml|Jenkinsfile"
 _MACHINE = {"runner": {"os": "Linux", "temp": "/tmp"}, "github": {"workspace": "$PWD"}}
 _VERSION_INPUTS = {
     "python-version": "python",
@@ -45,16 +46,37 @@ class ProjectJob:
     versions: dict[str, str] = field(default_factory=dict)
 
 
-def read_jobs(project: Project, is_installed: IsInstalled) -> tuple[list[ProjectJob], list[str]]:
-    """The jobs that check a change, the likeliest to be its main tests first, and what could not be read."""
-    jobs: list[ProjectJob] = []
-    unread = []
+@dataclass
+class ProjectCi:
+    jobs: list[ProjectJob] = field(default_factory=list)
+    """Those that check a change, the likeliest to be its main tests first."""
+    errors: list[str] = field(default_factory=list)
+    elsewhere: list[str] = field(default_factory=list)
+    """The settings of other CI services, and the workflows of other repositories. Neither is read."""
+
+
+def read_ci(project: Project, is_installed: IsInstalled) -> ProjectCi:
+    ci = ProjectCi(elsewhere=project.matching(_OTHER_SERVICES))
     for path in project.matching(rf"{re.escape(WORKFLOWS)}(?!loopwright)[^/]+\.ya?ml"):
         try:
-            jobs += _jobs(project, path, _read(project, path), is_installed)
+            workflow = _read(project, path)
+            ci.jobs += _jobs(project, path, workflow, is_installed)
+            ci.elsewhere += _called_elsewhere(workflow)
         except LoopError as error:
-            unread.append(f"{path} could not be read. {error.cause}")
-    return sorted(jobs, key=_rank), unread
+            ci.errors.append(f"{path} could not be read. {error.cause}")
+    ci.jobs.sort(key=_rank)
+    return ci
+
+
+def _called_elsewhere(workflow: Mapping[str, Any]) -> list[str]:
+    """The workflows of other repositories that check a change."""
+    called = (as_text(table(job).get("uses")) for job in table(workflow, "jobs").values())
+    return [each for each in called if each and not each.startswith("./") and _checks_changes(workflow)]
+
+
+def _checks_changes(workflow: Mapping[str, Any]) -> bool:
+    events = workflow.get("on")
+    return not _EVENTS.isdisjoint([*table(events), *texts(events)])
 
 
 def _rank(job: ProjectJob) -> tuple[bool, bool]:
@@ -70,8 +92,7 @@ def _read(project: Project, path: str) -> dict[str, Any]:
 def _jobs(
     project: Project, path: str, workflow: Mapping[str, Any], is_installed: IsInstalled
 ) -> Iterator[ProjectJob]:
-    events = workflow.get("on")
-    if _EVENTS.isdisjoint([*table(events), *texts(events)]):
+    if not _checks_changes(workflow):
         return
     for name in table(workflow, "jobs"):
         runs = _runs(project, path, workflow, name)
