@@ -26,6 +26,18 @@ CLEAN = "## Acceptance criteria\n- `$ make a`\n- B holds\n\n## Human checks\n- C
         "### Acceptance criteria\r\n\r\n```markdown\r\n- `$ make a`\r\n- B holds\r\n```\r\n\r\n"
         "### Human checks\n\n```Markdown\nC is fine\n```",
         CLEAN.replace("- C is", "### On a phone\n- C is"),
+        *(
+            CLEAN.replace("## Acceptance criteria", criteria).replace("## Human checks", checks)
+            for criteria, checks in (
+                ("## 受け入れ基準", "## 人による確認"),
+                ("##\u3000受入条件\uff08必須\uff09", "**手動確認**\uff1a"),
+                ("【完了条件】", "■ 目視確認"),
+                ("## 受け入れ条件 / Acceptance Criteria", "## Human checks・手動テスト"),
+                ("## 三、验收标准", "人工检查\uff1a"),
+                ("## 2. 驗收條件", "## 手動驗證"),
+            )
+        ),
+        CLEAN.replace("\n- ", "\n・"),
     ],
 )
 def test_sections_read_the_same_however_they_are_written(text):
@@ -39,6 +51,7 @@ def test_sections_read_the_same_however_they_are_written(text):
         "```\n## Acceptance criteria\n- `$ make b`\nPaths: a\n```",
         "````\n```\n## Acceptance criteria\n- `$ make b`\n````",
         "> ## Acceptance criteria\n> - quoted",
+        "## 受け入れ基準\nなし\n## 验收标准的问题\n- $ 5 a month",
     ],
 )
 def test_what_asks_for_nothing(text):

@@ -144,6 +144,8 @@ class Ticket:
     """Identifies the act of queueing it. None when nobody is asking now."""
     approved_by: str = ""
     reading: IssueReading | None = None
+    source: str = ""
+    """An issue's body as it was typed."""
     priority: int = USUAL_PRIORITY
     status: str | None = None
     """What its label says, if that is `working`, `review` or `blocked`."""

@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import AwareDatetime
 
 from loopwright.models.agents import Role
-from loopwright.models.base import Sha, StrictModel, TaskId
+from loopwright.models.base import Several, Sha, StrictModel, TaskId, Text
 
 USUAL_PRIORITY = 2
 TASK_TRAILER, APPROVAL_TRAILER = "Loopwright-Task", "Loopwright-Approval"
@@ -30,6 +30,15 @@ class IssueReading(StrictModel):
     """For the person: what was left out."""
     is_doubtful: bool = False
     """Markup hides a requirement, or may have hidden text from the person who approved it."""
+
+
+class Headings(StrictModel):
+    """A repository's own headings in a task, which count beside the usual ones."""
+
+    criteria: Several[Text] = []
+    """Headings that mean the same as `Acceptance criteria`."""
+    human_checks: Several[Text] = []
+    """Headings that mean the same as `Human checks`."""
 
 
 class Remark(StrictModel):
@@ -90,6 +99,8 @@ class Task(StrictModel):
     title: str
     body: str
     reading: IssueReading | None = None
+    headings: Headings | None = None
+    """As loop.yaml named them when the task was queued."""
     kind: Literal["change", "report", "verify", "reading", "review"] = "change"
     """A change yields a patch, a report yields a model's answer, and `verify` runs the verification alone.
     A reading finds out what comments ask for, and a review judges a person's pull request."""

@@ -1,27 +1,27 @@
 """What a task's text asks for, under the headings that mean something to the loop."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from loopwright.models.tasks import USUAL_PRIORITY
+from loopwright.models.tasks import USUAL_PRIORITY, Headings
+from loopwright.tasks.headings import SECTIONS, plain_title, section_named
 
-_HEADINGS = {
-    "criteria": r"acceptance criteri(a|on)",
-    "human_checks": r"human checks?",
-    "paths": r"paths?",
-    "base": r"base branch",
-}
-_HEADING = re.compile(r" {0,3}(?:#{1,6}\s*(.+?)[\s#]*|(?:\*\*|__)([^*_]+)(?:\*\*|__):?\s*)")
-_BULLET = re.compile(r"\s*(?:[-*+•\u2013]|\d{1,3}[.)])(?:\s+|$)(?:\[[ xX]?\]\s*)?")
+_HEADING = re.compile(
+    r" {0,3}(?:#{1,6}\s*(.+?)[\s#]*|(?:\*\*|__)([^*_]+)(?:\*\*|__)[:\uff1a]?\s*|(【[^】]+】|■.+)\s*)"
+)
+_BULLET = re.compile(
+    r"\s*(?:(?:[-*+•\u2013]|\d{1,3}[.)])(?:\s+|$)|(?:・|\d{1,3}[、\uff0e])\s*)(?:\[[ xX]?\]\s*)?"
+)
 _COMMAND = re.compile(r"(`+) ?\$\s+(.+?) ?\1(?!`)")
+_LIKE_A_COMMAND = re.compile(r"(?:^[*_]{0,2}|` ?)[$\uff04]\s+([^`\s\d][^`]*)")
 _FORM_FIELD = re.compile(r"(?ims)^(### [^\n]*\n\s*)(`{3,})(?:markdown|md)[ ]*\n(.*?)^\2[ ]*$")
 """An issue form's field with `render: markdown`, which GitHub puts in a fence."""
 _DECLARATION = re.compile(
     r"(?i)paths?:\s*(?P<paths>\S.*)"
     r"| {0,3}[*_]{0,2}base(?: branch)?[*_]{0,2}:[*_]{0,2}\s*(?P<base>[^\s*]\S*)\s*"
 )
-_EMPTY = ("_no response_", "none", "n/a", "-", "")
+_EMPTY = ("_no response_", "none", "n/a", "-", "", "なし", "特になし", "无", "無")
 
 
 @dataclass(frozen=True)
@@ -33,10 +33,13 @@ class Requirements:
     """Where the work will be, so that overlapping tasks do not run together."""
     base: str | None = None
     """The branch to start from and to open the pull request against."""
+    not_run: list[str] = field(default_factory=list)
+    """The commands in bullets that are neither run as criteria nor left to a person."""
 
 
-def requirements_in(text: str) -> Requirements:
-    found: dict[str, list[str]] = {name: [] for name in _HEADINGS}
+def requirements_in(text: str, headings: Headings | None = None) -> Requirements:
+    found: dict[str, list[str]] = {name: [] for name in SECTIONS}
+    others: list[str] = []
     items: list[str] | None = None
     fence, continues, depth = "", False, 0
     text = "\n".join(text.lstrip("\ufeff").replace("\xa0", " ").splitlines())
@@ -51,8 +54,8 @@ def requirements_in(text: str) -> Requirements:
             fence, continues = opening[0], False
         elif declared := _DECLARATION.fullmatch(line):
             found["paths" if declared["paths"] else "base"].append(declared["paths"] or declared["base"])
-        elif (title := _title(line, below)) is not None:
-            named = next((found[key] for key, name in _HEADINGS.items() if re.fullmatch(name, title)), None)
+        elif (title := _title(line, below, headings)) is not None:
+            named = found.get(section_named(title, headings) or "")
             level = len(words) - len(words.lstrip("#"))
             if named is not None or items is None or not level > depth > 0:
                 items, depth = named, level
@@ -62,14 +65,28 @@ def requirements_in(text: str) -> Requirements:
             items = None if items else items
         elif items is not None:
             continues = _add(items, line, continues)
+        else:
+            others.append(line)
     paths = [path for item in found["paths"] for path in re.findall(r"(?:\{[^{}]*\}|[^\s,`'\"\[\]])+", item)]
     base = next((name.rstrip(".").strip("`'\"") for name in found["base"]), None)
-    return Requirements(found["criteria"], found["human_checks"], paths, base)
+    not_run = _not_run(found["criteria"], [*others, *(f"- {path}" for path in found["paths"])])
+    return Requirements(found["criteria"], found["human_checks"], paths, base, not_run)
 
 
-def hides_requirements(source: str, shown: str) -> bool:
+def _not_run(criteria: Sequence[str], other_lines: Iterable[str]) -> list[str]:
+    unread = [text[run.end() :] if (run := _COMMAND.match(text)) else text for text in criteria]
+    for line in (line.lstrip("> ") for line in other_lines):
+        if bullet := _BULLET.match(line):
+            unread.append(line[bullet.end() :])
+    run_elsewhere = set(map(command_of, criteria))
+    commands = (found[1].strip() for text in unread for found in _LIKE_A_COMMAND.finditer(text))
+    return list(dict.fromkeys(command for command in commands if command not in run_elsewhere))
+
+
+def hides_requirements(source: str, shown: str, headings: Headings | None = None) -> bool:
     """Whether markup hides a criterion or a human check. A template's closed comments are not counted."""
-    typed, read = requirements_in(re.sub(r"(?s)<!--(?:(?!<!--).)*?-->", "", source)), requirements_in(shown)
+    typed = requirements_in(re.sub(r"(?s)<!--(?:(?!<!--).)*?-->", "", source), headings)
+    read = requirements_in(shown, headings)
     return len(typed.criteria) > len(read.criteria) or len(typed.human_checks) > len(read.human_checks)
 
 
@@ -79,12 +96,11 @@ def command_of(criterion: str) -> str | None:
     return match[2] if match else None
 
 
-def _title(line: str, below: str) -> str | None:
+def _title(line: str, below: str, headings: Headings | None) -> str | None:
     heading = _HEADING.fullmatch(line) if len(line) < 200 and not re.match(r"#\d", line) else None
-    words = (heading[1] or heading[2]) if heading else line
-    title = " ".join(re.findall(r"[^\W_]+", re.sub(r"\([^()]*\)", "", words).casefold()))
+    title = plain_title((heading[1] or heading[2] or heading[3]) if heading else line)
     underlined = re.fullmatch(r"\s*(-{3,}|={3,})\s*", below) and line.strip() and not _BULLET.match(line)
-    labelled = line.rstrip().endswith(":") and any(re.fullmatch(name, title) for name in _HEADINGS.values())
+    labelled = line.rstrip().endswith((":", "\uff1a")) and section_named(title, headings)
     return title if heading or underlined or labelled else None
 
 

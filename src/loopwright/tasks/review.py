@@ -21,7 +21,9 @@ class Criteria:
 
 
 def criteria_of(record: TaskRecord, design: Design | None) -> Criteria:
-    stated = requirements_in(record.task.body).criteria or (design.criteria if design else [])
+    stated = requirements_in(record.task.body, record.task.headings).criteria or (
+        design.criteria if design else []
+    )
     commands = {criterion: command for criterion in stated if (command := command_of(criterion))}
     return Criteria(commands, [criterion for criterion in stated if criterion not in commands])
 

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 
 from loopwright.models.facts import Thread
 from loopwright.models.state import TaskRecord
-from loopwright.models.tasks import Quote, Remark
+from loopwright.models.tasks import Quote, Remark, Task
+from loopwright.tasks.requirements import requirements_in
 from loopwright.tasks.transitions import MOST_REMARKS
 from loopwright.text.console import cut
 
@@ -45,10 +46,21 @@ def shortened(remark: Remark, characters: int) -> Remark:
 def left_out(record: TaskRecord, read: Sequence[Remark]) -> list[str]:
     """What to tell the person of all that the agents did not read."""
     notes = [*(record.task.reading.notes if record.task.reading else []), *record.withheld]
+    notes += _commands_not_run(record.task)
     notes += (note for remark in read for note in remark.notes)
     if len(read) == MOST_REMARKS:
         notes.append(f"Left out: any comment before the latest {MOST_REMARKS}.")
     return list(dict.fromkeys(notes))
+
+
+def _commands_not_run(task: Task) -> list[str]:
+    if not (commands := requirements_in(task.body, task.headings).not_run):
+        return []
+    named = _some_of(f"$ {command[:80]}" for command in commands)
+    return [
+        f"Not run as a criterion: {named}. To be run, a command starts its own bullet, in backticks, "
+        "under the heading Acceptance criteria or one that loop.yaml names in `headings`."
+    ]
 
 
 def quotes_for(record: TaskRecord, thread: Thread) -> tuple[list[Quote], list[str]]:

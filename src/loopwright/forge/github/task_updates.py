@@ -129,7 +129,7 @@ def _updates(
     remarks = tuple(remark for remark in by_writers if remark.text)
     editors = _editors_since(issue, record.task.approval) if issue and remarks else []
     is_edited = bool(editors) and all(map(is_writer, editors))
-    body, reading = read_issue(issue["body"]) if issue and is_edited else (None, None)
+    body, reading = read_issue(issue["body"], record.task.headings) if issue and is_edited else (None, None)
     lists = [issue["comments"]] if issue else []
     if pull:
         lists += [pull["comments"], pull["reviews"], *(t["comments"] for t in pull["reviewThreads"]["nodes"])]

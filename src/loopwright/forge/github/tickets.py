@@ -9,7 +9,7 @@ from loopwright.forge.github.api import Api, Json, nodes_of
 from loopwright.forge.github.people import is_bot, login, writers
 from loopwright.models.facts import Ticket
 from loopwright.models.state import Status
-from loopwright.models.tasks import IssueReading
+from loopwright.models.tasks import Headings, IssueReading
 from loopwright.policy.levels import PAUSE_LABEL
 from loopwright.tasks.requirements import hides_requirements, priority_of
 from loopwright.text.visible import read_visible, without_invisibles
@@ -82,10 +82,10 @@ def file(api: Api, title: str, body: str) -> str:
     return str(issue["html_url"])
 
 
-def read_issue(source: str) -> tuple[str, IssueReading | None]:
+def read_issue(source: str, headings: Headings | None = None) -> tuple[str, IssueReading | None]:
     """The text that the agents get, and how it differs from the source."""
     shown = read_visible(source)
-    is_doubtful = bool(shown.unclosed_tag) or hides_requirements(source, shown.text)
+    is_doubtful = bool(shown.unclosed_tag) or hides_requirements(source, shown.text, headings)
     reading = IssueReading(notes=shown.notes("the issue"), is_doubtful=is_doubtful)
     return shown.text, reading if reading.notes or is_doubtful else None
 
@@ -98,6 +98,7 @@ def _ticket(node: Json) -> Ticket:
         title=without_invisibles(node["title"]),
         body=body,
         reading=reading,
+        source=node["body"],
         number=number,
         url=node["url"],
         priority=priority_of(labels),

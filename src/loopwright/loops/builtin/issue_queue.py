@@ -12,11 +12,11 @@ from loopwright.loops.common.reruns import CiSettings
 from loopwright.loops.spec import LoopContext, LoopResult, LoopSpec, Volume
 from loopwright.models.facts import PullRequest, Ticket
 from loopwright.models.findings import Finding, Rank
-from loopwright.models.tasks import ISSUE_QUEUE, Remark, Task
+from loopwright.models.tasks import ISSUE_QUEUE, Headings, IssueReading, Remark, Task
 from loopwright.tasks.feedback import is_relabelled_in_vain
 from loopwright.tasks.phase import Phase, is_busy, phase_of
 from loopwright.tasks.queue import admits
-from loopwright.tasks.requirements import requirements_in
+from loopwright.tasks.requirements import hides_requirements, requirements_in
 
 MOST_DONE = 20
 """How many finished task files keep their whole record."""
@@ -31,6 +31,8 @@ _ONLY_REPORTS = "queued, but this run only reports. Work needs `issue-queue` at 
 class QueueSettings(CiSettings):
     fix_ci: bool = True
     """When CI fails on one of the loop's own pull requests, rerun it once, and then fix it from the log."""
+    headings: Headings | None = None
+    """More headings for a task's criteria and human checks."""
 
 
 class QueueMemory(CiMemory):
@@ -128,14 +130,22 @@ def _finding(ticket: Ticket, rank: Rank, why: str) -> Finding:
     )
 
 
-def _task(context: LoopContext, ticket: Ticket, approval: str) -> Task:
+def _reading(ticket: Ticket, headings: Headings | None) -> IssueReading | None:
+    """The forge knows only the usual headings, and markup may hide what stands under the others."""
+    if headings and hides_requirements(ticket.source, ticket.body, headings):
+        return (ticket.reading or IssueReading()).replace(is_doubtful=True)
+    return ticket.reading
+
+
+def _task(context: LoopContext[QueueSettings], ticket: Ticket, approval: str) -> Task:
     base = requirements_in(ticket.body).base
     return Task(
         id=ticket.id,
         loop=ISSUE_QUEUE,
         title=ticket.title,
         body=ticket.body,
-        reading=ticket.reading,
+        reading=_reading(ticket, context.settings.headings),
+        headings=context.settings.headings,
         number=ticket.number,
         url=ticket.url,
         approved_by=ticket.approved_by,

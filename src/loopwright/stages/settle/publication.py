@@ -117,7 +117,7 @@ def _review_summary(
         unjudged=[criterion for number, criterion in numbered if number not in met],
         look_at=own_checks.lasting_doubts(record, review),
         draft_reason=_draft_reason(record.task, evidence),
-        human_checks=requirements_in(record.task.body).human_checks,
+        human_checks=requirements_in(record.task.body, record.task.headings).human_checks,
         left_out=thread.left_out(record, read),
         settled=consent.settled_after(record, consent.requests_to_settle(record, read), review),
     )
