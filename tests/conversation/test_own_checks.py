@@ -43,22 +43,6 @@ def test_the_checks_are_fixed_before_the_patch_is_anywhere_in_reach(hub, model, 
     assert [shift["role"] for shift in hub.repo.ledger()[0]["shifts"]] == ["designer", "maker", "checker"]
 
 
-def test_nothing_that_the_proof_leaves_is_there_when_the_checks_are_written(hub, model, loop, issue):
-    leaves = "cat calc.py >> ~/seen; cat calc.py >> $TMPDIR/seen"
-    model.script = making(HONEST_FIX, checks=[bash("cat ~/seen $TMPDIR/seen"), *checks(LARGE)])
-    loop(verify=[leaves])
-    heard = model.turns_of("checks")[1].heard
-    assert (heard.count("a - b"), heard.count("a + b")) == (2, 0)
-
-
-def test_no_checks_are_paid_for_when_the_proof_fails(hub, model, loop, issue):
-    model.script = making("echo 'raise ValueError' >> calc.py")
-    loop()
-    [entry] = hub.repo.ledger()
-    assert entry["code"] == "verification-failed"
-    assert "checker" not in [shift["role"] for shift in entry["shifts"]]
-
-
 def test_a_failing_check_refuses_whatever_the_checker_says_and_meets_the_next_patch(hub, model, loop, issue):
     model.script = making(SPECIAL_CASE, checks=checks(LARGE, ZERO))
     loop()

@@ -1,7 +1,4 @@
-"""check: prove the patch, have checks written from the task alone, and let the checker try to refuse it."""
-
-from collections.abc import Sequence
-from contextlib import ExitStack
+"""check: have checks written from the task alone, prove the patch, and let the checker try to refuse it."""
 
 from loopwright.agents.engines import require_engines
 from loopwright.errors import PatchError
@@ -10,7 +7,6 @@ from loopwright.models.replies import Review
 from loopwright.models.results import Checked, Made
 from loopwright.proof.criteria import failed_criterion
 from loopwright.proof.prove import prove
-from loopwright.proof.verification import StepRun
 from loopwright.stages.check.blind_checks import run_checks, write_checks
 from loopwright.stages.check.ruling import review_patch, rule_on_summary
 from loopwright.stages.context import Context
@@ -19,7 +15,6 @@ from loopwright.tasks import breaker
 from loopwright.tasks.clearance import decide_on
 from loopwright.tasks.outcome import minutes_of
 from loopwright.tasks.review import approved_text, criteria_of
-from loopwright.workspace.checkout import Checkout
 from loopwright.workspace.task_changes import authored_changes
 
 
@@ -50,39 +45,25 @@ def _examine(job: Job, made: Made, patch: bytes) -> Checked:
             return checked
         if job.has("checker"):
             require_engines(config, job.context.environ, ["checker"])
-        minutes = claim.minutes - minutes_of(made.seconds)
-        with ExitStack() as workspace:
-            checkout, baseline = workspace.enter_context(job.workspace(minutes))
+        criteria = criteria_of(job.record, made.design)
+        with job.workspace(claim.minutes - minutes_of(made.seconds)) as (checkout, baseline):
+            # Until its checks are fixed, nothing of the patch is in the checkout for the checker to find.
+            checks, no_checks = write_checks(job, checkout, claim.usd - made.usd)
             head = checkout.git.apply(claim.base, patch)
-            checked = _with_proof(job, checkout, baseline, head, made, checked)
-            if not job.has("checker") or not _is_worth_a_review(made, checked):
-                return checked
-            if job.has_model("checker"):
-                # The proof left the patch in git's objects, in caches and in services, so all of those go.
-                workspace.close()
-                checkout, _ = workspace.enter_context(job.workspace(minutes, strict=False))
-                checks, no_checks = write_checks(job, checkout, claim.usd - made.usd)
-                head = checkout.git.apply(claim.base, patch)
+            job.say("verifying the patch")
+            evidence = prove(checkout, config, baseline, head, approved_text(job.record))
+            if evidence.verdict != "failed" and (
+                failure := failed_criterion(criteria.by_command, checkout, head)
+            ):
+                command, evidence = failure
+                checked = checked.replace(failed_criterion=command)
+            checked = checked.replace(evidence=evidence)
+            job.say(f"{evidence.verdict}. {evidence.reason}")
+            # Unfinished work is published only if it is proven, so no other is worth a review.
+            if job.has("checker") and (
+                evidence.verdict == "proven" if made.limit else evidence.verdict != "failed"
+            ):
                 checked = checked.replace(checks=run_checks(checkout, head, checks), no_checks=no_checks)
-            checked = review_patch(job, checkout, head, made, checked)
-            checked = checked.replace(summary_ruling=rule_on_summary(job, checkout, head, made, checked))
+                checked = review_patch(job, checkout, head, made, checked)
+                checked = checked.replace(summary_ruling=rule_on_summary(job, checkout, head, made, checked))
     return checked
-
-
-def _with_proof(
-    job: Job, checkout: Checkout, baseline: Sequence[StepRun], head: str, made: Made, checked: Checked
-) -> Checked:
-    job.say("verifying the patch")
-    evidence = prove(checkout, job.rules.config, baseline, head, approved_text(job.record))
-    commands = criteria_of(job.record, made.design).by_command
-    if evidence.verdict != "failed" and (failure := failed_criterion(commands, checkout, head)):
-        command, evidence = failure
-        checked = checked.replace(failed_criterion=command)
-    job.say(f"{evidence.verdict}. {evidence.reason}")
-    return checked.replace(evidence=evidence)
-
-
-def _is_worth_a_review(made: Made, checked: Checked) -> bool:
-    """Unfinished work is published only if it is proven."""
-    verdict = checked.evidence.verdict if checked.evidence else "failed"
-    return verdict == "proven" if made.limit else verdict != "failed"

@@ -20,6 +20,8 @@ _COULD_NOT_RUN = (None, 126, 127)
 
 def write_checks(job: Job, checkout: Checkout, usd: float) -> tuple[list[OwnCheck], str]:
     """The checks with their results on the base, and why the checker added none, if so."""
+    if not job.has_model("checker"):
+        return [], ""
     on_base = cache(lambda command: _run(checkout, checkout.base, command))
     earlier = carried_over(job.record)
 
