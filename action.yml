@@ -66,6 +66,9 @@ outputs:
   count:
     description: From plan, how many tasks it claimed.
     value: ${{ steps.run.outputs.count }}
+  patch:
+    description: From make, `true` if it left a patch to check. Otherwise it is empty.
+    value: ${{ steps.run.outputs.patch }}
 
 runs:
   using: composite

@@ -3,8 +3,9 @@
 name: Loopwright
 
 on:
+  # Events do the waking, with loopwright-wake.yml. This picks up whatever they miss.
   schedule:
-    - cron: "17,47 * * * *"
+    - cron: "17 */6 * * *"
   issues:
     types: [labeled, closed]
   # No text or code of a comment is run: the loop rereads the repository, and checks who has write permission.
@@ -39,11 +40,12 @@ jobs:
     if: >-
       !github.event.issue
       || github.event.sender.type != 'Bot' && (
-        github.event.label.name == 'agent:queued'
+        github.event.label.name == 'agent:queued' || github.event.label.name == 'gate:approved'
         || github.event.action == 'closed' && contains(github.event.issue.labels.*.name, 'agent:review')
         || github.event.comment && github.event.comment.author_association != 'NONE'
           && !startsWith(github.event.comment.body, '<!-- loop-agent -->')
-          && (contains(join(github.event.issue.labels.*.name), 'agent:')
+          && (contains(github.event.comment.body, '/loopwright')
+            || contains(join(github.event.issue.labels.*.name), 'agent:')
             || github.event.issue.pull_request && contains(github.event.issue.body, 'loopwright prove')))
     runs-on: ubuntu-24.04
     timeout-minutes: 15
@@ -86,6 +88,9 @@ jobs:
       issues: read # For screenshots.
       pull-requests: read
       id-token: write # To sign in to the model API with no stored key. Commands cannot use it.
+    outputs:
+      # The jobs of a matrix share this, and an empty value replaces no other.
+      patch: ${{ steps.make.outputs.patch }}
     strategy:
       fail-fast: false
       matrix:
@@ -96,6 +101,7 @@ jobs:
         with:
           python-version: "3.13"
       - name: Make
+        id: make
         uses: OWNER/REPO@REF
         with:
           command: make
@@ -119,7 +125,7 @@ jobs:
   check:
     name: Loopwright check (${{ matrix.task }})
     needs: [plan, make]
-    if: ${{ !cancelled() && needs.plan.outputs.count > 0 }}
+    if: ${{ !cancelled() && needs.plan.outputs.count > 0 && (needs.make.outputs.patch || needs.make.result != 'success') }}
     runs-on: ubuntu-24.04
     timeout-minutes: 120
     permissions:

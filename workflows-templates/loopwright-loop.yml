@@ -4,8 +4,9 @@
 name: Loopwright
 
 on:
+  # Events do the waking, with loopwright-wake.yml. This picks up whatever they miss.
   schedule:
-    - cron: "17,47 * * * *"
+    - cron: "17 */6 * * *"
   issues:
     types: [labeled, closed]
   # No text or code of a comment is run: the loop rereads the repository, and checks who has write permission.

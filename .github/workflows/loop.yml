@@ -118,6 +118,9 @@ jobs:
       issues: read # For screenshots.
       pull-requests: read
       id-token: write # To sign in to the model API with no stored key. Commands cannot use it.
+    outputs:
+      # The jobs of a matrix share this, and an empty value replaces no other.
+      patch: ${{ steps.make.outputs.patch }}
     strategy:
       fail-fast: false
       matrix:
@@ -131,6 +134,7 @@ jobs:
           path: .loopwright-action
           persist-credentials: false
       - name: Make
+        id: make
         uses: ./.loopwright-action
         with:
           command: make
@@ -154,7 +158,7 @@ jobs:
   check:
     name: Loopwright check (${{ matrix.task }})
     needs: [plan, make]
-    if: ${{ !cancelled() && needs.plan.outputs.count > 0 }}
+    if: ${{ !cancelled() && needs.plan.outputs.count > 0 && (needs.make.outputs.patch || needs.make.result != 'success') }}
     runs-on: ${{ inputs.runs-on }}
     timeout-minutes: 120
     permissions:

@@ -85,9 +85,15 @@ def template(name):
     return text.replace("OWNER/REPO", "acme/loopwright").replace("REF", "a" * 40)
 
 
-def said_of(texts, config="version: 1"):
-    files = {f".github/workflows/{number}.yml": text.encode() for number, text in enumerate(texts)}
+WAKE = template("wake")
+
+
+def said_of(texts, config="version: 1", wake=WAKE):
+    named = {**dict(enumerate(texts)), **({"loopwright-wake": wake} if wake else {})}
+    files = {f".github/workflows/{name}.yml": text.encode() for name, text in named.items()}
     subject = SimpleNamespace(
+        files=files,
+        branch="main",
         workflows=files,
         caller=caller_in(files.items()),
         config=load_config(config.encode()),
@@ -119,7 +125,7 @@ def test_a_caller_is_asked_for_all_that_the_reusable_workflow_takes(name):
         ("custom", r"setup-python@\w+", "setup-python@v7", "actions/setup-python@v7, which can be moved"),
         ("loop", "a{40}", "main", "@main, which can be moved"),
         ("loop", "ref: a{40}", "ref: main", "agree with `uses`"),
-        ("loop", "17,47 . ", "17 6 ", "issue-queue asks to run every 30m"),
+        ("loop", "17 ./6 ", "17 6 ", "issue-queue asks to run every 30m"),
         ("triage", "17 6", "17,47 *", "only reports"),
     ],
 )
@@ -160,3 +166,12 @@ def test_broken_python_still_parses():
 def test_source_that_a_test_is_named_after_is_broken_first():
     paths = ["docs/conf.py", "setup.py", "scripts/b.py", "src/a.py", "src/b.py", "tests/test_b.py", "a.md"]
     assert list(likely_tested(paths, is_test_code)) == ["src/b.py", "src/a.py", "scripts/b.py"]
+
+
+def test_a_slow_cron_needs_a_wake_caller_that_hears_all_of_ci():
+    loop, lint = template("loop"), "name: Lint\non: push\njobs: {}"
+    assert "No workflow listens" in said_of([loop], wake=None)
+    assert said_of([loop.replace("17 */6", "17,47 *")], wake=None) == ""
+    assert "does not wake the loop for Lint" in said_of([loop, lint])
+    assert said_of([loop, lint], wake=WAKE.replace('["CI"]', '"*"')) == ""
+    assert "for release/*" in said_of([loop], "version: 1\nloops: {ci-sweeper: {branches: [release/*]}}")

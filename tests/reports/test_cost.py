@@ -39,7 +39,7 @@ def test_the_ledger_replaces_the_assumptions_and_the_caps_bound_both(repo):
         0.5 * forecast["attempts"],
         6 * forecast["attempts"],
     )
-    assert (told["most"]["model_usd"], told["most"]["minutes"]) == (62, 31 * (48 + 100 + 50 * 3))
+    assert (told["most"]["model_usd"], told["most"]["minutes"]) == (62, 31 * (48 + 100))
 
 
 def test_a_misspelt_pattern_is_corrected(tmp_path):

@@ -14,7 +14,7 @@ from loopwright.tasks.requirements import Requirements, requirements_in
 from tests.fakes.github.labels import labels_of
 from tests.rig import PATH, loopwright, need
 
-LOOP, TRIAGE = (f".github/workflows/loopwright-{name}.yml" for name in ("loop", "triage"))
+LOOP, TRIAGE, WAKE = (f".github/workflows/loopwright-{name}.yml" for name in ("loop", "triage", "wake"))
 USES = ("--uses", "example/tool@1.10")
 COMMIT = "ab" * 20
 
@@ -44,7 +44,7 @@ def installed_from(tmp_path, monkeypatch):
 def test_it_writes_valid_files_at_the_root(repo, options, level, caller, called):
     repo.write({"sub/Makefile": "", "Makefile": "test:\n"})
     ran = loopwright("init", *USES, *options, "--json", cwd=repo.path / "sub")
-    written = ["loop.yaml", "gate.yaml", caller, ISSUE_FORM]
+    written = ["loop.yaml", "gate.yaml", caller, *[WAKE] * (level == "L2"), ISSUE_FORM]
     assert (ran.code, ran.json["written"], ran.json["kept"]) == (0, written, [])
     files = contents(repo)
     config = load_config(files["loop.yaml"])
@@ -82,7 +82,7 @@ def test_it_keeps_what_is_there_and_says_so(repo):
     before = contents(repo)
     assert before["loop.yaml"] == b"version: 1\n"
     again = loopwright("init", "--uses", "other/tool@v2", "--json", cwd=repo.path)
-    assert (again.code, again.json["written"], len(again.json["kept"])) == (0, [], 4)
+    assert (again.code, again.json["written"], len(again.json["kept"])) == (0, [], 5)
     assert contents(repo) == before
 
 
@@ -163,11 +163,29 @@ def test_with_no_home_the_placeholder_stays_and_comes_first(repo, installed_from
 
 
 def test_schedules_spread_over_quiet_minutes():
-    crons = {
-        re.search(r'cron: "(\d+),(\d+) ', caller_text("L2", None, f"app{n}")).groups() for n in range(99)
+    minutes = {re.search(r'cron: "(\d+) ', caller_text("L2", None, f"app{n}"))[1] for n in range(99)}
+    assert len(minutes) > 20 and all(int(minute) % 5 for minute in minutes)
+
+
+def test_the_wake_caller_names_the_projects_ci_and_its_watched_branches(repo):
+    workflows = {
+        "a.yml": "name: C++ [fast]\non: [push]\n",
+        "b.yaml": "\ufeffon:\r\n  pull_request:\r\n",
+        "c.yml": "name: Release\non: release\n",
+        "d.yml": "[",
+        "e.yml": "name: 'Tests: \"all\" ✅'\non: push\n",
     }
-    assert len(crons) > 20
-    assert all(int(first) % 5 and int(second) == int(first) + 30 for first, second in crons)
+    repo.git("switch", "--quiet", "--create", "trunk")
+    repo.commit({f".github/workflows/{name}": text for name, text in workflows.items()})
+    repo.git("update-ref", "-d", "refs/heads/main")
+    repo.write({"loop.yaml": "version: 1\nloops: {ci-sweeper: {branches: ['release/*']}}\n"})
+    assert loopwright("init", *USES, cwd=repo.path).code == 0
+    assert yaml.safe_load(contents(repo)[WAKE])[True]["workflow_run"] == {
+        "workflows": [r"C\+\+ \[fast\]", ".github/workflows/b.yaml", 'Tests: "all" ✅'],
+        "branches": ["trunk", "release/*", "agent/**"],
+        "types": ["completed"],
+    }
+    subprocess.run([need("actionlint"), WAKE], cwd=repo.path, check=True)
 
 
 def test_the_schedule_follows_the_origins_name_and_not_the_folders(repo):

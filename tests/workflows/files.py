@@ -1,8 +1,11 @@
-"""The YAML that ships."""
+"""The YAML that ships, and GitHub's example payloads of its events."""
+
+import json
+from functools import cache
 
 import yaml
 
-from tests.rig import ROOT
+from tests.rig import ROOT, TOOLS
 
 TEMPLATES = ROOT / "workflows-templates"
 WORKFLOWS = ROOT / ".github" / "workflows"
@@ -32,3 +35,16 @@ def jobs_of(workflow):
     for name, job in workflow["jobs"].items():
         found |= called_by(job)["jobs"] if "uses" in job else {name: job}
     return found
+
+
+@cache
+def _examples():
+    return json.loads(
+        (TOOLS / "node_modules/@octokit/webhooks-examples/api.github.com/index.json").read_bytes()
+    )
+
+
+def example(name, action):
+    examples = next(each["examples"] for each in _examples() if each["name"] == name)
+    # The set has no example of a closed issue.
+    return next((each for each in examples if each["action"] == action), examples[0] | {"action": action})

@@ -60,10 +60,10 @@ class Runner:
         script(folder / "uv" / "uv", f'{offline} exec {shlex.quote(str(need("uv")))} "$@"')
         script(folder / "bin" / "sudo", "exit 1")
 
-    def install(self, name, files=None, edit=lambda text: text):
+    def install(self, name, files=None, edit=lambda text: text, folder=TEMPLATES):
         """Commit a template, as a user would."""
         path = f".github/workflows/{template(name).name}"
-        caller = {path: edit(template(name).read_text())}
+        caller = {path: edit((folder / template(name).name).read_text())}
         self._caller = self._app.path / path
         self._app.commit(caller)
         self.hub.commit({**caller, **(files or {})})

@@ -1,14 +1,13 @@
 """The loop caller, woken by GitHub's own example payloads."""
 
-import json
 from datetime import timedelta
-from functools import cache
 
 import pytest
 
 from tests.fakes.github.actions import writes
 from tests.fakes.messages import KEY, NOTHING, bash, call, in_turn, reading
-from tests.rig import HONEST_FIX, SAMPLE, TOOLS, by_command, loop_yaml
+from tests.rig import HONEST_FIX, SAMPLE, by_command, loop_yaml
+from tests.workflows.files import example
 from tests.workflows.namespace import isolated
 
 # It tells from its prompt and its working tree which round it is in.
@@ -21,17 +20,8 @@ case "$prompt" in
 esac"""
 
 
-@cache
-def _examples():
-    return json.loads(
-        (TOOLS / "node_modules/@octokit/webhooks-examples/api.github.com/index.json").read_bytes()
-    )
-
-
 def event(name, action, item, **changes):
-    examples = next(each["examples"] for each in _examples() if each["name"] == name)
-    # The set has no example of a closed issue.
-    payload = next((each for each in examples if each["action"] == action), examples[0] | {"action": action})
+    payload = example(name, action)
     issue = {"number": item.number, "body": item.body, "labels": [{"name": label} for label in item.labels]}
     issue |= {"pull_request": {"url": ""}} if hasattr(item, "head") else {}
     changed = {key: payload.get(key, {}) | fields for key, fields in {"issue": issue, **changes}.items()}
@@ -122,7 +112,8 @@ def test_a_reporter_a_maintainer_and_a_bot_talk_and_no_round_is_needless(runner,
     hub.comment(issue, "It works. Please add subtraction too!", by="visitor")
     hub.comment(pull, "/retest")
     hub.comment(pull, "Does it work for floats?")
-    assert runner.run(*comment(hub, pull, "Looks good, will merge tomorrow")).ok
+    read = runner.run(*comment(hub, pull, "Looks good, will merge tomorrow"))
+    assert (read.ok, read.jobs) == (True, ["plan", "make", "settle"])
     assert ([turn.role for turn in model.turns], hub.dispatches) == (["reader"], [])
     assert "takes any numbers" in pull.comments[-1].body and issue.labels == ["agent:review"]
 

@@ -25,7 +25,7 @@ def rows(*headings):
 
 @pytest.mark.parametrize(
     ("kind", "headings"),
-    [("inputs", ("Input", "Commands", "Meaning")), ("outputs", ("Output of plan", "Meaning"))],
+    [("inputs", ("Input", "Commands", "Meaning")), ("outputs", ("Output", "Meaning"))],
 )
 def test_the_action(kind, headings):
     assert rows(*headings).keys() == ACTION[kind].keys()

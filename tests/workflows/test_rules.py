@@ -17,6 +17,7 @@ RUNNING = {name: job for name, job in JOBS.items() if "steps" in job}
 CALLING = {name: job for name, job in JOBS.items() if "uses" in job}
 STEPS = [step for job in (*RUNNING.values(), ACTION["runs"]) for step in job["steps"]]
 OUR_ACTION = ("./.loopwright-action", HOME)
+WAKE = "loopwright-wake.yml"
 LEVELS = ["none", "read", "write"]
 FOR_AGENTS = {
     "anthropic-api-key",
@@ -51,12 +52,23 @@ def test_no_job_has_both_a_write_permission_and_the_model_key(name):
     assert "" not in secrets
     if stage_of(job).get("command") in ("make", "check"):
         assert len(secrets) == 4 and secrets <= FOR_AGENTS
-        assert job["permissions"] == {"contents": "read", "id-token": "write"}
+        assert job["permissions"] == {
+            **dict.fromkeys(("contents", "issues", "pull-requests"), "read"),
+            "id-token": "write",
+        }
     else:
         assert not secrets & FOR_AGENTS and "id-token" not in job["permissions"]
 
 
-@pytest.mark.parametrize("name", RUNNING)
+def test_the_wake_caller_can_only_dispatch():
+    """Its triggers run a pull request's own copy of it."""
+    [job] = FILES[WAKE]["jobs"].values()
+    [step] = job["steps"]
+    assert (job["permissions"], secrets_in(job)) == ({"actions": "write"}, set())
+    assert step["run"].startswith("curl ") and step["run"].endswith('/dispatches"')
+
+
+@pytest.mark.parametrize("name", [name for name in RUNNING if not name.startswith(WAKE)])
 def test_a_job_that_writes_has_no_step_that_could_run_the_repository(name):
     if writes(job := RUNNING[name]):
         for step in job["steps"]:
@@ -81,7 +93,8 @@ def test_a_workflow_shares_nothing_among_its_jobs(file):
     workflow = FILES[file]
     assert workflow["permissions"] == {}
     assert not secrets_in(workflow.get("env", {}))
-    assert not {"pull_request_target", "workflow_run"} & set(workflow["on"])
+    assert "pull_request_target" not in workflow["on"]
+    assert file == WAKE or not {"workflow_run", "pull_request_review"} & set(workflow["on"])
     assert not any("concurrency" in part for part in (workflow, *workflow["jobs"].values()))
 
 
@@ -147,8 +160,10 @@ def test_every_job_times_out_and_a_claim_outlasts_its_run():
 
 def test_claimed_tasks_are_settled_however_the_run_goes():
     jobs = FILES["loop.yml"]["jobs"]
-    for name in ("make", "check", "settle"):
+    for name in ("make", "settle"):
         assert jobs[name]["if"] == "${{ !cancelled() && needs.plan.outputs.count > 0 }}"
+    # A make job that failed may have saved a patch without saying so.
+    assert "(needs.make.outputs.patch || needs.make.result != 'success')" in jobs["check"]["if"]
     for name in ("make", "check"):
         assert jobs[name]["strategy"]["fail-fast"] == "false"
         assert jobs[name]["steps"][-1]["if"] == "${{ always() }}"
@@ -174,7 +189,7 @@ def test_the_custom_caller_is_the_loop_spelled_out():
     assert spelled == called
 
 
-@pytest.mark.parametrize("name", ["triage", "loop", "gate"])
+@pytest.mark.parametrize("name", ["triage", "loop", "wake", "gate"])
 def test_init_has_the_same_callers(name):
     packaged = ROOT / "src/loopwright/scaffold/callers" / template(name).name
     assert packaged.read_bytes() == template(name).read_bytes(), f"copy {template(name)} to {packaged}"

@@ -9,9 +9,12 @@ from typing import Any
 from loopwright.audit.findings import Found, Problem, Unchecked, some
 from loopwright.audit.subject import Subject
 from loopwright.errors import LoopError
+from loopwright.loops.builtin.ci_sweeper import watched_branches
+from loopwright.models.paths import WAKE_CALLER
 from loopwright.models.yaml_text import parse_yaml
 from loopwright.policy.schedule.cadence import describe_timing
-from loopwright.policy.schedule.callers import Caller, shortfalls
+from loopwright.policy.schedule.callers import LATE, WORKFLOWS, Caller, shortfalls
+from loopwright.policy.schedule.wakes import as_pattern, ci_workflow_names
 
 
 def _grants(write: str = "", read: str = "") -> dict[str, str]:
@@ -35,6 +38,7 @@ _RUNS_AGENTS = ("make", "check")
 _PLACEHOLDER = re.compile(r"OWNER/REPO(?![\w-])|@REF$|^REF$")
 _PINNED = re.compile(r"\./.*|.*@(?:[0-9a-f]{40}|sha256:[0-9a-f]{64})")
 _NO_CALLER = "No scheduled workflow calls Loopwright."
+_INIT_L2 = f"Run `loopwright init --level L2`, which adds {WAKE_CALLER} and keeps your other files."
 _INIT = "Run `loopwright init --uses OWNER/REPO@REF`."
 
 
@@ -134,6 +138,31 @@ def keeps_time(subject: Subject) -> Found:
             f"{some(caller.paths)} only reports, and starts no task.",
             "Run `loopwright init --level L2` for the workflow that does.",
         )
+    elif caller.longest_gap > LATE:
+        yield from _wakes(subject)
+
+
+def _wakes(subject: Subject) -> Found:
+    """With a slow cron, the wake caller must hear of all the CI that the loops wait for."""
+    path, late = f"{WORKFLOWS}{WAKE_CALLER}", "so the loop learns of that only at cron's next tick"
+    if path not in subject.workflows:
+        yield Problem(f"No workflow listens for reviews and the end of CI, {late}.", _INIT_L2)
+        return
+    trigger = table(
+        table(table(parse_yaml(subject.workflows[path], path).data).get("on")).get("workflow_run")
+    )
+    others = {name: content for name, content in subject.files.items() if name.startswith(WORKFLOWS)}
+    wanted = {
+        "workflows": list(map(as_pattern, ci_workflow_names(others))),
+        "branches": [as_pattern(subject.branch), *watched_branches(subject.config)],
+    }
+    for key, names in wanted.items():
+        given = trigger.get(key, "**")
+        listed = set(map(str, given)) if isinstance(given, list) else {str(given)}
+        if listed.isdisjoint(("*", "**")) and (missing := [each for each in names if each not in listed]):
+            yield Problem(
+                f"{path} does not wake the loop for {some(missing)}, {late}.", f"Add that to its `{key}`."
+            )
 
 
 def _lacking(granted: Mapping[str, Any], needs: Mapping[str, str]) -> Iterator[str]:

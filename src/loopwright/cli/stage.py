@@ -11,6 +11,7 @@ from loopwright.cli.support import action_inputs
 from loopwright.cli.support.repository import find_repository, repo_option
 from loopwright.cli.support.runs import conclude, narrowing_options, stop_on_signals
 from loopwright.errors import LoopError
+from loopwright.models.paths import WAKE_CALLER
 from loopwright.models.state import Run
 from loopwright.policy.mode import Mode
 from loopwright.stages.context import Context, RunRequest
@@ -22,8 +23,21 @@ _artifacts = click.option(
     help="The folder through which stages exchange files.",
 )
 _task = click.option("--task", required=True, metavar="ID", help="A task that plan has claimed.")
+_WAKE = "wake"
+
+
+def _chain_text(_context: click.Context, _option: click.Parameter, typed: str) -> str:
+    if typed != _WAKE and not (typed.isascii() and typed.isdigit() and len(typed) < 10):
+        raise click.BadParameter("leave it empty. Loopwright sets it when one run starts the next")
+    return typed
+
+
 _chain = click.option(
-    "--chain", type=click.IntRange(min=0), default=0, help="How many ticks led to this one."
+    "--chain",
+    metavar="N",
+    default="0",
+    callback=_chain_text,
+    help=f"How many ticks led to this one, or `{_WAKE}` from {WAKE_CALLER}.",
 )
 
 
@@ -45,6 +59,25 @@ def _context(repo: str | None, artifacts: Path, mode: Mode = Mode.LIVE) -> Conte
     return Context(forge, run, environ, artifacts.resolve(), say, mode=mode, stop=stop_on_signals())
 
 
+def _request(loop: str | None, issue: int | None, chain: str) -> RunRequest:
+    if chain == _WAKE:
+        return RunRequest(loop or None, issue, on_schedule=True, woken="ci-or-review")
+    event = os.environ.get("GITHUB_EVENT_NAME")
+    return RunRequest(
+        loop or None,
+        issue,
+        on_schedule=event != "workflow_dispatch" or int(chain) > 0,
+        chain=int(chain),
+        woken="issue" if event in ("issues", "issue_comment") else None,
+    )
+
+
+def _set_outputs(**values: object) -> None:
+    if outputs := os.environ.get("GITHUB_OUTPUT"):
+        with Path(outputs).open("a") as file:
+            file.writelines(f"{name}={json.dumps(value)}\n" for name, value in values.items())
+
+
 @command.command()
 @repo_option
 @narrowing_options
@@ -57,7 +90,7 @@ def plan(
     loop: str | None,
     issue: int | None,
     artifacts: Path,
-    chain: int,
+    chain: str,
     dry_run: bool,
     report_only: bool,
 ) -> int:
@@ -65,13 +98,9 @@ def plan(
     from loopwright.stages.plan import plan
 
     context = _context(repo, artifacts, Mode.of(dry_run=dry_run, report_only=report_only))
-    event = os.environ.get("GITHUB_EVENT_NAME")
-    by_hand, woken = event == "workflow_dispatch" and not chain, event in ("issues", "issue_comment")
-    report = plan(context, RunRequest(loop or None, issue, on_schedule=not by_hand, chain=chain, woken=woken))
+    report = plan(context, _request(loop, issue, chain))
     click.echo(json.dumps({"tasks": report.tasks}))
-    if outputs := os.environ.get("GITHUB_OUTPUT"):
-        with Path(outputs).open("a") as file:
-            file.write(f"tasks={json.dumps(report.tasks)}\ncount={len(report.tasks)}\n")
+    _set_outputs(tasks=report.tasks, count=len(report.tasks))
     return conclude(context, "dry run" if dry_run else "plan", report)
 
 
@@ -83,7 +112,9 @@ def make(repo: str | None, task: str, artifacts: Path) -> None:
     """Design and implement one task."""
     from loopwright.stages.make import make
 
-    make(_context(repo, artifacts), task)
+    made = make(_context(repo, artifacts), task)
+    if made and made.patch_sha256:
+        _set_outputs(patch=True)
 
 
 @command.command()
@@ -104,12 +135,12 @@ def check(repo: str | None, task: str, artifacts: Path) -> None:
 @_chain
 @click.option("--cancelled", is_flag=True, help="Record the spend, and neither publish nor chain.")
 def settle(
-    repo: str | None, loop: str | None, issue: int | None, artifacts: Path, chain: int, cancelled: bool
+    repo: str | None, loop: str | None, issue: int | None, artifacts: Path, chain: str, cancelled: bool
 ) -> int:
     """Gate, record and publish, then start the next tick if work remains."""
     from loopwright.stages import settle as stage
 
-    context, request = _context(repo, artifacts), RunRequest(loop or None, issue, chain=chain)
+    context, request = _context(repo, artifacts), _request(loop, issue, chain)
     report = stage.settle(context, request, cancelled)
     try:
         if report.more:

@@ -1,6 +1,7 @@
 """What the stages ask of a forge."""
 
 from collections.abc import Mapping, Sequence
+from datetime import datetime
 from pathlib import Path
 from typing import Literal, Protocol
 
@@ -38,6 +39,9 @@ class Forge(Protocol):
 
     def is_running(self, run: Run) -> bool:
         """False only when the run has surely ended."""
+
+    def jobs_started(self, now: datetime) -> int:
+        """How many plan and wake jobs have had a runner in this UTC day. Only a workflow run knows."""
 
     def saved_artifacts(self, run: Run, task_id: str, scratch: Path) -> Path:
         """A folder with whatever an ended run saved of a task. It may use `scratch` for that."""

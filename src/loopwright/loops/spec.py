@@ -124,6 +124,8 @@ class LoopSpec(Generic[S, M]):
     run: Callable[[LoopContext[S, M]], LoopResult]
     needs_github: bool = False
     """All that it reads is CI, issues and pull requests, which a local repository lacks."""
+    follows_ci: bool = False
+    """It also runs when CI ends or a pull request is reviewed, unless a `cron` holds it to its times."""
 
     def settings_of(self, loop: Loop) -> S:
         """An entry of loop.yaml, which is already validated, as this loop's own type."""

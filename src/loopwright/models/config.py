@@ -50,8 +50,8 @@ class Budget(StrictModel):
     """The most that all loops may spend in a UTC month."""
     open_pulls: Annotated[int, Field(ge=0)] = 5
     """The most pull requests that may be open or in the making."""
-    day_minutes: Annotated[int, Field(ge=0)] | None = None
-    """The most runner minutes that make and check jobs may use in a UTC day."""
+    day_minutes: Annotated[int, Field(ge=0)] | None = 500
+    """The most runner minutes that all jobs may use in a UTC day. `null` sets no limit."""
 
     @model_validator(mode="before")
     @classmethod

@@ -12,3 +12,4 @@ WORKTREES = ".claude/worktrees"
 
 MEMORY_MD = "MEMORY.md"
 """On the state branch."""
+WAKE_CALLER = "loopwright-wake.yml"

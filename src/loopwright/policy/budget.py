@@ -17,6 +17,9 @@ READING_USD = 0.5
 STAGE_MINUTES = 110
 """How long make or check may work, within its job's timeout of 120 minutes."""
 FEWEST_MINUTES = 10
+READING_MINUTES = 20
+CONTROL = "(control)"
+"""The name under which the minutes of plan, settle and wake jobs are booked. No loop can have it."""
 
 
 @dataclass(frozen=True)
@@ -80,6 +83,13 @@ def minutes_for(state: State, config: Config, now: datetime, sharers: int = 1) -
         return 2 * STAGE_MINUTES
     left = config.budget.day_minutes - _used(state, day_of(now)).minutes
     return min(2 * STAGE_MINUTES, left, max(left // sharers, FEWEST_MINUTES))
+
+
+def with_control_minutes(state: State, started: int, now: datetime) -> State:
+    """Book a minute for each of today's `started` plan and wake jobs, and one for each attempt's settle."""
+    today = day_of(now)
+    control = Spent(minutes=started + _used(state, today).runs + 1)
+    return state.replace(spend={**state.spend, today: {**state.spend.get(today, {}), CONTROL: control}})
 
 
 def shortfalls(

@@ -22,8 +22,6 @@ TURNS: dict[Role, int] = {"designer": 10, "maker": 20, "checker": 8, "reporter":
 OPENING_TOKENS, READ_A_TURN, WRITTEN_A_TURN = 4000, 1500, 400
 ATTEMPTS_A_TASK, REFRESHES_A_TASK = 1.5, 0.5
 CHANGE_MINUTES, REPORT_MINUTES, CONTROL_MINUTES = 12, 3, 2
-SHORTEST_ATTEMPT_MINUTES, MOST_CONTROL_JOBS = 2, 3
-"""The fewest minutes of an attempt, with an event's plan, its settle and a chained plan."""
 ASSUMPTIONS = (
     f"A task takes {ATTEMPTS_A_TASK} attempts, and at L3 {REFRESHES_A_TASK} more checks to stay up to date.",
     f"An attempt takes {CHANGE_MINUTES} runner minutes and a report {REPORT_MINUTES}, "
@@ -91,9 +89,9 @@ def repository_cap(config: Config) -> float:
 
 
 def most_work_minutes(config: Config) -> float:
-    """The most minutes of attempts, with their plan and settle jobs. Only `parallel` may bound them."""
-    a_day = config.parallel * 24 * 60 if config.budget.day_minutes is None else config.budget.day_minutes
-    return LONGEST_MONTH_DAYS * (a_day + a_day / SHORTEST_ATTEMPT_MINUTES * MOST_CONTROL_JOBS)
+    """The most minutes of all jobs. Without a cap, `parallel` attempts run all day, with as much control."""
+    cap = config.budget.day_minutes
+    return LONGEST_MONTH_DAYS * (2 * config.parallel * 24 * 60 if cap is None else cap)
 
 
 def _most(config: Config, loop: Loop, works: Sequence[_Work]) -> float:

@@ -70,9 +70,8 @@ def cost_totals_for(
     assumptions = [
         f"Cron starts {ticks:,.0f} ticks, each one job of a minute.",
         f"A minute costs ${minute_usd:g}. Those that your plan includes are not taken off.",
-        f"The most has attempts of {cost.SHORTEST_ATTEMPT_MINUTES} minutes, "
-        f"each with {cost.MOST_CONTROL_JOBS} plan and settle jobs of a minute.",
-        "No cap bounds labels and comments that wake the loop and start nothing. Each adds a minute.",
+        "Once day_minutes is used up, cron and your labels, comments and CI still start jobs of a minute. "
+        "The most counts cron's.",
     ]
     others = [entry for entry in ledger if entry.loop not in loops and now - entry.at <= cost.MONTH]
     if usd := sum(entry.usd for entry in others):

@@ -3,18 +3,21 @@
 import hashlib
 import json
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib import metadata
 from importlib.resources import files
 from urllib.parse import urlsplit
 
 from loopwright.errors import LoopError
+from loopwright.models.paths import WAKE_CALLER
+from loopwright.policy.schedule.wakes import as_pattern
 
 PLACEHOLDER = "OWNER/REPO"
 _USES = re.compile(r"([A-Za-z0-9][\w-]*/\w[\w.-]*)@(\w[\w./+-]*)", re.ASCII)
 _ARCHIVE = re.compile(r"archive/(?:refs/(?:heads|tags)/)?(.+?)\.(?:zip|tar\.gz)")
 # GitHub delays, and may drop, scheduled runs at the round minutes that everyone picks.
-_QUIET_MINUTES = [minute for minute in range(30) if minute % 5]
+_QUIET_MINUTES = [minute for minute in range(60) if minute % 5]
 
 
 @dataclass(frozen=True)
@@ -53,15 +56,27 @@ def caller_name(level: str) -> str:
     return "loopwright-triage.yml" if level == "L1" else "loopwright-loop.yml"
 
 
+def _packaged(name: str) -> str:
+    return files(__package__).joinpath("callers", name).read_text(encoding="utf-8")
+
+
+def wake_text(ci_workflows: Sequence[str], branches: Sequence[str]) -> str:
+    """The caller that starts the loop when CI ends. `branches` are patterns already."""
+    lists = {
+        "workflows": [as_pattern(each) for each in ci_workflows] or ["CI"],
+        "branches": [*branches, "agent/**"],
+    }
+    return re.sub(
+        r"(workflows|branches): \[.*\]",
+        lambda found: f"{found[1]}: {json.dumps(lists[found[1]], ensure_ascii=False)}",
+        _packaged(WAKE_CALLER),
+    )
+
+
 def caller_text(level: str, home: Home | None, repository_name: str) -> str:
-    text = files(__package__).joinpath("callers", caller_name(level)).read_text(encoding="utf-8")
     digest = hashlib.sha256(repository_name.lower().encode(errors="replace")).digest()
     minute = _QUIET_MINUTES[int.from_bytes(digest) % len(_QUIET_MINUTES)]
-
-    def moved(minutes: re.Match[str]) -> str:
-        return ",".join(str(int(old) // 30 * 30 + minute) for old in minutes[0].split(","))
-
-    text = re.sub(r'(?<=cron: ")[0-9,]+', moved, text)
+    text = re.sub(r'(?<=cron: ")[0-9]+', str(minute), _packaged(caller_name(level)))
     if not home:
         return text
     # The quotes keep a tag such as 1.10 from being read as a number.

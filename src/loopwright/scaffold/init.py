@@ -12,19 +12,23 @@ from pathlib import Path
 from loopwright.ecosystems.project import Project
 from loopwright.errors import LoopError
 from loopwright.forge.clone import Clone
+from loopwright.loops.builtin.ci_sweeper import watched_branches
 from loopwright.loops.config import load_config
 from loopwright.models.config import CONFIG_FILE, Config
 from loopwright.models.gate import GATE_FILE
 from loopwright.models.load import default_gate_text, load_gate
+from loopwright.models.paths import WAKE_CALLER
 from loopwright.policy.schedule.callers import WORKFLOWS
+from loopwright.policy.schedule.wakes import as_pattern, ci_workflow_names
 from loopwright.scaffold.adopt import Adoption, adopt
-from loopwright.scaffold.caller import PLACEHOLDER, Home, caller_name, caller_text
+from loopwright.scaffold.caller import PLACEHOLDER, Home, caller_name, caller_text, wake_text
 from loopwright.scaffold.config_text import config_text
 from loopwright.scaffold.suggestions import Suggested, suggest
 from loopwright.scaffold.trial import is_installed
 from loopwright.workspace.git import run_git
 
 ISSUE_FORM = ".github/ISSUE_TEMPLATE/loopwright-task.yml"
+_WAKE = f"{WORKFLOWS}{WAKE_CALLER}"
 _TRY_THEM = "Try `setup` and `verify` in the sandbox: loopwright audit"
 _STOP_THEIRS = "Stop the workflows and `/loop` commands that ran these loops, or the work is done twice."
 
@@ -46,7 +50,8 @@ def plan_init(
 ) -> InitPlan:
     """`review` may try the suggestions and change them. That takes long, so all else is checked first."""
     root, caller = clone.root, f"{WORKFLOWS}{caller_name(level)}"
-    contents = {name: existing_file(root, name) for name in (CONFIG_FILE, GATE_FILE, caller, ISSUE_FORM)}
+    wanted = [CONFIG_FILE, GATE_FILE, caller, *([] if level == "L1" else [_WAKE]), ISSUE_FORM]
+    contents = {name: existing_file(root, name) for name in wanted}
     kept = {name: content for name, content in contents.items() if content is not None}
     suggested = (
         Suggested()
@@ -66,7 +71,9 @@ def plan_init(
         suggested = review(suggested)
         fresh[CONFIG_FILE] = config_text(adoption, suggested, repo).encode()
     config = load_config((fresh | kept)[CONFIG_FILE])
-    new = {name: content for name, content in fresh.items() if name not in kept}
+    if _WAKE in wanted:
+        fresh[_WAKE] = _wake_caller(clone, config).encode()
+    new = {name: fresh[name] for name in wanted if name not in kept}
     steps = [
         *_unfinished(root, level, config, caller, final[caller]),
         *([_STOP_THEIRS] if adoption.carried else []),
@@ -103,6 +110,17 @@ def existing_file(root: Path, name: str) -> bytes | None:
     if os.path.lexists(path) and not path.is_file():
         raise LoopError(f"{name} is there, but is not a file.", "Move it away.")
     return path.read_bytes() if path.exists() else None
+
+
+def _wake_caller(clone: Clone, config: Config) -> str:
+    paths = (path for path in (clone.root / WORKFLOWS).glob("*.y*ml") if path.is_file())
+    names = ci_workflow_names({f"{WORKFLOWS}{path.name}": path.read_bytes() for path in paths})
+    try:
+        default = clone.default_branch()
+    except LoopError:
+        # The repository has no commit yet.
+        default = clone.git.word("branch", "--show-current")
+    return wake_text(names, [as_pattern(default), *watched_branches(config)])
 
 
 def _project(root: Path) -> Project:

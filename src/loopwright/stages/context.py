@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
+from typing import Literal
 
 from loopwright.agents.keys import agents_secrets
 from loopwright.errors import LoopError
@@ -113,8 +114,8 @@ class RunRequest:
     """Run only the loops that are due."""
     chain: int = 0
     """How many ticks led straight to this one."""
-    woken: bool = False
-    """Something happened on an issue, so the queue is read whether it is due or not."""
+    woken: Literal["issue", "ci-or-review"] | None = None
+    """What has just happened. The loops that follow it run whether they are due or not."""
     task_id: str | None = None
     """Start only this task."""
     external: bool = False

@@ -109,6 +109,7 @@ def new_claim(
     external: bool = False,
 ) -> Claim:
     money = budget.Reservation(0.0, 0.0) if external else budget.reservation(config, task)
+    minutes = budget.minutes_for(state, config, run_at.now, sharers)
     return Claim(
         id=f"{run_at.run.id}.{run_at.run.attempt}.{task.id}",
         lease=run_at.lease,
@@ -118,7 +119,7 @@ def new_claim(
         onto=start.onto,
         usd=money.usd,
         checker_usd=money.checker_usd,
-        minutes=budget.minutes_for(state, config, run_at.now, sharers),
+        minutes=min(minutes, budget.READING_MINUTES) if task.kind == "reading" else minutes,
         external=external,
     )
 

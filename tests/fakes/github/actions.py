@@ -7,7 +7,9 @@ import zipfile
 
 from tests.rig import HONEST_FIX, ROOT, SAMPLE, Ran, by_command, loop_yaml, loopwright
 
-CALLER = {".github/workflows/loop.yml": (ROOT / "workflows-templates/loopwright-loop.yml").read_text()}
+_TEMPLATE = (ROOT / "workflows-templates/loopwright-loop.yml").read_text()
+# Its cron is quick enough for every cadence that a test sets.
+CALLER = {".github/workflows/loop.yml": _TEMPLATE.replace("17 */6", "17,47 *")}
 
 
 def project(maker=HONEST_FIX, **settings):

@@ -53,6 +53,8 @@ class Hub:
         self.suites = defaultdict(list)
         self.statuses = defaultdict(dict)
         self.runs = {}
+        self.own_runs = {}
+        """By workflow file: the runs to list."""
         """The status of each (run id, attempt). Any other is unknown."""
         self.artifacts = {}
         """Each archive, by (run id, name)."""

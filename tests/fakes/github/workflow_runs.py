@@ -30,6 +30,7 @@ def _suites_as_runs(hub):
 def _newest_first(call, runs):
     fields = {"event": "event", "status": "conclusion", "head_sha": "head_sha", "branch": "head_branch"}
     wanted = {field: call.query[name] for name, field in fields.items() if name in call.query}
+    runs = [run for run in runs if run.get("created_at", "").startswith(call.query.get("created", ""))]
     runs = [run for run in sorted(runs, key=lambda run: run.get("id", 0)) if wanted.items() <= run.items()]
     return {"total_count": len(runs), "workflow_runs": call.page(runs[::-1])}
 
@@ -42,7 +43,9 @@ def list_runs(call):
 @route("GET", "actions/workflows/{workflow_id}/runs", actions="read")
 def list_runs_of(call, workflow_id):
     runs = [run for run in _suites_as_runs(call.hub) if str(run["workflow_id"]) == workflow_id]
-    return _newest_first(call, runs + gate_runs(call.hub)[workflow_id])
+    return _newest_first(
+        call, runs + gate_runs(call.hub)[workflow_id] + call.hub.own_runs.get(workflow_id, [])
+    )
 
 
 @route("GET", "actions/jobs/{job_id}/logs", 302, actions="read")

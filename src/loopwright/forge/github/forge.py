@@ -1,6 +1,7 @@
 """GitHub as a forge."""
 
 from collections.abc import Mapping, Sequence
+from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 from typing import Literal
@@ -34,9 +35,11 @@ from loopwright.models.forge_actions import (
     RequestReview,
     Rerun,
 )
+from loopwright.models.paths import WAKE_CALLER
 from loopwright.models.pulls import Publication, Pull
 from loopwright.models.state import Run, TaskRecord
 from loopwright.models.tasks import Task
+from loopwright.policy.budget import day_of
 from loopwright.workspace.mirror import Mirror, Token
 
 
@@ -79,6 +82,11 @@ class GitHubForge:
 
     def is_running(self, run: Run) -> bool:
         return self.runs.is_running(run) if is_local_run(run) else runs.is_running(self.api, run)
+
+    def jobs_started(self, now: datetime) -> int:
+        if not (caller := self._environ.get("GITHUB_WORKFLOW_REF")):
+            return 0
+        return sum(runs.started_on(self.api, each, day_of(now)) for each in (caller, WAKE_CALLER))
 
     def saved_artifacts(self, run: Run, task_id: str, scratch: Path) -> Path:
         if is_local_run(run):

@@ -68,6 +68,23 @@ def workflow_path(workflow_ref: str) -> str:
     return f"actions/workflows/{quote(workflow_ref.partition('@')[0].rpartition('/')[2])}"
 
 
+def started_on(api: Api, workflow_ref: str, day: str) -> int:
+    """How many of a workflow's runs got a runner on a day. One that is not installed has none."""
+
+    def count(**wanted: str) -> int:
+        path = f"{workflow_path(workflow_ref)}/runs"
+        return int(
+            api.rest("GET", path, "actions: read", None, created=day, per_page=1, **wanted)["total_count"]
+        )
+
+    try:
+        return every - count(status="skipped") if (every := count()) else 0
+    except ApiError as refusal:
+        if refusal.status != 404:
+            raise
+        return 0
+
+
 def dispatch(api: Api, workflow_ref: str, branch: str, inputs: Mapping[str, str]) -> None:
     path = workflow_path(workflow_ref)
     body = {"ref": branch, "inputs": dict(inputs)}

@@ -43,6 +43,9 @@ class LocalForge:
     def is_running(self, run: Run) -> bool:
         return self.runs.is_running(run)
 
+    def jobs_started(self, now: datetime) -> int:
+        return 0
+
     def saved_artifacts(self, run: Run, task_id: str, scratch: Path) -> Path:
         return self.runs.artifacts(run)
 

@@ -11,6 +11,7 @@ from loopwright.loops.common.reruns import CiSettings, Reruns
 from loopwright.loops.common.wording import counted, digest
 from loopwright.loops.spec import LoopContext, LoopResult, LoopSpec, Volume
 from loopwright.models.base import Several
+from loopwright.models.config import Config
 from loopwright.models.findings import Finding
 from loopwright.models.values import OneName
 from loopwright.policy.globs import exactly
@@ -74,4 +75,11 @@ LOOP = LoopSpec(
     usual_volume=lambda *_: Volume(changes=8),
     run=run,
     needs_github=True,
+    follows_ci=True,
 )
+
+
+def watched_branches(config: Config) -> list[str]:
+    """The patterns of the branches that are watched besides the default one."""
+    loop = config.loop("ci-sweeper")
+    return list(LOOP.settings_of(loop).branches) if loop else []

@@ -187,4 +187,5 @@ LOOP = LoopSpec(
     usual_volume=lambda settings, _: Volume(changes=4, reports=30 if settings.ask_model else 0),
     run=run,
     needs_github=True,
+    follows_ci=True,
 )

@@ -179,4 +179,5 @@ LOOP = LoopSpec(
     usual_volume=lambda *_: Volume(changes=10),
     run=run,
     needs_github=True,
+    follows_ci=True,
 )

@@ -18,10 +18,10 @@ Work = Callable[[Job, Made], Made]
 """Adds a patch or an answer to the result. It may raise whatever `Job.recording_stop` catches."""
 
 
-def make(context: Context, task_id: str, work: Work | None = None) -> None:
+def make(context: Context, task_id: str, work: Work | None = None) -> Made | None:
     """Run the stage. `work` replaces what the task's kind would do."""
     if not (job := Job.claimed(context, task_id, Made)):
-        return
+        return None
     task = job.record.task
     made = Made(claim=job.claim.id, base=job.claim.base)
     with job.recording_stop():
@@ -32,6 +32,7 @@ def make(context: Context, task_id: str, work: Work | None = None) -> None:
             work = _WORK[task.kind]
         made = work(job, made)
     job.finish(made)
+    return made
 
 
 def _report(job: Job, made: Made) -> Made:

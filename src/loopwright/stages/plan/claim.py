@@ -1,8 +1,10 @@
 """Claim the queued tasks that can start, and say why the others wait."""
 
-from loopwright.models.reasons import NoteCode, Reason
+from functools import cache
+
+from loopwright.models.reasons import NoteCode, Reason, WaitCode
 from loopwright.models.state import Run, State, TaskRecord
-from loopwright.policy import levels
+from loopwright.policy import budget, levels
 from loopwright.stages.context import Context, Rules, RunRequest
 from loopwright.stages.transaction import Transaction
 from loopwright.tasks import backoff, claims, transitions
@@ -20,14 +22,22 @@ def claim_ready(context: Context, request: RunRequest, rules: Rules, transaction
         )
     ready = claims.ready(transaction.state, request.scope, context.run)
     ready = [record for record in ready if not (request.external and record.task.request)]
+    jobs_today = cache(lambda: context.forge.jobs_started(run_at.now))
+
+    def obstacle_to(record: TaskRecord) -> Reason[WaitCode] | None:
+        # A configuration that is being tried out may be the fix.
+        seen = transaction.state if context.mode.keeps_results else transaction.state.replace(troubles=[])
+        return claims.obstacle(seen, config, record, run_at.now, request.external)
+
     obstacles = []
     for position, record in enumerate(ready):
-        state, task = transaction.state, record.task
-        # A configuration that is being tried out may be the fix.
-        seen = state if context.mode.keeps_results else state.replace(troubles=[])
-        if obstacle := claims.obstacle(seen, config, record, run_at.now, request.external):
+        # An idle tick commits nothing, so the day's jobs are counted when a task is about to start.
+        if config.budget.day_minutes is not None and not obstacle_to(record) and (started := jobs_today()):
+            transaction.state = budget.with_control_minutes(transaction.state, started, run_at.now)
+        if obstacle := obstacle_to(record):
             obstacles.append(obstacle)
             continue
+        state, task = transaction.state, record.task
         start = _start_point(context, rules, record)
         if isinstance(start, claims.StartPoint):
             sharers = min(len(ready) - position, config.parallel)

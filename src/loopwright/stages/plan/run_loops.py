@@ -119,7 +119,11 @@ def _run_loop(
     earlier = transaction.state.loops.get(name)
     chosen = cadence.chosen_by_loop(transaction.state, name, settings)
     is_due = cadence.next_run(settings, spec.every, earlier, now, chosen) == now
-    is_woken = (request.woken and name == ISSUE_QUEUE) or cadence.wants_the_next_tick(transaction.state, name)
+    is_woken = (
+        (request.woken and name == ISSUE_QUEUE)
+        or (request.woken == "ci-or-review" and spec.follows_ci and not settings.cron)
+        or cadence.wants_the_next_tick(transaction.state, name)
+    )
     if request.on_schedule and not is_woken:
         gap = cron.longest_gap if settings.every == AUTO and (cron := caller()) else _USUAL_TICK_GAP
         if not is_due or cadence.is_resting(settings, earlier, now, gap):
