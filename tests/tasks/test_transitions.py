@@ -5,6 +5,7 @@ import re
 import pytest
 
 from loopwright.forge.state_branch import StateUpdate, Store
+from loopwright.models.goals import GoalProgress
 from loopwright.models.reasons import MergeCode, NoteCode
 from loopwright.models.replies import Answer, Wording
 from loopwright.models.state import Attempt, GateClearance, KeptPatch, State
@@ -53,7 +54,10 @@ ARGUMENTS = {
     "reprove": (NOTE, RUN_AT),
     "request_changes": ("maintainer", RUN_AT),
     "retry": (ATTEMPT, RUN_AT),
-    "set_body": ("More.", None),
+    "next_step": (RUN_AT,),
+    "rest": (NOTE, RUN_AT),
+    "set_body": ("More.", None, None),
+    "set_progress": (GoalProgress(),),
     "set_merge_blockers": ([MergeCode.DRAFT.reason()],),
     "set_next_step": ("reprove",),
     "set_priority": (1,),

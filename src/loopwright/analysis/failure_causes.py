@@ -13,6 +13,7 @@ JUDGED = ("accepted", "failed", "suspect", "rejected", "stopped", "gave-up", "es
 CAUSES = {
     "broke-verification": "the patch broke verification",
     "missed-criterion": "a criterion's command failed",
+    "no-gain": "it did not improve its goal's measure",
     "changed-tests": "it passed only by changing tests",
     "checker-refused": "the checker refused it",
     "hit-a-limit": "an agent ran out of money, turns or time",
@@ -53,6 +54,8 @@ def is_judged(entry: LedgerEntry) -> bool:
 def cause_of(entry: LedgerEntry) -> str | None:
     if not is_judged(entry):
         return _BY_EVENT.get(entry.event)
+    if entry.code is AttemptCode.NO_GAIN:
+        return "no-gain"
     if entry.outcome == "failed":
         is_criterion = attempt_code(entry) is AttemptCode.CRITERION_FAILED
         return "missed-criterion" if is_criterion else "broke-verification"

@@ -12,7 +12,10 @@ from loopwright.operations.pause import resume
 @click.argument("loop", required=False)
 @repo_option
 def command(loop: str | None, repo: str | None) -> None:
-    """Lift the pause, or the wait after an error, on all loops or one. A loop's own pause needs its name."""
+    """Lift the pause, or the wait after an error, on all loops or one. A loop's own pause needs its name.
+
+    With its name, a goal that has stopped goes on.
+    """
     with at_the_terminal(find_repository(repo)) as context:
         for line in resume(context, loop):
             say(line)

@@ -28,6 +28,7 @@ from loopwright.policy import budget
 from loopwright.policy.mode import Mode
 from loopwright.policy.schedule import prompts
 from loopwright.policy.schedule.cadence import format_time
+from loopwright.render.goal_trend import trend_text
 from loopwright.render.pages import dollars
 from loopwright.render.task_status import task_status
 from loopwright.stages.context import Context, RunReport, RunRequest
@@ -159,6 +160,9 @@ def _items(context: Context, report: RunReport) -> list[str]:
             items.append(
                 [f"answer   {record.task.title} ({format_time(answered.at)})", *answered.text.splitlines()]
             )
+    for record in state.tasks.values():
+        if record.task.goal and record.progress and record.progress.trend:
+            items.append([f"goal     {record.task.title}: {trend_text(record.task.goal, record.progress)}"])
     items += [[f"reminder {each.title}"] for each in state.schedules if each.is_reminder and not each.due]
     items = items or [[_nothing_found(context, report.config)]]
     if spent := budget.booked(state, budget.day_of(context.clock())).usd:

@@ -57,6 +57,8 @@ class Ecosystem:
     """Regular expressions for a failure to import or compile something that does not exist yet."""
     linters: tuple[str, ...] = ()
     """Regular expressions for commands that check code without testing it."""
+    suppressions: tuple[str, ...] = ()
+    """Regular expressions for source that silences a checker, a warning, coverage or a failing test."""
     unused_suppression: tuple[str, ...] = ()
     """Regular expressions for a linter's complaint that a comment silences nothing."""
     progress_lines: tuple[str, ...] = ()

@@ -36,6 +36,7 @@ __attribute__((destructor)) static void {CANARY}_NUMBER(void) {{
 
 class CMake(Ecosystem):
     suffixes = (".c", ".cc", ".cpp", ".cxx", ".h", ".hh", ".hpp")
+    suppressions = (r"\bNOLINT|diagnostic ignored|warning\s*\(\s*disable|\b[LG]COVR?_EXCL",)
     test_files = ("**/*_unittest.*", "**/unittests/**")
     cannot_load = (
         "undefined reference to",

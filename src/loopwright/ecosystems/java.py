@@ -27,6 +27,7 @@ _CANARY_TEXT = f"""
 
 class Java(Ecosystem):
     suffixes = (".java", ".kt", ".scala")
+    suppressions = (r"@(?:file:)?(?:Suppress\w*|nowarn|Disabled|Ignore)\b|\bNOSONAR\b|\bNOPMD\b",)
     manifests = ("**/{pom.xml,libs.versions.toml}", "**/*.{gradle,gradle.kts,sbt}")
     untested = ("**/{module,package}-info.java",)
     cannot_load = ("cannot find symbol", "COMPILATION ERROR")

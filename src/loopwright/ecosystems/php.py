@@ -10,6 +10,7 @@ _TESTS = r"(?:php )?(?:\./)?vendor/bin/(?:phpunit|pest)"
 class Php(Ecosystem):
     suffixes = (".php",)
     test_settings = ("**/phpunit.xml*",)
+    suppressions = (r"@phpstan-ignore|@psalm-suppress|phpcs:(?:ignore|disable)|@codeCoverageIgnore",)
     test_commands = (_TESTS, r"composer(?: run(?:-script)?)? test")
 
     def suggest(self, project: Project) -> Suggestion | None:

@@ -11,6 +11,7 @@ class Ruby(Ecosystem):
     suffixes = (".rb",)
     test_settings = ("**/.{rspec,rubocop}*",)
     interpreters = ("ruby",)
+    suppressions = (r"rubocop:(?:disable|todo)|:nocov:|#\s*typed:\s*(?:ignore|false)",)
     linters = ("bundle exec rubocop",)
     test_commands = (_TESTS,)
     home_variables = ("RBENV_ROOT",)

@@ -47,6 +47,7 @@ class Rust(Ecosystem):
     test_settings = ("**/{,.}{clippy,rustfmt,nextest}.{ini,toml}", "**/.cargo/config*")
     untested = ("**/build.rs",)
     cannot_load = ("could(?: not|n't) compile",)
+    suppressions = (r"#!?\[(?:cfg_attr\([^\n]{0,100})?(?:allow\(|expect\(|ignore\b|coverage\(off)",)
     linters = (r"cargo (?:clippy|fmt|check|build|doc)",)
     progress_lines = (r"test .* \.\.\. ok", r" +Compiling .*")
     test_commands = (_TESTS,)

@@ -5,6 +5,7 @@ from datetime import datetime
 from loopwright.errors import LoopError
 from loopwright.loops.briefing import branches_named, briefing
 from loopwright.loops.common.wording import digest
+from loopwright.loops.goal import pursue
 from loopwright.loops.slash_commands import expanded
 from loopwright.loops.spec import LoopContext, LoopMemory, LoopResult, LoopSpec, Volume
 from loopwright.models.loops import MAX_PROMPT_CHARACTERS, Loop
@@ -24,6 +25,8 @@ class PromptedMemory(LoopMemory):
 
 
 def _usual_volume(settings: Loop, runs: float) -> Volume:
+    if settings.until and settings.level < "L2":
+        return Volume(verifications=runs)
     return Volume(changes=runs) if settings.level >= "L2" else Volume(reports=runs)
 
 
@@ -36,6 +39,8 @@ def run(context: LoopContext[Loop, PromptedMemory]) -> LoopResult:
             "Commit it there, or correct `file:` in loop.yaml.",
         )
     prompt = expanded(context.mirror, context.head, prompt)
+    if goal := settings.goal:
+        return pursue(context, task_id, prompt, goal)
     is_a_change = settings.level >= "L2"
     wording, record = digest(prompt, is_a_change), context.state.tasks.get(task_id)
     is_reworded = not record or not record.task.approval.startswith(wording)
@@ -53,10 +58,7 @@ def run(context: LoopContext[Loop, PromptedMemory]) -> LoopResult:
         approved_by="loop.yaml",
         approval=f"{wording} {context.now.isoformat()}",
     )
-    # The loop's own commits of STATE.md are no sign that anything moves.
-    files = [
-        row for row in context.mirror.fields("ls-tree", "-z", context.head) if not row.endswith("\tSTATE.md")
-    ]
+    files = context.mirror.files_digest(context.head)
     return LoopResult(tasks=[task], memory=PromptedMemory(facts=digest(facts, files)))
 
 

@@ -3,6 +3,7 @@
 from typing import Literal
 
 from loopwright.models.base import StrictModel
+from loopwright.models.goals import Goal, Measurement
 
 Verdict = Literal["proven", "unproven", "suspect", "failed"]
 WarningKind = Literal[
@@ -59,6 +60,14 @@ class CommandResult(StrictModel):
     skipped: int = 0
 
 
+class Gain(StrictModel):
+    """A goal's commands, without the change and with it."""
+
+    goal: Goal
+    before: Measurement
+    after: Measurement
+
+
 class Evidence(StrictModel):
     verdict: Verdict
     reason: str
@@ -76,6 +85,7 @@ class Evidence(StrictModel):
     """Tests and commands whose result flipped on a rerun."""
     unnoticed: list[str] = []
     """Hunks, as `path:line`, that can be reverted without the tests that prove the change noticing."""
+    gain: Gain | None = None
     red_on_both_sides: bool = False
     output: str = ""
     """What the failing command printed."""

@@ -6,6 +6,7 @@ from pydantic import Field, model_validator
 
 from loopwright.models.agents import Agents
 from loopwright.models.base import StrictModel, Text, Usd
+from loopwright.models.goals import Direction, Goal
 from loopwright.models.values import Cron, Every, PromptFile, Zone
 
 Level = Literal["L0", "L1", "L2", "L3"]
@@ -54,6 +55,12 @@ class Loop(Timing):
     """For a loop of your own: what to do at each run."""
     file: PromptFile | None = None
     """In place of `prompt`: a Markdown file in `.loopwright/` or `.claude/`."""
+    until: Text | None = None
+    """Makes a loop of your own a goal: it works, one pull request at a time, until this command passes."""
+    measure: Text | None = None
+    """For a goal: a command that prints a number on its last line. Each patch must improve it."""
+    direction: Direction | None = None
+    """Which way `measure` is to go."""
 
     @model_validator(mode="after")
     def _has_one_prompt(self) -> Self:
@@ -62,6 +69,27 @@ class Loop(Timing):
         if self.prompt and not self.prompt.strip():
             raise ValueError("give `prompt` some words")
         return self
+
+    @model_validator(mode="after")
+    def _has_a_whole_goal(self) -> Self:
+        if any(command and not command.strip() for command in (self.until, self.measure)):
+            raise ValueError("give `until` and `measure` a command each")
+        if self.until and not self.is_prompted:
+            raise ValueError("`until` is for a loop of your own: add `prompt` or `file`, to say what to do")
+        if self.measure and not self.until:
+            raise ValueError("add `until`, the command that passes when the work is finished")
+        if self.measure and not self.direction:
+            raise ValueError("add `direction: down` or `direction: up`, to say which way `measure` is to go")
+        if self.direction and not self.measure:
+            raise ValueError("add `measure`, or remove `direction`")
+        return self
+
+    @property
+    def goal(self) -> Goal | None:
+        if not self.until:
+            return None
+        measure = self.measure and self.measure.strip()
+        return Goal(until=self.until.strip(), measure=measure, direction=self.direction)
 
     @property
     def is_prompted(self) -> bool:

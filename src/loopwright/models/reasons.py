@@ -34,9 +34,11 @@ class AttemptCode(ReasonCode):
 
     ACCEPTED = "accepted", "{evidence}"
     ANSWERED = "answered", ""
+    MEASURED = "measured", "{measurement}"
 
     VERIFICATION_FAILED = "verification-failed", "{evidence}"
     CRITERION_FAILED = "criterion-failed", "{evidence}"
+    NO_GAIN = "no-gain", "{evidence}"
     TESTS_CHANGED = "tests-changed", "{evidence}"
     CHECKER_REFUSED = "checker-refused", "The checker refused the patch."
     CHECK_FAILED = "check-failed", "A check that was written from the task alone fails: {behaviour}"
@@ -76,6 +78,7 @@ class AttemptCode(ReasonCode):
     COMMAND_FAILED = "command-failed", "The {role}'s command `{command}` {ending}.\n{output}"
     NO_CHANGE = "no-change", "The maker changed nothing."
     SAME_PATCH = "same-patch", "The maker made the same patch again."
+    DECLINED_PATCH = "declined-patch", "This very patch was in a pull request that a maintainer closed."
     PATCH_TOO_LARGE = "patch-too-large", "The patch has {size:,} bytes, and the limit is {limit:,}."
     FILES_TOO_LARGE = (
         "files-too-large",
@@ -95,6 +98,7 @@ class AttemptCode(ReasonCode):
         "This comes from a fork, whose code runs only in the sandbox with no network, and loop.yaml gives "
         "that up (`{key}`).",
     )
+    UNMEASURABLE = "unmeasurable", "Before any change, {why}.\n{output}"
     NOTHING_TO_REVIEW = "nothing-to-review", "It changes nothing, or conflicts with its base."
 
     BRANCH_MOVED = (
@@ -130,6 +134,12 @@ class NoteCode(ReasonCode):
 
     UNCHANGED = "unchanged", "The last round changed nothing. {reason}"
     GATE_CLEARED = "gate-cleared", "{author} approved the kept patch, which is now checked."
+
+    NEXT_STEP = "next-step", "The goal's next step."
+    GOAL_REACHED = "goal-reached", "The goal is reached: {measurement}"
+    GOAL_MEASURED = "goal-measured", "The goal is not reached: {measurement}"
+    GOAL_STALLED = "goal-stalled", "The goal has stopped, because {count} steps gained nothing. {setbacks}"
+    GOAL_STOPPED = "goal-stopped", "It was told to stop, so no further step is made."
 
     STOPPED = "stopped", "{author} stopped it."
     STOOD_DOWN = "stood-down", "Someone else is on it: {rivals}."
@@ -173,6 +183,15 @@ class NoteCode(ReasonCode):
         "The issue was fixed by {fix}, so the loop closed its own pull request.",
     )
     WITHDRAWN = "withdrawn", "Withdrawn."
+
+
+class SetbackCode(ReasonCode):
+    """Why a step towards a goal gained nothing."""
+
+    NO_GAIN = "no-gain", "{reason}"
+    CLOSED = "closed", "{pull} was closed."
+    MERGED_NO_GAIN = "merged-no-gain", "{pull} was merged, and the measure went from {before} to {after}."
+    MERGED_NO_CHANGE = "merged-no-change", "{pull} was merged, and `until` prints what it did before."
 
 
 class MergeCode(ReasonCode):

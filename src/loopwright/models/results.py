@@ -9,6 +9,7 @@ from loopwright.models.agents import Role
 from loopwright.models.base import Sha, StrictModel, Usd
 from loopwright.models.checks import Difference, OwnCheck
 from loopwright.models.evidence import Evidence
+from loopwright.models.goals import TrendPoint
 from loopwright.models.reasons import AttemptCode, Reason
 from loopwright.models.replies import Answer, Design, Reading, Review, SummaryRuling, Wording
 
@@ -108,6 +109,8 @@ class Made(StageResult):
     wording: Wording = Wording()
     answer: Answer | None = None
     reading: Reading | None = None
+    measured: TrendPoint | None = None
+    """For a goal: the base, before any agent worked."""
 
 
 class Checked(StageResult):

@@ -8,6 +8,7 @@ from loopwright.models.base import Sha, StrictModel, TaskId, Usd
 from loopwright.models.checks import OwnCheck
 from loopwright.models.findings import Dismissal, LoopRecord
 from loopwright.models.forge_actions import ForgeAction
+from loopwright.models.goals import GoalProgress
 from loopwright.models.pulls import Publication, Pull, RecentMerge
 from loopwright.models.reasons import NoteCode
 from loopwright.models.replies import Answer, Design, Wording
@@ -136,6 +137,8 @@ class TaskRecord(StrictModel):
     """The maker's summary of the patch that is kept or published."""
     wording: Wording = Wording()
     answer: Answer | None = None
+    progress: GoalProgress | None = None
+    """How far its goal has come."""
     claim: Claim | None = None
     intent: Publication | None = None
     pull: Pull | None = None

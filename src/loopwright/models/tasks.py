@@ -7,6 +7,7 @@ from pydantic import AwareDatetime
 
 from loopwright.models.agents import Role
 from loopwright.models.base import Several, Sha, StrictModel, TaskId, Text
+from loopwright.models.goals import Goal
 
 USUAL_PRIORITY = 2
 TASK_TRAILER, APPROVAL_TRAILER = "Loopwright-Task", "Loopwright-Approval"
@@ -101,9 +102,12 @@ class Task(StrictModel):
     reading: IssueReading | None = None
     headings: Headings | None = None
     """As loop.yaml named them when the task was queued."""
-    kind: Literal["change", "report", "verify", "reading", "review"] = "change"
+    kind: Literal["change", "report", "verify", "measure", "reading", "review"] = "change"
     """A change yields a patch, a report yields a model's answer, and `verify` runs the verification alone.
-    A reading finds out what comments ask for, and a review judges a person's pull request."""
+    A reading finds out what comments ask for, and a review judges a person's pull request.
+    `measure` runs a goal's commands alone."""
+    goal: Goal | None = None
+    """With one, a change is made step by step until the goal is reached."""
     request: Request | None = None
     """For a reading or a review."""
     number: int | None = None

@@ -73,4 +73,4 @@ def clean_up(context: Context, task_id: str) -> tuple[bool, list[LoopError]]:
     except LoopError as error:
         return False, [error]
     record = state.tasks.get(task_id)
-    return not record or (record.status == "done" and not record.delivery), errors
+    return not record or not (record.open_pull or record.delivery), errors

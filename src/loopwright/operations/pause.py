@@ -10,6 +10,8 @@ from loopwright.models.state import ALL_LOOPS, Pause, State
 from loopwright.policy import levels
 from loopwright.stages.context import Context
 from loopwright.stages.transaction import commit_state
+from loopwright.tasks import transitions
+from loopwright.tasks.goals import is_a_stopped_goal
 
 
 def pause(context: Context, loop: str | None, reason: str) -> str:
@@ -26,10 +28,15 @@ def pause(context: Context, loop: str | None, reason: str) -> str:
 
 
 def resume(context: Context, loop: str | None) -> list[str]:
-    """Lift a pause, and any wait after an error. Returns what was lifted, and what still holds."""
+    """Lift a pause, a wait after an error, and a goal's stop. Returns what was lifted and what holds."""
     name = loop or ALL_LOOPS
 
     def resumed(state: State) -> State:
+        for record in state.tasks.values():
+            if record.task.loop == name and is_a_stopped_goal(record):
+                queued = transitions.approve_again(record, record.task, context.run_at())
+                # No run elsewhere could tell that this command has ended, and so take a delivery over.
+                state = state.with_record(transitions.mark_delivered(queued, None))
         return state.replace(
             pauses={key: pause for key, pause in state.pauses.items() if key != name},
             troubles=[each for each in state.troubles if name not in (ALL_LOOPS, each.loop)],

@@ -40,13 +40,18 @@ def is_test_code(path: str) -> bool:
     )
 
 
+def programs_in(command: str) -> list[str]:
+    """The programs and scripts that a shell command starts."""
+    return _PROGRAM.findall(command)
+
+
 def matcher_for_tests(config: Config) -> Callable[[str], bool]:
     """Tells whether a whole file is a test, a check's configuration, or a script that `verify` runs."""
     added, excepted = exactly(config.proof.tests), exactly(config.proof.source)
     scripts = {
         posixpath.normpath(f"{step.cwd}/{program}")
         for step in config.verify_steps
-        for program in _PROGRAM.findall(step.run)
+        for program in programs_in(step.run)
     }
     return lambda path: (
         added(path)

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from loopwright.models.evidence import CommandResult
 from loopwright.models.results import Checked
+from loopwright.render.goal_trend import gain_lines
 from loopwright.text.names import listed
 
 
@@ -11,6 +12,8 @@ def at_a_glance(checked: Checked, files: Sequence[str]) -> Iterator[tuple[str, s
     """Each line's label and text. `files` are the changed ones, those of the source first."""
     evidence = checked.evidence
     assert evidence
+    if evidence.gain:
+        yield from gain_lines(evidence.gain)
     yield "Ran", "; ".join(map(_command, evidence.commands)) or "nothing, since no `verify` command applies"
     turned = (row.name for row in evidence.observations if row.after == "passed" and row.before != "passed")
     if not evidence.disarms_tests and (names := listed(dict.fromkeys(turned))):

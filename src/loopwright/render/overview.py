@@ -10,9 +10,11 @@ from loopwright.models.config import Config
 from loopwright.models.findings import Finding, Rank
 from loopwright.models.schedules import SCHEDULES, Answered
 from loopwright.models.state import State, TaskRecord
+from loopwright.models.tasks import ISSUE_QUEUE
 from loopwright.models.values import AUTO
 from loopwright.policy import budget, levels
 from loopwright.policy.schedule import cadence, prompts
+from loopwright.render.goal_trend import trend_text
 from loopwright.render.markdown import Markdown, inline, link
 from loopwright.render.pages import dollars
 from loopwright.render.task_status import TaskStatus, task_status
@@ -20,7 +22,7 @@ from loopwright.render.trouble import trouble_text
 from loopwright.tasks import dismissals
 
 HIGH, WATCH, NOISE, REPORTS, SPEND = "High Priority", "Watch List", "Recent Noise", "Reports", "Spend"
-SCHEDULED, DISMISSED = "Schedules", "Dismissed"
+GOALS, SCHEDULED, DISMISSED = "Goals", "Schedules", "Dismissed"
 _SECTION_OF: dict[Rank, str] = {"high": HIGH, "watch": WATCH, "noise": NOISE}
 _AT_A_TIME = 5
 _MOST_LINES = 40
@@ -42,6 +44,7 @@ def overview(
         HIGH: [*_pauses(state), *_troubles(state), *_schedules(state, now, ended=True)],
         WATCH: [],
         NOISE: [],
+        GOALS: list(_goals(state)),
         REPORTS: list(_reports(state)),
         SCHEDULED: [*_paces(state, config, now), *_schedules(state, now, ended=False)],
         SPEND: [],
@@ -107,6 +110,20 @@ def _troubles(state: State) -> Iterator[ListItem]:
         if trouble.until:
             key = f"trouble.{trouble.loop}.{zlib.crc32(trouble.fix.encode(errors='replace')):08x}"
             yield ListItem(key, inline(trouble_text(trouble)), _lines([trouble.cause, f"Fix: {trouble.fix}"]))
+
+
+def _goals(state: State) -> Iterator[ListItem]:
+    for record in state.tasks.values():
+        task, progress = record.task, record.progress
+        if task.goal and progress and progress.trend:
+            name = (
+                f"{link(task.name, task.url)} — {inline(task.title, 150)}"
+                if task.loop == ISSUE_QUEUE
+                else inline(task.loop)
+            )
+            text = Markdown(f"{name}: {inline(trend_text(task.goal, progress))}")
+            setbacks = [f"No gain: {each.reason}" for each in progress.setbacks]
+            yield ListItem(f"goal.{task.id}", text, _lines(setbacks))
 
 
 def _answer(answered: Answered) -> tuple[Markdown, ...]:

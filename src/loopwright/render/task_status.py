@@ -13,6 +13,7 @@ from loopwright.render.markdown import Markdown, inline, link
 from loopwright.render.pages import page
 from loopwright.tasks import claims, thread
 from loopwright.tasks.feedback import is_out_of_rounds
+from loopwright.tasks.goals import is_a_stopped_goal
 from loopwright.tasks.phase import Phase, phase_of
 from loopwright.tasks.waiting import waits_on_a_person
 from loopwright.text.names import listed
@@ -24,6 +25,11 @@ _IN_PLAIN_WORDS = {
     "suspect": "it changes existing tests",
 }
 """Each verdict, for the issue, whose reporter has not read the manual."""
+_FOR_A_GOAL = {
+    **_IN_PLAIN_WORDS,
+    "proven": "it was seen to gain something",
+    "suspect": "it changes existing checks",
+}
 
 
 @dataclass(frozen=True)
@@ -81,6 +87,8 @@ def task_status(
         return _in_review(record, pull, waits_on_a_person(state, config, record))
     if phase is Phase.BLOCKED:
         details = f"{record.note} {red}." if red else record.note
+        if is_a_stopped_goal(record):
+            details += f" To go on, reword it in loop.yaml or run `{levels.resume_command(task.loop)}`."
         return TaskStatus(phase, "you", "blocked: {details}", details=details, url=url)
     if record.claim and is_run_dead:
         return TaskStatus(phase, "loop", "its run died, and the next run picks it up", url=url)
@@ -126,11 +134,12 @@ def status_comment(
     record: TaskRecord, config: Config, status: TaskStatus, apply_command: str, trouble: Trouble | None = None
 ) -> str:
     """The loop's one comment on the issue: the status, and what a person needs in order to act on it."""
+    plain_words = _FOR_A_GOAL if record.task.goal else _IN_PLAIN_WORDS
     return page(
         "status",
         record=record,
         config=config,
-        status=replace(status, evidence=_IN_PLAIN_WORDS.get(status.evidence, status.evidence)),
+        status=replace(status, evidence=plain_words.get(status.evidence, status.evidence)),
         trouble=trouble,
         apply_command=apply_command,
         left_out=thread.left_out(record, thread.remarks_as_read(record)),

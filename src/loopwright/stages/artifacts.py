@@ -35,7 +35,7 @@ class Artifacts:
         self._task_id = task_id
 
     def save(self, result: StageResult, secrets: Secrets) -> None:
-        content = json.dumps(_redacted(result.model_dump(), secrets), indent=1)
+        content = json.dumps(_redacted(result.model_dump(mode="json"), secrets), indent=1)
         partial = self._new(type(result), "result.partial")
         partial.write_text(content)
         partial.replace(partial.with_suffix(".json"))

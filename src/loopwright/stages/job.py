@@ -199,12 +199,16 @@ class Job:
             "gate": self.rules.gate.rules,
             "verify": [shown(step) for step in config.verify_steps],
             **dict.fromkeys(("design", "failing", "patch", "evidence", "published", "continuing")),
+            "goal_run": None,
+            "step_files": (),
+            "declined": self.record.progress.declined if self.record.progress else (),
             **dict.fromkeys(
                 ("attempts", "conflicts", "criteria", "requests", "checks", "doubts", "memories"), ()
             ),
             **(shown_to_it or {}),
         }
         names = ["thread", *message] if "task" in message else message
+        names = [*names, "goal"] if self.record.task.goal and "task" in message else names
         system, *parts = (self.harness.render(name, **values) for name in (instructions or role, *names))
         prompt = "\n\n".join(filter(None, parts))
         agent = config.agents.playing(role, attempts_used(self.record.attempts))

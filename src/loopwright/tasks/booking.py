@@ -3,13 +3,15 @@
 from dataclasses import replace
 
 from loopwright.models.config import Config
+from loopwright.models.goals import GoalProgress
 from loopwright.models.ledger import LedgerEntry
 from loopwright.models.pulls import Publication
-from loopwright.models.reasons import AttemptCode, NoteCode
+from loopwright.models.reasons import AttemptCode, NoteCode, SetbackCode
 from loopwright.models.replies import Answer
+from loopwright.models.results import Made
 from loopwright.models.state import Attempt, Claim, KeptPatch, Outcome, State, Step, TaskRecord
 from loopwright.policy import budget
-from loopwright.tasks import breaker, next_attempt, requests, transitions
+from loopwright.tasks import breaker, goals, next_attempt, requests, transitions
 from loopwright.tasks.clearance import CLEARABLE
 from loopwright.tasks.outcome import AttemptResults, Judgement, charge
 from loopwright.tasks.phase import Phase, phase_of
@@ -39,7 +41,8 @@ def close_claim(
     run_at: RunAt,
 ) -> tuple[State, LedgerEntry]:
     spent, made, checked = charge(claim, results), results.made, results.checked
-    is_an_error = judgement.outcome in ("failed", "suspect")
+    # Steps that gain nothing leave the same output, and have a count of their own.
+    is_an_error = judgement.outcome in ("failed", "suspect") and judgement.code is not AttemptCode.NO_GAIN
     attempt = Attempt(
         at=run_at.now,
         outcome=judgement.outcome,
@@ -122,9 +125,14 @@ def _after_attempt(
     made, is_counted = results.made, attempt.outcome not in breaker.NOT_THE_TASKS_FAULT
     if is_counted:
         record = transitions.add_attempt(record, attempt)
+    record = _with_progress(record, judgement, made)
+    if judgement.code is AttemptCode.MEASURED:
+        return _after_measuring(record, judgement, config, run_at)
     if attempt.outcome == "answered" and made and made.answer:
         return transitions.answer(record, _with_offered_choices(made.answer, record), run_at)
     reason = breaker.reason_to_block(record.attempts, config.attempts) if is_counted and not intent else None
+    if judgement.code is AttemptCode.NO_GAIN and record.progress:
+        reason = goals.reason_to_stop(record.progress) or reason
     step = next_attempt.next_step(record, attempt.outcome, results)
     if made and (made.design or results.gate):
         record = transitions.keep_design(record, made.design)
@@ -146,6 +154,29 @@ def _after_attempt(
     ):
         reason = NoteCode.NEEDS_CLEARANCE.reason(reason=attempt.reason)
     return transitions.block(record, reason, run_at) if reason else transitions.retry(record, attempt, run_at)
+
+
+def _with_progress(record: TaskRecord, judgement: Judgement, made: Made | None) -> TaskRecord:
+    if not (goal := record.task.goal):
+        return record
+    progress = record.progress or GoalProgress()
+    if made and made.measured:
+        progress = goals.after_measuring(progress, goal, made.measured)
+    if judgement.code is AttemptCode.NO_GAIN:
+        progress = goals.with_setback(progress, SetbackCode.NO_GAIN.reason(reason=judgement.reason))
+    return transitions.set_progress(record, progress)
+
+
+def _after_measuring(record: TaskRecord, judgement: Judgement, config: Config, run_at: RunAt) -> TaskRecord:
+    """The base was measured, and no agent worked."""
+    progress, loop = record.progress, config.loop(record.task.loop)
+    assert progress and progress.latest
+    if progress.latest.passes:
+        return transitions.rest(record, NoteCode.GOAL_REACHED.reason(measurement=judgement.reason), run_at)
+    if reason := goals.reason_to_stop(progress):
+        return transitions.block(record, reason, run_at)
+    record = transitions.rest(record, NoteCode.GOAL_MEASURED.reason(measurement=judgement.reason), run_at)
+    return transitions.next_step(record, run_at) if loop and loop.level >= "L2" else record
 
 
 def _is_worth_keeping(

@@ -33,6 +33,12 @@ def failure_digest(output: str) -> str:
     return hashlib.sha256("\n".join([found.cause, *telling]).encode()).hexdigest()[:16]
 
 
+def output_digest(output: str) -> str:
+    """Like `failure_digest`, but of every line, in any order."""
+    lines = sorted(" ".join(_VARIES.sub("", line[:500]).split()) for line in output.splitlines())
+    return hashlib.sha256("\n".join(lines).encode(errors="replace")).hexdigest()[:16]
+
+
 def attempts_used(attempts: Sequence[Attempt]) -> int:
     return sum(attempt.outcome in USES_AN_ATTEMPT for attempt in attempts)
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from enum import Enum, auto
 
+from loopwright.errors import LoopError
 from loopwright.models.config import Config
 from loopwright.models.facts import TaskUpdates, Ticket
 from loopwright.models.ledger import LedgerEntry
@@ -13,6 +14,7 @@ from loopwright.models.tasks import Remark
 from loopwright.tasks import transitions
 from loopwright.tasks.commands import command_in, verb_of
 from loopwright.tasks.consent import HOLD, is_plain_approval, plain_words
+from loopwright.tasks.goal_lines import goal_in
 from loopwright.tasks.phase import Phase, is_held_back, is_unstarted, phase_of
 from loopwright.tasks.queue import admits
 from loopwright.tasks.run_at import RunAt
@@ -33,7 +35,13 @@ _ASSENT = re.compile(r"\b(?:ok|okay|sgtm|sounds (?:good|great|fine|right))\b")
 _CODE = re.compile(r"(?s)(`+).*?\1")
 _MENTION = re.compile(r"(?<![\w@./-])@([a-z\d][\w-]*)")
 _ASKS_A_QUESTION = frozenset(
-    (NoteCode.NEEDS_A_PERSON, NoteCode.OUT_OF_ATTEMPTS, NoteCode.SAME_ERROR, NoteCode.SAME_PATCH)
+    (
+        NoteCode.GOAL_STALLED,
+        NoteCode.NEEDS_A_PERSON,
+        NoteCode.OUT_OF_ATTEMPTS,
+        NoteCode.SAME_ERROR,
+        NoteCode.SAME_PATCH,
+    )
 )
 _OUR_NAMES = frozenset(("loopwright", "github-actions"))
 _ANOTHER_COMMAND = re.compile(r"/(?!loopwright\b|hold\b)[a-z][\w-]*(?!\S)")
@@ -131,7 +139,11 @@ def read_comments(
     record = transitions.mark_read(record, updates.read)
     requests, unclear = sort_comments(record, updates.remarks, listening)
     if (requests or unclear) and updates.body is not None:
-        record = transitions.set_body(record, updates.body, updates.reading)
+        try:
+            record = transitions.set_body(record, updates.body, updates.reading, goal_in(updates.body))
+        except LoopError as error:
+            note = NoteCode.NEEDS_A_PERSON.reason(reason=f"{error.cause} {error.fix}")
+            return transitions.add_remarks(transitions.block(record, note, run_at), requests, record.step)
     if stop := last_stop(updates.remarks):
         record = transitions.block(record, NoteCode.STOPPED.reason(author=stop.author), run_at)
         return transitions.add_remarks(record, requests, record.step)

@@ -10,6 +10,7 @@ from loopwright.models.results import Checked, Made, Stop
 from loopwright.models.state import Claim, Outcome, Spent
 from loopwright.models.tasks import Task
 from loopwright.policy.budget import rounded
+from loopwright.tasks.goals import describe
 from loopwright.tasks.review import unjustified_changes
 
 
@@ -76,6 +77,10 @@ def judge(
         return Judgement.of("lost", AttemptCode.NO_MAKE_RESULT.reason())
     if made.stop:
         return Judgement.from_stop(made.stop)
+    if made.measured and not made.patch_sha256:
+        return Judgement.of(
+            "answered", AttemptCode.MEASURED.reason(measurement=describe(made.measured.measurement))
+        )
     if not wants_patch and made.answer:
         return Judgement.of("answered", AttemptCode.ANSWERED.reason())
     if not wants_patch:
@@ -130,6 +135,8 @@ def _judge_check(checked: Checked, has_checker: bool, approved_text: str) -> Jud
     evidence, review = checked.evidence, checked.review if has_checker else None
     if evidence is None:
         return Judgement.of("lost", AttemptCode.NO_EVIDENCE.reason())
+    if evidence.verdict == "failed" and evidence.gain:
+        return Judgement.of("failed", AttemptCode.NO_GAIN.reason(evidence=evidence.reason), evidence.output)
     if evidence.verdict == "failed":
         code = AttemptCode.CRITERION_FAILED if checked.failed_criterion else AttemptCode.VERIFICATION_FAILED
         return Judgement.of("failed", code.reason(evidence=evidence.reason), evidence.output)

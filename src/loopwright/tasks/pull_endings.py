@@ -4,12 +4,13 @@ import re
 from datetime import timedelta
 
 from loopwright.models.facts import PullView, TaskUpdates
+from loopwright.models.goals import GoalProgress
 from loopwright.models.ledger import LedgerEntry
 from loopwright.models.pulls import Pull, RecentMerge
 from loopwright.models.reasons import NoteCode, PauseCode
 from loopwright.models.state import Pause, State, TaskRecord
-from loopwright.tasks import transitions
-from loopwright.tasks.phase import is_unstarted
+from loopwright.tasks import feedback, goals, transitions
+from loopwright.tasks.phase import Phase, is_unstarted, phase_of
 from loopwright.tasks.run_at import RunAt
 
 REVERT_WATCH = timedelta(days=30)
@@ -23,6 +24,7 @@ def end_pull(
     assert view and view.state != "open"
     merged = view.state == "merged"
     by_loop = merged and view.head == pull.commit and (pull.merge_due or bool(pull.merge_runs))
+    is_stopped = record.note_code is NoteCode.STOPPED or bool(feedback.last_stop(updates.remarks))
     record = transitions.mark_read(record, updates.read)
     if merged:
         code = NoteCode.MERGED_BY_LOOP if by_loop else NoteCode.MERGED
@@ -47,7 +49,26 @@ def end_pull(
         auto=by_loop if merged else None,
         edited=view.head != pull.commit or any(r.round > 1 and not r.by_loop for r in record.remarks),
     )
+    if task.goal and phase_of(record) is Phase.DONE and not updates.is_withdrawn:
+        progress = record.progress or GoalProgress()
+        progress = (
+            goals.after_merging(progress, pull) if merged else goals.after_closing(record, pull, entry.reason)
+        )
+        record = _next_step(transitions.set_progress(record, progress), updates, run_at)
+        if reason := NoteCode.GOAL_STOPPED.reason() if is_stopped else goals.reason_to_stop(progress):
+            record = transitions.block(record, reason, run_at)
+        state = state.with_record(record)
     return state, entry
+
+
+def _next_step(record: TaskRecord, updates: TaskUpdates, run_at: RunAt) -> TaskRecord:
+    """What writers have just said on the issue is about the goal, and not about the step that has ended."""
+    said = [
+        each
+        for each in updates.remarks
+        if each.on == "issue" and feedback.asks_for_work(each, is_a_reply=False)
+    ]
+    return transitions.add_remarks(transitions.next_step(record, run_at), said, "design")
 
 
 def _landed(record: TaskRecord, pull: Pull, view: PullView, run_at: RunAt, auto: bool) -> RecentMerge:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection, Sequence
 from functools import wraps
 from typing import Any, Concatenate, ParamSpec
 
+from loopwright.models.goals import Goal, GoalProgress
 from loopwright.models.pulls import Publication, Pull, PullState
 from loopwright.models.reasons import MergeCode, NoteCode, Reason
 from loopwright.models.replies import Answer, Design, Wording
@@ -98,7 +99,23 @@ def _new_round(record: TaskRecord, run_at: RunAt, note: Reason[NoteCode] | None 
     number = record.round if is_unstarted(record) else record.round + 1
     if phase_of(record) is Phase.BLOCKED and record.attempts:
         record = record.replace(blocked_by=record.attempts[-1])
+    if phase_of(record) is Phase.BLOCKED and record.progress:
+        record = record.replace(progress=record.progress.replace(setbacks=[]))
     return _enter(record, Phase.QUEUED, run_at, note, round=number, attempts=[])
+
+
+def _new_step(record: TaskRecord, task: Task, run_at: RunAt) -> TaskRecord:
+    """A goal's record, without what belonged to its last step. `pull` stays, for its branch to be deleted."""
+    fresh = create(task, run_at).replace(
+        progress=record.progress,
+        pull=record.pull,
+        heard=record.heard,
+        remarks=[remark.replace(round=1) for remark in record.remarks if remark.on == "issue"],
+        quotes=record.quotes,
+        withheld=record.withheld,
+        rivals=record.rivals,
+    )
+    return _enter(fresh, Phase.QUEUED, run_at, NoteCode.NEXT_STEP.reason())
 
 
 # Entering and leaving the queue
@@ -126,6 +143,10 @@ def remove(state: State, task_id: str) -> State:
 @_transition((*_WAITING, Phase.DONE), Phase.QUEUED)
 def approve_again(record: TaskRecord, task: Task, run_at: RunAt) -> TaskRecord:
     """A person, or a change in the facts, asks for the task anew."""
+    if task.goal != record.task.goal:
+        record = record.replace(progress=None)
+    if task.goal and phase_of(record) is Phase.DONE:
+        return _new_step(record, task, run_at)
     queued = _new_round(record, run_at)
     is_same = (task.title, task.body) == (record.task.title, record.task.body)
     step = "reprove" if is_same and is_held_back(record) else "design"
@@ -255,6 +276,25 @@ def accept(record: TaskRecord, publication: Publication, run_at: RunAt) -> TaskR
     )
 
 
+# Goals
+
+
+@_transition((Phase.RUNNING, Phase.DONE))
+def set_progress(record: TaskRecord, progress: GoalProgress) -> TaskRecord:
+    return record.replace(progress=progress)
+
+
+@_transition((Phase.RUNNING,), Phase.DONE)
+def rest(record: TaskRecord, note: Reason[NoteCode], run_at: RunAt) -> TaskRecord:
+    """The goal is measured, and there is nothing more to do until the branch changes."""
+    return _enter(record, Phase.DONE, run_at, note, patch_kept=False, kept=None)
+
+
+@_transition((Phase.DONE,), Phase.QUEUED)
+def next_step(record: TaskRecord, run_at: RunAt) -> TaskRecord:
+    return _new_step(record, record.task.replace(kind="change"), run_at)
+
+
 # Publishing
 
 
@@ -305,8 +345,9 @@ def mark_read(record: TaskRecord, ids: Sequence[str]) -> TaskRecord:
 
 
 @_transition(_WAITING)
-def set_body(record: TaskRecord, body: str, reading: IssueReading | None) -> TaskRecord:
-    return record.replace(task=record.task.replace(body=body, reading=reading))
+def set_body(record: TaskRecord, body: str, reading: IssueReading | None, goal: Goal | None) -> TaskRecord:
+    progress = record.progress if goal == record.task.goal else None
+    return record.replace(task=record.task.replace(body=body, reading=reading, goal=goal), progress=progress)
 
 
 @_transition((Phase.QUEUED,))

@@ -1,6 +1,7 @@
 """A private bare copy of the repository, through which every fetch and push goes."""
 
 import base64
+import hashlib
 import re
 import time
 from contextlib import AbstractContextManager
@@ -8,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from loopwright.errors import LoopError
+from loopwright.models.paths import STATE_MD
 from loopwright.workspace.git import Git, GitError
 from loopwright.workspace.locks import holding
 
@@ -170,3 +172,8 @@ class Mirror(Git):
 
     def _lock(self) -> AbstractContextManager[None]:
         return holding(self.directory / "loopwright.lock")
+
+    def files_digest(self, commit: str) -> str:
+        """A digest of a commit's files. The loop's own commits of STATE.md leave it as it is."""
+        rows = [row for row in self.fields("ls-tree", "-z", commit) if not row.endswith(f"\t{STATE_MD}")]
+        return hashlib.sha256(repr(rows).encode()).hexdigest()[:12]

@@ -29,6 +29,7 @@ class Go(Ecosystem):
     test_settings = ("**/.golangci*",)
     cannot_load = (r"\[(?:build|setup) failed\]",)
     linters = (r"go (?:vet|build|fmt)|gofmt|golangci-lint|staticcheck",)
+    suppressions = (r"//\s*(?:nolint|lint:(?:file-)?ignore|go:build ignore)|#nosec|\bt\.Skip\w*\(",)
     unused_suppression = (r"\(nolintlint\)",)
     progress_lines = (r"=== (?:RUN|PAUSE|CONT|NAME) .*", r" *--- (?:PASS|SKIP): .*", "PASS")
     # Without `-count`, a rerun would only replay the cached result.

@@ -61,6 +61,11 @@ class Node(Ecosystem):
         rf"{MANAGERS}(?: run)? (?:generate|codegen)",
     )
     complaints = (r"^ +\d+:\d+ +(?:error|warning) ", r"\berror TS\d+:", r"^\[warn\] \S+$")
+    suppressions = (
+        r"@ts-(?:ignore|nocheck|expect-error)|\b(?:eslint-disable|tslint:disable|biome-ignore|prettier-ignore)",
+        r"\b(?:istanbul|[cv]8) ignore|node:coverage (?:ignore|disable)|\bnoDeprecation\b",
+        r"\b(?:retryTimes|retries)\(|\b(?:test|it|describe)\.(?:skip|todo)\b",
+    )
     unused_suppression = ("Unused eslint-disable", r"Unused '@ts-expect-error'")
     inseparable_tests = (r"import\.meta\.vitest", r"""["']node:test["']""")
     canary = Canary(r"\b(test|it)\(|\bassert", _CANARY_TEXT)

@@ -58,6 +58,13 @@ class Python(Ecosystem):
     cannot_start = ("No module named",)
     cannot_load = ("ImportError", "ModuleNotFoundError", r"(?:module|type object) '[\w.]+' has no attribute")
     linters = (r"ruff|mypy|pyright|flake8|pylint|black|isort|ty check",)
+    suppressions = (
+        r"#\s*(?:(?:type|ty|pyright|pyrefly):\s*ignore|(?:mypy|pyright):|pylint:\s*(?:disable|skip)|nosec\b)",
+        r"(?i:#\s*(?:(?:flake8|ruff):\s*)?noqa\b|#\s*pragma[:\s]?\s*no\s*(?:cover|branch))",
+        r"\b(?:no_type_check\b|filterwarnings\b|catch_warnings\(\s*action|PYTHONWARNINGS\b)",
+        r"""\bsimplefilter\(\s*(?:action\s*=\s*)?["']ignore""",
+        r"@(?:\w+\.)*(?:flaky|xfail|skip\w*|expectedFailure)\b|\bpytest\.(?:skip|xfail)\(",
+    )
     unused_suppression = (
         r"\[unused-ignore\]",
         r'[Uu]nused "type: ignore',

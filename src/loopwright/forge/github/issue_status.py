@@ -5,6 +5,7 @@ from urllib.parse import quote
 from loopwright.forge.github import comments
 from loopwright.forge.github.api import Api, ApiError
 from loopwright.forge.github.tickets import LABELS
+from loopwright.models.reasons import NoteCode
 from loopwright.models.state import TaskRecord
 
 _NEEDS = "issues: write"
@@ -21,8 +22,14 @@ def announce(api: Api, record: TaskRecord, comment: str, needs_help: bool) -> No
     if task.number:
         _relabel(api, number, page.labels, LABELS.get(record.status))
     # A bot's merge does not always act on "Closes".
-    if record.status == "done" and pull and pull.state == "merged" and page.is_open_issue:
+    if _is_fixed_by_the_loop(record) and page.is_open_issue:
         api.rest("PATCH", f"issues/{number}", _NEEDS, {"state": "closed", "state_reason": "completed"})
+
+
+def _is_fixed_by_the_loop(record: TaskRecord) -> bool:
+    if record.task.goal:
+        return record.note_code is NoteCode.GOAL_REACHED and bool(record.progress and record.progress.merged)
+    return record.status == "done" and bool(record.pull and record.pull.state == "merged")
 
 
 def _relabel(api: Api, number: int, present: list[str], wanted: str | None) -> None:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+from loopwright.errors import LoopError
 from loopwright.forge.state_branch import STATE_BRANCH
 from loopwright.loops.common.ci_memory import CiMemory
 from loopwright.loops.common.lost_records import already_merged, open_pull_of
@@ -14,6 +15,7 @@ from loopwright.models.facts import PullRequest, Ticket
 from loopwright.models.findings import Finding, Rank
 from loopwright.models.tasks import ISSUE_QUEUE, Headings, IssueReading, Remark, Task
 from loopwright.tasks.feedback import is_relabelled_in_vain
+from loopwright.tasks.goal_lines import goal_in
 from loopwright.tasks.phase import Phase, is_busy, phase_of
 from loopwright.tasks.queue import admits
 from loopwright.tasks.requirements import hides_requirements, requirements_in
@@ -42,12 +44,12 @@ class QueueMemory(CiMemory):
 
 def run(context: LoopContext[QueueSettings, QueueMemory]) -> LoopResult:
     found = (*context.facts.tickets(), *filter(None, [context.asked]))
-    tickets = {ticket.id: ticket for ticket in map(_with_a_safe_base, found)}
+    tickets = {ticket.id: ticket for ticket in map(_checked, found)}
     finished = _finished(context, [ticket for ticket in tickets.values() if not ticket.number])
     findings, tasks, restored = [], [], []
     for ticket in (ticket for ticket in tickets.values() if ticket.id not in finished):
         if ticket.status and ticket.id not in context.state.tasks and context.may_act:
-            lost = _with_a_safe_base(context.facts.as_last_approved(ticket))
+            lost = _checked(context.facts.as_last_approved(ticket))
             if lost.approval and (pull := open_pull_of(context, _task(context, lost, lost.approval))):
                 restored.append((_task(context, lost, lost.approval), pull))
             elif lost.approval and ticket.status == "working":
@@ -68,6 +70,15 @@ def run(context: LoopContext[QueueSettings, QueueMemory]) -> LoopResult:
     memory = QueueMemory.model_validate({name: value for name, value in known.items() if value})
     wanted = tickets.keys() - finished.keys()
     return LoopResult(findings, tasks, wanted, feedback, ci.reruns.actions, memory, restored)
+
+
+def _checked(ticket: Ticket) -> Ticket:
+    """The ticket, without its approval if it cannot be started as it is written."""
+    try:
+        goal_in(ticket.body if ticket.approval else "")
+    except LoopError as error:
+        return replace(ticket, approval=None, problem=f"{error.cause} {error.fix}")
+    return _with_a_safe_base(ticket)
 
 
 def _with_a_safe_base(ticket: Ticket) -> Ticket:
@@ -101,7 +112,9 @@ def _finished(context: LoopContext[QueueSettings, QueueMemory], files: Sequence[
     older = sorted(done, key=lambda record: record.since)[:-MOST_DONE]
     known = context.memory.finished | {record.task.id: record.task.approval for record in older}
     new = [each for each in files if each.approval and each.id not in records and each.id not in known]
-    known |= {each.id: each.approval or "" for each in already_merged(context, new)}
+    # A merged step does not finish a goal.
+    merged = already_merged(context, [each for each in new if not goal_in(each.body)])
+    known |= {each.id: each.approval or "" for each in merged}
     # A file that cannot be read for now has no approval, and may well be unchanged.
     return {
         each.id: known[each.id]
@@ -146,6 +159,7 @@ def _task(context: LoopContext[QueueSettings], ticket: Ticket, approval: str) ->
         body=ticket.body,
         reading=_reading(ticket, context.settings.headings),
         headings=context.settings.headings,
+        goal=goal_in(ticket.body),
         number=ticket.number,
         url=ticket.url,
         approved_by=ticket.approved_by,

@@ -10,6 +10,7 @@ from cronsim import CronSim
 from loopwright.models.findings import LoopRecord
 from loopwright.models.loops import Loop, Timing
 from loopwright.models.state import State
+from loopwright.models.tasks import ISSUE_QUEUE
 from loopwright.models.values import AUTO, duration
 
 PACES = ("30m", "1h", "2h", "4h", "8h", "1d")
@@ -131,12 +132,14 @@ def wants_the_next_tick(state: State, name: str) -> bool:
     """Whether a loop runs at the next tick, without waiting for its slot.
 
     It does when it is new, when it has an answer to read, and while one of its changes is queued: any tick
-    may start that change, and the need for it may have gone.
+    may start that change, and the need for it may have gone. A goal does until it rests, since any tick may
+    start its next step.
     """
     if not (loop := state.loops.get(name)):
         return True
     return any(
         (record.status == "queued" and record.task.kind == "change")
+        or (record.task.goal and name != ISSUE_QUEUE and record.status != "done")
         or (record.answer and record.task.choices and record.since >= loop.last_run)
         for record in state.tasks.values()
         if record.task.loop == name

@@ -6,12 +6,14 @@ from loopwright.models.reasons import AttemptCode
 from loopwright.models.replies import Review
 from loopwright.models.results import Checked, Made
 from loopwright.proof.criteria import failed_criterion
+from loopwright.proof.goal_step import take_step, with_step
 from loopwright.proof.prove import prove
 from loopwright.stages.check.blind_checks import run_checks, write_checks
 from loopwright.stages.check.ruling import review_patch, rule_on_summary
 from loopwright.stages.context import Context
+from loopwright.stages.goal import measure_base
 from loopwright.stages.job import Job
-from loopwright.tasks import breaker
+from loopwright.tasks import breaker, goals
 from loopwright.tasks.clearance import decide_on
 from loopwright.tasks.outcome import minutes_of
 from loopwright.tasks.review import approved_text, criteria_of
@@ -38,6 +40,8 @@ def _examine(job: Job, made: Made, patch: bytes) -> Checked:
         )
         if breaker.was_refused(job.record.attempts, made.patch_sha256):
             raise PatchError(AttemptCode.SAME_PATCH.reason())
+        if goals.was_declined(job.record, made.patch_sha256):
+            raise PatchError(AttemptCode.DECLINED_PATCH.reason())
         if (
             job.record.task.kind == "change"
             and not decide_on(job.record, job.rules.gate, patch, changes).allowed
@@ -47,8 +51,10 @@ def _examine(job: Job, made: Made, patch: bytes) -> Checked:
             require_engines(config, job.context.environ, ["checker"])
         criteria = criteria_of(job.record, made.design)
         with job.workspace(claim.minutes - minutes_of(made.seconds)) as (checkout, baseline):
+            goal, paths = job.record.task.goal, [change.path for change in changes]
+            before = measure_base(job, checkout, goal).measurement if goal else None
             # Until its checks are fixed, nothing of the patch is in the checkout for the checker to find.
-            checks, no_checks = write_checks(job, checkout, claim.usd - made.usd)
+            checks, no_checks = write_checks(job, checkout, claim.usd - made.usd, paths)
             head = checkout.git.apply(claim.base, patch)
             job.say("verifying the patch")
             evidence = prove(checkout, config, baseline, head, approved_text(job.record))
@@ -57,6 +63,8 @@ def _examine(job: Job, made: Made, patch: bytes) -> Checked:
             ):
                 command, evidence = failure
                 checked = checked.replace(failed_criterion=command)
+            if goal and before and evidence.verdict != "failed":
+                evidence = with_step(evidence, take_step(checkout, config, goal, before, head))
             checked = checked.replace(evidence=evidence)
             job.say(f"{evidence.verdict}. {evidence.reason}")
             # Unfinished work is published only if it is proven, so no other is worth a review.

@@ -18,10 +18,16 @@ _LONGEST_OUTPUT = 1500
 _COULD_NOT_RUN = (None, 126, 127)
 
 
-def write_checks(job: Job, checkout: Checkout, usd: float) -> tuple[list[OwnCheck], str]:
-    """The checks with their results on the base, and why the checker added none, if so."""
+def write_checks(
+    job: Job, checkout: Checkout, usd: float, paths: Sequence[str]
+) -> tuple[list[OwnCheck], str]:
+    """The checks with their results on the base, and why the checker added none, if so.
+
+    A goal's step does only a part of its task. So its checks guard what works today in `paths`, its files.
+    """
     if not job.has_model("checker"):
         return [], ""
+    is_a_step = bool(job.record.task.goal)
     on_base = cache(lambda command: _run(checkout, checkout.base, command))
     earlier = carried_over(job.record)
 
@@ -39,7 +45,7 @@ def write_checks(job: Job, checkout: Checkout, usd: float) -> tuple[list[OwnChec
             CheckPlan,
             checkout,
             usd * _SHARE,
-            {"checks": earlier},
+            {"checks": earlier, "step_files": paths if is_a_step else ()},
             validator,
             "checks",
             headroom=usd * _SHARE / 2,
@@ -52,7 +58,7 @@ def write_checks(job: Job, checkout: Checkout, usd: float) -> tuple[list[OwnChec
     new = {
         each.command: OwnCheck(behaviour=each.behaviour, command=each.command, passes_on_base=done.ok)
         for each in plan.checks
-        if (done := on_base(each.command)).ok or not _fault(each, done)
+        if (done := on_base(each.command)).ok or not (is_a_step or _fault(each, done))
     }
     checks = list((new | {each.command: each for each in earlier}).values())
     return checks, "" if new else plan.nothing_to_run.strip() or "None of its checks worked on the base."

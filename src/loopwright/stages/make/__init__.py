@@ -8,6 +8,7 @@ from loopwright.models.replies import MAX_PROSE, Answer
 from loopwright.models.results import Made
 from loopwright.proof.baseline import failures
 from loopwright.stages.context import Context
+from loopwright.stages.goal import measure_base, trend_point
 from loopwright.stages.job import Job
 from loopwright.stages.make.change import make_change
 from loopwright.stages.make.requests import read_comments, take_their_patch
@@ -55,10 +56,18 @@ def _verification(job: Job, made: Made) -> Made:
     return made.replace(answer=Answer(answer="Set-up and verification pass.", choices=["passed"]))
 
 
+def _measurement(job: Job, made: Made) -> Made:
+    goal = job.record.task.goal
+    assert goal
+    with job.workspace(job.claim.minutes - 1, job.rules.config.replace(verify=[])) as (checkout, _):
+        return made.replace(measured=trend_point(job, measure_base(job, checkout, goal)))
+
+
 _WORK: dict[str, Work] = {
     "change": make_change,
     "report": _report,
     "verify": _verification,
+    "measure": _measurement,
     "reading": read_comments,
     "review": take_their_patch,
 }

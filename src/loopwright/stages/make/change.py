@@ -1,7 +1,7 @@
 """Make a task's patch. However the work ends, what is paid for is handed on."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from loopwright.agents.tools.files import lines_in, numbered
@@ -10,10 +10,14 @@ from loopwright.models.reasons import AttemptCode
 from loopwright.models.replies import Design, Summary
 from loopwright.models.results import Made, Stop
 from loopwright.proof.baseline import failures_for
+from loopwright.proof.measuring import GoalRun
+from loopwright.proof.verification import StepRun
 from loopwright.stages.conventions import pull_template, recent_subjects
+from loopwright.stages.goal import measure_base, trend_point
 from loopwright.stages.job import Job, Stopped
 from loopwright.stages.make.starting_tree import StartingTree, starting_tree
 from loopwright.stages.make.submission import Submission
+from loopwright.tasks import goals
 from loopwright.tasks.review import approved_text, criteria_of
 from loopwright.workspace.checkout import Checkout
 
@@ -45,27 +49,45 @@ def make_change(job: Job, made: Made) -> Made:
             patch_sha256=job.artifacts.save_patch(start.patch),
         )
     with job.workspace(claim.minutes / 2) as (checkout, baseline):
-        tree = checkout.git.apply(claim.base, start.patch)
+        goal_run = measure_base(job, checkout, record.task.goal) if record.task.goal else None
+        made = made.replace(measured=goal_run and trend_point(job, goal_run))
+        if not made.measured or goals.needs_a_step(record, made.measured):
+            with job.recording_stop():
+                made = _with_the_agents_work(job, made, checkout, baseline, start, goal_run)
+    return made
+
+
+def _with_the_agents_work(
+    job: Job,
+    made: Made,
+    checkout: Checkout,
+    baseline: Sequence[StepRun],
+    start: StartingTree,
+    goal_run: GoalRun | None,
+) -> Made:
+    record, claim = job.record, job.claim
+    tree = checkout.git.apply(claim.base, start.patch)
+    checkout.switch(tree)
+    if start.set_aside:
+        checkout.write(_EARLIER_PATCH, start.set_aside)
+    allowance, design = claim.usd - claim.checker_usd, record.design if record.step != "design" else None
+    known = _known(job, start) | {
+        "failing": failures_for(baseline, approved_text(record)),
+        "goal_run": goal_run,
+    }
+    if job.has("designer") and (record.step == "design" or not (start.patch or design)):
+        usd, shown = (
+            allowance * _DESIGNER_SHARE,
+            known | {"memories": job.memories_about(approved_text(record))},
+        )
+        design = job.run_agent("designer", Design, checkout, usd, shown, message=_MESSAGE, headroom=usd / 2)
         checkout.switch(tree)
-        if start.set_aside:
-            checkout.write(_EARLIER_PATCH, start.set_aside)
-        allowance, design = claim.usd - claim.checker_usd, record.design if record.step != "design" else None
-        known = _known(job, start) | {"failing": failures_for(baseline, approved_text(record))}
-        if job.has("designer") and (record.step == "design" or not (start.patch or design)):
-            usd, shown = (
-                allowance * _DESIGNER_SHARE,
-                known | {"memories": job.memories_about(approved_text(record))},
-            )
-            design = job.run_agent(
-                "designer", Design, checkout, usd, shown, message=_MESSAGE, headroom=usd / 2
-            )
-            checkout.switch(tree)
-        submission = Submission(job, checkout, start, baseline, criteria_of(record, design).by_command)
-        made = made.replace(design=design)
-        # The designer's line numbers hold only for the tree that it read.
-        known |= {"design": design, "passages": list(_passages(checkout, design)) if job.shifts else []}
-        with job.recording_stop():
-            made = _with_the_makers_patch(job, made, checkout, submission, known, start)
+    submission = Submission(job, checkout, start, baseline, criteria_of(record, design).by_command, goal_run)
+    made = made.replace(design=design)
+    # The designer's line numbers hold only for the tree that it read.
+    known |= {"design": design, "passages": list(_passages(checkout, design)) if job.shifts else []}
+    with job.recording_stop():
+        return _with_the_makers_patch(job, made, checkout, submission, known, start)
     return made
 
 

@@ -12,12 +12,14 @@ from loopwright.proof.baseline import output_of
 from loopwright.proof.comparison import newly_red
 from loopwright.proof.context import grown
 from loopwright.proof.criteria import failed_criterion
+from loopwright.proof.goal_step import take_step
+from loopwright.proof.measuring import GoalRun
 from loopwright.proof.step_runner import Worktree
 from loopwright.proof.verification import StepRun, applies, run_step
 from loopwright.stages.artifacts import sha256
 from loopwright.stages.job import Job
 from loopwright.stages.make.starting_tree import StartingTree
-from loopwright.tasks import breaker
+from loopwright.tasks import breaker, goals
 from loopwright.text.names import listed
 from loopwright.workspace.changes import changes_between
 from loopwright.workspace.checkout import Checkout
@@ -34,9 +36,10 @@ class Submission:
         start: StartingTree,
         baseline: Sequence[StepRun],
         criteria: Mapping[str, str],
+        goal_run: GoalRun | None = None,
     ) -> None:
         self._job, self._checkout, self._start = job, checkout, start
-        self._baseline, self._criteria = baseline, criteria
+        self._baseline, self._criteria, self._goal_run = baseline, criteria, goal_run
         self._handed_back: set[bytes] = set()
 
     def patch(self) -> tuple[bytes, GateDecision]:
@@ -64,6 +67,8 @@ class Submission:
             return f"{error} Fix that, or give up and say why."
         if breaker.was_refused(self._job.record.attempts, sha256(patch)):
             return "This very patch has been refused before. Deal with the reasons, or give up."
+        if goals.was_declined(self._job.record, sha256(patch)):
+            return f"{AttemptCode.DECLINED_PATCH.reason()} Take another step, or give up."
         if not decision.allowed:
             return (
                 f"The gate will refuse this patch. {decision.reason} If the task can be done properly "
@@ -97,7 +102,16 @@ class Submission:
                 if grown(before, after, "may not grow"):
                     return f"The count of `{before.step.ratchet}` may not grow.\n\n{output_of([after])}"
             failed = failed_criterion(self._criteria, checkout, head)
-            return f"{failed[1].reason}\n\n{failed[1].output}" if failed else None
+            return f"{failed[1].reason}\n\n{failed[1].output}" if failed else self._failure_as_a_step(head)
         finally:
             # Nothing that verification writes may enter the patch.
             checkout.switch(head)
+
+    def _failure_as_a_step(self, head: str) -> str | None:
+        goal, before = self._job.record.task.goal, self._goal_run
+        if not (goal and before):
+            return None
+        step = take_step(self._checkout, self._job.rules.config, goal, before.measurement, head)
+        if step.weakenings:
+            return " ".join(["The patch weakens what measures the goal.", *step.weakenings])
+        return f"{step.failure}\n\n{step.output}".strip() or None

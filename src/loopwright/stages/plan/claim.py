@@ -74,6 +74,9 @@ def _start_point(context: Context, rules: Rules, record: TaskRecord) -> claims.S
     onto = tips.get(task.branch)
     if task.theirs and not onto:
         return NoteCode.BRANCH_GONE.reason(branch=task.branch)
+    if task.goal and record.pull and not record.open_pull and record.pull.commit == onto:
+        # This is the branch of the step before, which is deleted when the claim is delivered.
+        return claims.StartPoint(rules.commit, base)
     is_known = record.open_pull or task.theirs or (record.pull and record.pull.commit == onto)
     if onto and not is_known:
         return NoteCode.BRANCH_EXISTS.reason(branch=task.branch)

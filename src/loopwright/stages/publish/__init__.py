@@ -81,7 +81,7 @@ def _show_status(context: Context, rules: Rules, state: State, record: TaskRecor
         note_overlaps(context, state.with_record(record), record)
     if record.note_code is NoteCode.FIXED_ELSEWHERE and record.pull:
         forge.close_pull(record.pull, inline(record.note))
-    if phase is Phase.DONE and record.pull and not record.open_pull and not task.theirs:
+    if (phase is Phase.DONE or task.goal) and record.pull and not record.open_pull and not task.theirs:
         # A branch that cannot be deleted now is left for `loopwright clean`.
         with suppress(LoopError):
             forge.push_work(task.branch, None, record.pull.commit)
@@ -90,7 +90,8 @@ def _show_status(context: Context, rules: Rules, state: State, record: TaskRecor
         trouble = backoff.waiting_on(state, task, context.clock()) if phase is Phase.QUEUED else None
         comment = status_comment(record, rules.config, status, context.apply_command(task.id), trouble)
         has_met_it = bool(trouble and task.id in trouble.tasks)
-        forge.announce(record, comment, needs_help=phase is Phase.BLOCKED or has_met_it)
+        is_reached = bool(task.number) and record.note_code is NoteCode.GOAL_REACHED
+        forge.announce(record, comment, needs_help=phase is Phase.BLOCKED or has_met_it or is_reached)
     return transitions.mark_delivered(record, notification_key(state, rules.config, record))
 
 
