@@ -112,3 +112,13 @@ def test_updates_are_verified_on_their_own_branches(hub):
     assert "**Recommended.**" in good.comments[0].body
     assert "**Not recommended.**" in bad.comments[0].body and "No module named 'gone'" in bad.comments[0].body
     assert (good.state, hub.repo.outcomes()) == ("open", ["answered", "answered"])
+
+
+def test_a_package_on_the_denylist_is_left_to_a_person(hub):
+    hub.commit({})
+    pull = bump(hub, "lib")
+    watcher = Watcher(hub)
+    (finding,) = watcher.run(NAME, level="L2", denylist=["LI*"]).findings
+    assert "on the denylist" in finding.why and watcher.queued == []
+    watcher.run(NAME, level="L2", denylist=["li"])
+    assert watcher.queued == [f"update-{pull.number}"]

@@ -5,8 +5,11 @@ import random
 import pytest
 
 from loopwright.loops.config import load_config
+from loopwright.loops.loop_md.cadence import servable, timing_of
+from loopwright.loops.loop_md.drift import disagreements
+from loopwright.models.loops import Timing
+from loopwright.policy.schedule.callers import Caller, caller_in, shortfalls
 from loopwright.scaffold.adopt import adopt
-from loopwright.scaffold.adopt.cadence import timing_of
 from loopwright.scaffold.adopt.limits import amount_of
 from loopwright.scaffold.config_text import config_text
 from loopwright.scaffold.suggestions import Suggested
@@ -100,21 +103,29 @@ def test_init_carries_them_over_and_says_what_it_could_not_read(repo):
     repo.write(theirs | {"gate.yaml": "version: 1\ndenylist: ['auth/**']\nowner: us\n"})
     ran = loopwright("init", cwd=repo.path)
     text = (repo.path / "loop.yaml").read_text()
-    assert load_config(text.encode()).model_dump(exclude_unset=True)["loops"] == LOOPS
+    config = load_config(text.encode())
+    assert list(config.loops) == list(LOOPS)
+    path = ".github/workflows/loopwright-loop.yml"
+    assert shortfalls(config, caller_in([(path, (repo.path / path).read_bytes())])) == {}
     assert "# $3.60 a million tokens" in text
     carried, left = ran.out.partition("Next:")[0].split("Not carried over:\n")
-    assert "ci-sweeper: L2, every 15m, day_usd 5.4\n" in carried
+    carried, added = carried.split("Added:\n")
+    assert "ci-sweeper: L2, every 6h, day_usd 5.4\n" in carried
+    assert "issue-queue" not in carried and "issue-queue: L2" in added
     assert "day_usd 0.9 (one small attempt a day" in carried
     assert "state_md: default-branch" in carried
     expected = (
         "LOOP.md:9: `Price Watch`",
+        "LOOP.md:8: ci-sweeper runs every 6h, because",
         "loop-budget.md:6: `plenty`",
         "loop-budget.md:7: of `0 until June`",
         "loop-budget.md:8: `Price Watch`",
         "`Max sub-agent spawns/run`",
-        "The rest of LOOP.md",
+        "The rest of LOOP.md is not read, including `Worktrees (L2+)` (line 15).",
     )
-    assert all(words in line for words, line in zip(expected, left.strip().splitlines(), strict=True))
+    # Whether the daily time has to move depends on the hours that this repository's cron was given.
+    lines = [line for line in left.strip().splitlines() if "daily-triage runs at" not in line]
+    assert all(words in line for words, line in zip(expected, lines, strict=True))
     assert {name: (repo.path / name).read_text() for name in theirs} == theirs
     again = loopwright("init", "--json", cwd=repo.path).json
     assert (again["carried_over"], (repo.path / "loop.yaml").read_text()) == ([], text)
@@ -221,6 +232,95 @@ def test_the_level_asked_for_is_a_ceiling(adopted):
 def test_a_total_can_only_lower_the_repositorys_cap(adopted, page, day_usd, task_usd):
     budget = adopted(budget_md=page).budget
     assert (budget.day_usd, budget.task_usd) == (day_usd, task_usd)
+
+
+CALLER = Caller(["loop.yml"], [Timing(cron="17 */6 * * *")])
+
+
+@pytest.mark.parametrize(
+    ("asked", "kept"),
+    [
+        ({"every": "5m"}, {"every": "6h"}),
+        ({"every": "1d"}, {"every": "1d"}),
+        ({"cron": "0 6 * * 1-5"}, {"cron": "0 6 * * 1-5"}),
+        ({"cron": "0 8 * * 1-5"}, {"cron": "17 12 * * 1-5"}),
+        ({"cron": "0 20 * * 1"}, {"every": "7d"}),
+        ({"cron": "*/10 8-18 * * *"}, {"every": "6h"}),
+    ],
+)
+def test_a_cadence_becomes_one_that_the_workflow_can_keep(asked, kept):
+    assert servable(asked, CALLER) == kept
+    assert CALLER.shortfall(Timing(**kept)) is None
+
+
+@pytest.mark.parametrize("pattern", ["thin-loop", "price-watch"])
+def test_a_loop_that_only_reports_gives_no_loop_a_higher_level(adopted, pattern):
+    adoption = adopted(f"# Ours\n- **Pattern:** {pattern}\n- **Level:** L1\n- **Cadence:** daily\n")
+    assert {name: loop["level"] for name, loop in adoption.loops.items()} == {
+        "daily-triage": "L1",
+        "issue-queue": "L1",
+    }
+    assert len(adoption.carried) == (pattern == "thin-loop") == 2 - len(adoption.added)
+
+
+def test_without_a_loop_md_the_other_files_name_the_loop(adopted, tmp_path):
+    for name in ("post-merge-state.md", "react-state.md", "loop-ledger.json"):
+        (tmp_path / name).write_text("")
+    adoption = adopted("", "| Loop | Max runs/day |\n|-|-|\n| CI Sweeper | 96 |\n")
+    assert adoption.loops == {
+        "post-merge-cleanup": {"level": "L1"},
+        "ci-sweeper": {"level": "L1", "budget": {"day_runs": 96}},
+        "issue-queue": {"level": "L1"},
+    }
+    told = "\n".join(adoption.unread)
+    assert "post-merge-state.md" in told and "loop-ledger.json" in told and "react" not in told
+
+
+@pytest.mark.parametrize(
+    ("page", "level", "denylist", "words"),
+    [
+        (
+            "Denylist (ours):\r\n- `vue` (pinned)\r\n* @a/*\r\n\r\nOverrides:\r\n- b",
+            "L2",
+            ["vue", "@a/*"],
+            "",
+        ),
+        ("**Denylist:** vue, org.a:b\n## Done\n- c", "L2", ["vue", "org.a:b"], ""),
+        ("## Denylist\norg.a:b\nvue: breaks the build\nc", "L1", ["org.a:b", "c"], "`vue: breaks the build`"),
+        ("## Denylist\n- <!-- add some -->\n- (none)\n", "L2", None, ""),
+        ("## Denylist\n- vue\n- all that draws", "L1", ["vue"], "state.md:3: nothing enforces"),
+        ("Status: report-only for now", "L1", None, "state.md:1: dependency-sweeper is at L1"),
+        ("Kill switch: on", "L0", None, "kill switch in dependency-sweeper-state.md"),
+    ],
+)
+def test_a_state_file_gives_its_denylist_and_can_only_lower_the_level(
+    adopted, tmp_path, page, level, denylist, words
+):
+    (tmp_path / "dependency-sweeper-state.md").write_text(page)
+    adoption = adopted()
+    loop = adoption.loops["dependency-sweeper"]
+    assert (loop["level"], loop.get("denylist")) == (level, denylist)
+    assert words in "\n".join(adoption.unread)
+
+
+def test_a_loop_md_agrees_with_its_import_until_either_is_edited(tmp_path):
+    (tmp_path / "LOOP.md").write_text(LOOP_MD)
+    config = load_config(config_text(adopt(tmp_path, "L2", CALLER), Suggested()).encode())
+    assert list(disagreements(LOOP_MD, config, CALLER)) == []
+    assert list(disagreements("# The render loop", config, CALLER)) == []
+    edited = LOOP_MD.replace("L2 careful", "paused").replace("Weekly", "1d").replace("Daily", "Issue")
+    assert list(disagreements(edited, config, CALLER)) == [
+        "LOOP.md:7: issue-triage is listed there, but is not in loop.yaml",
+        "LOOP.md:8: ci-sweeper is at L0 there, but at L2 in loop.yaml",
+        "LOOP.md:11: dependency-sweeper runs every 1d there, but every 1w in loop.yaml",
+        "daily-triage is in loop.yaml, but is not listed in LOOP.md",
+    ]
+
+
+def test_the_audit_warns_of_a_loop_md_that_disagrees(repo):
+    repo.commit({"LOOP.md": row("L1"), "loop.yaml": "version: 1\nloops: {ci-sweeper: {level: L2}}\n"})
+    warnings = loopwright("audit", "--quick", "--json", cwd=repo.path).json["warnings"]
+    assert any(each.startswith("LOOP.md:4: ci-sweeper is at L1 there, but at L2") for each in warnings)
 
 
 def test_another_projects_loop_md_changes_nothing(adopted):

@@ -9,6 +9,8 @@ from loopwright.audit.findings import Found, Problem, Unchecked, some
 from loopwright.audit.subject import MISNAMED, Subject, is_set_up
 from loopwright.errors import LoopError
 from loopwright.loops.config import load_config
+from loopwright.loops.loop_md import LOOP_MD
+from loopwright.loops.loop_md.drift import disagreements
 from loopwright.loops.prompted import read_prompt
 from loopwright.loops.slash_commands import expanded
 from loopwright.models.agents import Role
@@ -16,6 +18,7 @@ from loopwright.models.config import CONFIG_FILE
 from loopwright.models.gate import GATE_FILE
 from loopwright.models.load import load_gate
 from loopwright.models.loops import Level
+from loopwright.models.yaml_text import MAX_BYTES
 from loopwright.policy.prices import pricing_of
 
 
@@ -69,6 +72,9 @@ def warnings(subject: Subject, level: Level) -> Iterator[str]:
             promises.setdefault((loss.setting, loss.why), []).append(loss.promise)
         for (setting, why), lost in promises.items():
             yield f"`{setting}` in {CONFIG_FILE} gives up: {', '.join(lost)}. {why}"
+        page = (subject.forge.mirror.read(subject.commit, LOOP_MD) or b"")[:MAX_BYTES]
+        for how in disagreements(page.decode("utf-8-sig", errors="replace"), subject.config, subject.caller):
+            yield f"{how}. Only {CONFIG_FILE} counts, so change whichever is out of date."
         # At L0 nothing runs, which the next steps already say.
         for name, loop in subject.config.loops.items():
             if loop and loop.level > level > "L0":

@@ -83,6 +83,7 @@ def command(
         "tried": start.suggested.results,
         "notes": start.suggested.notes,
         "carried_over": start.adoption.carried,
+        "added": start.adoption.added,
         "not_carried_over": start.adoption.unread,
         "uses": home and str(home),
         "next_steps": start.next_steps,
@@ -136,6 +137,7 @@ def _lines(start: InitPlan, merged: list[str], labels: list[str] | None) -> Iter
         ("Tried in the sandbox", [result.replace("\n", "\n    ") for result in suggested.results]),
         ("To look at", suggested.notes),
         ("Carried over", start.adoption.carried),
+        ("Added", start.adoption.added),
         ("Not carried over", start.adoption.unread),
     ):
         yield from ["\n  ".join([f"\n{title}:", *told])] if told else ()

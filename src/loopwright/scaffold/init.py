@@ -18,7 +18,7 @@ from loopwright.models.config import CONFIG_FILE, Config
 from loopwright.models.gate import GATE_FILE
 from loopwright.models.load import default_gate_text, load_gate
 from loopwright.models.paths import WAKE_CALLER
-from loopwright.policy.schedule.callers import WORKFLOWS
+from loopwright.policy.schedule.callers import WORKFLOWS, caller_in
 from loopwright.policy.schedule.wakes import as_pattern, ci_workflow_names
 from loopwright.scaffold.adopt import Adoption, adopt
 from loopwright.scaffold.caller import PLACEHOLDER, Home, caller_name, caller_text, wake_text
@@ -58,11 +58,13 @@ def plan_init(
         if CONFIG_FILE in kept
         else suggest(_project(root), cache(partial(is_installed, os.environ)))
     )
-    adoption = Adoption({}) if CONFIG_FILE in kept else adopt(root, level)
+    workflow = caller_text(level, home, _repository_name(clone)).encode()
+    ticks = caller_in([(caller, kept.get(caller, workflow))])
+    adoption = Adoption({}) if CONFIG_FILE in kept else adopt(root, level, ticks)
     fresh = {
         CONFIG_FILE: config_text(adoption, suggested, repo).encode(),
         GATE_FILE: default_gate_text(),
-        caller: caller_text(level, home, _repository_name(clone)).encode(),
+        caller: workflow,
         ISSUE_FORM: packaged(__package__).joinpath("issue_form.yml").read_bytes(),
     }
     final = fresh | kept

@@ -2,11 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from fnmatch import fnmatchcase
 
 from loopwright.loops.common.updates import RISKS, DependencyUpdate, is_update, risk_of, updates_in
 from loopwright.loops.common.waiting import ci_state
 from loopwright.loops.common.wording import Priority, code, counted, digest, finding_on
 from loopwright.loops.spec import LoopContext, LoopMemory, LoopResult, LoopSpec, Volume, forget_old
+from loopwright.models.base import Several, Text
 from loopwright.models.facts import Alert, PullRequest
 from loopwright.models.findings import Finding, Rank
 from loopwright.models.forge_actions import PostComment
@@ -19,18 +21,23 @@ _SEVERITIES = ("critical", "high", "moderate", "low")
 _MOST_LINES = 5
 
 
+class DependencySettings(Loop):
+    denylist: Several[Text] = []
+    """Packages whose updates are left to a person, and never recommended. `*` matches any characters."""
+
+
 class DependencyMemory(LoopMemory):
     noted: dict[str, str] = {}
     """By pull request: a digest of our comment on it."""
 
 
-def run(context: LoopContext[Loop, DependencyMemory]) -> LoopResult:
+def run(context: LoopContext[DependencySettings, DependencyMemory]) -> LoopResult:
     pulls = [(pull, updates_in(pull)) for pull in context.facts.open_pulls() if is_update(pull)]
     pulls.sort(key=lambda pair: (-RISKS.index(risk_of(pair[1])), pair[0].number))
     noted = forget_old(context.memory.noted, (pull for pull, _ in pulls))
     findings, tasks, notes = list(_alerts(context.facts.alerts())), [], []
     for pull, updates in pulls:
-        objection = _objection(pull, updates)
+        objection = _objection(pull, updates, context.settings.denylist)
         tasks += [] if objection else [_task(context, pull)]
         answer = None if objection else _answer(context, pull)
         findings.append(_finding(pull, updates, objection, answer))
@@ -54,9 +61,12 @@ def _id(pull: PullRequest) -> str:
     return f"update-{pull.number}"
 
 
-def _objection(pull: PullRequest, updates: list[DependencyUpdate]) -> str | None:
+def _objection(pull: PullRequest, updates: list[DependencyUpdate], denylist: Sequence[str]) -> str | None:
     """Why it is not for the loop to verify."""
+    names = [each.package.lower() for each in updates]
+    is_denied = any(fnmatchcase(name, pattern.lower()) for name in names for pattern in denylist)
     reasons = {
+        "it updates a package on the denylist": is_denied,
         "it is not patch-level": risk_of(updates) != "patch",
         "it comes from a fork": pull.from_fork,
         f"it is not one signed commit by {pull.author}": not pull.is_untouched,
@@ -133,7 +143,7 @@ def _alerts(alerts: Sequence[Alert]) -> Iterator[Finding]:
 
 LOOP = LoopSpec(
     every="6h",
-    settings=Loop,
+    settings=DependencySettings,
     memory=DependencyMemory,
     usual_volume=lambda *_: Volume(verifications=20),
     run=run,

@@ -59,6 +59,13 @@ def format_time(when: datetime) -> str:
     return f"{when.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
 
 
+def spelled(interval: timedelta) -> str:
+    """An interval as a value of `every`."""
+    minutes = interval // timedelta(minutes=1)
+    size, unit = next(pair for pair in ((1440, "d"), (60, "h"), (1, "m")) if minutes % pair[0] == 0)
+    return f"{minutes // size}{unit}"
+
+
 def describe_timing(timing: Timing) -> str:
     if timing.every == AUTO:
         return "at a pace of its own"

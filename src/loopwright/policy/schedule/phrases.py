@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 from loopwright.errors import LoopError
 from loopwright.models.loops import Timing
 from loopwright.models.values import AUTO, LONGEST_CADENCE, checked_cron, duration
-from loopwright.policy.schedule.cadence import next_slot
+from loopwright.policy.schedule.cadence import next_slot, spelled
 
 _FORMS = (
     'Write "every 20m", "auto", "every weekday at 9:00", a cron expression, "in 45 minutes", "at 15:00", '
@@ -51,9 +51,7 @@ def _recurring(words: str, zone: Callable[[], str]) -> Timing | None:
         return None
     if words != "every day" and words.removeprefix("every ") in _WEEKDAYS:
         raise ValueError("add a time of day, such as `at 9:00`")
-    minutes = parse_duration(words.removeprefix("every ")) // timedelta(minutes=1)
-    size, unit = next(pair for pair in ((1440, "d"), (60, "h"), (1, "m")) if minutes % pair[0] == 0)
-    return Timing(every=f"{minutes // size}{unit}")
+    return Timing(every=spelled(parse_duration(words.removeprefix("every "))))
 
 
 def _moment(words: str, now: datetime, zone: Callable[[], str]) -> datetime:

@@ -3,13 +3,16 @@
 import re
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
+from typing import Any
 
+from loopwright.loops.loop_md import LOOP_MD, built_in
+from loopwright.loops.loop_md.markdown import PageSection, Row
 from loopwright.models.agents import Agents
 from loopwright.models.results import Tokens
 from loopwright.policy.prices import pricing_of
-from loopwright.scaffold.adopt.loops import LOOP_MD, Loops, built_in
-from loopwright.scaffold.adopt.markdown import Row, Section
 
+Loops = dict[str, dict[str, Any]]
+"""The `loops` of loop.yaml."""
 BUDGET_MD = "loop-budget.md"
 _MODEL = Agents().playing("maker").first_model
 _USD_A_MILLION = round(pricing_of(_MODEL, {}).cost(Tokens(input=8000, output=2000)) * 100, 2)
@@ -39,7 +42,7 @@ def dollars(tokens: int) -> float:
     return tokens * round(_USD_A_MILLION * 100) // 10**6 / 100
 
 
-def apply_limits(sections: Sequence[Section], loops: Loops, notes: list[str]) -> float | None:
+def apply_limits(sections: Sequence[PageSection], loops: Loops, notes: list[str]) -> float | None:
     """Give each loop its `budget`. Returns the dollars a day for all of them together, if that is stated."""
     rows = [row for section in sections for row in section.rows if row.under(_RUNS) or row.under(_TOKENS)]
     totals = [line for section in sections for line in section.fields if line.under(_TOKENS)]
@@ -59,11 +62,19 @@ def apply_limits(sections: Sequence[Section], loops: Loops, notes: list[str]) ->
             notes.append(f"{BUDGET_MD}:{row.line}: `{row.name}` is not a loop that came from {LOOP_MD}.")
     if others := ", ".join(f"`{title}`" for title in dict.fromkeys(_other_limits(sections))):
         notes.append(f"{BUDGET_MD}: no setting is made from {others}.")
+    read = {row.line for row in (*rows, *totals)}
+    if prose := [
+        s for s in sections if s.above and read.isdisjoint(row.line for row in (*s.rows, *s.fields))
+    ]:
+        titles = ", ".join(f"`{each.title}`" for each in prose[:12])
+        notes.append(
+            f"{BUDGET_MD}: nothing is read from {titles}. At a cap, work waits and STATE.md says so."
+        )
     amounts = (_amount(row, _TOKENS, notes) for row in totals)
     return min((dollars(tokens) for tokens in amounts if tokens is not None), default=None)
 
 
-def _other_limits(sections: Sequence[Section]) -> Iterator[str]:
+def _other_limits(sections: Sequence[PageSection]) -> Iterator[str]:
     for section in sections:
         for rows, known in ((section.rows, f"{_RUNS}|{_TOKENS}"), (section.fields, _TOKENS)):
             titles = (title for row in rows for title, _ in row.cells if re.search("(?i)^max|token", title))

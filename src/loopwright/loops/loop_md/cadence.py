@@ -3,9 +3,14 @@
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
+from itertools import islice, pairwise
+from zoneinfo import ZoneInfo
 
-from loopwright.models.values import checked_cron, checked_every, checked_zone, duration
+from loopwright.models.loops import Timing
+from loopwright.models.values import LONGEST_CADENCE, checked_cron, checked_every, checked_zone, duration
+from loopwright.policy.schedule.cadence import slots_after, spelled
+from loopwright.policy.schedule.callers import Caller
 
 _WORDS = {"hourly": "1h", "daily": "1d", "nightly": "1d", "weekly": "1w", "monthly": "30d"}
 _DAYS = ("sun", "mon", "tue", "wed", "thu", "fri", "sat")
@@ -19,6 +24,7 @@ _WORD = rf"\b(?:({'|'.join(_WORDS)})|(?:every|each|once a) (hour|day|week))\b"
 _CLOCK = r"(?<![\w:])(\d\d?)(?::(\d\d)|(?= ?[ap]m\b)) ?([ap]m)?\b"
 _FILLER = r"(?i)\b(?:every|at|on|and|cron|utc)\b"
 _USUAL_HOUR = 6
+_ANY_DAY = datetime(2024, 1, 1, tzinfo=UTC)
 
 
 class _Words:
@@ -78,3 +84,23 @@ def _weekdays(found: re.Match[str]) -> str:
 def _minute_and_hour(clock: re.Match[str]) -> str:
     hour = int(clock[1]) % 12 + 12 * (clock[3].lower() == "pm") if clock[3] else int(clock[1])
     return checked_cron(f"{int(clock[2] or 0)} {hour} * * *").removesuffix(" * * *")
+
+
+def servable(timing: dict[str, str], caller: Caller | None) -> dict[str, str]:
+    """The cadence, moved or slowed if need be to one that the workflow's cron can keep."""
+    asked = Timing.model_validate(timing)
+    if not (caller and caller.shortfall(asked)):
+        return timing
+    if asked.cron:
+        slot = next(slots_after(asked, _ANY_DAY)).astimezone(ZoneInfo(asked.timezone or "UTC"))
+        tick = next(caller.ticks_after(slot)).astimezone(slot.tzinfo)
+        later = timing | {"cron": f"{tick.minute} {tick.hour} {asked.cron.split(' ', 2)[2]}"}
+        is_once_a_day = re.match(r"\d+ \d+ ", asked.cron)
+        if (
+            is_once_a_day
+            and tick.date() == slot.date()
+            and not caller.shortfall(Timing.model_validate(later))
+        ):
+            return later
+    own_gap = min(end - start for start, end in pairwise(islice(slots_after(asked, _ANY_DAY), 20)))
+    return {"every": spelled(min(max(own_gap, caller.longest_gap), LONGEST_CADENCE))}

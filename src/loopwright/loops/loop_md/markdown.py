@@ -32,7 +32,7 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Section:
+class PageSection:
     line: int
     title: str
     above: tuple[str, ...] = ()
@@ -42,13 +42,13 @@ class Section:
     """Each `Key: value` line, as a row of one cell."""
 
 
-def sections_of(text: str) -> list[Section]:
-    sections, titles, headers = [Section(1, "")], dict[int, str](), list[str]()
+def sections_of(text: str) -> list[PageSection]:
+    sections, titles, headers = [PageSection(1, "")], dict[int, str](), list[str]()
     for number, (line, below) in enumerate(pairwise([*plain_lines(text), ""]), 1):
         if heading := _HEADING.fullmatch(line):
             depth, title = len(heading[1]), heading[2][:_LONGEST_TEXT]
             titles = {outer: name for outer, name in titles.items() if outer < depth}
-            sections.append(Section(number, title, tuple(titles.values())))
+            sections.append(PageSection(number, title, tuple(titles.values())))
             titles[depth] = title
         if "|" not in line:
             headers = []

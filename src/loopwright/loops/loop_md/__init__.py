@@ -1,19 +1,19 @@
-"""The loops of LOOP.md. Where it is in doubt, a loop gets the lower level."""
+"""The loops of loop-engineering's LOOP.md. Where it is in doubt, a loop gets the lower level."""
 
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
+from loopwright.loops.loop_md.cadence import timing_of
+from loopwright.loops.loop_md.markdown import PageSection, Row
 from loopwright.loops.registry import BUILT_IN
-from loopwright.scaffold.adopt.cadence import timing_of
-from loopwright.scaffold.adopt.markdown import Row, Section
 
 LOOP_MD = "LOOP.md"
-Loops = dict[str, dict[str, Any]]
-"""The `loops` of loop.yaml."""
 
-_SPELLINGS = {name: name for name in BUILT_IN} | {"post-merge": "post-merge-cleanup"}
+_SPELLINGS = {name: name for name in BUILT_IN} | {
+    "post-merge": "post-merge-cleanup",
+    "thin-loop": "daily-triage",
+}
 _CADENCE = r"^(cadence|schedule|interval|frequency)\b"
 _AIM = r"\b(target|next|goal|max)"
 _STATUS = rf"^(?!.*{_AIM}).*\b(level|status|phase|mode\b|autonomy|automation$)"
@@ -36,6 +36,22 @@ class _Mention:
     heading: str
 
 
+@dataclass(frozen=True)
+class StatedLoop:
+    line: int
+    level: str
+    """The highest that is beyond doubt."""
+    levels: list[str]
+    """Those that the file names."""
+    timing: dict[str, str]
+    """As the keys of loop.yaml."""
+
+
+def lists_loops(sections: Sequence[PageSection]) -> bool:
+    """Whether any loop is listed, built in or not."""
+    return any(any(_mentions(section)) for section in sections)
+
+
 def built_in(text: str) -> str | None:
     """The loop that the text names, if it names exactly one."""
     words = f"-{'-'.join(re.findall('[a-z]+', text.lower()))}-"
@@ -43,7 +59,7 @@ def built_in(text: str) -> str | None:
     return named.pop() if len(named) == 1 else None
 
 
-def loops_in(sections: Sequence[Section], ceiling: str, notes: list[str]) -> Loops:
+def stated_loops(sections: Sequence[PageSection], ceiling: str, notes: list[str]) -> dict[str, StatedLoop]:
     known: dict[str, list[_Mention]] = {}
     for mention in (mention for section in sections for mention in _mentions(section)):
         if name := built_in(mention.name):
@@ -53,10 +69,10 @@ def loops_in(sections: Sequence[Section], ceiling: str, notes: list[str]) -> Loo
                 f"{LOOP_MD}:{mention.line}: `{mention.name}` does not name one built-in loop. "
                 "A loop of your own needs a `prompt` in loop.yaml."
             )
-    return {name: _settings(name, mentions, ceiling, notes) for name, mentions in known.items()}
+    return {name: _stated(name, mentions, ceiling, notes) for name, mentions in known.items()}
 
 
-def _mentions(section: Section) -> Iterator[_Mention]:
+def _mentions(section: PageSection) -> Iterator[_Mention]:
     heading = " ".join([*section.above, section.title])
     stated = Row(section.line, [cell for line in section.fields for cell in line.cells])
     cadence, status = stated.first(_CADENCE), _status(section.title, stated)
@@ -77,7 +93,7 @@ def _status(name: str, row: Row) -> str:
     return "; ".join([name, *row.under(_STATUS), *levels, *switches])
 
 
-def _settings(name: str, mentions: Sequence[_Mention], ceiling: str, notes: list[str]) -> dict[str, Any]:
+def _stated(name: str, mentions: Sequence[_Mention], ceiling: str, notes: list[str]) -> StatedLoop:
     timed = next((mention for mention in mentions if mention.cadence), mentions[0])
     place, (timing, is_whole) = f"{LOOP_MD}:{timed.line}: {name}", timing_of(timed.cadence)
     if not timing:
@@ -90,7 +106,7 @@ def _settings(name: str, mentions: Sequence[_Mention], ceiling: str, notes: list
     level, why = min(_bounds(mentions, levels, bool(timing), ceiling), key=lambda bound: bound[0])
     if levels != [level]:
         notes.append(f"{place} is at {level}, because {why}.")
-    return {"level": level, **timing}
+    return StatedLoop(timed.line, level, levels, timing)
 
 
 def _bounds(
