@@ -49,8 +49,8 @@ class Project:
     """Where its run of consecutive commits ends."""
     settings: object
 
-    def config(self, tools):
-        settings = {"version": 1, "sandbox": {"read": [str(tools)]}, **self.settings(tools)}
+    def config(self, tools, **more):
+        settings = {"version": 1, "sandbox": {"read": [str(tools)]}, **self.settings(tools), **more}
         return load_config(json.dumps(settings).encode())
 
 

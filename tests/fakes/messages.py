@@ -36,6 +36,7 @@ _ROLE_BY_RESULT = {
     "approve": "checker",
     "is_true": "summary",
     "comments": "reader",
+    "result": "reproducer",
 }
 """The checker has three conversations: it writes checks, reviews the patch, and rules on the summary."""
 

@@ -1,9 +1,10 @@
 """What every engine is given, and gives back."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
+from loopwright.agents.tools.session import Tool
 from loopwright.models.agents import Agent, Role
 from loopwright.models.checks import CommandRecord
 from loopwright.models.config import Config
@@ -44,6 +45,8 @@ class Assignment(Generic[R]):
     """The tree with the patch, for a role that judges one."""
     headroom: float = 0.0
     """Later roles' money, which covers a call that the cache unexpectedly misses. Only then is it spent."""
+    more_tools: Sequence[type[Tool]] = ()
+    """Beyond the role's own."""
 
     @property
     def allowance(self) -> float:

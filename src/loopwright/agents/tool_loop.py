@@ -149,6 +149,7 @@ class _ToolLoop(Generic[R]):
         self._seconds, self._deadline = seconds, time.monotonic() + seconds
         self._warned: set[tuple[str, float]] = set()
         self._tools = tools_for(assignment.role, has_patch=bool(assignment.patched))
+        self._tools |= {tool.name: tool for tool in assignment.more_tools}
         self.session = ToolSession(context.checkout, self._deadline, assignment.patched)
         self.ran: Ran = {}
         self._objections: set[str] = set()

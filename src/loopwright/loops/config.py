@@ -30,7 +30,10 @@ def config_model() -> type[Config]:
         "Config",
         __base__=Config,
         __doc__=Config.__doc__,
-        __validators__={"check_loops": field_validator("loops")(_check_loops)},
+        __validators__={
+            "check_loops": field_validator("loops")(_check_loops),
+            "own_caps": field_validator("loops")(lambda loops: _with_own_caps(loops, entry)),
+        },
         loops=(dict[str, entry | None], Field(loops.default, description=loops.description)),
     )
 
@@ -68,6 +71,16 @@ def _check_loops(loops: dict[str, Loop | None]) -> dict[str, Loop | None]:
                 "loops", [{"type": "value_error", "loc": (name,), "input": name, "ctx": {"error": advice}}]
             )
     return loops
+
+
+def _with_own_caps(loops: dict[str, Loop | None], entry: type[Loop]) -> dict[str, Loop | None]:
+    """Fill in the caps that a built-in loop has unless loop.yaml sets them."""
+    filled = dict(loops)
+    for name in loops.keys() & BUILT_IN:
+        usual, loop = loop_named(name).settings.model_fields["budget"].default, loops[name] or entry()
+        if usual.model_fields_set:
+            filled[name] = loop.replace(budget=usual.replace(**loop.budget.model_dump(exclude_unset=True)))
+    return filled
 
 
 def _advice_on_name(name: str, loop: Loop) -> str | None:

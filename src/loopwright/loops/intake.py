@@ -14,7 +14,7 @@ from loopwright.tasks.run_at import RunAt
 
 
 def apply_result(config: Config, context: LoopContext, result: LoopResult, run_at: RunAt) -> State:
-    tasks = [task for task in result.tasks if context.may_act or task.kind in ("report", "measure")]
+    tasks = [task for task in result.tasks if context.may_act or task.only_reports]
     wanted = {*result.still_wanted, *(task.id for task in result.tasks)}
     state = withdraw_unwanted(context.state, context.name, wanted, run_at)
     for task in tasks:

@@ -129,8 +129,12 @@ class Config(StrictModel):
     def for_task(self, task: Task) -> Self:
         """The configuration under which the task is worked on."""
         config = self.for_loop(task.loop)
-        if task.kind == "reading" and (reader := config.agents.reader):
+        if task.kind in ("reading", "reproduce") and (reader := config.agents.reader):
             config = config.replace(agents=config.agents.replace(reporter=reader))
+        if task.kind == "reproduce":
+            # A stranger steers its commands, and what they print may be posted.
+            own = [each for each in config.services if isinstance(each, str) or not each.forward]
+            return config.replace(setup_secrets=[], services=own)
         return config.replace(setup_secrets=[]) if task.request and task.request.from_fork else config
 
     def with_agents_of(self, loop: Loop) -> Self:

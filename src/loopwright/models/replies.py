@@ -189,6 +189,15 @@ class Answer(Reply):
         return cls(answer=output) if succeeded else None
 
 
+class ReproductionReply(Reply):
+    """Hand in your result, and for `reproduced` the working tree as it is now. This ends your work."""
+
+    result: Literal["reproduced", "not-reproduced", "question"]
+    text: Annotated[str, Field(min_length=1, max_length=1500)]
+    """In one to four plain sentences, with no Markdown: what the test shows, what you tried, or the
+    question."""
+
+
 class CommentReading(StrictModel):
     comment: int
     """Its number."""

@@ -12,6 +12,7 @@ from loopwright.models.evidence import Evidence
 from loopwright.models.goals import TrendPoint
 from loopwright.models.reasons import AttemptCode, Reason
 from loopwright.models.replies import Answer, Design, Reading, Review, SummaryRuling, Wording
+from loopwright.models.reproductions import Reproduction, SeenFailure
 
 MAX_PATCH_BYTES = 2_000_000
 
@@ -111,6 +112,8 @@ class Made(StageResult):
     reading: Reading | None = None
     measured: TrendPoint | None = None
     """For a goal: the base, before any agent worked."""
+    reproduction: Reproduction | None = None
+    """As the model claims it."""
 
 
 class Checked(StageResult):
@@ -127,6 +130,10 @@ class Checked(StageResult):
     """The checker is a command, whose approval needs no quotes from the task."""
     differences: list[Difference] = []
     summary_ruling: SummaryRuling | None = None
+    failure: SeenFailure | None = None
+    """For a bug report's test."""
+    no_failure: str = ""
+    """Why that test does not count."""
 
     @property
     def is_approved(self) -> bool:

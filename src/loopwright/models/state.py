@@ -12,6 +12,7 @@ from loopwright.models.goals import GoalProgress
 from loopwright.models.pulls import Publication, Pull, RecentMerge
 from loopwright.models.reasons import NoteCode
 from loopwright.models.replies import Answer, Design, Wording
+from loopwright.models.reproductions import Reproduction
 from loopwright.models.schedules import Answered, Schedule
 from loopwright.models.tasks import Quote, Remark, Task
 
@@ -139,6 +140,7 @@ class TaskRecord(StrictModel):
     answer: Answer | None = None
     progress: GoalProgress | None = None
     """How far its goal has come."""
+    reproduction: Reproduction | None = None
     claim: Claim | None = None
     intent: Publication | None = None
     pull: Pull | None = None

@@ -102,10 +102,10 @@ class Task(StrictModel):
     reading: IssueReading | None = None
     headings: Headings | None = None
     """As loop.yaml named them when the task was queued."""
-    kind: Literal["change", "report", "verify", "measure", "reading", "review"] = "change"
+    kind: Literal["change", "report", "verify", "measure", "reading", "review", "reproduce"] = "change"
     """A change yields a patch, a report yields a model's answer, and `verify` runs the verification alone.
     A reading finds out what comments ask for, and a review judges a person's pull request.
-    `measure` runs a goal's commands alone."""
+    `measure` runs a goal's commands alone, and `reproduce` tries a bug report that nobody has approved."""
     goal: Goal | None = None
     """With one, a change is made step by step until the goal is reached."""
     request: Request | None = None
@@ -145,7 +145,12 @@ class Task(StrictModel):
             return "designer", "maker", "checker"
         if self.kind == "review":
             return ("checker",)
-        return ("reporter",) if self.kind in ("report", "reading") else ()
+        return ("reporter",) if self.kind in ("report", "reading", "reproduce") else ()
+
+    @property
+    def only_reports(self) -> bool:
+        """Whether L1 allows it."""
+        return self.kind in ("report", "measure", "reproduce")
 
     @property
     def name(self) -> str:

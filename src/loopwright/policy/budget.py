@@ -51,8 +51,8 @@ def reservation(config: Config, task: Task) -> Reservation:
     usd = min(cap for cap in (config.budget.task_usd, own.task_usd, own.day_usd, own.month_usd) if cap)
     if task.kind == "reading":
         return Reservation(min(usd, READING_USD), 0.0)
-    if task.kind in ("report", "verify", "measure"):
-        return Reservation(usd if task.kind == "report" and can_spend(agents.reporter, config) else 0.0, 0.0)
+    if task.kind in ("report", "reproduce", "verify", "measure"):
+        return Reservation(usd if task.roles and can_spend(agents.reporter, config) else 0.0, 0.0)
     making = task.kind == "change" and any(
         can_spend(each, config) for each in (agents.designer, agents.maker)
     )

@@ -33,7 +33,7 @@ def resume_command(loop: str) -> str:
 def hold_on(state: State, config: Config, task: Task) -> Reason[WaitCode] | None:
     """Why nothing may be done about the task for now."""
     loop = config.loop(task.loop)
-    needed = "L1" if task.kind in ("report", "measure") else "L2"
+    needed = "L1" if task.only_reports else "L2"
     if not loop or loop.level < needed:
         return WaitCode.LEVEL_TOO_LOW.reason(loop=task.loop, level=needed)
     return pause_on(state, task.loop)

@@ -30,6 +30,7 @@ def _templates() -> jinja2.Environment:
         "dollars": dollars,
         "fenced": markdown.fenced,
         "link": markdown.link,
+        "patch": lambda text: markdown.verbatim(text.removesuffix("\n"), "diff"),
         "quoted": markdown.quoted,
     }
     return environment

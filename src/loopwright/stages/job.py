@@ -9,6 +9,7 @@ from functools import cached_property
 from loopwright.agents.assignment import Assignment, EngineContext, R, Ran, Validator
 from loopwright.agents.engines import run_assignment
 from loopwright.agents.harness import Harness
+from loopwright.agents.tools.session import Tool
 from loopwright.errors import Cancelled, LoopError, PatchError
 from loopwright.forge.state_branch import Stored
 from loopwright.models.agents import Role
@@ -35,7 +36,11 @@ from loopwright.tasks.thread import remarks_as_read
 from loopwright.workspace.checkout import Checkout
 from loopwright.workspace.preparation import prepared
 
-_STARTS: dict[str | None, str] = {"checks": "writes its checks", "summary": "reads the maker's summary"}
+_STARTS: dict[str | None, str] = {
+    "reproducer": "tries the report",
+    "checks": "writes its checks",
+    "summary": "reads the maker's summary",
+}
 
 
 class Stopped(Exception):
@@ -183,6 +188,7 @@ class Job:
         patched: str | None = None,
         message: Sequence[str] = ("task",),
         headroom: float = 0.0,
+        more_tools: Sequence[type[Tool]] = (),
     ) -> R:
         """Have a role do its work.
 
@@ -212,7 +218,9 @@ class Job:
         system, *parts = (self.harness.render(name, **values) for name in (instructions or role, *names))
         prompt = "\n\n".join(filter(None, parts))
         agent = config.agents.playing(role, attempts_used(self.record.attempts))
-        assignment = Assignment(role, agent, system, prompt, reply, usd, validator, patched, headroom)
+        assignment = Assignment(
+            role, agent, system, prompt, reply, usd, validator, patched, headroom, more_tools
+        )
         engine_context = EngineContext(
             checkout,
             config,

@@ -128,6 +128,8 @@ def _after_attempt(
     record = _with_progress(record, judgement, made)
     if judgement.code is AttemptCode.MEASURED:
         return _after_measuring(record, judgement, config, run_at)
+    if attempt.outcome == "answered" and results.reproduction:
+        return transitions.end_reproduction(record, results.reproduction, run_at)
     if attempt.outcome == "answered" and made and made.answer:
         return transitions.answer(record, _with_offered_choices(made.answer, record), run_at)
     reason = breaker.reason_to_block(record.attempts, config.attempts) if is_counted and not intent else None

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from loopwright.models.gate import GateDecision
 from loopwright.models.reasons import AttemptCode, Reason
+from loopwright.models.reproductions import Reproduction
 from loopwright.models.results import Checked, Made, Stop
 from loopwright.models.state import Claim, Outcome, Spent
 from loopwright.models.tasks import Task
@@ -45,6 +46,7 @@ class AttemptResults:
     """How the branches have moved so that the patch no longer fits."""
     files: Sequence[str] = ()
     """The paths that the patch changes."""
+    reproduction: Reproduction | None = None
 
 
 def minutes_of(seconds: float) -> int:
@@ -97,14 +99,14 @@ def judge(
     return judgement
 
 
-def judge_request(results: AttemptResults, task: Task) -> Judgement:
-    """How a reading or a review ended. Whatever a review finds is its answer."""
+def judge_inquiry(results: AttemptResults, task: Task) -> Judgement:
+    """How a reading, a review or a reproduction ended. Whatever it finds is its answer."""
     made, checked = results.made, results.checked
     if made is None:
         return Judgement.of("lost", AttemptCode.NO_MAKE_RESULT.reason())
     if stop := made.stop or (checked and checked.stop):
         return Judgement.from_stop(stop)
-    if not (checked if task.kind == "review" else made.reading):
+    if not {"review": checked, "reading": made.reading, "reproduce": results.reproduction}.get(task.kind):
         return Judgement.of("lost", AttemptCode.NO_ANSWER.reason())
     return Judgement.of("answered", AttemptCode.ANSWERED.reason())
 

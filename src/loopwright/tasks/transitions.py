@@ -12,6 +12,7 @@ from loopwright.models.goals import Goal, GoalProgress
 from loopwright.models.pulls import Publication, Pull, PullState
 from loopwright.models.reasons import MergeCode, NoteCode, Reason
 from loopwright.models.replies import Answer, Design, Wording
+from loopwright.models.reproductions import Reproduction
 from loopwright.models.state import Attempt, Claim, GateClearance, KeptPatch, State, Step, TaskRecord
 from loopwright.models.tasks import IssueReading, Quote, Remark, Task
 from loopwright.policy.budget import rounded
@@ -152,7 +153,7 @@ def approve_again(record: TaskRecord, task: Task, run_at: RunAt) -> TaskRecord:
     step = "reprove" if is_same and is_held_back(record) else "design"
     # A pull request cannot move to another base, whose history its branch lacks.
     task = task.replace(target=record.task.target) if record.open_pull else task
-    return queued.replace(task=task, step=step, answer=None, first_round=queued.round)
+    return queued.replace(task=task, step=step, answer=None, reproduction=None, first_round=queued.round)
 
 
 @_transition((Phase.QUEUED, Phase.PUBLISHING, Phase.BLOCKED), Phase.DONE)
@@ -253,6 +254,11 @@ def answer(record: TaskRecord, given: Answer, run_at: RunAt) -> TaskRecord:
     return _enter(
         record, Phase.DONE, run_at, NoteCode.ANSWERED.reason(), answer=given, patch_kept=False, kept=None
     )
+
+
+@_transition((Phase.RUNNING,), Phase.DONE)
+def end_reproduction(record: TaskRecord, found: Reproduction, run_at: RunAt) -> TaskRecord:
+    return _enter(record, Phase.DONE, run_at, NoteCode.ANSWERED.reason(), reproduction=found)
 
 
 @_transition((Phase.RUNNING,), Phase.DONE)

@@ -56,6 +56,13 @@ def labels_for(issue: Issue, labels: Sequence[Label], similar: Sequence[Issue]) 
     ]
 
 
+def may_be_a_bug(issue: Issue) -> bool:
+    """Whether no label marks it as another kind. A title cannot tell: "add gives 3" may be a bug."""
+    subjects = set(map(_subject, issue.labels))
+    kinds = {kind for kind in _KINDS if subjects.intersection(kind.split("|"))}
+    return _BUG in kinds or not kinds
+
+
 def missing_from(issue: Issue) -> list[str]:
     body = issue.body
     if len(body.split()) < 5:

@@ -148,6 +148,7 @@ def wants_the_next_tick(state: State, name: str) -> bool:
         (record.status == "queued" and record.task.kind == "change")
         or (record.task.goal and name != ISSUE_QUEUE and record.status != "done")
         or (record.answer and record.task.choices and record.since >= loop.last_run)
+        or (record.reproduction and record.since >= loop.last_run)
         for record in state.tasks.values()
         if record.task.loop == name
     )

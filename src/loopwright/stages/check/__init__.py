@@ -9,6 +9,7 @@ from loopwright.proof.criteria import failed_criterion
 from loopwright.proof.goal_step import take_step, with_step
 from loopwright.proof.prove import prove
 from loopwright.stages.check.blind_checks import run_checks, write_checks
+from loopwright.stages.check.reproduction import confirm_failure
 from loopwright.stages.check.ruling import review_patch, rule_on_summary
 from loopwright.stages.context import Context
 from loopwright.stages.goal import measure_base
@@ -26,7 +27,8 @@ def check(context: Context, task_id: str, external_review: Review | None = None)
         return
     made = job.artifacts.result(Made, job.claim)
     if made and not made.stop and (patch := job.artifacts.patch(made)):
-        checked = _examine(job, made, patch)
+        examine = confirm_failure if job.record.task.kind == "reproduce" else _examine
+        checked = examine(job, made, patch)
         job.finish(checked.replace(review=external_review) if job.claim.external else checked)
 
 

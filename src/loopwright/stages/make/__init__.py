@@ -11,6 +11,7 @@ from loopwright.stages.context import Context
 from loopwright.stages.goal import measure_base, trend_point
 from loopwright.stages.job import Job
 from loopwright.stages.make.change import make_change
+from loopwright.stages.make.reproduction import reproduce
 from loopwright.stages.make.requests import read_comments, take_their_patch
 from loopwright.text.console import cut
 from loopwright.workspace.sandbox import require_sandbox
@@ -70,4 +71,5 @@ _WORK: dict[str, Work] = {
     "measure": _measurement,
     "reading": read_comments,
     "review": take_their_patch,
+    "reproduce": reproduce,
 }

@@ -66,7 +66,7 @@ def _with_the_agents_work(
     goal_run: GoalRun | None,
 ) -> Made:
     record, claim = job.record, job.claim
-    tree = checkout.git.apply(claim.base, start.patch)
+    tree = checkout.git.apply(claim.base, start.patch or start.test)
     checkout.switch(tree)
     if start.set_aside:
         checkout.write(_EARLIER_PATCH, start.set_aside)
@@ -98,6 +98,7 @@ def _known(job: Job, start: StartingTree) -> dict[str, object]:
         "continuing": bool(start.on_branch) and not start.kept,
         "conflicts": start.conflicts,
         "published": start.published.decode(errors="replace"),
+        "has_test": bool(start.test),
         "is_kept": bool(start.kept),
         "set_aside": _EARLIER_PATCH if start.set_aside else None,
         "passages": [],

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from loopwright.errors import PatchError
 from loopwright.forge.state_branch import patch_path
 from loopwright.stages.job import Job
+from loopwright.tasks.reproduction import reproduction_for
 
 
 @dataclass(frozen=True)
@@ -19,10 +20,12 @@ class StartingTree:
     """The last attempt's patch, when the work goes on from it. It includes the branch's changes."""
     set_aside: bytes = b""
     """An earlier attempt's patch, when the work does not."""
+    test: bytes = b""
+    """The failing test that was written for the issue, when there is no other work to go on from."""
 
     @property
     def patch(self) -> bytes:
-        """What the working tree holds on top of the base."""
+        """The earlier work that the working tree holds on top of the base."""
         return self.kept or self.on_branch
 
 
@@ -33,7 +36,18 @@ def starting_tree(job: Job) -> StartingTree:
     if kept and record.step != "design" and _is_branch_unmoved(job):
         with suppress(PatchError):
             return replace(start, kept=mirror.diff(base, mirror.apply(base, kept)), conflicts=())
-    return replace(start, set_aside=kept or b"")
+    return replace(start, set_aside=kept or b"", test=b"" if start.on_branch else _failing_test(job))
+
+
+def _failing_test(job: Job) -> bytes:
+    mirror, base = job.context.forge.mirror, job.claim.base
+    if not (found := reproduction_for(job.stored.state, job.record.task)):
+        return b""
+    try:
+        return mirror.diff(base, mirror.apply(base, found.patch.encode()))
+    except PatchError:
+        job.say("the test that reproduced it no longer applies, so the maker writes its own")
+        return b""
 
 
 def _is_branch_unmoved(job: Job) -> bool:

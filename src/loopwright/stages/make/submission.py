@@ -49,7 +49,7 @@ class Submission:
         patch = checkout.git.diff(base, checkout.snapshot())
         if len(patch) > MAX_PATCH_BYTES:
             raise PatchError(AttemptCode.PATCH_TOO_LARGE.reason(size=len(patch), limit=MAX_PATCH_BYTES))
-        if not patch or patch == start.on_branch:
+        if not patch or patch in (start.on_branch, start.test):
             raise PatchError(AttemptCode.NO_CHANGE.reason())
         tree = mirror.apply(base, patch)
         for path in start.conflicts:

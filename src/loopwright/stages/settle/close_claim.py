@@ -7,8 +7,10 @@ from loopwright.errors import LoopError, PatchError
 from loopwright.loops.intake import with_actions
 from loopwright.models.ledger import LedgerEntry
 from loopwright.models.reasons import AttemptCode, Reason
+from loopwright.models.reproductions import Reproduction
 from loopwright.models.results import Checked, Made
 from loopwright.models.state import Claim, TaskRecord
+from loopwright.proof.failing_test import objection_to
 from loopwright.stages.artifacts import Artifacts
 from loopwright.stages.context import Context, Rules
 from loopwright.stages.settle.publication import publication_for
@@ -17,8 +19,9 @@ from loopwright.stages.transaction import Transaction
 from loopwright.tasks import backoff
 from loopwright.tasks.booking import as_booked, close_claim
 from loopwright.tasks.clearance import decide_on
-from loopwright.tasks.outcome import AttemptResults, Judgement, judge, judge_request
+from loopwright.tasks.outcome import AttemptResults, Judgement, judge, judge_inquiry
 from loopwright.tasks.phase import Phase, phase_of
+from loopwright.tasks.reproduction import concluded
 from loopwright.tasks.review import approved_text
 from loopwright.tasks.run_at import RunAt
 from loopwright.workspace.task_changes import authored_changes, fetch_start
@@ -64,8 +67,10 @@ def close(
         results = replace(results, gate=gate, overtaken=_overtaken(context, today, record, claim, patch))
 
     has_checker = claim.external or then.config.for_loop(task.loop).agents.checker.engine != "none"
-    if task.request:
-        judgement = judge_request(results, task)
+    if task.kind == "reproduce" and made:
+        results = replace(results, reproduction=_reproduction(context, then, files, made, checked))
+    if task.request or task.kind == "reproduce":
+        judgement = judge_inquiry(results, task)
     else:
         judgement = judge(results, has_checker, approved_text(record), wants_patch=task.kind == "change")
     booked, publication = as_booked(judgement, record, cancelled), None
@@ -83,6 +88,22 @@ def close(
         transaction.patches[task.id] = patch
     _note_trouble(context, then, transaction, record, claim, results, booked)
     return ClosedClaim(results, patch if patch and tree else b"", judgement, entry)
+
+
+def _reproduction(
+    context: Context, rules: Rules, files: Artifacts, made: Made, checked: Checked | None
+) -> Reproduction | None:
+    """The result of trying a bug report. Its test is gated here again, like any patch."""
+    mirror, patch = context.forge.mirror, files.patch(made) or b""
+    mirror.fetch_commit(made.base)
+    try:
+        objection = objection_to(
+            mirror, rules.config, rules.gate, context.secrets(rules.config), made.base, patch
+        )
+    except PatchError as error:
+        objection = str(error)
+    found = concluded(made, checked, objection)
+    return found.replace(patch=patch.decode()) if found and found.failure else found
 
 
 def _note_trouble(
