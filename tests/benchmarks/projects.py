@@ -55,13 +55,15 @@ class Project:
 
 
 _VERSION = "echo '__version__ = \"0\"' > src/humanize/_version.py"
+_METADATA = "mkdir src/humanize-0.dist-info && echo 'Version: 0' > src/humanize-0.dist-info/METADATA"
+"""Older commits read their version from here."""
 PROJECTS = {
     "tomli": Project("Python", "hukkin/tomli", "920e20b", _python),
     "humanize": Project(
         "Python",
         "python-humanize/humanize",
         "c3a124c",
-        lambda tools: _python(tools, "tests --ignore tests/test_benchmarks.py", [_VERSION]),
+        lambda tools: _python(tools, "tests --ignore tests/test_benchmarks.py", [_VERSION, _METADATA]),
     ),
     "cachetools": Project("Python", "tkem/cachetools", "28d4506", _python),
     "boltons": Project("Python", "mahmoud/boltons", "967864f", lambda tools: _python(tools, "tests")),
