@@ -56,7 +56,12 @@ LOOP_MISTAKES = [
     ("budget:\n\u3000task_usd: 1", 3, "a wide one", "spaces again"),
     ("verify: make\x1b[0m", 2, "control character", "again"),
     ("loops:\n  ci-sweeper: {branches: 'a, b'}", 3, "`loops.ci-sweeper.branches`", "a line of its own"),
-    ("loops:\n  issue-queue: {labels: bug}", 3, "`loops.issue-queue`", "only for issue-triage"),
+    (
+        "loops:\n  issue-queue: {labels: bug}",
+        3,
+        "`loops.issue-queue`",
+        "only for bug-reproducer and issue-triage",
+    ),
     ("loops:\n  issue-queue: on", 3, "`loops.issue-queue` should be keys and values", "keys and values"),
     ("agents:\n  maker: {network: no}", 3, "`agents.maker.network` should be true or false", "true or"),
     ("[a]: b", 2, "a key must be plain text", "quotes"),

@@ -8,6 +8,7 @@ from loopwright.forge.state_branch import StateUpdate, Store
 from loopwright.models.goals import GoalProgress
 from loopwright.models.reasons import MergeCode, NoteCode
 from loopwright.models.replies import Answer, Wording
+from loopwright.models.reproductions import Reproduction
 from loopwright.models.state import Attempt, GateClearance, KeptPatch, State
 from loopwright.models.tasks import Remark
 from loopwright.tasks import transitions
@@ -26,6 +27,7 @@ ARGUMENTS = {
     "add_cost": (1,),
     "add_remarks": ([Remark(id="1", on="pull", author="maintainer", text="Rename it.")], "rework"),
     "answer": (Answer(answer="Yes."), RUN_AT),
+    "end_reproduction": [Reproduction(result="question", text="Which?", commit="a" * 40), RUN_AT],
     "approve_again": (queued().task, RUN_AT),
     "begin_merge": (RUN_AT,),
     "block": (NOTE, RUN_AT),
