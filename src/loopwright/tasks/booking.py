@@ -128,10 +128,8 @@ def _after_attempt(
     record = _with_progress(record, judgement, made)
     if judgement.code is AttemptCode.MEASURED:
         return _after_measuring(record, judgement, config, run_at)
-    if attempt.outcome == "answered" and results.reproduction:
-        return transitions.end_reproduction(record, results.reproduction, run_at)
-    if attempt.outcome == "answered" and made and made.answer:
-        return transitions.answer(record, _with_offered_choices(made.answer, record), run_at)
+    if attempt.outcome == "answered":
+        return _answered(record, results, run_at)
     reason = breaker.reason_to_block(record.attempts, config.attempts) if is_counted and not intent else None
     if judgement.code is AttemptCode.NO_GAIN and record.progress:
         reason = goals.reason_to_stop(record.progress) or reason
@@ -179,6 +177,13 @@ def _after_measuring(record: TaskRecord, judgement: Judgement, config: Config, r
         return transitions.block(record, reason, run_at)
     record = transitions.rest(record, NoteCode.GOAL_MEASURED.reason(measurement=judgement.reason), run_at)
     return transitions.next_step(record, run_at) if loop and loop.level >= "L2" else record
+
+
+def _answered(record: TaskRecord, results: AttemptResults, run_at: RunAt) -> TaskRecord:
+    if results.reproduction:
+        return transitions.end_reproduction(record, results.reproduction, run_at)
+    assert results.made and results.made.answer
+    return transitions.answer(record, _with_offered_choices(results.made.answer, record), run_at)
 
 
 def _is_worth_keeping(
