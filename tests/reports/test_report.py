@@ -91,6 +91,11 @@ def test_a_tasks_story_and_its_page_keep_markup_as_text(repo, model, tmp_path):
     parser.feed((tmp_path / "report.html").read_text())
     assert not {"img", "script", "link", "src", "href", "onerror"} & set(tags) and tags.count("rect") == 2
     assert f"+# {MARKUP}" in texts and "maker: bash" in texts
+    start = texts.index("Waiting for you")
+    assert texts[start + 1 : start + 3] == ["1", "1 to review and 0 blocked."]
+    assert {"Proven", "Failed before", "in review"} <= set(texts)
+    loopwright("report", "1", "--html", tmp_path / "one.html", cwd=repo.path)
+    assert '<div class="added">+    return a + b</div>' in (tmp_path / "one.html").read_text()
 
 
 def test_the_interval_is_wilsons():

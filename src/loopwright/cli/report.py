@@ -2,10 +2,12 @@
 
 import gc
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import timedelta
+from functools import partial
+from hashlib import sha256
 from pathlib import Path
 
 import click
@@ -15,7 +17,11 @@ from loopwright.cli.support.repository import find_repository, json_option, repo
 from loopwright.cli.support.runs import at_the_terminal
 from loopwright.models.ledger import LedgerEntry
 from loopwright.render.tables import Table
-from loopwright.reports import report, web_page, wording
+from loopwright.reports import report, wording
+from loopwright.reports.charts import daily_charts, monthly_charts
+from loopwright.reports.headline import key_figures, your_turns
+from loopwright.reports.task_cards import Kept, kept_in, task_cards
+from loopwright.reports.web_page import WebPage
 from loopwright.stages.context import Context
 from loopwright.text.console import as_json_text, for_log
 
@@ -30,7 +36,7 @@ from loopwright.text.console import as_json_text, for_log
     "--attempts",
     type=click.IntRange(min=0),
     default=20,
-    help="How many of the latest attempts the page shows in full.",
+    help="The page shows the tasks of this many of the latest attempts.",
 )
 @repo_option
 @json_option
@@ -42,7 +48,7 @@ def command(
         now, store = context.clock(), context.store
         if task:
             entries = report.story(list(store.ledger(store.read())), task)
-            title, tables, charts = f"{entries[0].task}: {entries[-1].title}", [], []
+            title, tables = f"{entries[0].task}: {entries[-1].title}", []
             data: object = {
                 "task": entries[0].task,
                 "events": [entry.model_dump(mode="json") for entry in entries],
@@ -55,7 +61,7 @@ def command(
             title = (
                 f"Loopwright in {context.forge.name}, {f'{days} days' if days else 'up'} to {now:%Y-%m-%d}"
             )
-            tables, charts = wording.tables_of(told), web_page.charts_of(told.days)
+            tables = wording.tables_of(told)
             days_as_data = {
                 key: {"usd": day.usd, "attempts": dict(day.outcomes)} for key, day in told.days.items()
             }
@@ -64,14 +70,12 @@ def command(
                 [*(["No task has been attempted yet."] * (not entries)), *map(Table.as_text, tables)]
             )
         if html:
-            shown = (
-                entries
-                if task
-                else [entry for entry in reversed(entries) if entry.event == "attempt"][:attempts]
-            )
+            state, latest = store.read().state, len(entries) if task else attempts
+            cards = task_cards(entries, state, latest, partial(_kept, context))
+            page = WebPage(title, tasks=cards, tables=tables)
             html.parent.mkdir(parents=True, exist_ok=True)
             html.write_text(
-                web_page.web_page(title, tables, charts, _with_artifacts(context, shown)), encoding="utf-8"
+                (page if task else _overall_page(context, page, told)).as_html(), encoding="utf-8"
             )
             say(f"Wrote {html}")
     if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
@@ -99,17 +103,22 @@ def _paragraph(event: wording.StoryEvent) -> str:
     return "\n  ".join([event.headline, *(" ".join(line.split())[:500] for line in event.lines)])
 
 
-def _with_artifacts(
-    context: Context, entries: Sequence[LedgerEntry]
-) -> list[tuple[wording.StoryEvent, web_page.Kept]]:
-    told = []
-    for number, event in enumerate(wording.story_events(entries)):
-        entry, kept = event.entry, web_page.Kept()
-        if entry.claim and entry.claim.count(".") >= 2:
-            # The run that made the attempt, which is not the one that booked it if it had to be recovered.
-            run_id, attempt, _ = entry.claim.rsplit(".", 2)
-            run = entry.run.replace(id=run_id, attempt=int(attempt))
-            folder = context.forge.saved_artifacts(run, entry.task, context.artifacts / str(number))
-            kept = web_page.kept_in(folder, entry.task)
-        told.append((event, kept))
-    return told
+def _overall_page(context: Context, page: WebPage, told: report.Overall) -> WebPage:
+    waiting = your_turns(context.store.read().state, context.rules().config, context.clock())
+    return replace(
+        page,
+        figures=key_figures(told.total, told.trend, waiting),
+        waiting=waiting,
+        months=monthly_charts(told.months),
+        days=daily_charts(told.days),
+    )
+
+
+def _kept(context: Context, entry: LedgerEntry) -> Kept:
+    if entry.event != "attempt" or not entry.claim or entry.claim.count(".") < 2:
+        return Kept()
+    # The run that made the attempt, which is not the one that booked it if it had to be recovered.
+    run_id, attempt, _ = entry.claim.rsplit(".", 2)
+    run = entry.run.replace(id=run_id, attempt=int(attempt))
+    scratch = context.artifacts / sha256(f"{entry.claim} {entry.task}".encode()).hexdigest()[:12]
+    return kept_in(context.forge.saved_artifacts(run, entry.task, scratch), entry.task)

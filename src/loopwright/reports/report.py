@@ -13,6 +13,7 @@ from loopwright.models.ledger import LedgerEntry
 from loopwright.reports import earned_level, figures
 from loopwright.reports.intervals import interval_of
 from loopwright.reports.predictions import Prediction, predictions
+from loopwright.reports.trend import Period, Trend, by_month, trend_of
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,8 @@ class Overall:
     loops: list[figures.Figures]
     models: list[ModelCost]
     days: dict[str, figures.Day]
+    months: dict[str, Period]
+    trend: Trend
     autonomy: list[earned_level.Advice]
     predictions: list[Prediction]
 
@@ -28,7 +31,7 @@ class Overall:
 def overall(
     store: Store, config: Config, now: datetime, since: datetime | None
 ) -> tuple[Overall, list[LedgerEntry]]:
-    """The report. `since` leaves out tasks that began earlier, except from advice and predictions."""
+    """The report. `since` leaves out tasks that began earlier, except from advice, trend and predictions."""
     stored = store.read()
     everything = list(store.ledger(stored))
     all_histories = figures.histories_in(everything)
@@ -49,6 +52,8 @@ def overall(
         loops=figures.by_loop_and_harness(histories),
         models=by_model(attempts_in(filter(is_judged, entries))),
         days=figures.by_day(entries),
+        months=by_month(entries),
+        trend=trend_of(everything, now),
         autonomy=advice,
         predictions=list(predictions(store, stored, everything)),
     )
