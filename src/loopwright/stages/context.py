@@ -22,6 +22,7 @@ from loopwright.models.state import Run, State
 from loopwright.models.tasks import ISSUE_QUEUE
 from loopwright.policy.mode import Mode
 from loopwright.policy.schedule.callers import WORKFLOWS
+from loopwright.stages.progress import Progress
 from loopwright.tasks.claims import Scope
 from loopwright.tasks.run_at import RunAt
 from loopwright.text.secrets import Secrets
@@ -67,11 +68,17 @@ class Context:
     harness: str | None = None
     """A tree whose prompts are used in place of the committed ones."""
     stop: threading.Event = field(default_factory=threading.Event)
+    display: Progress | None = None
+    """Shows the tasks' steps, in place of plain lines."""
     _rules: dict[str, Rules] = field(default_factory=dict, init=False)
 
     @cached_property
     def store(self) -> Store:
         return Store(self.forge.mirror)
+
+    @cached_property
+    def progress(self) -> Progress:
+        return self.display or Progress(self.say)
 
     def run_at(self) -> RunAt:
         return RunAt(self.run, self.clock())

@@ -95,8 +95,18 @@ class Job:
         return sum(shift.usd for shift in self.shifts)
 
     def say(self, text: str) -> None:
-        is_ad_hoc = phase_of(self.record) is Phase.AD_HOC
-        self.context.say(self.secrets.redact(text if is_ad_hoc else f"{self.record.task.name}: {text}"))
+        if phase_of(self.record) is Phase.AD_HOC:
+            self.context.say(self.secrets.redact(text))
+        else:
+            self.context.progress.step(self.record.task, self.secrets.redact(text))
+
+    def _record(self, event: Mapping[str, object]) -> None:
+        self.artifacts.record(self._kind, event, self.secrets)
+        if isinstance(usd := event.get("usd"), float):
+            self._show_spend(self.spent + usd)
+
+    def _show_spend(self, usd: float) -> None:
+        self.context.progress.spent(self.record.task, self._kind.__name__, usd)
 
     def has(self, role: Role) -> bool:
         """Whether this run plays the role."""
@@ -226,7 +236,7 @@ class Job:
             config,
             self.context.environ,
             self.say,
-            lambda event: self.artifacts.record(self._kind, event, self.secrets),
+            self._record,
         )
         self.say(f"the {role} {_STARTS.get(instructions, 'starts')}")
         try:
@@ -247,6 +257,7 @@ class Job:
         """A role with several conversations is booked once."""
         is_same = self.shifts and self.shifts[-1].role == usage.role
         self.shifts.append(self.shifts.pop() + usage if is_same else usage)
+        self._show_spend(self.spent)
 
     def finish(self, result: StageResult) -> None:
         """Save the result.

@@ -42,17 +42,21 @@ def _tick(context: Context, request: RunRequest) -> RunReport:
         return planned
     troubles: list[LoopError] = []
 
-    def leg(task_id: str) -> None:
+    tasks = [planned.state.tasks[task_id].task for task_id in planned.tasks]
+
+    def leg(task: Task) -> None:
         try:
-            make(context, task_id)
-            check(context, task_id)
+            make(context, task.id)
+            check(context, task.id)
         except LoopError as error:
             troubles.append(error)
             if isinstance(error, EngineTrouble):
                 context.stop.set()
+        finally:
+            context.progress.finished(task)
 
-    with ThreadPoolExecutor(len(planned.tasks)) as pool:
-        legs = [pool.submit(leg, task_id) for task_id in planned.tasks]
+    with context.progress.working_on(tasks), ThreadPoolExecutor(len(tasks)) as pool:
+        legs = [pool.submit(leg, task) for task in tasks]
         # Only this thread runs signal handlers, and a signal that reaches another one does not wake it.
         while wait(legs, timeout=0.1).not_done:
             pass

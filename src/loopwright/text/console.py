@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterable
 from datetime import datetime
 
 _ESCAPES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
@@ -30,6 +31,11 @@ def annotation(level: str, message: str, path: str | None = None) -> str:
     """A workflow command that shows `message` on the run's page."""
     place = f" file={_escaped(path).replace(':', '%3A').replace(',', '%2C')}" if path else ""
     return f"::{level}{place}::{_escaped(message)}"
+
+
+def log_group(title: str, lines: Iterable[str]) -> str:
+    """Lines that a job's log folds under a title."""
+    return "\n".join([f"::group::{_escaped(title)}", *map(for_log, lines), "::endgroup::"])
 
 
 def _escaped(text: str) -> str:

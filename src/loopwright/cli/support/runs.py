@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -11,7 +12,8 @@ from typing import Any, TypeVar
 
 import click
 
-from loopwright.cli import complain, say
+from loopwright.cli import complain, in_actions, say
+from loopwright.cli.support.grouped_progress import GroupedProgress
 from loopwright.cli.support.repository import Repository
 from loopwright.errors import LoopError
 from loopwright.forge.protocol import Forge
@@ -21,6 +23,7 @@ from loopwright.policy.mode import Mode
 from loopwright.render.overview import overview
 from loopwright.render.pages import page
 from loopwright.stages.context import Context, RunReport, RunRequest
+from loopwright.stages.progress import Progress
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -69,6 +72,16 @@ def at_the_terminal(repository: Repository) -> Iterator[Context]:
         yield Context(forge, run, os.environ, forge.runs.artifacts(run), say)
 
 
+def _progress(log: Path) -> Progress:
+    if in_actions():
+        return GroupedProgress()
+    if sys.stderr.isatty() and os.environ.get("TERM") != "dumb":
+        from loopwright.cli.support.live_progress import LiveProgress
+
+        return LiveProgress(log)
+    return Progress(say)
+
+
 def run_here(
     forge: Forge,
     request: RunRequest,
@@ -81,11 +94,20 @@ def run_here(
 
     stop = stop_on_signals(interrupted)
     with forge.runs.started() as run_id:
+        progress = _progress(forge.runs.folder / run_id / "steps.log")
 
         def context_of(tick: int) -> Context:
             this = Run(id=run_id, attempt=tick)
             return Context(
-                forge, this, environ, forge.runs.artifacts(this), say, mode=mode, config=config, stop=stop
+                forge,
+                this,
+                environ,
+                forge.runs.artifacts(this),
+                progress.say,
+                mode=mode,
+                config=config,
+                stop=stop,
+                display=progress,
             )
 
         report = run(context_of, request)
