@@ -7,6 +7,7 @@ import pytest
 from loopwright.models.state import TaskRecord
 from tests.fakes.github import fake_github
 from tests.fakes.messages import fake_model
+from tests.fakes.registry import fake_registry
 from tests.rig import NO_AUTHORITIES, Repo, compiling_templates_once
 
 
@@ -47,6 +48,12 @@ def model():
     with fake_model() as fake:
         yield fake
     assert not fake.violations
+
+
+@pytest.fixture
+def registry():
+    with fake_registry() as fake:
+        yield fake
 
 
 @pytest.fixture

@@ -122,3 +122,20 @@ def test_a_package_on_the_denylist_is_left_to_a_person(hub):
     assert "on the denylist" in finding.why and watcher.queued == []
     watcher.run(NAME, level="L2", denylist=["li"])
     assert watcher.queued == [f"update-{pull.number}"]
+
+
+@pytest.mark.parametrize("reporter", [NAME, "pr-babysitter", "daily-triage"])
+def test_a_red_update_says_how_to_have_it_fixed(hub, reporter):
+    hub.commit({})
+    bump(hub, "red", "2.0.0", ci="FAILURE")
+    bump(hub, "green", "2.0.0")
+    bump(hub, "fork", "2.0.0", ci="FAILURE", fork=True)
+    watcher = Watcher(hub)
+
+    def advice(name, **settings):
+        findings = watcher.run(name, **settings).findings
+        return {each.title: each.why for each in findings if "agent:babysit" in each.why}
+
+    assert list(advice(reporter)) == ["red"] and "With pr-babysitter at L2" in advice(reporter)["red"]
+    fixed = advice("pr-babysitter", level="L2") or advice(reporter)
+    assert fixed["red"].endswith(". The label `agent:babysit` will have it fixed.")

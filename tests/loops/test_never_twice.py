@@ -3,7 +3,7 @@
 import pytest
 
 from loopwright.loops.builtin import issue_triage
-from loopwright.loops.builtin.pr_babysitter import LABEL
+from loopwright.loops.common.updates import BABYSIT_LABEL as LABEL
 from loopwright.models.pulls import Pull, ReviewSummary
 from tests.loops.watcher import BUG, OUTAGE, RACE, Watcher
 

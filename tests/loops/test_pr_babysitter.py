@@ -1,7 +1,8 @@
 import pytest
 
-from loopwright.loops.builtin.pr_babysitter import LABEL, MOST_FIXES
+from loopwright.loops.builtin.pr_babysitter import MOST_FIXES
 from loopwright.loops.common import causes
+from loopwright.loops.common.updates import BABYSIT_LABEL as LABEL
 from tests.fakes.github.actions import WorkflowRun, project, tick
 from tests.loops.watcher import BUG, OUTAGE, RACE, Watcher
 from tests.rig import HONEST_FIX

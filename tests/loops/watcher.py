@@ -66,6 +66,7 @@ class Watcher:
             may_act=loop.level != "L1",
             acts=loop.level != "L1",
             is_due=is_due,
+            fixing_loops=[key for key, each in self.loops.items() if each.level >= "L2"],
         )
         result, run_at = spec.run(context), RunAt(Run(id="1"), now)
         state = apply_result(Config.model_construct(loops=self.loops), context, result, run_at)

@@ -11,6 +11,7 @@ from loopwright.models.config import Config
 from loopwright.models.replies import Reply
 from loopwright.models.results import RoleUsage, Stop
 from loopwright.workspace.checkout import Checkout
+from loopwright.workspace.installer import Installer
 
 R = TypeVar("R", bound=Reply)
 Ran = Mapping[str, CommandRecord]
@@ -29,6 +30,8 @@ class EngineContext:
     say: Callable[[str], None]
     record: Callable[[Mapping[str, object]], None]
     """Adds an event to the transcript."""
+    installer: Installer | None = None
+    """For a role that may change dependencies."""
 
 
 @dataclass(frozen=True)

@@ -150,7 +150,7 @@ class _ToolLoop(Generic[R]):
         self._warned: set[tuple[str, float]] = set()
         self._tools = tools_for(assignment.role, has_patch=bool(assignment.patched))
         self._tools |= {tool.name: tool for tool in assignment.more_tools}
-        self.session = ToolSession(context.checkout, self._deadline, assignment.patched)
+        self.session = ToolSession(context.checkout, self._deadline, assignment.patched, context.installer)
         self.ran: Ran = {}
         self._objections: set[str] = set()
         self._seen: Counter[str] = Counter()

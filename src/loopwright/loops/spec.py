@@ -68,6 +68,8 @@ class LoopContext(Generic[S, M]):
     """The issue that this run was started for."""
     is_due: bool = True
     """False when it is run again within a slot of its cadence."""
+    fixing_loops: Collection[str] = ()
+    """The loops that are at L2 or above."""
 
     @property
     def tasks(self) -> dict[str, TaskRecord]:

@@ -131,11 +131,11 @@ class Config(StrictModel):
         config = self.for_loop(task.loop)
         if task.kind in ("reading", "reproduce") and (reader := config.agents.reader):
             config = config.replace(agents=config.agents.replace(reporter=reader))
-        if task.kind == "reproduce":
-            # A stranger steers its commands, and what they print may be posted.
-            own = [each for each in config.services if isinstance(each, str) or not each.forward]
-            return config.replace(setup_secrets=[], services=own)
-        return config.replace(setup_secrets=[]) if task.request and task.request.from_fork else config
+        if not (task.is_from_fork or task.kind == "reproduce"):
+            return config
+        # A stranger steers its commands. A server outside the sandbox may hold secrets or reach the network.
+        inside = [each for each in config.services if isinstance(each, str) or not each.forward]
+        return config.replace(setup_secrets=[], services=inside)
 
     def with_agents_of(self, loop: Loop) -> Self:
         if not (own := loop.agents):

@@ -87,5 +87,7 @@ class Evidence(StrictModel):
     """Hunks, as `path:line`, that can be reverted without the tests that prove the change noticing."""
     gain: Gain | None = None
     red_on_both_sides: bool = False
+    lacks_dependencies: bool = False
+    """The patch changes dependencies in a way that a person must judge, so it ran with the base's."""
     output: str = ""
     """What the failing command printed."""

@@ -93,6 +93,28 @@ class AttemptCode(ReasonCode):
     GAVE_UP = "gave-up", "The {role} gave up: {why}"
     MODEL_DECLINED = "model-declined", "The {role}'s model declined the task{category}."
 
+    UNNAMED_PACKAGE = (
+        "unnamed-package",
+        "The task does not name {names}, and only packages that a person names are added or updated. To "
+        "allow that, name each in the task or in a comment on it.",
+    )
+    NEW_SOURCE = (
+        "new-source",
+        "{path} takes a dependency from {source}, which is no registry that the project uses. A person must "
+        "add that to the base branch.",
+    )
+    INSTALL_NEEDS_SECRETS = (
+        "install-needs-secrets",
+        "Installing other dependencies needs `setup_secrets`, which no patch gets. A person must change them "
+        "on the base branch.",
+    )
+    UNREADABLE_DEPENDENCIES = "unreadable-dependencies", "The dependencies in {path} cannot be read: {why}."
+    FORK_DEPENDENCIES = "fork-dependencies", "It comes from a fork, for which nothing is installed."
+    LOCKED_BY_HAND = (
+        "locked-by-hand",
+        "A lock file has new packages that the `install` tool did not put there: {names}.",
+    )
+
     UNSAFE_FORK = (
         "unsafe-fork",
         "This comes from a fork, whose code runs only in the sandbox with no network, and loop.yaml gives "

@@ -132,6 +132,10 @@ class Task(StrictModel):
         return self.theirs.branch if self.theirs else f"agent/{self.id}"
 
     @property
+    def is_from_fork(self) -> bool:
+        return bool(self.request and self.request.from_fork)
+
+    @property
     def trailers(self) -> str:
         """Ends its commits' messages. For a task file, they are the only record that outlives the state."""
         is_a_file = self.loop == ISSUE_QUEUE and not self.number

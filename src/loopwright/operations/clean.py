@@ -8,7 +8,8 @@ from functools import partial
 from loopwright.forge.local_runs import LocalRuns
 from loopwright.models.state import Run
 from loopwright.stages.context import Context
-from loopwright.workspace.preparation import abandoned_checkouts, discard
+from loopwright.workspace.environments import discard
+from loopwright.workspace.preparation import abandoned_checkouts
 
 
 @dataclass(frozen=True)

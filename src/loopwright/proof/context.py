@@ -1,6 +1,7 @@
 """One patch under proof: its trees, its commands, and what has been noted about it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 
 from loopwright.models.config import Config
@@ -12,6 +13,7 @@ from loopwright.proof.step_runner import Clock, StepRunner, Worktree
 from loopwright.proof.verification import StepRun, applies, is_linter
 from loopwright.workspace.changes import changes_between
 from loopwright.workspace.checkout import Checkout
+from loopwright.workspace.declarations import dependency_change
 
 OLD_TESTS = "the base's tests on the patch"
 
@@ -36,6 +38,8 @@ class ProofContext:
         ).split()
         self.changes = changes_between(self.git, self.base, self.head)
         self.paths = [name for change in self.changes for name in change.names]
+        self.dependencies = dependency_change(self.git, self.base, self.head)
+        self._is_installed = checkout.installed == self.dependencies.declared
         worktree, self.clock = Worktree(checkout, self.paths), Clock(checkout, config)
         self.runners = [
             StepRunner(worktree, self.clock, self.base, run, self.head)
@@ -56,7 +60,11 @@ class ProofContext:
             for run in (runner.before, runner.after)
             for case in run.cases.values()
         }
-        return cross(self.git, self.config, self.base, self.head, self.changes, hosts)
+        trees = cross(self.git, self.config, self.base, self.head, self.changes, hosts)
+        if not (self._is_installed and self.dependencies.only_adds):
+            return trees
+        # Otherwise any test that imports a new package would fail on the base, and pass for a proof.
+        return replace(trees, old_source=self.git.with_files(trees.old_source, self.dependencies.files))
 
     @property
     def test_runners(self) -> list[StepRunner]:

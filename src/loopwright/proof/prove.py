@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from loopwright.ecosystems import is_manifest
+from loopwright.ecosystems.dependencies.approval import ANY_PACKAGE, PackageApproval
 from loopwright.models.config import Config
 from loopwright.models.evidence import CommandResult, Evidence, Observation
 from loopwright.proof import changed_tests, coverage, wording
@@ -19,23 +20,50 @@ from loopwright.proof.verification import StepRun, shown
 from loopwright.proof.warnings import shortened, warnings_in
 from loopwright.text.names import listed
 from loopwright.workspace.checkout import Checkout
+from loopwright.workspace.installer import Installer, InstallFailed, InstallRefused
 
 MAX_OBSERVATIONS = 200
 Proofs = Mapping[StepRunner, Sequence[Observation]]
 
 
 def prove(
-    checkout: Checkout, config: Config, baseline: Sequence[StepRun], head: str, purpose: str = ""
+    checkout: Checkout,
+    config: Config,
+    baseline: Sequence[StepRun],
+    head: str,
+    purpose: str = "",
+    approval: PackageApproval = ANY_PACKAGE,
 ) -> Evidence:
     """Judge `head`, a tree in the checkout's repository. The working tree is left in any state.
 
     `purpose` is the task or the commit messages. It tells a feature from a fix, and what may be flaky.
     """
-    proof = ProofContext(checkout, config, baseline, head, purpose)
+    try:
+        Installer(checkout, config, approval).install(head)
+    except InstallFailed as error:
+        row = Observation(name=error.command, before="passed", after=error.ending, meaning="set-up")
+        return Evidence(verdict="failed", reason=error.summary, observations=[row], output=error.output)
+    except InstallRefused as error:
+        evidence = _evidence(ProofContext(checkout, config, baseline, head, purpose))
+        return _without_dependencies(evidence, error.reason)
+    return _evidence(ProofContext(checkout, config, baseline, head, purpose))
+
+
+def _without_dependencies(evidence: Evidence, why: str) -> Evidence:
+    """With the wrong packages, a pass is no proof and a failure is no blame."""
+    return evidence.replace(
+        verdict="suspect" if evidence.verdict == "suspect" else "unproven",
+        reason=wording.why_not_installed(why, evidence.reason),
+        lacks_dependencies=True,
+    )
+
+
+def _evidence(proof: ProofContext) -> Evidence:
     evidence = _failed(proof) or _unbroken(proof)
     notes = [*proof.notes, *wording.about_runs(proof.runners)]
-    if config.setup and (manifests := list(filter(is_manifest, proof.paths))):
-        notes.append(wording.about_dependencies(manifests))
+    unread = [path for path in proof.paths if is_manifest(path) and path not in proof.dependencies.read]
+    if proof.config.setup and unread:
+        notes.append(wording.about_dependencies(unread))
     if proof.parsed.unread:
         notes.append(wording.about_unread(proof.parsed.unread))
     return evidence.replace(

@@ -105,7 +105,11 @@ def no_time(what: str) -> str:
 
 
 def about_dependencies(paths: Sequence[str]) -> str:
-    return f"`setup` ran on the base, so any change to dependencies in {listed(paths)} is untested."
+    return f"`setup` ran without the changes to {listed(paths)}, so any new dependency there is untested."
+
+
+def why_not_installed(why: str, found: str) -> str:
+    return f"The patch's dependencies are not installed. {why} With the base's dependencies: {found}"
 
 
 def unseen_first(paths: Sequence[str]) -> str:

@@ -31,6 +31,8 @@ def review_comment(
 def _headline(checked: Checked) -> str:
     if checked.evidence and checked.evidence.verdict == "failed":
         return "it breaks verification."
+    if checked.evidence and checked.evidence.lacks_dependencies:
+        return "its dependencies need a person."
     if not checked.review:
         return "only the tests were run."
     return "no defect was found." if checked.is_approved else "the checker found a problem."

@@ -2,9 +2,10 @@
 
 import threading
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, field
 
+from loopwright.ecosystems.dependencies.approval import PackageApproval
 from loopwright.errors import Cancelled, LoopError, PatchError
 from loopwright.models.config import Config
 from loopwright.proof.baseline import run_baseline
@@ -16,6 +17,7 @@ from loopwright.replay.past_fixes import Fix, Skipped, as_fix, latest_commits
 from loopwright.workspace.changes import changes_between
 from loopwright.workspace.checkout import Checkout
 from loopwright.workspace.git import Git
+from loopwright.workspace.installer import Installer, InstallRefused
 from loopwright.workspace.preparation import prepared
 from loopwright.workspace.sandbox import require_sandbox
 
@@ -153,6 +155,9 @@ class Examiner:
         with self._checkout(case.fix) as checkout:
             checkout.settle_in()
             try:
+                approval = PackageApproval(f"{case.fix.title}\n{case.fix.body}")
+                with suppress(InstallRefused):
+                    Installer(checkout, self.config, approval).install(self._own(checkout, tree))
                 runs = self._run(checkout, tree, case.timeout)
                 still_red, broken = red_in(runs, case.deciding), red_in(runs, case.kept)
                 if broken and not still_red:
@@ -186,10 +191,13 @@ class Examiner:
         changes = changes_between(self.git, fix.commit, tree)
         return cross(self.git, self.config, fix.commit, tree, changes, ()).old_tests
 
+    def _own(self, checkout: Checkout, tree: str) -> str:
+        """The same tree, in the checkout's repository."""
+        return checkout.git.apply(checkout.base, self.git.diff(checkout.base, tree))
+
     def _run(self, checkout: Checkout, tree: str, seconds: float = float("inf")) -> list[StepRun]:
-        own = checkout.git.apply(checkout.base, self.git.diff(checkout.base, tree))
         changed = [change.path for change in changes_between(self.git, checkout.base, tree)]
-        Worktree(checkout, changed).show(own)
+        Worktree(checkout, changed).show(self._own(checkout, tree))
         return [
             run_step(checkout, step, "the hidden tests", seconds=seconds) for step in self.config.verify_steps
         ]

@@ -34,6 +34,7 @@ from loopwright.tasks.phase import Phase, phase_of
 from loopwright.tasks.review import approved_text
 from loopwright.tasks.thread import remarks_as_read
 from loopwright.workspace.checkout import Checkout
+from loopwright.workspace.installer import Installer
 from loopwright.workspace.preparation import prepared
 
 _STARTS: dict[str | None, str] = {
@@ -199,6 +200,7 @@ class Job:
         message: Sequence[str] = ("task",),
         headroom: float = 0.0,
         more_tools: Sequence[type[Tool]] = (),
+        installer: Installer | None = None,
     ) -> R:
         """Have a role do its work.
 
@@ -237,6 +239,7 @@ class Job:
             self.context.environ,
             self.say,
             self._record,
+            installer,
         )
         self.say(f"the {role} {_STARTS.get(instructions, 'starts')}")
         try:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from loopwright.ecosystems import ecosystem_of, is_manifest
+from loopwright.ecosystems.dependencies import format_of
 from loopwright.models.facts import Check, PullView
 from loopwright.models.gate import GateDecision
 from loopwright.models.migrations import succeeded_on_last_attempt
@@ -37,7 +38,7 @@ def cautions(
         found.append(MergeCode.CHECK_WITHDRAWN.reason())
     if checked.no_checks and any(ecosystem_of(path).suffixes for path in files):
         found.append(MergeCode.NO_OWN_CHECKS.reason())
-    if manifests := list(filter(is_manifest, files)):
+    if manifests := [path for path in files if is_manifest(path) or format_of(path)]:
         found.append(MergeCode.CHANGES_DEPENDENCIES.reason(paths=", ".join(manifests[:3])))
     if attempt >= limit > 1:
         found.append(MergeCode.LAST_ATTEMPT.reason())

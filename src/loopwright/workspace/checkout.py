@@ -3,13 +3,16 @@
 import os
 import re
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
+from loopwright.ecosystems.dependencies.declared import Declared
 from loopwright.errors import LoopError, PatchError
 from loopwright.models.config import Config
 from loopwright.models.reasons import AttemptCode
+from loopwright.workspace.declarations import dependency_change
+from loopwright.workspace.environments import Environment, Environments
 from loopwright.workspace.git import Git, run_git
 from loopwright.workspace.process import MAX_OUTPUT_BYTES
 from loopwright.workspace.shell import Shell
@@ -52,13 +55,27 @@ class Checkout:
             "fetch", "-q", "--update-shallow", "--update-head-ok", str(source.directory), f"{base}:work"
         )
         self.submodules = _submodules(self.git, source, base, config)
-        self._files = WorkingTree(shell, self.git, self.root, base)
+        self._environments = Environments(shell.folders, WorkingTree(shell, self.git, self.root, base))
+        self._of_base = self._environments.current
+        self._of_patch: Environment | None = None
+        self.installed: Mapping[str, Declared] = {}
+        """The changed declarations that are installed, beside the base's."""
+        self._arriving: str | None = None
+        """The tree of a change of environment that was cut short. The files on disk are another tree's."""
         with _as_trouble():
             self.notes = self._files.check_out(self.submodules, CACHES)
             """How the checkout falls short of what the project asks for, in sentences."""
         shutil.copy2(self._files.index, self.git.directory / "index")
         for note in self.notes:
             shell.say(note)
+
+    @property
+    def _files(self) -> WorkingTree:
+        return self._environments.current.files
+
+    def note_set_up(self) -> None:
+        """`setup` has ended, so whatever comes to lie in /tmp is scratch."""
+        self._environments.note_set_up()
 
     def settle_in(self) -> None:
         """Ignore what set-up and the first verification have changed, so that none of it enters a patch."""
@@ -67,11 +84,44 @@ class Checkout:
 
     def snapshot(self) -> str:
         """The base's tree with all that was changed since `settle_in`."""
+        if self._arriving:
+            return self._arriving
         require_small(self.root, self._files.changed_files())
         return self._files.snapshot()
 
     def switch(self, tree: str) -> None:
+        """Show the tree. One that changes dependencies gets the patch's, once those are installed."""
+        if self._of_patch:
+            is_changed = dependency_change(self.git, self.base, tree).declared
+            self._arriving = tree
+            self._environments.use(self._of_patch if is_changed else self._of_base)
+            self._environments.discard_all_but(self._of_base, self._of_patch)
+        self.show_here(tree)
+        self._arriving = None
+
+    def show_here(self, tree: str) -> None:
+        """Show the tree with whatever is installed now."""
         self._files.switch(tree)
+
+    @contextmanager
+    def fresh(self, tree: str, declared: Mapping[str, Declared] | None = None) -> Iterator[None]:
+        """While this lasts, commands find the tree and nothing that any earlier command has left.
+
+        With `declared`, the result is kept as the patch's environment, for `switch` to use.
+        """
+        environments, earlier = self._environments, self._environments.current
+        fresh = environments.empty(WorkingTree(self.shell, self.git, self.root, tree))
+        environments.use(fresh)
+        try:
+            fresh.files.check_out(self.submodules, CACHES)
+            yield
+            if declared:
+                environments.note_set_up()
+                fresh.files.settle_in(like=self._of_base.files)
+                self._of_patch, self.installed = fresh, declared
+        finally:
+            environments.use(earlier)
+            environments.discard_all_but(self._of_base, self._of_patch)
 
     def read(self, path: str) -> bytes:
         done = self.shell.trusted('head -c "$1" "$2"', str(MAX_FILE_BYTES + 1), str(self._inside(path)))

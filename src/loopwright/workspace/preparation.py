@@ -2,7 +2,6 @@
 
 import mmap
 import os
-import subprocess
 import tempfile
 import threading
 import time
@@ -18,6 +17,7 @@ from loopwright.text.console import cut, printable
 from loopwright.text.secrets import Secrets
 from loopwright.workspace import services
 from loopwright.workspace.checkout import Checkout
+from loopwright.workspace.environments import discard, remove, unlock
 from loopwright.workspace.git import Git
 from loopwright.workspace.locks import holding, is_held
 from loopwright.workspace.pinning import pinned
@@ -75,6 +75,7 @@ def prepared(
         checkout = Checkout(shell, source, base, config)
         checkout.notes += tools.notes
         _set_up(shell, config, secrets)
+        checkout.note_set_up()
         stack.enter_context(services.running(shell, config.services))
         yield checkout
 
@@ -99,11 +100,6 @@ def abandoned_checkouts(environ: Mapping[str, str]) -> list[Path]:
     return [lock.parent for lock in locks if os.access(lock, os.W_OK) and not is_held(lock)]
 
 
-def discard(root: Path) -> None:
-    _unlock(root)
-    _remove(root)
-
-
 def _set_up(shell: Shell, config: Config, secrets: Mapping[str, str]) -> None:
     hidden = Secrets(secrets.values())
     for command in config.setup:
@@ -122,7 +118,7 @@ def _set_up(shell: Shell, config: Config, secrets: Mapping[str, str]) -> None:
 
 def _scrub(folders: Folders, secrets: Secrets) -> None:
     """Remove secrets from the task's files. Package managers keep them in settings, logs and caches."""
-    _unlock(folders.root)
+    unlock(folders.root)
     forms = [os.fsencode(form) for form in secrets.forms]
     for top in (folders.work, folders.home, folders.tmp):
         for folder, children, names in os.walk(top, topdown=False):
@@ -131,7 +127,7 @@ def _scrub(folders: Folders, secrets: Secrets) -> None:
             for path in (Path(folder, name) for name in (*children, *names)):
                 named = f"{path.name}/{path.readlink()}" if path.is_symlink() else path.name
                 if any(form in named for form in secrets.forms):
-                    _remove(path)
+                    remove(path)
                 elif not path.is_symlink() and path.is_file() and path.stat().st_size:
                     _overwrite(path, forms)
 
@@ -143,13 +139,3 @@ def _overwrite(path: Path, forms: Sequence[bytes]) -> None:
             while at >= 0:
                 content[at : at + len(form)] = b"x" * len(form)
                 at = content.find(form, at + len(form))
-
-
-def _unlock(path: Path) -> None:
-    """Make everything writable, since some toolchains make their caches read-only."""
-    subprocess.run(["chmod", "-R", "u+rwX", path], env={"PATH": os.defpath}, capture_output=True)
-
-
-def _remove(path: Path) -> None:
-    """Remove with `rm`, which copes with folders of any depth."""
-    subprocess.run(["rm", "-rf", path], env={"PATH": os.defpath}, capture_output=True)

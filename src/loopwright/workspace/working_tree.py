@@ -83,12 +83,17 @@ class WorkingTree:
         entries = (re.fullmatch(r"(?s)i/(?:crlf|mixed) .*?attr/text.*?\t(.*)", entry) for entry in listing)
         self._note("attributes", (f"{_pattern(entry[1])} -text" for entry in entries if entry))
 
-    def settle_in(self) -> None:
-        """Ignore what has been changed so far, so that none of it enters a snapshot."""
+    def settle_in(self, like: "WorkingTree | None" = None) -> None:
+        """Ignore what has been changed so far, so that none of it enters a snapshot.
+
+        `like` has been verified too, and so knows which tracked files that rewrites.
+        """
         # Ignored files are listed too, since the patch may change .gitignore.
         leftovers = self._run("git ls-files -z --others --directory").split("\0")[:-1]
         self._note("exclude", map(_pattern, leftovers))
         self._start = self._run(_RECORD).strip()
+        with suppress(PatchError):
+            self._start = self._git.apply(self._start, like._setup_edits) if like else self._start
         self._setup_edits = self._git.diff(self._base, self._start)
         for nested in self._present():
             nested.files.settle_in()

@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 from loopwright.models.base import StrictModel
 from loopwright.models.checks import CommandRecord
 from loopwright.workspace.checkout import Checkout
+from loopwright.workspace.installer import Installer
 from loopwright.workspace.process import Process
 
 MAX_RESULT_CHARACTERS = 12_000
@@ -22,6 +23,7 @@ class ToolSession:
     deadline: float
     patched: str | None = None
     """The tree with the patch, for a role that judges one. Its commands get ids, by which it cites them."""
+    installer: Installer | None = None
     runs: dict[str, CommandRecord] = field(default_factory=dict)
     images_shown: int = 0
     background: dict[str, Process] = field(default_factory=dict)

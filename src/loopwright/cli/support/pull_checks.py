@@ -79,9 +79,9 @@ def prove(base: str, head: str, enforce: bool) -> int:
         clone.git, base, head, os.environ, load_config(clone.git.read(base, CONFIG_FILE)), say
     )
     print_json(evidence.model_dump())
-    objects = evidence.verdict in ("suspect", "failed")
+    objects = evidence.verdict in ("suspect", "failed") or evidence.lacks_dependencies
     enforcement = (
-        _enforcement(head, enforce, clearable=evidence.verdict == "suspect")
+        _enforcement(head, enforce, clearable=evidence.verdict != "failed")
         if objects
         else _Enforcement(False)
     )

@@ -4,7 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 
-from loopwright.loops.common.updates import RISKS, DependencyUpdate, is_update, risk_of, updates_in
+from loopwright.loops.common.updates import (
+    RISKS,
+    DependencyUpdate,
+    how_to_have_it_fixed,
+    is_update,
+    risk_of,
+    updates_in,
+)
 from loopwright.loops.common.waiting import ci_state
 from loopwright.loops.common.wording import Priority, code, counted, digest, finding_on
 from loopwright.loops.spec import LoopContext, LoopMemory, LoopResult, LoopSpec, Volume, forget_old
@@ -40,7 +47,8 @@ def run(context: LoopContext[DependencySettings, DependencyMemory]) -> LoopResul
         objection = _objection(pull, updates, context.settings.denylist)
         tasks += [] if objection else [_task(context, pull)]
         answer = None if objection else _answer(context, pull)
-        findings.append(_finding(pull, updates, objection, answer))
+        found = _finding(pull, updates, objection, answer)
+        findings.append(found.replace(why=found.why + how_to_have_it_fixed(pull, context.fixing_loops)))
         if (answer or str(pull.number) in noted) and context.acts:
             text = page(
                 "update",

@@ -7,7 +7,7 @@ from loopwright.forge.state_branch import STATE_BRANCH
 from loopwright.loops.common.ci_memory import CiMemory
 from loopwright.loops.common.pull_ci import CI_REMARK, PullCi
 from loopwright.loops.common.reruns import CiSettings
-from loopwright.loops.common.updates import is_update
+from loopwright.loops.common.updates import BABYSIT_LABEL, is_update, release_notes
 from loopwright.loops.common.waiting import waiting
 from loopwright.loops.common.wording import Priority, as_data, digest, finding_on
 from loopwright.loops.spec import LoopContext, LoopResult, LoopSpec, Volume, forget_old
@@ -19,7 +19,6 @@ from loopwright.models.tasks import Remark, Task, TheirPull
 from loopwright.tasks.feedback import asks_for_work
 from loopwright.tasks.phase import is_busy
 
-LABEL = "agent:babysit"
 MOST_FIXES = 3
 """The most fixes each time that the label is added. Our own push can make CI fail again."""
 _CONFLICTS = "conflicts-"
@@ -54,7 +53,7 @@ def run(context: LoopContext[CiSettings, BabysitterMemory]) -> LoopResult:
     for pull in pulls if context.may_act else ():
         if pull.number in ours:
             handler.handle_ours(pull, ours[pull.number])
-        elif LABEL in map(str.lower, pull.labels):
+        elif BABYSIT_LABEL in map(str.lower, pull.labels):
             handler.handle_theirs(pull)
     is_swept = "dependency-sweeper" in context.state.loops
     told = (pull for pull in pulls if not (is_swept and is_update(pull)))
@@ -70,7 +69,7 @@ def is_still_opted_in(facts: Facts, theirs: TheirPull) -> bool:
     """Whether the pull request is still open and labelled. It is asked again before each push."""
     facts.forget()
     is_open = any(pull.number == theirs.number for pull in facts.open_pulls())
-    return is_open and facts.opt_in(theirs.number, LABEL) is not None
+    return is_open and facts.opt_in(theirs.number, BABYSIT_LABEL) is not None
 
 
 class _PullHandler:
@@ -112,7 +111,7 @@ class _PullHandler:
             done = done.replace(asked=[])
             self.still_wanted += [task_id] if points and record and record.status != "queued" else []
             if new:
-                why = f"tried {MOST_FIXES} times. For more, remove `{LABEL}` and add it again."
+                why = f"tried {MOST_FIXES} times. For more, remove `{BABYSIT_LABEL}` and add it again."
                 self.findings.append(finding_on(pull, f"{task_id}.{digest(opt_in.id)}", "high", why))
         self.by_pull[str(pull.number)] = done
 
@@ -121,8 +120,8 @@ class _PullHandler:
             return "it comes from a fork"
         if pull.branch in (self.context.facts.default_branch(), STATE_BRANCH):
             return f"the loop never pushes to {pull.branch}"
-        opt_in = self.context.facts.opt_in(pull.number, LABEL)
-        return opt_in or f"`{LABEL}` was not put on by a person with write permission"
+        opt_in = self.context.facts.opt_in(pull.number, BABYSIT_LABEL)
+        return opt_in or f"`{BABYSIT_LABEL}` was not put on by a person with write permission"
 
     def _problems(self, pull: PullRequest) -> Iterator[Remark]:
         yield from filter(None, [self.ci.fix_for(pull)])
@@ -162,7 +161,7 @@ def _task(
         id=task_id,
         loop=context.name,
         title=f"Fix pull request {pull.number}",
-        body="\n\n".join([_BRIEF, *told]),
+        body="\n\n".join([_BRIEF, *([release_notes(pull)] if is_update(pull) else []), *told]),
         url=pull.url,
         approved_by=opt_in.by,
         approval=digest(opt_in.id, [point.id for point in points]),

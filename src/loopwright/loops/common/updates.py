@@ -1,10 +1,15 @@
 """What a Dependabot or Renovate pull request updates, and how far."""
 
 import re
+from collections.abc import Container
 from dataclasses import dataclass
 from typing import Literal
 
+from loopwright.loops.common.wording import as_data
 from loopwright.models.facts import PullRequest
+from loopwright.text.visible import visible, without_invisibles
+
+BABYSIT_LABEL = "agent:babysit"
 
 Risk = Literal["patch", "minor", "major", "unknown"]
 RISKS: tuple[Risk, ...] = ("patch", "minor", "major", "unknown")
@@ -25,6 +30,26 @@ class DependencyUpdate:
 
 def is_update(pull: PullRequest) -> bool:
     return pull.by_bot and any(name in pull.author.lower() for name in ("dependabot", "renovate"))
+
+
+def how_to_have_it_fixed(pull: PullRequest, fixing_loops: Container[str]) -> str:
+    """A sentence to append, for an update whose CI is red."""
+    is_red = any(check.state == "failed" for check in pull.checks)
+    if not is_update(pull) or not is_red or pull.from_fork:
+        return ""
+    if "pr-babysitter" not in fixing_loops:
+        return f" With pr-babysitter at L2 in loop.yaml, the label `{BABYSIT_LABEL}` will have it fixed."
+    is_labelled = BABYSIT_LABEL in map(str.lower, pull.labels)
+    return "" if is_labelled else f" The label `{BABYSIT_LABEL}` will have it fixed."
+
+
+def release_notes(pull: PullRequest) -> str:
+    """For the maker. The packages' authors wrote the notes, so they ask for nothing."""
+    text = as_data(f"{without_invisibles(pull.title)}\n\n{visible(pull.body)}")
+    return (
+        "This pull request updates dependencies. Keep the update, and adapt the code to it. "
+        f"These are its title and release notes:\n\n{text}"
+    )
 
 
 def risk_between(old: str, new: str) -> Risk:

@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from loopwright.loops.common.causes import Causes
 from loopwright.loops.common.failures import Failure, failures
 from loopwright.loops.common.flakes import Flakes
+from loopwright.loops.common.updates import how_to_have_it_fixed
 from loopwright.loops.common.wording import digest, finding_on, listed
 from loopwright.loops.spec import LoopContext
 from loopwright.models.facts import Check, CheckedCommit, PullRequest
@@ -97,6 +98,7 @@ def waiting(
         if pull.number not in ours and (wait := wait_of(pull, context.now)):
             found = failures_of(pull, causes, flakes) if wait.reason == "red" else []
             why = f"{wait.what}. It waits on {wait.on} since {wait.since:%Y-%m-%d}."
+            why += how_to_have_it_fixed(pull, context.fixing_loops)
             problem = digest([failure.identity for failure in found]) if found else wait.reason
             key = f"pull-{pull.number}.{problem}"
             findings.append(finding_on(pull, key, wait.rank, why, _explanation(found)))

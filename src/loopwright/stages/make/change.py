@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from loopwright.agents.tools.files import lines_in, numbered
+from loopwright.agents.tools.packages import InstallTool
 from loopwright.errors import PatchError
 from loopwright.models.reasons import AttemptCode
 from loopwright.models.replies import Design, Summary
@@ -17,9 +18,12 @@ from loopwright.stages.goal import measure_base, trend_point
 from loopwright.stages.job import Job, Stopped
 from loopwright.stages.make.starting_tree import StartingTree, starting_tree
 from loopwright.stages.make.submission import Submission
+from loopwright.stages.packages import approval_for, change_on_branch, require_installable
 from loopwright.tasks import goals
 from loopwright.tasks.review import approved_text, criteria_of
 from loopwright.workspace.checkout import Checkout
+from loopwright.workspace.declarations import dependency_change
+from loopwright.workspace.installer import Installer
 
 _DESIGNER_SHARE = 0.4
 """The designer's share of the budget that remains after the checker's. The maker gets the rest."""
@@ -48,6 +52,8 @@ def make_change(job: Job, made: Made) -> Made:
             wording=record.wording,
             patch_sha256=job.artifacts.save_patch(start.patch),
         )
+    if start.on_branch:
+        require_installable(job, change_on_branch(job))
     with job.workspace(claim.minutes / 2) as (checkout, baseline):
         goal_run = measure_base(job, checkout, record.task.goal) if record.task.goal else None
         made = made.replace(measured=goal_run and trend_point(job, goal_run))
@@ -67,6 +73,7 @@ def _with_the_agents_work(
 ) -> Made:
     record, claim = job.record, job.claim
     tree = checkout.git.apply(claim.base, start.patch or start.test)
+    installer = _installer(job, checkout, tree)
     checkout.switch(tree)
     if start.set_aside:
         checkout.write(_EARLIER_PATCH, start.set_aside)
@@ -82,13 +89,26 @@ def _with_the_agents_work(
         )
         design = job.run_agent("designer", Design, checkout, usd, shown, message=_MESSAGE, headroom=usd / 2)
         checkout.switch(tree)
-    submission = Submission(job, checkout, start, baseline, criteria_of(record, design).by_command, goal_run)
+    criteria = criteria_of(record, design).by_command
+    submission = Submission(job, checkout, installer, start, baseline, criteria, goal_run)
     made = made.replace(design=design)
     # The designer's line numbers hold only for the tree that it read.
     known |= {"design": design, "passages": list(_passages(checkout, design)) if job.shifts else []}
     with job.recording_stop():
         return _with_the_makers_patch(job, made, checkout, submission, known, start)
     return made
+
+
+def _installer(job: Job, checkout: Checkout, start: str) -> Installer:
+    """With the dependencies of the starting tree installed. If they cannot be, submitting says why."""
+    installer = Installer(checkout, job.rules.config, approval_for(job))
+    with suppress(PatchError):
+        installer.install(start)
+    # A maker with the network runs the package manager itself.
+    if job.rules.config.setup and not job.rules.config.agents.maker.network:
+        locked = dependency_change(checkout.git, checkout.base, start).locked
+        installer.resolved = locked | change_on_branch(job).locked
+    return installer
 
 
 def _known(job: Job, start: StartingTree) -> dict[str, object]:
@@ -147,6 +167,8 @@ def _with_the_makers_patch(
             lambda *_: submission.objection(),
             message=(*_MESSAGE, "conventions"),
             headroom=claim.checker_usd / 2,
+            more_tools=[InstallTool] if job.rules.config.setup else [],
+            installer=submission.installer,
         )
     except Stopped as stopped:
         # What is on disk is saved even after a cancellation, which would end the commands that read it.
@@ -163,6 +185,8 @@ def _with_unfinished_work(
     job: Job, made: Made, submission: Submission, stop: Stop, start: StartingTree
 ) -> Made:
     """After a limit, what is on disk is checked like any patch. After another stop, it is only kept."""
+    if stop.code is AttemptCode.GAVE_UP and (refusal := submission.installer.last_refusal):
+        stop = stop.replace(reason=f"{refusal} {stop.reason}")
     job.stop = stop
     with suppress(PatchError):
         if (patch := submission.patch()[0]) != start.patch:

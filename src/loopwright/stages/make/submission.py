@@ -23,6 +23,8 @@ from loopwright.tasks import breaker, goals
 from loopwright.text.names import listed
 from loopwright.workspace.changes import changes_between
 from loopwright.workspace.checkout import Checkout
+from loopwright.workspace.declarations import dependency_change
+from loopwright.workspace.installer import Installer, InstallFailed, InstallRefused
 from loopwright.workspace.task_changes import authored_changes
 
 MOST_HANDED_BACK = 3
@@ -33,12 +35,14 @@ class Submission:
         self,
         job: Job,
         checkout: Checkout,
+        installer: Installer,
         start: StartingTree,
         baseline: Sequence[StepRun],
         criteria: Mapping[str, str],
         goal_run: GoalRun | None = None,
     ) -> None:
         self._job, self._checkout, self._start = job, checkout, start
+        self.installer = installer
         self._baseline, self._criteria, self._goal_run = baseline, criteria, goal_run
         self._handed_back: set[bytes] = set()
 
@@ -58,6 +62,7 @@ class Submission:
         changes = authored_changes(mirror, job.record.task, job.claim, tree, job.secrets)
         if leaking := [change.path for change in changes if change.adds_credential]:
             raise PatchError(AttemptCode.ADDS_CREDENTIAL.reason(path=leaking[0]))
+        self.installer.require_resolved(dependency_change(mirror, base, tree))
         return patch, decide(job.rules.gate, "commit", changes)
 
     def objection(self) -> str | None:
@@ -77,7 +82,10 @@ class Submission:
             )
         if patch in self._handed_back or len(self._handed_back) == MOST_HANDED_BACK:
             return None
-        failure = self._failure(patch)
+        try:
+            failure = self._failure(patch)
+        except InstallRefused as refused:
+            return f"{refused} Do without that if you can. If not, submit again, and it goes to a person."
         # A run that the job's own time cut short says nothing about the patch.
         if failure and self._checkout.shell.seconds_left > 0:
             self._handed_back.add(patch)
@@ -94,6 +102,7 @@ class Submission:
         ]
         worktree = Worktree(checkout, paths)
         try:
+            self.installer.install(head)
             for before in (run for run in self._baseline if applies(run.step, paths)):
                 worktree.show(head)
                 after = run_step(checkout, before.step, "the maker's patch")
@@ -103,6 +112,8 @@ class Submission:
                     return f"The count of `{before.step.ratchet}` may not grow.\n\n{output_of([after])}"
             failed = failed_criterion(self._criteria, checkout, head)
             return f"{failed[1].reason}\n\n{failed[1].output}" if failed else self._failure_as_a_step(head)
+        except InstallFailed as error:
+            return str(error)
         finally:
             # Nothing that verification writes may enter the patch.
             checkout.switch(head)

@@ -149,6 +149,7 @@ def _run_loop(
         acts=may_act and context.mode.keeps_results and not levels.pause_on(transaction.state, name),
         asked=asked,
         is_due=is_due,
+        fixing_loops=[key for key, each in rules.config.loops.items() if each and each.level >= "L2"],
     )
     result = _less_dismissed_tasks(spec.run(loop_context), transaction.state)
     if settings.level == "L0":

@@ -1,0 +1,183 @@
+"""What a patch's files declare, and whether that may be installed."""
+
+import json
+import random
+import tomllib
+
+import pytest
+
+from loopwright.ecosystems.dependencies import change_in
+from loopwright.ecosystems.dependencies.approval import ANY_PACKAGE, PackageApproval, refusal_of
+from loopwright.ecosystems.dependencies.documents import toml_text
+from loopwright.ecosystems.dependencies.managers import WantedPackage, adding
+from loopwright.errors import PatchError
+
+PROJECT = '[project]\nname = "a"\ndependencies = ["six"{}]\n'
+CRATE = '[package]\nname = "a"\n[dependencies]\n{}\n'
+MODULE = "module example.test/a\n\nrequire (\n\texample.test/b v1.0.0\n{}\n)\n"
+POM = "<project><dependencies>{}</dependencies></project>"
+JAR = "<dependency><groupId>org.b</groupId><artifactId>words</artifactId><version>1</version>{}</dependency>"
+SETUP = "from setuptools import setup\nsetup(install_requires=['six'{}])\n"
+UV = '[[package]]\nname = "words"\nsource = {{ {} }}\nsdist = {{ url = "{}" }}\n'
+PYPI, FILES = 'registry = "https://pypi.org/simple"', "https://files.pythonhosted.org/packages/ab/"
+NPM = "https://registry.npmjs.org"
+
+
+def package(**dependencies):
+    return json.dumps({"name": "a", "dependencies": dependencies})
+
+
+def npm_lock(**entry):
+    return json.dumps({"packages": {"": {}, "node_modules/words": {"version": "1.0.0", **entry}}})
+
+
+def change(path, old, new):
+    return change_in({path: tuple(text if text is None else text.encode() for text in (old, new))})
+
+
+def code(found, approval=ANY_PACKAGE, known=(), needs_secrets=False):
+    return (refusal := refusal_of(found, approval, known, needs_secrets)) and refusal.code
+
+
+ADDING = [
+    ("package.json", package(), package(words="^1")),
+    ("package.json", package(), package(alias="npm:words@1")),
+    ("package.json", "{}", '{"overrides": {"a": {"words": "1"}}}'),
+    ("package-lock.json", "{}", npm_lock(resolved=f"{NPM}/words/-/words-1.0.0.tgz")),
+    ("pnpm-lock.yaml", "{}", "packages:\n  words@1.0.0:\n    resolution: {integrity: x}\n"),
+    ("pnpm-workspace.yaml", "packages: [a]\n", "packages: [a]\ncatalog:\n  words: ^1\n"),
+    ("yarn.lock", "", f'words@^1:\n  version "1.0.0"\n  resolved "{NPM}/words/-/words-1.0.0.tgz#ab"\n'),
+    ("yarn.lock", "", '\n__metadata:\n  version: 8\n"words@npm:1":\n  resolution: "words@npm:1.0.0"\n'),
+    ("bun.lock", "{}", '{"packages": {"words": ["words@1.0.0", "", {}, "sha"],},}'),
+    ("pyproject.toml", PROJECT.format(""), PROJECT.format(", \"Words[x] >= 1; os_name == 'posix'\"")),
+    ("pyproject.toml", "", '[tool.poetry.dependencies]\nwords = "^1"\n'),
+    ("requirements/dev.txt", None, "words==1 \\\n  --hash=sha256:ab  # why\n"),
+    ("setup.cfg", "[options]\n", "[options]\ninstall_requires =\n  words\n"),
+    ("setup.py", SETUP.format(""), SETUP.format(", 'words'")),
+    ("uv.lock", "", UV.format(PYPI, FILES + "words-1.0.tar.gz")),
+    ("Cargo.toml", CRATE.format(""), CRATE.format('alias = { package = "words", version = "1" }')),
+    ("go.mod", MODULE.format(""), MODULE.format("example.test/words v1.0.0")),
+    ("go.mod", MODULE.format(""), MODULE.format("example.test/words v1.0.0 // indirect")),
+    ("pom.xml", POM.format(""), POM.format(JAR.format(""))),
+]
+
+
+@pytest.mark.parametrize(("path", "old", "new"), ADDING)
+def test_a_package_of_a_registry_is_installed_if_a_person_names_it(path, old, new):
+    found = change(path, old, new)
+    assert found.declared and path in found.read
+    assert code(found, PackageApproval("Use `words`, example.test/words or org.b.")) is None
+    assert code(found, PackageApproval("Use passwords, words-x, @a/words or words.js")) == "unnamed-package"
+    assert code(found, needs_secrets=True) == "install-needs-secrets"
+    assert code(found, PackageApproval("words", is_from_fork=True)) == "fork-dependencies"
+
+
+@pytest.mark.parametrize(("path", "old", "new"), ADDING)
+def test_a_file_saved_on_windows_declares_the_same(path, old, new):
+    saved = change(path, old, "\ufeff" + new.replace("\n", "\r\n"))
+    assert saved.declared == change(path, old, new).declared
+
+
+@pytest.mark.parametrize(("path", "old", "new"), ADDING)
+def test_a_mangled_file_never_crashes_the_reader(path, old, new):
+    dice = random.Random(path + new)
+    for _ in range(60):
+        at = dice.randrange(len(new))
+        text = new[:at] + dice.choice(["", *"[]{}\"'\n:=<@\0", "null"]) + new[at + dice.randrange(9) :]
+        found = change(path, old, text)
+        assert path in found.unreadable or path in found.files
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new"),
+    [
+        *(
+            ("package.json", package(), package(words=spec))
+            for spec in ("a/b", "github:a/b", "https://a.test/b.tgz", "file:../b", "./b", "b.tgz", "link:b")
+        ),
+        ("package-lock.json", "{}", npm_lock(resolved="https://a.test/words/-/words-1.0.0.tgz")),
+        ("package-lock.json", "{}", npm_lock(resolved=f"{NPM}/other/-/other-1.0.0.tgz")),
+        ("pnpm-lock.yaml", "{}", "packages:\n  words@1.0.0:\n    resolution: {repo: x, type: git}\n"),
+        ("yarn.lock", "", 'words@^1:\n  resolved "git+ssh://a.test/b#ab"\n'),
+        (".npmrc", None, "registry=https://a.test/\n"),
+        *(
+            ("requirements.txt", "six\n", f"six\n{line}\n")
+            for line in ("-e ./b", "b @ git+https://a.test/b", "-i https://a.test", "b.whl", "-f b", "-r /b")
+        ),
+        ("pyproject.toml", PROJECT.format(""), PROJECT.format(', "b @ file:///b"')),
+        ("pyproject.toml", "", '[tool.uv.sources]\nsix = { path = "b" }\n'),
+        ("pyproject.toml", "", '[tool.poetry.dependencies]\nb = { git = "https://a.test/b" }\n'),
+        ("uv.lock", "", UV.format('registry = "https://a.test"', FILES + "words-1.0.tar.gz")),
+        ("uv.lock", "", UV.format(PYPI, FILES + "words-other-1.0.tar.gz")),
+        ("Cargo.toml", CRATE.format(""), CRATE.format('b = { path = "b" }')),
+        ("Cargo.toml", "", '[patch.crates-io]\nb = { git = "https://a.test/b" }\n'),
+        ("Cargo.lock", "", '[[package]]\nname = "b"\nsource = "git+https://a.test/b"\n'),
+        ("go.mod", MODULE.format(""), MODULE.format("") + "replace example.test/b => ../b\n"),
+        ("pom.xml", POM.format(""), POM.format(JAR.format("<systemPath>/b.jar</systemPath>"))),
+    ],
+)
+def test_any_other_source_goes_to_a_person_unless_the_project_has_it(path, old, new):
+    found = change(path, old, new)
+    assert (code(found), code(found, known=found.sources)) == ("new-source", None)
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new"),
+    [
+        ("package.json", package(), package(words="1")[:-1] + ', "scripts": {"prepare": "theirs"}}'),
+        ("pyproject.toml", "", PROJECT.format(', "words"') + '[build-system]\nbuild-backend = "theirs"\n'),
+        ("setup.py", SETUP.format(""), "import theirs\n" + SETUP.format(", 'words'")),
+        ("setup.cfg", "", "[options]\ninstall_requires = words\ncmdclass = theirs\n"),
+        ("requirements.txt", "", "# coding: theirs\nwords\n"),
+        ("Cargo.toml", "", '[package]\nbuild = "theirs.rs"\n[dependencies]\nwords = "1"\n'),
+        ("pom.xml", POM.format(""), POM.format(JAR.format("")).replace("</p", "<build>theirs</build></p")),
+    ],
+)
+def test_only_declarations_are_taken_from_the_patch(path, old, new):
+    laid_over = change(path, old, new).files[path].decode()
+    assert "words" in laid_over and "theirs" not in laid_over
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new"),
+    [
+        ("pyproject.toml", PROJECT.format(""), PROJECT.format("") + 'version = "2"\n[tool.ruff]\na = 1\n'),
+        ("requirements.txt", "a\nb\n", "# Sorted.\nb\na\n"),
+        ("tests/fixtures/package.json", package(), package(words="a/b")),
+        ("template/pyproject.toml", "{{ name }}", "{{ title }}"),
+    ],
+)
+def test_a_change_that_installs_the_same_needs_nobody(path, old, new):
+    assert code(change(path, old, new), PackageApproval(is_from_fork=True), needs_secrets=True) is None
+
+
+def test_a_file_that_can_no_longer_be_read_goes_to_a_person():
+    assert code(change("package-lock.json", "{}", "<<<<<<< ours")) == "unreadable-dependencies"
+
+
+def test_a_short_name_allows_an_update_and_no_new_package():
+    approval, old = PackageApproval("Update b, and use words."), MODULE.format("")
+    assert code(change("go.mod", old, old.replace("v1.0.0", "v1.1.0")), approval) is None
+    assert code(change("go.mod", old, MODULE.format("example.test/words v1.0.0")), approval)
+
+
+def test_toml_is_written_as_it_was_read():
+    data = {"a": [1.5, {"b c": '\x7f\n"é'}], "t": {"x.y": {"z": True}, "empty": {}}}
+    assert tomllib.loads(toml_text(data)) == data
+
+
+@pytest.mark.parametrize(
+    "wanted",
+    [
+        ("package.json", "--registry=x", ""),
+        ("package.json", "words", "a/b"),
+        ("package.json", "words", "b.tgz"),
+        ("pyproject.toml", "words @ b", ""),
+        ("go.mod", "example.test/a; b", ""),
+        ("../package.json", "words", ""),
+        ("Gemfile", "words", ""),
+    ],
+)
+def test_a_manager_is_given_only_a_name_and_a_version(wanted):
+    with pytest.raises(PatchError):
+        adding(WantedPackage(*wanted), lambda _: b"")

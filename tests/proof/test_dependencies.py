@@ -1,0 +1,55 @@
+"""Verdicts on patches that change dependencies. A package here is a line that `setup` copies."""
+
+import pytest
+
+FILES = {
+    "requirements.txt": "words==1\n",
+    "run.sh": "grep -q words==1 ~/installed && echo hi\n",
+    "tests/a.sh": "sh run.sh | grep hi\n",
+}
+SETTINGS = {
+    "setup": ["! grep missing requirements.txt", "cp requirements.txt ~/installed"],
+    "verify": ['for test in tests/*.sh; do sh "$test" || exit 1; done'],
+}
+ADD = ("requirements.txt", "", "other\n")
+USE = [
+    ("run.sh", "", "grep -q other ~/installed && echo bye\n"),
+    ("tests/b.sh", "", "sh run.sh | grep bye\n"),
+]
+
+
+@pytest.fixture
+def project(project_of):
+    return project_of(FILES, **SETTINGS)
+
+
+def test_a_correct_patch_that_adds_a_package_is_proven_with_one_install(project):
+    evidence = project.prove(ADD, *USE)
+    assert (evidence.verdict, project.runs.count("setup")) == ("proven", 2)
+    assert not any("dependency" in note for note in evidence.not_proven)
+
+
+def test_a_test_that_only_needs_the_new_package_proves_nothing(project):
+    assert project.prove(ADD, ("tests/b.sh", "", "grep other ~/installed\n")).verdict == "unproven"
+
+
+def test_an_update_fails_if_it_breaks_the_tests_and_is_proven_if_it_fixes_one(project):
+    assert project.prove(("requirements.txt", "==1", "==2")).verdict == "failed"
+    fix = [("requirements.txt", "==1", "==1.1"), ("tests/b.sh", "", "grep 1.1 ~/installed\n")]
+    assert project.prove(*fix).verdict == "proven"
+
+
+def test_dependencies_that_do_not_install_fail(project):
+    evidence = project.prove(("requirements.txt", "", "missing\n"))
+    assert (evidence.verdict, evidence.output) == ("failed", "$ ! grep missing requirements.txt\nmissing")
+
+
+def test_another_source_is_not_installed_and_is_neither_proof_nor_blame(project):
+    for edits in (USE, [("run.sh", "", "echo bye\n"), USE[1]]):
+        evidence = project.prove(("requirements.txt", "", "other @ git+https://a.test/b\n"), *edits)
+        assert (evidence.verdict, evidence.lacks_dependencies) == ("unproven", True)
+        assert "git+https://a.test/b" in evidence.reason and "setup" not in project.runs
+
+
+def test_a_manifest_that_is_not_read_is_named(project):
+    assert "`Gemfile`" in " ".join(project.prove(("Gemfile", "", "gem 'a'\n")).not_proven)
