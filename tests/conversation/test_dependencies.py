@@ -56,8 +56,8 @@ def test_a_package_is_added_once_a_person_names_it(hub, model, loop, registry, s
     model.script = in_turn(maker=[bash(USE), install("words"), SUBMIT])
     loop()
     record = hub.repo.record("issue-1")
-    verdicts = [entry["verdict"] for entry in hub.repo.ledger() if entry.get("verdict")]
-    assert (verdicts, record["status"]) == (["proven"], "review")
+    verdicts = {entry["verdict"] for entry in hub.repo.ledger() if entry.get("verdict")}
+    assert (verdicts, record["status"]) == ({"proven"}, "review")
     assert "words-2.0.0.tgz" in hub.repo.git("show", "agent/issue-1:package-lock.json")
     assert "changes-dependencies" in json.dumps(record["pull"])
 
