@@ -1,3 +1,5 @@
+from datetime import datetime
+
 import pytest
 
 from loopwright.errors import LoopError
@@ -244,3 +246,34 @@ def test_a_due_reminder_opens_one_issue_even_during_a_pause(hub, tmp_path):
     keeper.tick(minutes=5)
     assert "It is green" in hub.items[3].body and "@everyone" not in hub.items[3].body
     assert (keeper.tick(minutes=5), len(hub.items), hub.repo.state()["actions"]) == (0, 3, [])
+
+
+def test_at_l2_a_schedule_makes_one_change_at_a_time_and_its_pull_request_outlives_it(repo):
+    repo.commit({"loop.yaml": answering("false")})
+    assert "prompt of its own" in loopwright("schedule", "add", "hourly", "--level", "L2", cwd=repo.path).err
+    added = loopwright(
+        "schedule", "add", "hourly", "Add a note", "--level", "l2", "--json", cwd=repo.path
+    ).json
+    assert added["level"] == "L2" and "makes changes" in added["standing"]
+    keeper, branch = Timekeeper(repo), f"agent/schedule-{added['id']}"
+    keeper.now = datetime.fromisoformat(added["due"])
+    keeper.tick()
+    assert repo.git("show", f"{branch}:notes.txt") == "more"
+    keeper.tick(hours=2)
+    assert loopwright("schedule", "cancel", added["id"], cwd=repo.path).code == 0
+    assert "your turn" in keeper.section("High") and repo.outcomes() == ["accepted"]
+    repo.git("merge", branch)
+    keeper.tick(hours=1)
+    keeper.tick(hours=1)
+    assert not repo.state()["tasks"] and branch not in repo.branches()
+
+
+def test_a_one_off_change_ends_with_its_pull_request(repo):
+    repo.commit({"loop.yaml": answering("false")})
+    keeper = Timekeeper(repo)
+    added = keeper.add("in 5m", "remind me to add a note", level="L2")
+    keeper.tick(minutes=5)
+    repo.git("merge", f"agent/{added.task_id}")
+    keeper.tick(hours=1)
+    keeper.tick(hours=1)
+    assert "its change has ended. Merged." in keeper.section("High") and repo.outcomes() == ["accepted"]

@@ -28,9 +28,9 @@ class Timekeeper:
         artifacts = self.forge.runs.artifacts(this)
         return Context(self.forge, this, self.environ, artifacts, lambda _: None, lambda: self.now)
 
-    def add(self, when, prompt=None, lifetime="7d"):
+    def add(self, when, prompt=None, lifetime="7d", level="L1"):
         timing, due = parse_when(when, self.now, lambda: "UTC")
-        return add_schedule(self.context(), prompt, timing, due, parse_duration(lifetime))
+        return add_schedule(self.context(), prompt, timing, due, parse_duration(lifetime), level)
 
     def tick(self, on_schedule=True, **later):
         """Returns how many commits it made to the state."""

@@ -4,6 +4,7 @@ import os
 import time
 from datetime import datetime, timedelta
 from pathlib import Path
+from typing import Literal
 
 import click
 
@@ -16,7 +17,7 @@ from loopwright.loops.slash_commands import expanded
 from loopwright.models.loops import MAX_PROMPT_CHARACTERS
 from loopwright.models.schedules import DEFAULT_PROMPT_FILE, SCHEDULES, Schedule
 from loopwright.models.state import State
-from loopwright.models.values import checked_zone
+from loopwright.models.values import AUTO, checked_zone
 from loopwright.operations.schedule import add_schedule, cancel_schedule
 from loopwright.policy import levels
 from loopwright.policy.schedule import prompts
@@ -63,6 +64,12 @@ def _zone(chosen: str | None) -> str:
     callback=_lifetime,
     help="How long it lives, or `never`.",
 )
+@click.option(
+    "--level",
+    type=click.Choice(["L1", "L2"], case_sensitive=False),
+    default="L1",
+    help="L1, the default, answers. L2 makes a change and opens a pull request.",
+)
 @click.option("--timezone", metavar="NAME", help="For times of day. The default is this machine's.")
 @repo_option
 @json_option
@@ -70,6 +77,7 @@ def add(
     when: str,
     prompt: str | None,
     lifetime: timedelta | None,
+    level: Literal["L1", "L2"],
     timezone: str | None,
     repo: str | None,
     as_json: bool,
@@ -84,11 +92,17 @@ def add(
             f"The prompt has {len(prompt):,} characters.",
             f"Give it 1 to {MAX_PROMPT_CHARACTERS:,}, or leave it out for the maintenance prompt.",
         )
+    if level == "L2" and not prompt:
+        raise LoopError("A schedule at L2 needs a prompt of its own.", "Say what it is to change.")
     with at_the_terminal(find_repository(repo)) as context:
         timing, due = parse_when(when, context.clock(), lambda: _zone(timezone))
+        if level == "L2" and timing and timing.every == AUTO:
+            raise LoopError(
+                "A change gives no answer that could choose the next delay.", "Give an interval or a time."
+            )
         # An unknown `/name` is refused now, and not when it is due.
         expanded(context.forge.mirror, context.rules().commit, prompt or _announced_default(context))
-        added = add_schedule(context, prompt, timing, due, lifetime)
+        added = add_schedule(context, prompt, timing, due, lifetime, level)
         state, now = context.store.read().state, context.clock()
         click.echo(
             as_json_text(_as_data(state, added, now), indent=2) if as_json else _as_text(state, added, now)
@@ -97,7 +111,7 @@ def add(
         if obstacle := pause or _lack_of_ticks(context, added, due):
             say(f"Note: {obstacle}.")
         if context.forge.is_local and not added.is_reminder:
-            _warn_of_no_reporter(context)
+            _warn_of_no_model(context, added)
 
 
 def _announced_default(context: Context) -> str:
@@ -110,10 +124,12 @@ def _announced_default(context: Context) -> str:
     return default.text
 
 
-def _warn_of_no_reporter(context: Context) -> None:
+def _warn_of_no_model(context: Context, added: Schedule) -> None:
     """Warn if no model can answer. On GitHub the key is a secret, which cannot be seen from here."""
     try:
-        require_engines(context.rules().config, context.environ, ["reporter"])
+        require_engines(
+            context.rules().config, context.environ, ["maker" if added.level == "L2" else "reporter"]
+        )
     except LoopError as error:
         say(f"Note: as things are, `loopwright run` will stop with an error once this is due. {error.cause}")
         say('A short one-off that starts with "remind me to" needs no model.')

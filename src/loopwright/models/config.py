@@ -151,4 +151,7 @@ class Config(StrictModel):
 
     def loop(self, name: str) -> Loop | None:
         """The settings of a loop that is switched on. The one that runs scheduled prompts always is."""
-        return self.loops.get(name) or Loop() if name in (*self.loops, SCHEDULES) else None
+        if name == SCHEDULES:
+            # Each schedule's own level decides whether it makes changes. None can merge.
+            return Loop(level="L2")
+        return self.loops.get(name) or Loop() if name in self.loops else None

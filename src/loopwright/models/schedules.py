@@ -1,7 +1,7 @@
 """Prompts that a person has scheduled from the terminal, and the answers to prompts."""
 
 import re
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import AwareDatetime, Field
 
@@ -20,6 +20,8 @@ class Schedule(StrictModel):
     id: Annotated[str, Field(pattern=r"^[a-z0-9]{1,12}$")]
     prompt: Prompt | None = None
     """Without one, the default prompt is read at each run."""
+    level: Literal["L1", "L2"] = "L1"
+    """At L2 each run is a change, which becomes a pull request."""
     timing: Timing | None = None
     """None for a one-off."""
     due: AwareDatetime | None = None
@@ -44,7 +46,7 @@ class Schedule(StrictModel):
     @property
     def is_reminder(self) -> bool:
         """It is only shown when it is due, which needs no model."""
-        return not self.timing and bool(_REMINDER.fullmatch(self.prompt or ""))
+        return self.level == "L1" and not self.timing and bool(_REMINDER.fullmatch(self.prompt or ""))
 
     @property
     def title(self) -> str:

@@ -3,6 +3,7 @@
 import re
 import secrets
 from datetime import datetime, timedelta
+from typing import Literal
 
 from loopwright.errors import LoopError
 from loopwright.forge.state_branch import StateUpdate, Stored
@@ -17,7 +18,12 @@ _ID_LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"
 
 
 def add_schedule(
-    context: Context, prompt: str | None, timing: Timing | None, due: datetime, lifetime: timedelta | None
+    context: Context,
+    prompt: str | None,
+    timing: Timing | None,
+    due: datetime,
+    lifetime: timedelta | None,
+    level: Literal["L1", "L2"] = "L1",
 ) -> Schedule:
     """Store a new schedule. A one-off's lifetime counts from when it is due."""
     now = context.clock()
@@ -30,7 +36,9 @@ def add_schedule(
         taken = {each.id for each in stored.state.schedules}
         ids = iter(lambda: "".join(secrets.choice(_ID_LETTERS) for _ in range(4)), None)
         new_id = next(each for each in ids if each not in taken)
-        new = Schedule(id=new_id, prompt=prompt, timing=timing, due=due, expires=expires, owner=owner)
+        new = Schedule(
+            id=new_id, prompt=prompt, level=level, timing=timing, due=due, expires=expires, owner=owner
+        )
         new = prompts.staggered(stored.state, new, now)
         return StateUpdate(prompts.added(stored.state, new, now), f"Schedule {new.id}", now)
 

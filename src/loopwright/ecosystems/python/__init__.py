@@ -61,7 +61,8 @@ class Python(Ecosystem):
     suppressions = (
         r"#\s*(?:(?:type|ty|pyright|pyrefly):\s*ignore|(?:mypy|pyright):|pylint:\s*(?:disable|skip)|nosec\b)",
         r"(?i:#\s*(?:(?:flake8|ruff):\s*)?noqa\b|#\s*pragma[:\s]?\s*no\s*(?:cover|branch))",
-        r"\b(?:no_type_check\b|filterwarnings\b|catch_warnings\(\s*action|PYTHONWARNINGS\b)",
+        r"\b(?:no_type_check|if not (?:\w+\.)?TYPE_CHECKING)\b",
+        r"\b(?:filterwarnings\b|catch_warnings\(\s*action|PYTHONWARNINGS\b)",
         r"""\bsimplefilter\(\s*(?:action\s*=\s*)?["']ignore""",
         r"@(?:\w+\.)*(?:flaky|xfail|skip\w*|expectedFailure)\b|\bpytest\.(?:skip|xfail)\(",
     )

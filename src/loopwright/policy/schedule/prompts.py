@@ -89,6 +89,8 @@ def _concluded(state: State, schedule: Schedule) -> datetime | None:
     if schedule.is_reminder:
         return None if schedule.due else schedule.expires
     record = state.tasks.get(schedule.task_id)
+    if schedule.level == "L2":
+        return record.since if record and record.status == "done" and not schedule.timing else None
     return (
         record.since if record and record.answer and (record.answer.finished or not schedule.timing) else None
     )
@@ -102,10 +104,20 @@ def end_of(state: State, schedule: Schedule, now: datetime) -> datetime | None:
 
 def status_text(state: State, schedule: Schedule, now: datetime) -> str:
     """A schedule's status. It has dates and no ages, so it changes only when the state does."""
+    if schedule.level == "L1":
+        return _timing_text(state, schedule, now)
+    if _concluded(state, schedule):
+        return f"its change has ended. {state.tasks[schedule.task_id].note.rstrip('.')}"
+    return f"makes changes (L2), {_timing_text(state, schedule, now)}"
+
+
+def _timing_text(state: State, schedule: Schedule, now: datetime) -> str:
     if _concluded(state, schedule):
         return "the prompt ended its own schedule" if schedule.timing else "your reminder"
     if end := end_of(state, schedule, now):
-        unanswered = "" if last_answer(state, schedule.task_id) else " with no answer"
+        unanswered = (
+            "" if schedule.level == "L2" or last_answer(state, schedule.task_id) else " with no answer"
+        )
         return f"expired at {format_time(end)}{unanswered}"
     if not schedule.timing:
         return f"once, at {format_time(schedule.due)}" if schedule.due else "once, and started"

@@ -29,11 +29,15 @@ _ONCE = "A maintainer set this as a reminder. If it asks nothing of you, answer 
 
 
 def without_ended_tasks(state: State, context: Context) -> State:
-    """The state without the tasks of ended schedules. Answers and running tasks are kept."""
+    """The state without the tasks of ended schedules. Answers and running tasks are kept.
+
+    So is an open pull request, which is followed to its end, and a change while its schedule is shown.
+    """
     known = {each.task_id for each in state.schedules}
     live = {each.task_id for each in prompts.live(state, context.clock())}
     for task_id, record in state.tasks.items():
-        is_wanted = task_id in (known if record.answer else live)
+        has_result = record.answer or (record.task.kind == "change" and record.status != "queued")
+        is_wanted = record.open_pull or task_id in (known if has_result else live)
         if record.task.loop == SCHEDULES and not is_wanted and is_free(record, context.run):
             state = transitions.remove(state, task_id)
     return state
@@ -70,12 +74,13 @@ def _task(schedule: Schedule, prompt: str, facts: str, now: datetime) -> Task:
     occasion = _RECURS.format(describe_timing(schedule.timing)) if schedule.timing else _ONCE
     if schedule.timing and schedule.timing.every == AUTO:
         occasion += f" {CHOOSE_A_DELAY}"
+    is_a_change = schedule.level == "L2"
     return Task(
         id=schedule.task_id,
         loop=SCHEDULES,
         title=schedule.title,
-        body=task_text(f"{occasion}\n\n{prompt}", facts, now),
-        kind="report",
+        body=task_text(prompt if is_a_change else f"{occasion}\n\n{prompt}", facts, now),
+        kind="change" if is_a_change else "report",
         approved_by="loopwright schedule",
         approval=now.isoformat(),
     )

@@ -19,7 +19,9 @@ def with_reminders(state: State, context: Context) -> State:
     """Record a notification for each one-off that has just ended."""
     run_at, schedules, actions = context.run_at(), [], list(state.actions)
     for each in state.schedules:
-        end = None if each.timing or each.notified else prompts.end_of(state, each, run_at.now)
+        # A change is announced by its pull request.
+        is_silent = each.timing or each.notified or each.level == "L2"
+        end = None if is_silent else prompts.end_of(state, each, run_at.now)
         is_news = end is not None and run_at.now - end < _STILL_NEWS and context.mode.publishes
         if is_news:
             action = _reminder(state, each)
