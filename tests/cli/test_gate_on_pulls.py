@@ -129,3 +129,12 @@ def test_the_proof_fails_a_check_only_for_harm_and_no_label_clears_a_failure(che
     checks.push({"calc.py": "def add(a, b):\n    return 0\n"})
     assert checks.run(command="prove", enforce="false") == 0 and "::warning::" in checks.ran.err
     assert checks.label(command="prove") == 2 and "proof: failed" in checks.summary
+
+
+def test_dependencies_that_are_not_installed_fail_the_proofs_check_until_a_person_clears_them(checks):
+    checks.repo.git("switch", "--quiet", "main")
+    checks.repo.commit({"loop.yaml": loop_yaml(sandbox="none", setup=["true"])})
+    checks.repo.git("switch", "--quiet", "change")
+    checks.push({"requirements.txt": "words @ git+https://a.test/words\n"})
+    assert checks.run(command="prove") == 2 and "dependencies are not installed" in checks.summary
+    assert checks.label(command="prove") == 0

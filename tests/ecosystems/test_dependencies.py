@@ -161,6 +161,11 @@ def test_a_short_name_allows_an_update_and_no_new_package():
     assert code(change("go.mod", old, MODULE.format("example.test/words v1.0.0")), approval)
 
 
+@pytest.mark.parametrize("text", ["Bump @types/node.", "Use node", "Add `@types/node@22`"])
+def test_types_are_allowed_by_their_own_name_or_by_their_packages(text):
+    assert PackageApproval(text).covers("@types/node") and not PackageApproval(text).covers("@other/node")
+
+
 def test_toml_is_written_as_it_was_read():
     data = {"a": [1.5, {"b c": '\x7f\n"é'}], "t": {"x.y": {"z": True}, "empty": {}}}
     assert tomllib.loads(toml_text(data)) == data

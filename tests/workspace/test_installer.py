@@ -13,7 +13,8 @@ from loopwright.ecosystems.dependencies.approval import ANY_PACKAGE
 from loopwright.errors import LoopError, PatchError
 from loopwright.loops.config import load_config
 from loopwright.workspace.installer import Installer, InstallFailed
-from tests.rig import PATH, loop_yaml, need
+from tests.rig import PATH, Repo, loop_yaml, need
+from tests.workspace.test_submodules import point
 
 COPYING = ["cp requirements.txt $HOME/installed", "cp requirements.txt /tmp/also", "cp requirements.txt lib"]
 """A stand-in for a manager, which installs to each place that can be written."""
@@ -81,6 +82,21 @@ def test_a_lock_file_that_is_written_by_hand_brings_in_nothing(installer_of):
     checkout.write("package-lock.json", b'{"packages": {"node_modules/other": {"version": "1.0.0"}}}')
     with pytest.raises(PatchError, match="did not put there: `other`"):
         use_tool(checkout, installer)
+
+
+def test_services_and_submodules_are_there_with_the_patchs_dependencies(repo, installer_of):
+    library = Repo.create(repo.path.parent / "library")
+    point(repo, "lib", library.commit({"answer": "42\n"}), "../library")
+    socket = "python -S -c 'import socket, time; s = socket.socket(socket.AF_UNIX); {}'"
+    serving = socket.format('s.bind("/tmp/db"); s.listen(); time.sleep(600)')
+    asking = socket.format('s.connect("/tmp/db")')
+    checkout, installer = installer_of(
+        {"requirements.txt": "a\n"}, setup=["cp lib/answer ~"], services=[{"run": serving, "ready": asking}]
+    )
+    checkout.write("requirements.txt", b"b\n")
+    use_tool(checkout, installer)
+    assert checkout.shell.run(f"{asking} && cat ~/answer lib/answer", 60).output == "42\n42\n"
+    assert changed(checkout) == ["requirements.txt"]
 
 
 def test_pip(installer_of, registry):

@@ -34,7 +34,10 @@ class InstallRefused(PatchError):
 class InstallFailed(PatchError):
     def __init__(self, command: str, ending: str, output: str) -> None:
         self.command, self.ending, self.output = command, ending, f"$ {command}\n{output}"
-        self.summary = f"The patch's dependencies do not install: {listed([command])} {ending}."
+        self.summary = (
+            f"The patch's dependencies do not install: {listed([command])} {ending}. "
+            "It ran with them on the base's source."
+        )
         super().__init__(f"{self.summary}\n\n{self.output}")
 
 

@@ -24,7 +24,7 @@ class PackageApproval:
 
     def covers(self, name: str, is_existing: bool = False) -> bool:
         """A new package needs its whole name, since anyone can publish under the last part of one."""
-        if self.is_unlimited or name in self.given:
+        if self.is_unlimited or name in self.given or self._names(name):
             return True
         name = re.sub(r"^@types/|/v\d+$", "", name)
         parts = re.split("[:/]", name)[-1:] if is_existing else []
