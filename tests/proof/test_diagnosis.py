@@ -22,7 +22,6 @@ def fix_for(command, *names):
         ("vitest run", ["a", "b"], "--testNamePattern='^(?!.*(a|b))'"),
         ("go test ./...", ["TestA"], "-skip '^(TestA)$'"),
         ("cargo test --offline", ["a::b", "c"], "-- --skip=a::b --skip=c"),
-        ("mvn --offline clean test", ["sum(int)[1]"], "-Dtest='!a.Sums#sum'"),
         ("ctest --test-dir build", ["sum"], "-E '^(sum)$'"),
     ],
 )

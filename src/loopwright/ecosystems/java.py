@@ -8,7 +8,6 @@ from dataclasses import replace
 from loopwright.ecosystems.base import CANARY, Canary, Ecosystem
 from loopwright.ecosystems.commands import Command, plain, quoted
 from loopwright.ecosystems.project import Project, Sourced, Suggestion, step_of
-from loopwright.ecosystems.reported_test import ReportedTest
 
 # With options alone, Maven runs the project's default goal.
 _MAVEN = (
@@ -50,10 +49,6 @@ class Java(Ecosystem):
             setup = Sourced(f"{gradle} --continue test || {gradle} testClasses", scripts[0])
             return Suggestion("Gradle", [setup], [step], is_untried=True)
         return None
-
-    def leaving_out(self, command: str, tests: Sequence[ReportedTest]) -> str | None:
-        names = (f"!{test.group}#{re.split(r'[^A-Za-z0-9_]', test.name)[0] or '*'}" for test in tests)
-        return f"-Dtest={quoted(','.join(dict.fromkeys(names)))}" if re.search(_MAVEN, command) else None
 
     def module_name(self, path: str) -> str:
         return re.sub(r"^(?:.*/)?src/\w+/(?:java|kotlin|scala)/|\.\w+$", "", path).replace("/", ".")
