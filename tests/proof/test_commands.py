@@ -116,6 +116,13 @@ def test_a_file_that_is_not_rebuilt_leads_the_verdict_whatever_that_is(project_o
     assert "do not load" not in project.prove(("fast.c", "", "// A remark\n")).reason
 
 
+def test_a_new_file_that_fails_to_load_is_not_called_unloaded(project_of):
+    verify = ["python -m pytest -q --junitxml={junit}"]
+    project = project_of({"test_a.py": "def test_a():\n    pass\n"}, setup=["true"], verify=verify)
+    evidence = project.prove(("b.py", "", "import absent\n"), ("test_b.py", "", "import b\n"))
+    assert evidence.reason.startswith("The patch breaks verification")
+
+
 def test_bytecode_from_setup_does_not_hide_the_patch(project_of):
     setup = ["python -S -m compileall -q --invalidation-mode unchecked-hash calc.py"]
     assert project_of(SAMPLE, setup=setup).prove(("calc.py", "a - b", "a * b")).verdict == "failed"

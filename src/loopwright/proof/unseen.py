@@ -10,7 +10,7 @@ from loopwright.proof.crossed_trees import with_texts
 from loopwright.proof.hunks import hunks_of
 
 MAX_RUINED_ALONE = 6
-_RUINED = "this is no program (\n"
+_RUINED = "this is no program ("
 
 
 def unseen(proof: ProofContext, loaded: Container[str] = ()) -> list[str]:
@@ -33,10 +33,11 @@ def _is_in_doubt(proof: ProofContext, path: str) -> bool:
 
 
 def _changes_nothing(proof: ProofContext, paths: Sequence[str]) -> bool:
-    tree = with_texts(proof.git, proof.head, dict.fromkeys(paths, _RUINED))
+    tree = with_texts(proof.git, proof.head, dict.fromkeys(paths, f"{_RUINED}\n"))
     for runner in proof.test_runners:
         run = runner.probe(tree, "the changed files, ruined")
-        if not run or not (run.green or run.cases):
+        # A test that could not load the file before fails no worse now, but its error quotes the line.
+        if not run or not (run.green or run.cases) or _RUINED in run.done.output:
             return False
         if newly_red(runner.after, run) or vanished(runner.after, run):
             return False
