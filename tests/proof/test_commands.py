@@ -178,6 +178,18 @@ def test_a_test_that_passes_when_its_runner_retries_it_is_flaky(project_of):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize(("period", "verdict"), [(2, "proven"), (999, "unproven")])
+def test_a_new_test_of_a_race_is_repeated_without_the_fix(project_of, period, verdict):
+    race = f"test -e fix || {{ echo >> ~/runs; test $(($(wc -l < ~/runs) % {period})) != 0; }}\n"
+    run = "echo \"<r><testcase name='a'/>$(test -e tests/b.sh && echo \"<testcase name='b'>"
+    run += "$(sh tests/b.sh || echo '<failure/>')</testcase>\")</r>\" > {junit}"
+    project = project_of({"a.txt": ""}, verify=[{"run": run, "only": f"{run} # {{tests}}"}])
+    evidence = project.prove(("fix", "", "1"), ("tests/b.sh", "", race), purpose="Fix a race")
+    assert evidence.verdict == verdict
+    assert any("race detector" in note for note in evidence.not_proven) == (verdict == "unproven")
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("phase", [0, 1, 2])
 @pytest.mark.parametrize(("fix", "verdict"), [("true", "proven"), ("test $((runs % 5)) != 0", "unproven")])
 def test_a_fix_for_a_flaky_test_is_judged_by_repeating_it(project_of, phase, fix, verdict):

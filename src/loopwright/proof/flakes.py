@@ -12,6 +12,7 @@ from loopwright.proof.step_runner import StepRunner
 _ABOUT_FLAKES = re.compile(
     r"(?i)flak(?:y|ey|e|iness)|intermittent|sporadic|non-?determin|race condition|at random"
 )
+_ABOUT_RACES = re.compile(rf"{_ABOUT_FLAKES.pattern}|\brac(?:es?|y)\b")
 _ENOUGH_FAILURES = 6
 """If nothing had changed, six failures would all fall on the base's side once in 64 times."""
 _MOST_RUNS = 100
@@ -57,8 +58,22 @@ def repeat_suspected(proof: ProofContext) -> list[Repeats]:
     found = []
     for runner in proof.test_runners:
         if names := _suspected(proof, runner):
-            found += (flaky := _repeat(proof, runner, names))
+            found += (flaky := _repeat(proof, runner, names, proof.base))
             runner.flaky.update(each.name for each in flaky)
+    return found
+
+
+def repeat_new_tests(proof: ProofContext) -> list[Repeats]:
+    """The new tests that fail only now and then without the change, as a test of a race does."""
+    if not proof.crossed.source or proof.crossed.inseparable or not _ABOUT_RACES.search(proof.purpose):
+        return []
+    found = []
+    for runner in proof.test_runners:
+        names = sorted(runner.after.named("passed") - set(runner.before.cases))[:_MOST_TESTS]
+        if names and runner.alone(names):
+            found += (flaky := _repeat(proof, runner, names, proof.crossed.old_source))
+            if not any(each.is_fixed for each in flaky):
+                proof.notes.append(wording.about_unshown_race(names))
     return found
 
 
@@ -79,7 +94,7 @@ def _suspected(proof: ProofContext, runner: StepRunner) -> list[str]:
     return names[:_MOST_TESTS] if is_affordable and (is_said or len(names) <= _MOST_TESTS) else []
 
 
-def _repeat(proof: ProofContext, runner: StepRunner, names: Sequence[str]) -> list[Repeats]:
+def _repeat(proof: ProofContext, runner: StepRunner, names: Sequence[str], before: str) -> list[Repeats]:
     counts, tests = [Repeats(name) for name in names], runner.selectors(runner.after, names)
     # The patch's side needs as long again, and other probes come after.
     reserve = proof.clock.left * 2 / 3
@@ -87,7 +102,7 @@ def _repeat(proof: ProofContext, runner: StepRunner, names: Sequence[str]) -> li
         flaky = [each for each in counts if each.is_flaky_on_the_base]
         if all(each.is_decided for each in flaky or counts) or proof.clock.left < reserve:
             break
-        if not (run := runner.probe(proof.base, "repeating on the base", tests)):
+        if not (run := runner.probe(before, "repeating on the base", tests)):
             break
         for each in counts:
             each.runs += 1

@@ -11,7 +11,7 @@ from loopwright.proof.baseline import output_of
 from loopwright.proof.breakage import broken
 from loopwright.proof.comparison import EXERCISED
 from loopwright.proof.context import ProofContext
-from loopwright.proof.flakes import Repeats, repeat_suspected
+from loopwright.proof.flakes import Repeats, repeat_new_tests, repeat_suspected
 from loopwright.proof.hunks import revert_each
 from loopwright.proof.red_to_green import MAX_PROOFS, red_to_green
 from loopwright.proof.step_runner import StepRunner
@@ -103,6 +103,8 @@ def _unbroken(proof: ProofContext) -> Evidence:
     if suspect and suspect.disarms_tests:
         return suspect
     proofs = red_to_green(proof)
+    if not any(proofs.values()) and not any(each.is_fixed for each in repeats):
+        repeats += repeat_new_tests(proof)
     shows = _what_is_shown(proof, proofs, repeats)
     tests = {runner: [row.name for row in proofs.get(runner, ())] for runner in proof.runners}
     reverts = revert_each(proof.git, proof.crossed, tests)

@@ -37,6 +37,13 @@ def about_fixed_flake(name: str, failures: int, runs: int) -> str:
     return f"{listed([name])} failed {failures} of {runs} runs before this change, and none of {runs} now."
 
 
+def about_unshown_race(names: Sequence[str]) -> str:
+    return (
+        f"Repeating {listed(names)} did not show a race that the change removes. Have the test provoke it "
+        "more often, or add the runner's race detector, such as `-race`, to `run` and `only` in `verify`."
+    )
+
+
 def why_suspect(rows: Sequence[Observation]) -> str:
     """A command that reports no tests counts as one."""
     counts = Counter(row.meaning for row in rows)
