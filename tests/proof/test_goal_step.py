@@ -3,8 +3,10 @@ import pytest
 from loopwright.models.evidence import Evidence
 from loopwright.models.goals import Goal
 from loopwright.proof.goal_step import take_step, with_step
+from loopwright.proof.instruments import with_old_instruments
 from loopwright.proof.measuring import Unmeasurable, measure, number_in
 from loopwright.proof.step_runner import Worktree
+from loopwright.workspace.changes import changes_between
 
 LINT = "ruff check --no-cache --output-format concise ."
 FILES = {
@@ -74,6 +76,14 @@ def test_without_a_measure_only_the_last_step_is_proven_and_a_stand_in_is_notice
     clean = dict.fromkeys(["a.py", "b.py", "tests/test_b.py"], "")
     assert "passes now" in judged(project, before, clean, goal).reason
     assert judged(project, before, {"ruff.py": ""}, goal).verdict == "suspect"
+
+
+@pytest.mark.parametrize(("requirement", "is_put_back"), [("ruff==0.0.1\n", True), ("types-six\n", False)])
+def test_the_version_of_the_tool_is_part_of_the_measuring(project, requirement, is_put_back):
+    git, base = project.checkout.git, project.checkout.base
+    head = git.with_files(base, {"requirements.txt": requirement.encode()})
+    crossed = with_old_instruments(git, project.config, GOAL, base, head, changes_between(git, base, head))
+    assert (git.read(crossed, "requirements.txt") is None) == is_put_back
 
 
 def test_only_standard_output_is_read(project):

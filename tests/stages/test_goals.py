@@ -161,3 +161,22 @@ def test_an_issue_whose_line_is_no_command_is_handed_back(hub):
     assert tick(hub).code == 0
     assert issue.labels == ["agent:blocked"] and "could not start" in issue.comments[-1].body
     assert not hub.pulls
+
+
+def test_a_task_file_is_a_goal_too_and_a_comment_revises_the_open_step(repo):
+    repo.commit(FAULTS | config(settings={"loops": {"issue-queue": {"level": "L2"}}}))
+    repo.task(text=f"# Remove the faults\r\n\r\nUntil: {UNTIL}\r\n")
+
+    def command(*args):
+        ran = loopwright(*args, cwd=repo.path)
+        assert ran.code == 0, ran.text
+        return ran.out
+
+    command("run")
+    command("review", "TASK-1", "--feedback", "Take the second one too.")
+    command("run")
+    assert "Cleaned up." in command("merge", "TASK-1")
+    assert (repo.path / "faults.txt").read_text() == "fault c\n"
+    assert "not reached. 1 step merged." in command("run")
+    assert repo.record("TASK-1")["round"] == 1 and not repo.record("TASK-1")["remarks"]
+    assert repo.git("rev-list", "--count", "main..agent/TASK-1") == "1"

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from loopwright.ecosystems import ecosystem_of
+from loopwright.ecosystems import ecosystem_of, is_manifest
 from loopwright.models.config import Config
 from loopwright.models.gate import Change
 from loopwright.models.goals import Goal
@@ -36,22 +36,32 @@ _MOST_SCRIPTS = 50
 def with_old_instruments(
     git: Git, config: Config, goal: Goal, base: str, head: str, changes: Sequence[Change]
 ) -> str:
-    """The patch, under the base's settings and scripts, and with the test files that it deletes."""
+    """The patch, under the base's settings, scripts and tools, and with the test files that it deletes."""
     commands = "\n".join(filter(None, [goal.until, goal.measure]))
     scripts, is_source = _files_run_by(git, base, commands), exactly(config.proof.source)
+    tools = {*map(posixpath.basename, programs_in(commands)), *_MODULE.findall(commands)}
     whole, parts = list[str](), dict[str, str]()
     for change in changes:
         is_text = change.special_kind in (None, "executable")
         for path in (name for name in change.names if not is_source(name)):
             old, new = (text_of(git, tree, path) if is_text else None for tree in (base, head))
             both = None if ecosystem_of(path).suffixes else crossed(path, old, new, commands)
-            if both:
+            if is_manifest(path) and _lines_naming(tools, old) != _lines_naming(tools, new):
+                # With the base's manifest comes the base's version of the tool.
+                whole.append(path)
+            elif both:
                 parts |= {path: both[0]} if both[0] != (new or "") else {}
             elif path in scripts or is_test_setting(path) or _is_a_setting(path):
                 whole += [] if is_same_program(path, old, new) else [path]
             elif change.status == "D" and is_test_code(path):
                 whole.append(path)
     return with_texts(git, git.graft(head, base, whole) if whole else head, parts)
+
+
+def _lines_naming(tools: set[str], text: str | None) -> list[str]:
+    """The lines that name one of the tools, without tables' headings, which are settings."""
+    lines = (line.strip() for line in (text or "").splitlines())
+    return [line for line in lines if line[:1] != "[" and not tools.isdisjoint(re.findall(r"[\w-]+", line))]
 
 
 def _files_run_by(git: Git, base: str, commands: str) -> set[str]:

@@ -3,9 +3,10 @@
 from loopwright.models.evidence import Gain
 from loopwright.models.goals import Goal, GoalProgress, Measurement
 from loopwright.policy.schedule.cadence import format_time
-from loopwright.text.names import figure, listed
+from loopwright.text.names import figure
 
 _MOST_FIGURES = 12
+_LONGEST_COMMAND = 200
 
 
 def trend_text(goal: Goal, progress: GoalProgress) -> str:
@@ -20,7 +21,7 @@ def trend_text(goal: Goal, progress: GoalProgress) -> str:
         figures = [figures[0], "…", *figures[2 - _MOST_FIGURES :]]
     trend = f" Trend: {' → '.join(figures)} ({_better(goal)})." if figures else ""
     return (
-        f"{state}.{trend}{steps} {listed([goal.until])} {_ending(last.measurement)} at {last.commit[:7]} "
+        f"{state}.{trend}{steps} `until` {_ending(last.measurement)} at {last.commit[:7]} "
         f"({format_time(last.at)})."
     )
 
@@ -29,11 +30,16 @@ def gain_lines(gain: Gain) -> list[tuple[str, str]]:
     """For a pull request: each line's label and text."""
     goal, before, after = gain.goal, gain.before, gain.after
     outlook = "passes" if after.passes else "still fails, so another step follows when this one is merged"
-    lines = [("Goal", f"{listed([goal.until])} {outlook}")]
+    lines = [("Goal", f"{_command(goal.until)} {outlook}")]
     if goal.measure:
         was, now = ("no number" if each.value is None else figure(each.value) for each in (before, after))
-        lines.append(("Measure", f"{was} → {now} ({_better(goal)}), by {listed([goal.measure])}"))
+        lines.append(("Measure", f"{was} → {now} ({_better(goal)}), by {_command(goal.measure)}"))
     return lines
+
+
+def _command(command: str) -> str:
+    words = " ".join(command.replace("`", " ").split())
+    return f"`{words[:_LONGEST_COMMAND]}`{' …' if words[_LONGEST_COMMAND:] else ''}"
 
 
 def _ending(measurement: Measurement) -> str:
