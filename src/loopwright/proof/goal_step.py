@@ -110,5 +110,5 @@ def _what_is_shown(gain: Gain) -> str:
     if before.value is not None and after.value is not None:
         sentences.append(f"The measure goes from {figure(before.value)} to {figure(after.value)}.")
     if after.passes:
-        sentences.append(f"The goal's command failed before this change and passes now.")
+        sentences.append("The goal's command failed before this change and passes now.")
     return " ".join(sentences)
