@@ -15,8 +15,8 @@ from tests.stages.timekeeping import Timekeeper, answering
 
 def test_a_terminal_has_one_line_for_each_task_and_the_log_has_every_step(tmp_path):
     one, two = (Task(id=n, loop="l", title="", body="", approved_by="", approval="") for n in ("T-1", "T-2"))
-    screen = Console(file=io.StringIO(), width=40)
-    progress = LiveProgress(tmp_path / "steps.log", Console(file=io.StringIO(), force_terminal=True))
+    screen, terminal = (Console(file=io.StringIO(), width=40, force_terminal=live) for live in (False, True))
+    progress = LiveProgress(tmp_path / "steps.log", terminal)
     with progress.working_on([one, two]):
         progress.step(one, "first")
         progress.step(one, "[/red] \x1b[2Jkept\nas text")
@@ -24,9 +24,11 @@ def test_a_terminal_has_one_line_for_each_task_and_the_log_has_every_step(tmp_pa
         for stage, usd in (("make", 0.1), ("make", 0.25), ("check", 0.5)):
             progress.spent(one, stage, usd)
         screen.print(progress.table())
+        assert progress.shows_stopping()
+    assert "Stopping, and recording" in terminal.file.getvalue() and not progress.shows_stopping()
     first, second = screen.file.getvalue().splitlines()
     assert re.fullmatch(r". T-1 +\d+:\d\d \$0.75 \[/red\] kept as text *", first)
-    assert "T-2" in second and "$0.00 long" in second and len(second) == 40
+    assert "T-2" in second and "$0.00 long" in second and len(second) == 37
     assert "T-1: first\n" in (tmp_path / "steps.log").read_text()
 
 

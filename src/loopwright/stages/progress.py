@@ -5,6 +5,8 @@ from contextlib import contextmanager
 
 from loopwright.models.tasks import Task
 
+STOPPING = "Stopping, and recording what was spent."
+
 
 class Progress:
     """One plain line for each step. Tasks run in threads, so a subclass must allow concurrent calls."""
@@ -21,6 +23,10 @@ class Progress:
 
     def spent(self, task: Task, stage: str, usd: float) -> None:
         """`usd` is all that this stage of the attempt has spent so far."""
+
+    def shows_stopping(self) -> bool:
+        """Called from a signal handler. Whether it will itself say that the run is stopping."""
+        return False
 
     def finished(self, task: Task) -> None:
         """The attempt is over, and waits to be settled."""

@@ -14,11 +14,13 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from loopwright.models.tasks import Task
-from loopwright.stages.progress import Progress
+from loopwright.stages.progress import STOPPING, Progress
 from loopwright.text.console import printable
 
 _REDRAWS_A_SECOND = 8
 _WIDEST_NAME = 24
+_ROOM_FOR_CTRL_C = 3
+"""The terminal echoes `^C` after the last line, which must not wrap."""
 
 
 @dataclass
@@ -40,6 +42,7 @@ class LiveProgress(Progress):
         self._spinner = Spinner("line" if self._console.options.ascii_only else "dots", style="cyan")
         self._lines: dict[str, _TaskLine] = {}
         self._lock = threading.Lock()
+        self._is_stopping = False
 
     def _print(self, text: str) -> None:
         self._console.print(Text(printable(text)), soft_wrap=True)
@@ -57,6 +60,14 @@ class LiveProgress(Progress):
             # A second Ctrl-C ends the process at once, which would leave the cursor hidden.
             self._console.show_cursor()
             yield
+        self._lines = {}
+        if self._is_stopping:
+            self.say(STOPPING)
+
+    def shows_stopping(self) -> bool:
+        """A line that is written past the display would put its redrawing out of place."""
+        self._is_stopping = bool(self._lines)
+        return self._is_stopping
 
     def step(self, task: Task, text: str) -> None:
         with self._lock, self._log.open("a", encoding="utf-8") as log:
@@ -81,6 +92,7 @@ class LiveProgress(Progress):
             padding=(0, 1),
             expand=True,
         )
+        table.width = self._console.width - _ROOM_FOR_CTRL_C
         with self._lock:
             for line in self._lines.values():
                 minutes, seconds = divmod(int((line.ended or time.monotonic()) - line.began), 60)
@@ -89,6 +101,6 @@ class LiveProgress(Progress):
                     Text(line.name),
                     f"{minutes}:{seconds:02}",
                     f"${sum(line.usd_by_stage.values()):.2f}",
-                    Text(line.step, style="dim" if line.ended else ""),
+                    Text("stopping" if self._is_stopping else line.step, style="dim" if line.ended else ""),
                 )
         return table

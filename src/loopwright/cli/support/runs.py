@@ -23,7 +23,7 @@ from loopwright.policy.mode import Mode
 from loopwright.render.overview import overview
 from loopwright.render.pages import page
 from loopwright.stages.context import Context, RunReport, RunRequest
-from loopwright.stages.progress import Progress
+from loopwright.stages.progress import STOPPING, Progress
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -43,7 +43,9 @@ def narrowing_options(command: F) -> F:
     return loop(issue(command))
 
 
-def stop_on_signals(interrupted: threading.Event | None = None) -> threading.Event:
+def stop_on_signals(
+    interrupted: threading.Event | None = None, progress: Progress | None = None
+) -> threading.Event:
     """The first signal lets the run record its spend. The second ends it at once.
 
     Trouble in a run sets the event that is returned, too. Only a signal sets `interrupted`.
@@ -52,8 +54,9 @@ def stop_on_signals(interrupted: threading.Event | None = None) -> threading.Eve
 
     def handle(number: int, _frame: object) -> None:
         signal.signal(number, signal.SIG_DFL)
-        # A signal can come in the middle of a buffered write, which cannot be entered again.
-        os.write(2, b"Stopping, and recording what was spent.\n")
+        if not (progress and progress.shows_stopping()):
+            # A signal can come in the middle of a buffered write, which cannot be entered again.
+            os.write(2, f"{STOPPING}\n".encode())
         stop.set()
         if interrupted:
             interrupted.set()
@@ -92,9 +95,9 @@ def run_here(
 ) -> tuple[Context, RunReport]:
     from loopwright.stages.run import run
 
-    stop = stop_on_signals(interrupted)
     with forge.runs.started() as run_id:
         progress = _progress(forge.runs.folder / run_id / "steps.log")
+        stop = stop_on_signals(interrupted, progress)
 
         def context_of(tick: int) -> Context:
             this = Run(id=run_id, attempt=tick)
