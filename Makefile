@@ -30,7 +30,7 @@ generate: .venv/installed
 	.venv/bin/python -m tests.generated
 
 lock: .venv/installed
-	$(LOCK) -o requirements.lock
+	$(LOCK) --extra mcp -o requirements.lock
 	$(LOCK) --extra mcp --group dev -c requirements.lock -o requirements-dev.lock
 
 .venv/installed: pyproject.toml requirements-dev.lock

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
+from loopwright.agents.connectors import ConnectorTool
 from loopwright.agents.tools.session import Tool
 from loopwright.models.agents import Agent, Role
 from loopwright.models.checks import CommandRecord
@@ -50,6 +51,8 @@ class Assignment(Generic[R]):
     """Later roles' money, which covers a call that the cache unexpectedly misses. Only then is it spent."""
     more_tools: Sequence[type[Tool]] = ()
     """Beyond the role's own."""
+    connectors: Mapping[str, ConnectorTool] = field(default_factory=dict)
+    """The tools of MCP servers, by name."""
 
     @property
     def allowance(self) -> float:

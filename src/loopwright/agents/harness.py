@@ -21,7 +21,7 @@ _GUIDES = (("AGENTS.md", "CLAUDE.md"), ("loop-constraints.md",))
 _MAX_GUIDE_CHARACTERS = 20_000
 
 
-def _as_data(text: object, tag: str, limit: int = 100_000) -> str:
+def as_tagged_data(text: object, tag: str, limit: int = 100_000) -> str:
     """Wrap text so that it cannot end its own wrapper."""
     inner = re.sub(rf"(?i)</(?=\s*{tag})", "<\\\\/", cut(printable(str(text)).strip(), limit))
     return f"<{tag}>\n{inner}\n</{tag}>"
@@ -61,7 +61,7 @@ class Harness:
             lstrip_blocks=True,
             keep_trailing_newline=True,
         )
-        self._templates.filters |= {"data": _as_data, "numbered": _numbered}
+        self._templates.filters |= {"data": as_tagged_data, "numbered": _numbered}
 
     def source(self, name: str) -> str:
         return f"{self._sources[f'{name}.md']}\n{self._lessons[name]}".strip()

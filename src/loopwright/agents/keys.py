@@ -50,20 +50,26 @@ def _own_names(config: Config) -> set[str]:
 def agents_secrets(config: Config, environ: Mapping[str, str]) -> list[str]:
     """The values that no artifact, log or patch may hold."""
     names = _own_names(config) | {name for agent in _roles(config) for name in agent.secrets}
-    return [value for name, value in variables(environ).items() if name in names]
+    given = variables(environ)
+    headers = (given.get(each.secret or "", "") for each in config.connectors.values())
+    # A header's value may be a scheme and a token, of which a server would echo only the token.
+    tokens = (part for value in headers if value for part in (value, value.split()[-1]))
+    return [*(value for name, value in given.items() if name in names), *tokens]
 
 
 def granted(config: Config, role: Role, environ: Mapping[str, str]) -> dict[str, str]:
-    given, names, own = variables(environ), config.agents.playing(role).secrets, _own_names(config)
+    names = config.agents.playing(role).secrets
+    return {name: given_secret(config, f"agents.{role}.secrets", name, environ) for name in names}
+
+
+def given_secret(config: Config, key: str, name: str, environ: Mapping[str, str]) -> str:
+    """The value of a secret that `key` of loop.yaml hands to a command or a server."""
+    given, own = variables(environ), _own_names(config)
     tokens = {*own, "GITHUB_TOKEN", "GH_TOKEN", "LOOPWRIGHT_PUBLISH_TOKEN"}
-    for name in names:
-        if name in own or given.get(name) in {given[token] for token in tokens & given.keys()}:
-            raise LoopError(
-                f"`agents.{role}.secrets` names {name}, which is one of the loop's own credentials.",
-                "Give the command a key of its own.",
-            )
-        if name not in given:
-            raise LoopError(
-                f"`agents.{role}.secrets` names {name}, which is not set.", f"Export it. {IN_ACTIONS}"
-            )
-    return {name: given[name] for name in names}
+    if name in own or given.get(name) in {given[token] for token in tokens & given.keys()}:
+        raise LoopError(
+            f"`{key}` names {name}, which is one of the loop's own credentials.", "Give it a key of its own."
+        )
+    if name not in given:
+        raise LoopError(f"`{key}` names {name}, which is not set.", f"Export it. {IN_ACTIONS}")
+    return given[name]

@@ -160,6 +160,7 @@ class _ToolLoop(Generic[R]):
         assignment = self._assignment
         offered: dict[str, type[StrictModel]] = {**self._tools, "submit": assignment.reply, "give_up": GiveUp}
         tools = [_definition(name, document) for name, document in offered.items()]
+        tools += [dict(each.definition) for each in assignment.connectors.values()]
         messages: list[Any] = [{"role": "user", "content": f"{assignment.prompt}\n\n{self._allowance()}"}]
         idle = 0
         for turns_left in reversed(range(assignment.agent.max_turns)):
@@ -264,8 +265,12 @@ class _ToolLoop(Generic[R]):
             tool = validate(self._tools[call.name], call.input)
             self._context.say(f"{role}: {' '.join(tool.gist.split())[:100]}")
             return tool.use(self.session)
+        elif connector := self._assignment.connectors.get(call.name):
+            self._context.say(f"{role}: {call.name}")
+            return connector.call(call.input, self.session.seconds_left)
         else:
-            raise PatchError(f"There is no such tool. Use {', '.join(self._tools)}, submit or give_up.")
+            names = ", ".join([*self._tools, *self._assignment.connectors])
+            raise PatchError(f"There is no such tool. Use {names}, submit or give_up.")
         return "Received."
 
     def _notice_repeats(self, call: ToolUseBlock, result: ToolResult) -> None:

@@ -4,7 +4,7 @@ import re
 from functools import cache, lru_cache
 from typing import Annotated, Any
 
-from pydantic import Field, ValidationError, create_model, field_validator
+from pydantic import Field, ValidationError, create_model, field_validator, model_validator
 
 from loopwright.loops.registry import BUILT_IN, loop_named
 from loopwright.models.config import CONFIG_FILE, Config
@@ -12,6 +12,7 @@ from loopwright.models.load import load_yaml
 from loopwright.models.loops import Loop
 from loopwright.models.schedules import SCHEDULES
 from loopwright.models.state import ALL_LOOPS
+from loopwright.models.tasks import ISSUE_QUEUE
 from loopwright.models.validation import closest
 
 
@@ -26,14 +27,16 @@ def config_model() -> type[Config]:
     own_keys: dict[str, Any] = {key: _field(key, owners) for key, owners in _key_owners().items()}
     entry: Any = create_model("Loop", __base__=Loop, **own_keys)
     loops = Config.model_fields["loops"]
+    validators: dict[str, Any] = {
+        "check_loops": field_validator("loops")(_check_loops),
+        "check_connectors": model_validator(mode="after")(_check_connectors),
+        "own_caps": field_validator("loops")(lambda loops: _with_own_caps(loops, entry)),
+    }
     return create_model(
         "Config",
         __base__=Config,
         __doc__=Config.__doc__,
-        __validators__={
-            "check_loops": field_validator("loops")(_check_loops),
-            "own_caps": field_validator("loops")(lambda loops: _with_own_caps(loops, entry)),
-        },
+        __validators__=validators,
         loops=(dict[str, entry | None], Field(loops.default, description=loops.description)),
     )
 
@@ -66,11 +69,37 @@ def _field(key: str, owners: list[str]) -> tuple[Any, Any]:
 def _check_loops(loops: dict[str, Loop | None]) -> dict[str, Loop | None]:
     for name, loop in loops.items():
         if advice := _advice_on_name(name, loop or Loop()) or _advice_on_keys(name, loop or Loop()):
-            # A plain ValueError would point at `loops`, and not at the name's own line.
-            raise ValidationError.from_exception_data(
-                "loops", [{"type": "value_error", "loc": (name,), "input": name, "ctx": {"error": advice}}]
-            )
+            raise _invalid(advice, name)
     return loops
+
+
+def _invalid(advice: str, *key: str) -> ValidationError:
+    """An error at a key's own line. A plain ValueError would point at the mapping that holds it."""
+    return ValidationError.from_exception_data(
+        "loop.yaml", [{"type": "value_error", "loc": key, "input": key[-1], "ctx": {"error": advice}}]
+    )
+
+
+def _check_connectors(config: Config) -> Config:
+    agents = (agent for each in config.for_every_loop for _, agent in each.agents)
+    for_commands = {*config.setup_secrets, *(name for agent in agents for name in agent.secrets)}
+    for name, connector in config.connectors.items():
+        if not re.fullmatch(r"[A-Za-z][A-Za-z0-9-]{0,29}", name):
+            raise _invalid("name it with up to 30 letters, digits and `-`", "connectors", name)
+        if connector.secret and config.sandbox == "none":
+            advice = "remove `sandbox: none`, under which commands could read this secret"
+            raise _invalid(advice, "connectors", name, "secret")
+        if connector.secret in for_commands:
+            advice = "give it a secret of its own: this one is also given to commands"
+            raise _invalid(advice, "connectors", name, "secret")
+    for name, loop in config.loops.items():
+        if loop and loop.connectors and name != ISSUE_QUEUE and not loop.is_prompted:
+            advice = f"remove it: no writer approves the text of {name}'s tasks, so they get no connector"
+            raise _invalid(advice, "loops", name, "connectors")
+        if loop and (unknown := sorted(set(loop.connectors) - config.connectors.keys())):
+            advice = f"define `{unknown[0]}` under the top-level `connectors`, or correct its name"
+            raise _invalid(advice, "loops", name, "connectors")
+    return config
 
 
 def _with_own_caps(loops: dict[str, Loop | None], entry: type[Loop]) -> dict[str, Loop | None]:

@@ -19,6 +19,7 @@ def pursue(context: LoopContext, task_id: str, prompt: str, goal: Goal) -> LoopR
         body=prompt,
         kind="change" if may_change else "measure",
         goal=goal,
+        is_prompt_alone=True,
         approved_by="loop.yaml",
         approval=f"{wording} {context.now.isoformat()}",
     )

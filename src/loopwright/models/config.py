@@ -6,6 +6,7 @@ from pydantic import Field, model_validator
 
 from loopwright.models.agents import Agents, Price
 from loopwright.models.base import Several, StrictModel, Text, Usd
+from loopwright.models.connectors import Connector
 from loopwright.models.loops import Loop
 from loopwright.models.pull_settings import PullSettings, Reviewer
 from loopwright.models.schedules import SCHEDULES
@@ -105,6 +106,8 @@ class Config(StrictModel):
     """The most tasks at work at once."""
     agents: Agents = Agents()
     """Who plays each role."""
+    connectors: dict[str, Connector] = {}
+    """MCP servers, by name. A loop's own `connectors` offers them to its agents."""
     loops: dict[str, Loop | None] = {"daily-triage": None, "issue-queue": None}
     """The loops to run: built-in ones by their names, and your own under any other."""
     reviewers: Several[Reviewer] | None = None

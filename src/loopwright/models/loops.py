@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from loopwright.models.agents import Agents
-from loopwright.models.base import StrictModel, Text, Usd
+from loopwright.models.base import Several, StrictModel, Text, Usd
 from loopwright.models.goals import Direction, Goal
 from loopwright.models.values import Cron, Every, PromptFile, Zone
 
@@ -51,6 +51,8 @@ class Loop(Timing):
     """Lower caps for this loop alone."""
     agents: Agents | None = None
     """Roles for this loop alone. Each that it names replaces the repository's."""
+    connectors: Several[Text] = []
+    """For `issue-queue` and loops of your own: the names of the connectors that its agents may use."""
     prompt: Prompt | None = None
     """For a loop of your own: what to do at each run."""
     file: PromptFile | None = None

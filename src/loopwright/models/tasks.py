@@ -124,6 +124,8 @@ class Task(StrictModel):
     """The pull request to add a commit to, in place of opening one."""
     is_for_red_ci: bool = False
     """It exists because CI fails, so a patch that proves nothing has not been seen to fix anything."""
+    is_prompt_alone: bool = False
+    """Its text is a loop's own prompt, with no facts that other people wrote."""
     choices: list[str] = []
     """For a report: the options that its answer picks from."""
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from loopwright.agents.assignment import Assignment, EngineContext, R, Ran, Validator
+from loopwright.agents.connectors import ConnectorTool, connect
 from loopwright.agents.engines import run_assignment
 from loopwright.agents.harness import Harness
 from loopwright.agents.tools.session import Tool
@@ -29,6 +30,7 @@ from loopwright.stages.screenshots import Screenshots, save_screenshots
 from loopwright.tasks import memory
 from loopwright.tasks.breaker import attempts_used
 from loopwright.tasks.claims import live_claim
+from loopwright.tasks.connectors import is_wholly_approved
 from loopwright.tasks.memory import Memory
 from loopwright.tasks.phase import Phase, phase_of
 from loopwright.tasks.review import approved_text
@@ -90,6 +92,19 @@ class Job:
     @cached_property
     def harness(self) -> Harness:
         return Harness(self.context.forge.mirror, self.context.harness or self.claim.rules)
+
+    @cached_property
+    def _connectors(self) -> dict[str, ConnectorTool]:
+        """The tools of the MCP servers that this task may use."""
+        config, context, tools = self.rules.config, self.context, dict[str, ConnectorTool]()
+        loop = config.loop(self.record.task.loop)
+        names = loop.connectors if loop else []
+        if names and not is_wholly_approved(self.record):
+            self.say("no connector is offered, because no writer approved all of this task's text")
+            return {}
+        for name in names:
+            tools |= connect(config, name, context.environ, self.secrets, context.stop)
+        return tools
 
     @property
     def spent(self) -> float:
@@ -230,8 +245,9 @@ class Job:
         system, *parts = (self.harness.render(name, **values) for name in (instructions or role, *names))
         prompt = "\n\n".join(filter(None, parts))
         agent = config.agents.playing(role, attempts_used(self.record.attempts))
+        connectors = self._connectors if agent.uses_a_model else {}
         assignment = Assignment(
-            role, agent, system, prompt, reply, usd, validator, patched, headroom, more_tools
+            role, agent, system, prompt, reply, usd, validator, patched, headroom, more_tools, connectors
         )
         engine_context = EngineContext(
             checkout,

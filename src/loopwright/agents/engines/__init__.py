@@ -32,6 +32,9 @@ def given_up(config: Config) -> list[GivenUp]:
     for each, role in product(config.for_every_loop, get_args(Role)):
         if engine := ENGINES.get(each.agents.playing(role).engine):
             losses += [loss for loss in engine.promises_given_up(each, role) if loss not in losses]
+    for name in dict.fromkeys(name for loop in config.loops.values() if loop for name in loop.connectors):
+        why = "What an agent passes to its tools leaves the machine."
+        losses.append(GivenUp("no network", f"connectors.{name}", why))
     if config.sandbox == "none":
         why = "Commands run with all of the job's rights, so they can read its keys and spend with them."
         losses += [GivenUp(promise, "sandbox", why) for promise in get_args(Promise)]

@@ -1,0 +1,17 @@
+"""Which tasks may be offered their loop's connectors."""
+
+from loopwright.models.state import TaskRecord
+from loopwright.models.tasks import ISSUE_QUEUE
+
+
+def is_wholly_approved(record: TaskRecord) -> bool:
+    """Whether a writer wrote or approved all that the task's agents are told. Any other kind of task is not.
+
+    A reading and a review hold other people's patches, and a loop's remark holds a log of CI.
+    """
+    task = record.task
+    if task.request or task.theirs or any(remark.by_loop for remark in record.remarks):
+        return False
+    if task.reading and task.reading.is_doubtful:
+        return False
+    return task.is_prompt_alone or (task.loop == ISSUE_QUEUE and task.kind == "change")
