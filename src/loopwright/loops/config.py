@@ -108,7 +108,7 @@ def _with_own_caps(loops: dict[str, Loop | None], entry: type[Loop]) -> dict[str
     for name in loops.keys() & BUILT_IN:
         usual, loop = loop_named(name).settings.model_fields["budget"].default, loops[name] or entry()
         if usual.model_fields_set:
-            filled[name] = loop.replace(budget=usual.replace(**loop.budget.model_dump(exclude_unset=True)))
+            filled[name] = loop.replace(budget=usual.replace(**loop.budget.model_dump(exclude_none=True)))
     return filled
 
 
