@@ -171,6 +171,7 @@ def offered(turn):
     return [tool["name"] for tool in turn.request["tools"] if "__" in tool["name"]]
 
 
+@pytest.mark.slow
 def test_the_maker_reads_a_ticket_and_the_token_reaches_nothing_else(hub, model, tracker):
     hub.open_issue("Fix A-1", "It is in the tracker.", ["agent:queued"])
     steps = [
