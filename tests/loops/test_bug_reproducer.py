@@ -129,7 +129,11 @@ def test_nothing_that_a_report_steers_leaves_its_block_of_code(hub, watcher, res
 
 @pytest.mark.parametrize(
     ("settings", "usd", "day_usd"),
-    [(None, 1, 3), ({"budget": {"month_usd": 50, "day_usd": None}}, 1, 3), ({"budget": {"task_usd": 2, "day_usd": 6}}, 2, 6)],
+    [
+        (None, 1, 3),
+        ({"budget": {"month_usd": 50, "day_usd": None}}, 1, 3),
+        ({"budget": {"task_usd": 2, "day_usd": 6}}, 2, 6),
+    ],
 )
 def test_it_has_small_caps_of_its_own_unless_each_is_set(settings, usd, day_usd):
     config = load_config(loop_yaml(loops={LOOP: settings}, budget={}).encode())
