@@ -25,7 +25,7 @@ def test_what_was_installed_with_the_first_release_still_runs(runner, hub, tmp_p
     earlier = hub.repo.ledger()
     triage = runner.run("schedule")
     assert (triage.ok, triage.jobs) == (True, ["triage"])
-    assert all(each in hub.repo.stored("STATE.md") for each in ("Release week.", "Write note-3", "$12.00"))
+    assert all(each in triage.log for each in ("Release week.", "Write note-3", "$12.00"))
 
     # That loop.yaml needs Maven, Postgres and Bedrock, so the work itself is done with a small one.
     hub.commit({"loop.yaml": loop_yaml(agents=by_command(HONEST_FIX))})
