@@ -93,7 +93,8 @@ VIEW = PullView(state="open", head=PULL.commit, base_branch="main")
 def test_what_is_refused(record, view, said, reason):
     record = TaskRecord(task=TASK, status="review", since=MOMENT.now, pull=PULL).replace(**record)
     remarks = (Remark(id="1", on="pull", author="maintainer", text=said),) if said else ()
-    found = refusal(record, TaskUpdates(pull=replace(VIEW, **view), remarks=remarks), "main", MOMENT)
+    updates = TaskUpdates(pull=replace(VIEW, **view), remarks=remarks)
+    found = refusal(record, updates, "main", MOMENT, despite_ci=False)
     assert reason in found if reason else found is None
 
 

@@ -34,7 +34,8 @@ def test_on_github_evidence_a_question_and_feedback(hub, model):
     assert "starts no work" in person("review", "issue-1", "--feedback", "Thanks!").out
     assert "present branch" in person("review", "1", "--feedback", "Add a docstring.").out
     assert "designer" in person("review", "1", "--feedback", "Use sum().", "--redesign").out
-    assert (pull.comments[-1].body, issue.comments[-1].body) == ("Add a docstring.", "Use sum().")
+    assert pull.comments[-1].body == "/loopwright revise\n\nAdd a docstring."
+    assert issue.comments[-1].body == "/loopwright redesign\n\nUse sum()."
     assert pull.comments[-1].author == "maintainer"
 
     hub.commit({"extra": ""}, "agent/issue-1")

@@ -34,7 +34,7 @@ def test_talk_is_read_once_and_a_question_is_answered_where_it_was_asked(hub, mo
     loop()
     [read] = model.turns
     assert all(words in read.prompt for words in ("will merge tomorrow", "+    return a + b", "calc.py:1"))
-    assert "$0.50" in read.prompt
+    assert "You have $0.33" in read.prompt
     assert "Yes, @\u200bowner: see calc.py:2." in pull.comments[-1].body
     [thread] = pull.threads
     assert "It is shorter." in thread.comments[-1].body and not thread.resolved

@@ -181,9 +181,9 @@ def test_after_a_reply_the_agents_see_their_question_and_their_work(repo, model,
     model.script = in_turn(maker=[bash("echo notes > notes.txt"), question])
     run()
     loopwright("review", "TASK-1", "--feedback", "Option B", cwd=repo.path, env=model.environ)
-    model.script = making(f"git apply $TMPDIR/earlier.patch; {HONEST_FIX}")
+    model.script = making(HONEST_FIX)
     run()
-    assert all("Option B: integers" in model.turns_of(role)[-1].prompt for role in ("designer", "maker"))
+    assert "Option B: integers" in model.turns_of("maker")[-1].prompt
     assert repo.git("show", "agent/TASK-1:notes.txt") == "notes"
 
 

@@ -31,7 +31,7 @@ def test_a_patch_whose_base_branch_is_deleted_does_not_keep_every_run_red(hub):
     hub.repo.git("update-ref", "-d", "refs/heads/release/1")
     ran = tick(hub)
     assert (ran.code, hub.pulls) == (0, []), ran.text
-    assert "`release/1` is gone" in ran.text
+    assert "`release/1` does not exist, or is gone" in ran.text
 
 
 @pytest.mark.slow

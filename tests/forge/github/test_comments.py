@@ -1,9 +1,11 @@
 """One comment on a subject, whichever of the loop's identities writes it."""
 
+from types import SimpleNamespace
+
 import pytest
 
-from loopwright.forge.github import comments, pulls
-from loopwright.models.pulls import Pull, ReviewSummary
+from loopwright.forge.github import comments, review_threads
+from loopwright.models.pulls import Pull, ReviewSummary, ThreadReply
 from tests.builders import COMMIT, queued
 from tests.fakes.github.records import ACTIONS, Comment
 
@@ -75,7 +77,8 @@ def reviewed(hub, forge, *replies):
 )
 def test_a_strangers_marker_resolves_no_thread_that_has_moved_on(hub, forge, replies, is_resolved):
     record, thread = reviewed(hub, forge, *replies)
-    pulls.answer_threads(forge.api, record, COMMIT)
+    reply = ThreadReply(thread=record.remarks[0].thread, markdown="Done.", resolves=True)
+    review_threads.answer(forge.api, record, SimpleNamespace(commit=COMMIT, replies=[reply]))
     assert thread.resolved == is_resolved
 
 

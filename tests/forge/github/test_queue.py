@@ -84,8 +84,7 @@ def test_a_failed_attempt_is_retried_by_a_chained_tick_and_then_blocked(hub, iss
     assert issue.labels == ["bug", "agent:blocked"]
     [account] = issue.comments
     assert all(
-        part in account.body
-        for part in ("all 2 attempts", "Tried: failed", "AssertionError", "actions/runs/")
+        part in account.body for part in ("all 2 attempts", "Attempt 2", "AssertionError", "actions/runs/")
     )
     assert (len(hub.repo.outcomes()), len(hub.dispatches), hub.pulls) == (2, 1, [])
 
