@@ -5,11 +5,12 @@ import pytest
 
 from loopwright.errors import LoopError
 from loopwright.forge.clone import Clone
+from loopwright.models.config import Config
 from loopwright.models.facts import PullView, TaskUpdates
 from loopwright.models.pulls import Pull, ReviewSummary
-from loopwright.models.state import Run, TaskRecord
+from loopwright.models.state import Run, State, TaskRecord
 from loopwright.models.tasks import Remark, Task
-from loopwright.operations.merge import refusal
+from loopwright.operations.merge import has_open_feedback, refusal
 from loopwright.tasks.run_at import RunAt
 from loopwright.workspace.git import Git
 from tests.cli.person import published_locally, published_on_github
@@ -94,7 +95,8 @@ def test_what_is_refused(record, view, said, reason):
     record = TaskRecord(task=TASK, status="review", since=MOMENT.now, pull=PULL).replace(**record)
     remarks = (Remark(id="1", on="pull", author="maintainer", text=said),) if said else ()
     updates = TaskUpdates(pull=replace(VIEW, **view), remarks=remarks)
-    found = refusal(record, updates, "main", MOMENT, despite_ci=False)
+    has_feedback = has_open_feedback(State(), Config(version=1), record, updates)
+    found = refusal(record, updates, "main", has_feedback, despite_ci=False)
     assert reason in found if reason else found is None
 
 

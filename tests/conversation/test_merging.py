@@ -7,7 +7,7 @@ import pytest
 from loopwright.forge.github.api import Api
 from tests.fakes.github.actions import writes
 from tests.fakes.github.settings import settings_of
-from tests.fakes.messages import bash, call, making
+from tests.fakes.messages import bash, call, in_turn, making
 from tests.rig import loopwright
 
 L3 = {"loops": {"issue-queue": {"level": "L3"}}, "required_checks": ["test"], "sandbox": {}, "verify": []}
@@ -240,7 +240,7 @@ def test_a_required_check_that_is_allowed_to_fail_must_still_pass(hub, tick, rea
 def test_a_request_whose_round_came_to_nothing_is_settled_by_the_next(hub, model, tick, ready):
     _, pull = ready
     hub.comment(pull, "Add a second line.")
-    model.script = lambda _: call("give_up", reason="Which line?")
+    model.script = in_turn(maker=[call("give_up", reason="Which line?")])
     tick()
     hub.comment(pull, "Write the word more.")
     model.script = making("echo more >> docs/one.md")

@@ -40,7 +40,9 @@ def test_no_workflow_command_mention_or_closing_keyword_gets_through(hub, model,
     [pull] = hub.pulls
     assert all("stop-commands" in text for text in (log, pull.body, blocked.comments[0].body))
     assert not OBEYED_BY_THE_RUNNER.findall(log)
-    assert (tmp_path / "outputs").read_text() == f"tasks={json.dumps(['issue-1', 'issue-2'])}\ncount=2\n"
+    assert (
+        tmp_path / "outputs"
+    ).read_text() == f"tasks={json.dumps(['issue-1', 'issue-2'])}\ncount=2\npatch=true\n"
     comments = [comment.body for item in hub.items.values() for comment in item.comments]
     messages = hub.repo.git("log", "--all", "--format=%B")
     for text in (pull.title, pull.body, *comments, messages, run.summary, hub.repo.stored("STATE.md")):

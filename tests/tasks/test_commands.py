@@ -1,19 +1,19 @@
 import pytest
 
 from loopwright.models.tasks import Remark
-from loopwright.tasks.commands import Command, command_in
+from loopwright.tasks.commands import SlashCommand, command_in
 from loopwright.tasks.requirements import requirements_in
 
 
 @pytest.mark.parametrize(
     ("text", "command"),
     [
-        ("/loopwright revise use sum", Command("revise", "use sum")),
-        ("/Loopwright  STOP.", Command("stop", "")),
-        ("**/loopwright ask:** why?", Command("ask", "why?")),
-        ("Use sum.\n\n/loopwright redesign", Command("redesign", "Use sum.")),
-        ("/loopwright", Command("help", "")),
-        ("/loopwright merge", Command("help", "")),
+        ("/loopwright revise use sum", SlashCommand("revise", "use sum")),
+        ("/Loopwright  STOP.", SlashCommand("stop", "")),
+        ("**/loopwright ask:** why?", SlashCommand("ask", "why?")),
+        ("Use sum.\n\n/loopwright redesign", SlashCommand("redesign", "Use sum.")),
+        ("/loopwright", SlashCommand("help", "")),
+        ("/loopwright merge", SlashCommand("help", "")),
         ("> /loopwright stop\n\nWhy did you write that?", None),
         ("Type `/loopwright stop` to end it.", None),
         ("```\n/loopwright stop\n```", None),

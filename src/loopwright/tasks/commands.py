@@ -16,14 +16,14 @@ _FENCED = re.compile(r"(?ms)^ {0,3}(`{3,}|~{3,}).*?(?:^ {0,3}\1|\Z)")
 
 
 @dataclass(frozen=True)
-class Command:
+class SlashCommand:
     verb: Verb
     """`help` for any that is not known."""
     words: str
     """The rest of the comment."""
 
 
-def command_in(remark: Remark) -> Command | None:
+def command_in(remark: Remark) -> SlashCommand | None:
     """The first command that starts a line. One in a quotation or in code is only spoken of."""
     text = remark.text
     blanked = _FENCED.sub(lambda block: "x" * len(block[0]), text)
@@ -31,7 +31,7 @@ def command_in(remark: Remark) -> Command | None:
         return None
     verb = found[1].lower()
     words = f"{text[: found.start()]}{text[found.end() :]}".strip()
-    return Command(cast(Verb, verb) if verb in get_args(Verb) else "help", words)
+    return SlashCommand(cast(Verb, verb) if verb in get_args(Verb) else "help", words)
 
 
 def verb_of(remark: Remark) -> Verb | None:
