@@ -27,7 +27,8 @@ def test_each_phase_has_one_wording(phase, heading, text):
     record = in_phase(phase)
     status = task_status(State(), config(), record, NOON)
     assert (status.heading, status.text) == (heading, text)
-    assert status_comment(record, status, "").startswith(f"**{heading}:** {status.markdown}\n")
+    plain = status.markdown.replace("proven", "a test that failed before now passes")
+    assert status_comment(record, config(), status, "").startswith(f"**{heading}:** {plain}\n")
     assert ("your turn" in status.list_item) == (heading == "Your turn")
 
 
@@ -51,3 +52,10 @@ def test_other_peoples_words_stay_text():
     record = in_phase(Phase.BLOCKED).replace(note="{subject} <b>@owner</b>")
     status = task_status(State(), config(), record, NOON)
     assert status.markdown == "blocked: {subject} &lt;b>@\u200bowner&lt;/b>"
+
+
+def test_red_ci_is_given_as_a_reason_once():
+    record = in_phase(Phase.IN_REVIEW)
+    record = set_merge_blockers(record, [MergeCode.CHECK_FAILED.reason(name="test")])
+    record = record.replace(pull=record.pull.replace(failing=["test"]))
+    assert task_status(State(), config(), record, NOON).text == "review #2 (CI fails: `test`)."

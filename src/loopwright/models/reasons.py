@@ -236,7 +236,7 @@ class MergeCode(ReasonCode):
     RETARGETED = "retargeted", "it no longer targets {branch}"
     BAD_VERDICT = "bad-verdict", "its verdict is {verdict}"
     NOT_APPROVED = "not-approved", "no checker approved it"
-    HUMAN_CHECKS = "human-checks", "{count} of its human checks are not checked off"
+    HUMAN_CHECKS = "human-checks", "its human checks are not checked off ({count} left)"
 
     GATE_REFUSES = "gate-refuses", "the gate does not allow auto-merge: {refusal}"
     NO_REQUIRED_CHECKS = "no-required-checks", "`required_checks` in loop.yaml names no check"

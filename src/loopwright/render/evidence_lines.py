@@ -16,8 +16,10 @@ def at_a_glance(checked: Checked, files: Sequence[str]) -> Iterator[tuple[str, s
         yield from gain_lines(evidence.gain)
     yield "Ran", "; ".join(map(_command, evidence.commands)) or "nothing, since no `verify` command applies"
     turned = (row.name for row in evidence.observations if row.after == "passed" and row.before != "passed")
-    if not evidence.disarms_tests and (names := listed(dict.fromkeys(turned))):
-        yield "Failed before", names
+    # The verdict's sentence has already named a whole command.
+    commands = {each.command for each in evidence.commands}
+    if not evidence.disarms_tests and (tests := [name for name in turned if name not in commands]):
+        yield "Failed before", listed(dict.fromkeys(tests))
     if passing := [check for check in checked.checks if check.passes]:
         new = sum(not check.passes_on_base for check in passing)
         yield (

@@ -6,7 +6,7 @@ from typing import Literal
 
 from loopwright.models.config import Config
 from loopwright.models.pulls import Pull
-from loopwright.models.reasons import NoteCode
+from loopwright.models.reasons import MergeCode, NoteCode
 from loopwright.models.state import State, TaskRecord, Trouble
 from loopwright.policy import levels
 from loopwright.render.markdown import Markdown, inline, link
@@ -115,7 +115,9 @@ def _red_ci(pull: Pull | None) -> str:
 
 
 def _in_review(record: TaskRecord, pull: Pull, is_yours: bool) -> TaskStatus:
-    phase, summary, blockers = phase_of(record), pull.account, "; ".join(pull.missing)
+    told = {MergeCode.CHECK_FAILED.reason(name=name) for name in pull.failing} if is_yours else set()
+    blockers = "; ".join(each for each in pull.missing if each not in told)
+    phase, summary = phase_of(record), pull.account
     name = f"#{pull.number}" if pull.number else record.task.branch
     by_hand = f", {len(summary.human_checks)} to check by hand" if summary.human_checks else ""
     if is_yours:
