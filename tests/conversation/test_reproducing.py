@@ -97,6 +97,8 @@ def test_could_not_reproduce_needs_a_try_and_lists_it(hub, model, loop, report):
     gives_up = result("not-reproduced", "It works.")
     model.script = in_turn(reproducer=[gives_up, bash("env # tried"), gives_up])
     loop(**settings())
+    offered = {tool["name"] for tool in model.turns[0].request["tools"]}
+    assert offered == {"bash", "view", "edit", "write", "background", "submit", "give_up"}
     assert "You have run nothing" in model.turns[1].heard
     assert model.environ["ANTHROPIC_API_KEY"] not in model.turns[2].heard
     assert hub.repo.record("reproduce-1")["reproduction"]["commands"] == ["env # tried"]
