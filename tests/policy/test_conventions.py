@@ -25,3 +25,9 @@ def test_a_template_gets_answers_and_no_checked_box():
     assert (
         filled_in(template, {"why": "To add."}) == "**Why?**\n\nTo add.\n\n1. [ ] Tested\n```sh\n# why\n```"
     )
+
+
+def test_a_template_with_no_headings_is_answered_and_loses_its_blanks():
+    template = "Fixes #\n\nWhat this changes:\n\n*\n* \n\n- [ ] Docs\n"
+    answers = {"What this changes": "Rounding.", "Docs": "Yes."}
+    assert filled_in(template, answers) == "What this changes:\n\nRounding.\n\n- [ ] Docs"

@@ -11,7 +11,8 @@ _TAGS = re.compile(
     r"(?i)^\W*?(?:(?:[\[(](?:bug(?: report)?|feature(?: request)?|feat|enhancement|help|urgent|issue)[\])]"
     r"|(?:bug(?: report)?|feature request|help|urgent)[:!])[\s:!-]*)+"
 )
-_HEADING = re.compile(r" {0,3}(?:#{1,6}\s+.+|\*\*[^*]+\*\*:?\s*)")
+_BOX = re.compile(r"\s*(?:[-*+]|\d+[.)])\s+\[ \]")
+_BLANK_TO_FILL = re.compile(r"(?i)\s*(?:[-*+]|\d+[.)]|(?:fixes|closes|resolves):? +#\W*)\s*")
 _CHECKED_BOX = re.compile(r"(?m)^(\s*(?:[-*+]|\d+[.)])\s+)\[[xX]\]")
 
 
@@ -40,9 +41,11 @@ def filled_in(template: str, answers: Mapping[str, str]) -> str:
 def _lines(template: str, answers: dict[str, str]) -> Iterator[str]:
     is_code = False
     for line in template.splitlines():
-        yield line.rstrip()
+        if is_code or not _BLANK_TO_FILL.fullmatch(line):
+            yield line.rstrip()
         is_code ^= line.lstrip().startswith(("```", "~~~"))
-        if not is_code and _HEADING.fullmatch(line) and (answer := answers.pop(_plain(line), None)):
+        # Many templates ask in a plain line, with no heading.
+        if not is_code and not _BOX.match(line) and (answer := answers.pop(_plain(line), None)):
             yield f"\n{answer}\n"
     if is_code:
         yield "```"
