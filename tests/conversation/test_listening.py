@@ -1,5 +1,7 @@
 """Which comments start work, which get an answer, and which cost nothing."""
 
+from datetime import timedelta
+
 import pytest
 
 from tests.fakes.github.actions import WorkflowRun, project, tick, writes
@@ -157,3 +159,25 @@ def test_with_no_model_a_comment_starts_a_round(hub, issue):
     assert tick(hub).code == 0
     [thread] = pull.threads
     assert pull.sha != commit and not thread.resolved and "changes this file" in thread.comments[-1].body
+
+
+def test_what_is_said_during_a_run_is_acknowledged_and_does_not_wait_for_cron(hub, model, issue):
+    hub.commit(project())
+    run = WorkflowRun(hub)
+    run.work()
+    command = hub.comment(issue, "/loopwright revise add a comment")
+    WorkflowRun(hub, "issue_comment").stage("plan")
+    assert command.reactions == {"EYES"}
+    run.stage("settle")
+    assert (run.end().code, len(hub.pulls), len(hub.dispatches)) == (0, 1, 1)
+
+
+def test_a_stop_from_before_the_label_is_over(hub):
+    hub.commit(project())
+    hub.ago = timedelta(days=3)
+    issue = hub.open_issue("add subtracts")
+    hub.comment(issue, "/loopwright stop")
+    hub.ago = timedelta()
+    hub.label(issue, "agent:queued")
+    WorkflowRun(hub).stage("plan")
+    assert issue.labels == ["agent:working"]

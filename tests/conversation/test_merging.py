@@ -7,7 +7,7 @@ import pytest
 from loopwright.forge.github.api import Api
 from tests.fakes.github.actions import writes
 from tests.fakes.github.settings import settings_of
-from tests.fakes.messages import bash, call, in_turn, making
+from tests.fakes.messages import NOTHING, bash, call, in_turn, making, reading
 from tests.rig import loopwright
 
 L3 = {"loops": {"issue-queue": {"level": "L3"}}, "required_checks": ["test"], "sandbox": {}, "verify": []}
@@ -58,7 +58,7 @@ def test_it_waits_for_ci_and_people_then_merges_the_checked_commit(hub, model, t
 
 
 @pytest.mark.slow
-def test_a_waiting_pull_request_holds_up_no_other_and_a_refusal_is_quiet(hub, tick):
+def test_a_waiting_pull_request_holds_up_no_other_and_a_refusal_is_quiet(hub, model, tick):
     issues = [hub.open_issue(title, labels=["agent:queued"]) for title in ("one", "two")]
     tick(files=GATE, **L3)
     first, second = hub.pulls
@@ -81,6 +81,7 @@ def test_a_waiting_pull_request_holds_up_no_other_and_a_refusal_is_quiet(hub, ti
     hub.unlabel(first, "do-not-merge")
     hub.review(first, "APPROVED", "Good, but don't merge before the release.")
     issues[1].state = "closed"
+    model.script = in_turn(reader=[reading(NOTHING)])
     tick()
     assert (first.state, "maintainer holds it" in why_not(hub)) == ("open", True)
     assert why_not(hub, "issue-2") == "its issue is closed"
@@ -126,8 +127,9 @@ def ready(hub, tick):
     ["do **not** merge", "See[^1].\n\n[^1]: This.\n\nPas encore.", f"```\n{'log ' * 2300}\n```\nHold on."],
     ids=["emphasis", "footnote", "log"],
 )
-def test_an_approving_review_that_says_more_leaves_the_merge_to_a_person(hub, tick, ready, text):
+def test_an_approving_review_that_says_more_leaves_the_merge_to_a_person(hub, model, tick, ready, text):
     hub.review(ready[1], "APPROVED", text)
+    model.script = in_turn(reader=[reading(NOTHING)])
     tick()
     assert (ready[1].state, "maintainer holds it" in hub.repo.stored("STATE.md")) == ("open", True)
 

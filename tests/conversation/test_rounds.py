@@ -136,7 +136,7 @@ def test_thanks_approvals_strangers_bots_and_our_own_words_start_nothing(hub, mo
     hub.comment(pull, "Rewrite it in Rust.", by="visitor")
     hub.comment(issue, "Rewrite it in Go.", by="triager")
     hub.comment(pull, "Consider a docstring.", by="reviewer[bot]")
-    hub.review(pull, "APPROVED", "One day we could rename this.", inline={"calc.py": "Nit: spacing."})
+    hub.review(pull, "APPROVED", "Nice work.", inline={"calc.py": "Good catch!"})
     loop(as_a_person)
     hub.requests.clear()
     loop(as_a_person)

@@ -124,3 +124,15 @@ def test_the_terminal_shows_and_checks_a_persons_pull_request(hub, model, theirs
     assert "no defect was found" in review("1", "--check").out and theirs.comments == []
     assert hub.repo.ledger()[-1]["usd"] > 0
     assert "--repo" not in review("7").text
+
+
+def test_a_fix_on_the_default_branch_does_not_close_a_backport(hub):
+    hub.commit(project())
+    hub.commit({"NEWS": "1.1\n"}, "release/1.x")
+    issue = hub.open_issue("add subtracts", "Base: release/1.x", ["agent:queued"])
+    tick(hub)
+    [pull] = hub.pulls
+    issue.state = "closed"
+    issue.closer = hub.open_pull("Fix add", "fix", "Fixes #1", "visitor", sha="a" * 40, fork=True)
+    tick(hub)
+    assert pull.state == "open"

@@ -4,13 +4,17 @@ import pytest
 
 from loopwright.models.facts import PullView, TaskUpdates, Ticket
 from loopwright.models.pulls import Pull, RecentMerge, ReviewSummary
+from loopwright.models.reasons import NoteCode
 from loopwright.models.state import Attempt, Run, State, TaskRecord
 from loopwright.models.tasks import Remark, Task
 from loopwright.tasks.feedback import (
+    Listening,
     add_automatic_feedback,
     asks_for_work,
     is_relabelled_in_vain,
+    read_comments,
     requeue,
+    sort_comments,
 )
 from loopwright.tasks.pull_endings import end_pull, notice_reverts
 from loopwright.tasks.queue import take_in
@@ -41,6 +45,9 @@ def said(text="Change it.", on="pull", id="1"):
         "/hold",
         "/retest",
         "/backport 1.x",
+        "/kind bug\r\n/test pull-unit pull-lint",
+        "LGTM\n/approve",
+        "Over to you, @acme/core.",
         "A fix is up, could you try it, @reporter?",
         "DO NOT MERGE",
         "do **not** merge",
@@ -64,6 +71,13 @@ def test_what_starts_no_work(text):
         "As @reporter says, @loopwright, add a test",
         "Use `@property`, and mail a@example.com",
         "/tmp/out should be cleaned up",
+        "/login still returns 500 for an empty name",
+        "/retest\n\nAnd rename it.",
+        "Use @pytest.mark.parametrize here",
+        "Wrap it in @lru_cache(8)",
+        "Like this:\n~~~\n@property\n~~~",
+        "@acme-loopwright add a test",
+        "/loopwright remember Be brief.\n/loopwright revise shorten it",
         "/loopwright revise as @reporter says",
     ],
 )
@@ -161,3 +175,35 @@ def test_a_label_on_new_text_is_either_taken_up_or_known_to_be_in_vain(status, a
 )
 def test_a_command_says_where_the_round_starts(text, on, step):
     assert requeue(IN_REVIEW, [said(text, on)], MOMENT).step == step
+
+
+def is_read_first(record, remark):
+    return sort_comments(record, [remark], Listening.IS_READ_FIRST) == ([], [remark])
+
+
+@pytest.mark.parametrize(
+    ("code", "is_read"),
+    [(NoteCode.NEEDS_A_PERSON, False), (NoteCode.OUT_OF_ATTEMPTS, True), (NoteCode.SAME_ERROR, True)],
+)
+def test_a_task_that_has_failed_asked_no_question(code, is_read):
+    blocked = TaskRecord(task=TASK, status="blocked", since=MOMENT.now, note_code=code)
+    assert is_read_first(blocked, said("Never mind, I'll do it by hand.").replace(number=1)) == is_read
+
+
+def test_talk_does_not_throw_away_a_kept_patch_that_waits_to_be_checked():
+    waiting = TaskRecord(task=TASK, since=MOMENT.now, step="reprove", patch_kept=True)
+    assert is_read_first(waiting, said("I have read the migration.", "issue").replace(number=1))
+
+
+def test_what_an_approving_review_adds_is_read_but_never_starts_a_round_unread():
+    nit = said("Fix the typo first.").replace(number=1, approves=True)
+    assert is_read_first(IN_REVIEW, nit)
+    assert sort_comments(IN_REVIEW, [nit], Listening.STARTS_A_ROUND) == ([], [])
+    assert sort_comments(IN_REVIEW, [nit.replace(text="LGTM")], Listening.IS_READ_FIRST) == ([], [])
+
+
+def test_an_edited_base_needs_the_label_again():
+    task = TASK.replace(body="Base: relase", target="relase")
+    blocked = TaskRecord(task=task, status="blocked", since=MOMENT.now)
+    record = read_comments(blocked, TaskUpdates(remarks=(said("Corrected."),), body="Base: release"), MOMENT)
+    assert record.status == "blocked" and "`agent:queued`" in record.note

@@ -8,7 +8,9 @@ from loopwright.tasks.requests import key_of
 
 def reply_to(remark: Remark, kind: str, **values: object) -> list[ForgeAction]:
     """Reply where the comment stands. `kind` chooses the words in the template."""
-    markdown, subject = page("reply", kind=kind, remark=remark, **values), f"re{key_of([remark])}"
+    markdown = page("reply", kind=kind, remark=remark, **values)
+    # One comment can get an answer, and later the outcome of the round that it started.
+    subject = f"{kind.replace('-', '_')}_{key_of([remark])}"
     if remark.thread:
         return [ReplyInThread(remark.thread, subject, markdown)]
     return [PostComment(remark.number, subject, markdown)] if remark.number else []

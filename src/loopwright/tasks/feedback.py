@@ -12,11 +12,12 @@ from loopwright.models.reasons import NoteCode
 from loopwright.models.state import Step, TaskRecord
 from loopwright.models.tasks import Remark
 from loopwright.tasks import transitions
-from loopwright.tasks.commands import command_in, verb_of
+from loopwright.tasks.commands import STEERING, command_in, verb_of
 from loopwright.tasks.consent import HOLD, is_plain_approval, plain_words
 from loopwright.tasks.goal_lines import goal_in
 from loopwright.tasks.phase import Phase, is_held_back, is_unstarted, phase_of
 from loopwright.tasks.queue import admits
+from loopwright.tasks.requirements import requirements_in
 from loopwright.tasks.run_at import RunAt
 
 MOST_LOOP_ROUNDS = 2
@@ -32,19 +33,13 @@ _PLEASANTRIES = re.compile(
 )
 _DISPLEASURE = re.compile("[?👎❌]|:-1:|:x:|:thumbsdown:")
 _ASSENT = re.compile(r"\b(?:ok|okay|sgtm|sounds (?:good|great|fine|right))\b")
-_CODE = re.compile(r"(?s)(`+).*?\1")
-_MENTION = re.compile(r"(?<![\w@./-])@([a-z\d][\w-]*)")
-_ASKS_A_QUESTION = frozenset(
-    (
-        NoteCode.GOAL_STALLED,
-        NoteCode.NEEDS_A_PERSON,
-        NoteCode.OUT_OF_ATTEMPTS,
-        NoteCode.SAME_ERROR,
-        NoteCode.SAME_PATCH,
-    )
-)
-_OUR_NAMES = frozenset(("loopwright", "github-actions"))
-_ANOTHER_COMMAND = re.compile(r"/(?!loopwright\b|hold\b)[a-z][\w-]*(?!\S)")
+_CODE = re.compile(r"(?s)(`+|~{3,}).*?\1")
+_MENTION = re.compile(r"(?<![\w@./-])@([a-z\d][\w-]*+)(?!\(|\.\w)")
+"""Decorators such as `@pytest.fixture` and `@cache()` name nobody."""
+_OUR_NAME = re.compile(r"loopwright|^github-actions$")
+_ANOTHER_COMMAND = re.compile(r"(?m)^ {0,3}/(?!loopwright\b|hold\b)[a-z][\w-]*(?:[ \t]+\S+){0,3}[ \t\r]*$")
+"""A longer line is more likely a sentence about a path, such as "/login still fails for an empty name"."""
+_ASKS_A_QUESTION = (NoteCode.GOAL_STALLED, NoteCode.NEEDS_A_PERSON)
 
 
 class Listening(Enum):
@@ -69,12 +64,18 @@ def asks_for_work(remark: Remark, is_a_reply: bool) -> bool:
     words = _own_words(remark)
     if remark.approves or _is_for_someone_else(words):
         return False
-    return bool(is_a_reply and _ASSENT.search(words)) or has_content(remark)
+    rest = _ANOTHER_COMMAND.sub("", words)
+    return bool(is_a_reply and _ASSENT.search(rest)) or _is_more_than_courtesy(rest)
+
+
+def may_ask_for_work(remark: Remark, is_a_reply: bool) -> bool:
+    """Whether it is worth a reading. An approving review often ends with a small request or a question."""
+    return asks_for_work(remark.replace(approves=False), is_a_reply)
 
 
 def _is_for_someone_else(words: str) -> bool:
     names = set(_MENTION.findall(_CODE.sub("", words)))
-    return bool(_ANOTHER_COMMAND.match(words)) or (bool(names) and names.isdisjoint(_OUR_NAMES))
+    return bool(names) and not any(map(_OUR_NAME.search, names))
 
 
 def _asks_for_a_redesign(remark: Remark) -> bool:
@@ -84,7 +85,10 @@ def _asks_for_a_redesign(remark: Remark) -> bool:
 
 def has_content(remark: Remark) -> bool:
     """Whether it says more than thanks or "do not merge"."""
-    words = _own_words(remark)
+    return _is_more_than_courtesy(_own_words(remark))
+
+
+def _is_more_than_courtesy(words: str) -> bool:
     return not is_plain_approval(words) and _says_something(HOLD.sub("", words))
 
 
@@ -114,19 +118,20 @@ def sort_comments(
     is_blocked = phase_of(record) is Phase.BLOCKED
     asking = [remark for remark in remarks if asks_for_work(remark, is_a_reply=is_blocked)]
     # Before any work there is no round to save, and what writers have said is part of the task.
-    if is_unstarted(record) and not record.open_pull:
+    if is_unstarted(record) and not record.open_pull and not record.patch_kept:
         return asking, []
     if listening is Listening.COMMANDS_ONLY or record.note_code is NoteCode.STOPPED:
         return list(filter(verb_of, asking)), []
     if listening is Listening.STARTS_A_ROUND or record.note_code in _ASKS_A_QUESTION:
         return asking, []
-    unclear = [remark for remark in asking if remark.number and not verb_of(remark)]
+    readable = (remark for remark in remarks if remark.number and not verb_of(remark))
+    unclear = [remark for remark in readable if may_ask_for_work(remark, is_a_reply=is_blocked)]
     return [remark for remark in asking if remark not in unclear], unclear
 
 
 def last_stop(remarks: Sequence[Remark]) -> Remark | None:
     """The command to stop, unless a later one starts the work again."""
-    steering = [remark for remark in remarks if verb_of(remark) in ("stop", "revise", "redesign")]
+    steering = [remark for remark in remarks if verb_of(remark) in STEERING]
     return steering[-1] if steering and verb_of(steering[-1]) == "stop" else None
 
 
@@ -140,6 +145,7 @@ def read_comments(
     requests, unclear = sort_comments(record, updates.remarks, listening)
     if (requests or unclear) and updates.body is not None:
         try:
+            _require_the_same_base(record, updates.body)
             record = transitions.set_body(record, updates.body, updates.reading, goal_in(updates.body))
         except LoopError as error:
             note = NoteCode.NEEDS_A_PERSON.reason(reason=f"{error.cause} {error.fix}")
@@ -148,6 +154,19 @@ def read_comments(
         record = transitions.block(record, NoteCode.STOPPED.reason(author=stop.author), run_at)
         return transitions.add_remarks(record, requests, record.step)
     return requeue(record, requests, run_at)
+
+
+def _require_the_same_base(record: TaskRecord, body: str) -> None:
+    """A base is checked and taken only when the task is queued. An open pull request keeps its own."""
+    if not record.open_pull and requirements_in(body).base != requirements_in(record.task.body).base:
+        raise LoopError("The issue's `Base:` has changed.", "Add the label `agent:queued` to start from it.")
+
+
+def needs_a_tick(record: TaskRecord, updates: TaskUpdates) -> bool:
+    """Whether people have done something to the task that the loop has yet to act on."""
+    is_blocked = phase_of(record) is Phase.BLOCKED
+    has_ended = updates.pull.state != "open" if updates.pull else updates.is_withdrawn
+    return has_ended or any(verb_of(each) or may_ask_for_work(each, is_blocked) for each in updates.remarks)
 
 
 def add_automatic_feedback(record: TaskRecord, remark: Remark, run_at: RunAt) -> TaskRecord:

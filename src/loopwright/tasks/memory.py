@@ -7,7 +7,7 @@ from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 
 from loopwright.models.tasks import Remark
-from loopwright.tasks.commands import command_in
+from loopwright.tasks.commands import command_in, commands_in
 from loopwright.tasks.feedback import has_content
 from loopwright.text.console import printable
 
@@ -43,8 +43,8 @@ def in_remarks(remarks: Iterable[Remark], task_name: str) -> list[Memory]:
     for remark in (each for each in remarks if not each.by_loop):
         source = f"{remark.author} on {task_name}"
         command = command_in(remark)
-        if command and command.verb == "remember":
-            found.append(Memory("", printable(command.words).strip(), source))
+        if rules := [each.words for each in commands_in(remark) if each.verb == "remember"]:
+            found += [Memory("", printable(rule).strip(), source) for rule in rules]
         elif (
             (not command or command.verb == "revise")
             and remark.place

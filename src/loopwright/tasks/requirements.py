@@ -17,9 +17,10 @@ _COMMAND = re.compile(r"(`+) ?\$\s+(.+?) ?\1(?!`)")
 _LIKE_A_COMMAND = re.compile(r"(?:^[*_]{0,2}|` ?)[$\uff04]\s+([^`\s\d][^`]*)")
 _FORM_FIELD = re.compile(r"(?ims)^(### [^\n]*\n\s*)(`{3,})(?:markdown|md)[ ]*\n(.*?)^\2[ ]*$")
 """An issue form's field with `render: markdown`, which GitHub puts in a fence."""
-_DECLARATION = re.compile(
-    r"(?i)paths?:\s*(?P<paths>\S.*)"
-    r"| {0,3}[*_]{0,2}base(?: branch)?[*_]{0,2}:[*_]{0,2}\s*(?P<base>[^\s*]\S*)\s*"
+_PATHS = re.compile(r"(?i)paths?:\s*(\S.*)")
+_BASE = re.compile(
+    r"(?i) {0,3}(?P<bullet>[-*+] +)?[*_`]{0,2}base(?: branch)?[*_`]{0,2} ?[:\uff1a][*_]{0,2}+\s*+"
+    r"(?P<name>\S++)(?:\s++\([^()]*\)\.?)?\s*"
 )
 _EMPTY = ("_no response_", "none", "n/a", "-", "", "なし", "特になし", "无", "無")
 
@@ -52,8 +53,8 @@ def requirements_in(text: str, headings: Headings | None = None) -> Requirements
                 items.append(f"`` {words} ``" if "`" in words else f"`{words}`")
         elif opening := re.match(r"`{3,}(?!.*`)|~{3,}", words):
             fence, continues = opening[0], False
-        elif declared := _DECLARATION.fullmatch(line):
-            found["paths" if declared["paths"] else "base"].append(declared["paths"] or declared["base"])
+        elif declared := _declaration(line, is_in_a_section=items is not None):
+            found[declared[0]].append(declared[1])
         elif (title := _title(line, below, headings)) is not None:
             named = found.get(section_named(title, headings) or "")
             level = len(words) - len(words.lstrip("#"))
@@ -68,9 +69,24 @@ def requirements_in(text: str, headings: Headings | None = None) -> Requirements
         else:
             others.append(line)
     paths = [path for item in found["paths"] for path in re.findall(r"(?:\{[^{}]*\}|[^\s,`'\"\[\]])+", item)]
-    base = next((name.rstrip(".").strip("`'\"") for name in found["base"]), None)
+    base = next((name for name in map(_branch_in, found["base"]) if name.casefold() not in _EMPTY), None)
     not_run = _not_run(found["criteria"], [*others, *(f"- {path}" for path in found["paths"])])
     return Requirements(found["criteria"], found["human_checks"], paths, base, not_run)
+
+
+def _declaration(line: str, is_in_a_section: bool) -> tuple[str, str] | None:
+    """The section and the value of a line such as `Base: 1.x`. A bullet in a section belongs to that."""
+    if paths := _PATHS.fullmatch(line):
+        return "paths", paths[1]
+    base = _BASE.fullmatch(line)
+    return ("base", base["name"]) if base and not (base["bullet"] and is_in_a_section) else None
+
+
+def _branch_in(typed: str) -> str:
+    """A branch's name, without the markup, the link or the remote that people type around it."""
+    linked = re.match(r"\[([^\]]+)\]\(", typed)
+    name = (linked[1] if linked else typed).strip("`'\"*.")
+    return name.removeprefix("refs/heads/").removeprefix("origin/")
 
 
 def _not_run(criteria: Sequence[str], other_lines: Iterable[str]) -> list[str]:

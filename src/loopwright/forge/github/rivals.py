@@ -29,6 +29,9 @@ def rivals_of(issue: Json, task: Task) -> Iterator[str]:
 
 def fixed_by(issue: Json, task: Task) -> str | None:
     """What closed the issue, if that was someone else's change. A person's click may mean anything."""
+    if task.target:
+        # GitHub closes an issue only for a change to the default branch, which fixes no other.
+        return None
     closings = nodes_of(issue["optionalClosings"]) if issue["state"] == "CLOSED" else []
     closer = (closings[-1]["closer"] if closings else None) or {}
     if "oid" in closer:

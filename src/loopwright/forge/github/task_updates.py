@@ -16,6 +16,7 @@ from loopwright.models.facts import Labelling, PullView, Statement, TaskUpdates,
 from loopwright.models.state import TaskRecord
 from loopwright.models.tasks import Remark
 from loopwright.policy.gate_override import LABEL as GATE_LABEL
+from loopwright.tasks.commands import verb_of
 from loopwright.tasks.phase import is_unstarted
 from loopwright.tasks.thread import shortened
 from loopwright.text.visible import read_visible
@@ -126,7 +127,8 @@ def _updates(
     ]
     unread = [said for said in by_people if said.may_ask and said.node["id"] not in heard]
     by_writers = (_remark(record, said) for said in unread if is_writer(said.node["author"]))
-    remarks = tuple(remark for remark in by_writers if remark.text)
+    labelled = _labelled_at(issue, record.task.approval)
+    remarks = tuple(each for each in by_writers if each.text and not _is_a_lifted_stop(each, labelled))
     editors = _editors_since(issue, record.task.approval) if issue and remarks else []
     is_edited = bool(editors) and all(map(is_writer, editors))
     body, reading = read_issue(issue["body"], record.task.headings) if issue and is_edited else (None, None)
@@ -149,6 +151,18 @@ def _updates(
     )
 
 
+def _labelled_at(issue: Json | None, approval: str) -> str:
+    """When the label was added that approved the task. Empty if no label did."""
+    labellings = nodes_of(issue["timelineItems"]) if issue else []
+    return next((each["createdAt"] for each in labellings if each["id"] == approval), "")
+
+
+def _is_a_lifted_stop(remark: Remark, labelled: str) -> bool:
+    """A task that is labelled anew may have a new record, to which the whole thread is unread."""
+    is_earlier = bool(labelled and remark.at and remark.at < datetime.fromisoformat(labelled))
+    return is_earlier and verb_of(remark) == "stop"
+
+
 def _thread(
     api: Api,
     record: TaskRecord,
@@ -157,8 +171,7 @@ def _thread(
     linked: Sequence[Json],
     is_writer: Callable[[Json | None], bool],
 ) -> Thread:
-    labellings = nodes_of(issue["timelineItems"]) if issue else []
-    labelled = next((each["createdAt"] for each in labellings if each["id"] == record.task.approval), "")
+    labelled = _labelled_at(issue, record.task.approval)
     # A run that is started for the issue approves it as a label does, and has only now queued it.
     is_just_asked = record.task.approval.startswith("run-") and record.delivery and is_unstarted(record)
     approved_at = f"{record.since:%Y-%m-%dT%H:%M:%SZ}" if is_just_asked else labelled
@@ -202,8 +215,7 @@ def _editors_since(issue: Json, approval: str) -> list[Json | None]:
 
     A writer's edit does not vouch for an earlier one.
     """
-    labellings = (event for event in nodes_of(issue["timelineItems"]) if event["id"] == approval)
-    since = next((event["createdAt"] for event in labellings), "")
+    since = _labelled_at(issue, approval)
     edits = [(edit["editedAt"], edit["editor"]) for edit in nodes_of(issue["userContentEdits"])]
     edits.append((issue["lastEditedAt"], issue["editor"]))
     return [editor for when, editor in edits if when and when >= since]

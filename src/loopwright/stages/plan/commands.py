@@ -15,25 +15,31 @@ from loopwright.stages.context import Context, Rules
 from loopwright.stages.transaction import Transaction
 from loopwright.tasks import memory, requests
 from loopwright.tasks.commands import LIFETIME, verb_of
-from loopwright.tasks.phase import Phase, phase_of
+from loopwright.tasks.phase import Phase, is_free, phase_of
 from loopwright.tasks.queue import take_in
 from loopwright.text.visible import visible, without_invisibles
 
 
 def read_commands(context: Context, rules: Rules, transaction: Transaction) -> None:
-    """Act on the commands on threads that no task follows. Those need `issue-queue` at L2."""
+    """Act on the commands on threads that no free task follows. Those need `issue-queue` at L2."""
     queue, state = rules.config.loop(ISSUE_QUEUE), transaction.state
     if not queue or queue.level < "L2" or not context.mode.keeps_results:
         return
-    live = [each for each in state.tasks.values() if phase_of(each) is not Phase.DONE]
     followed = {
-        number for each in live for number in (each.task.number, each.open_pull and each.open_pull.number)
+        number: each
+        for each in state.tasks.values()
+        if each.task.kind == "change" and phase_of(each) is not Phase.DONE
+        for number in (each.task.number, each.open_pull and each.open_pull.number)
     }
     try:
         found = context.forge.facts.commands(context.clock() - LIFETIME, state.commands)
-        for remark in (each for each in found if each.number not in followed):
-            act_on_command(context, rules, transaction, remark, None)
-            transaction.memories += memory.in_remarks([remark], f"#{remark.number}")
+        for remark in found:
+            if not (record := followed.get(remark.number)):
+                act_on_command(context, rules, transaction, remark, None)
+                transaction.memories += memory.in_remarks([remark], f"#{remark.number}")
+            elif not is_free(record, context.run):
+                # It steers the task only when the attempt has ended, but its author need not wait to hear.
+                act_on_command(context, rules, transaction, remark, record)
     except LoopError as error:
         transaction.errors.append(error)
 

@@ -1,5 +1,6 @@
 """settle: gate each patch, record the outcome, and only then publish."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from loopwright.errors import LoopError
@@ -14,8 +15,8 @@ from loopwright.stages.publish.actions import perform_actions
 from loopwright.stages.publish.reminders import with_reminders
 from loopwright.stages.settle.close_claim import ClosedClaim, close
 from loopwright.stages.transaction import Transaction, commit_state
-from loopwright.tasks import claims, requests
-from loopwright.tasks.phase import Phase, phase_of
+from loopwright.tasks import claims, feedback, requests
+from loopwright.tasks.phase import Phase, is_busy, phase_of
 
 MAX_CHAIN = 10
 
@@ -46,8 +47,23 @@ def settle(context: Context, request: RunRequest, cancelled: bool = False) -> Ru
     state, unpublished = publish(context, rules, state)
     state, unperformed = perform_actions(context, rules, state)
     errors = errors + unpublished + unperformed
-    more = can_start and bool(booking.closed) and not errors
+    more = bool(booking.closed) and not errors
+    try:
+        more = more and (can_start or _has_news(context, rules, state, booking.closed))
+    except LoopError as error:
+        more, errors = False, [error]
     return RunReport(rules.config, state, events=events, errors=errors, more=more)
+
+
+def _has_news(context: Context, rules: Rules, state: State, task_ids: Iterable[str]) -> bool:
+    """Whether people acted on these tasks while they ran. The ticks that they woke had to pass them by."""
+    records = [
+        record
+        for record in filter(None, map(state.tasks.get, task_ids))
+        if record.task.kind == "change" and phase_of(record) is not Phase.DONE and not is_busy(record)
+    ]
+    updates = context.forge.task_updates(records, rules.commit)
+    return any(feedback.needs_a_tick(record, updates[record.task.id]) for record in records)
 
 
 def book_claims(context: Context, rules: Rules, cancelled: bool = False) -> Booking:
