@@ -53,7 +53,7 @@ def _handed_over(state: State, config: Config, task: Task) -> State:
 
 def without_orphans(state: State, config: Config, run_at: RunAt) -> State:
     """Withdraw the tasks of removed loops. What people queued, merged or refused stays on record."""
-    judged = {key for key, record in state.tasks.items() if record.pull}
+    judged = {key for key, record in state.tasks.items() if record.pull and record.status == "done"}
     for name in {record.task.loop for record in state.tasks.values()} - {ISSUE_QUEUE}:
         if not config.loop(name):
             state = withdraw_unwanted(state, name, judged, run_at)

@@ -41,11 +41,14 @@ def take_in(state: State, tasks: Iterable[Task], run_at: RunAt) -> State:
 def withdraw_unwanted(state: State, loop: str, still_wanted: Collection[str], run_at: RunAt) -> State:
     """End the tasks of a loop that nobody asks for any more. An open pull request is followed to its end."""
     for task_id, record in state.tasks.items():
-        if record.task.loop != loop or task_id in still_wanted or is_busy(record) or record.open_pull:
+        if record.task.loop != loop or task_id in still_wanted or record.open_pull or record.task.request:
             continue
-        if record.task.request:
+        is_done = phase_of(record) is Phase.DONE
+        # A task whose delivery this run has taken over, as after a cancellation, could start in this run.
+        # An issue's labels say whether it is wanted, so they must be delivered first.
+        if is_busy(record) if is_done or record.task.number else not is_free(record, run_at.run):
             continue
-        if phase_of(record) is Phase.DONE:
+        if is_done:
             state = transitions.remove(state, task_id)
         else:
             state = state.with_record(transitions.withdraw(record, run_at))
