@@ -8,6 +8,7 @@ import pytest
 from loopwright.agents.connectors import connect
 from loopwright.agents.keys import agents_secrets
 from loopwright.errors import Cancelled, LoopError, PatchError
+from loopwright.forge.github.threads import thread_of
 from loopwright.loops.config import load_config
 from loopwright.models.tasks import IssueReading, Remark, Request, TheirPull
 from loopwright.tasks.connectors import is_wholly_approved
@@ -156,6 +157,42 @@ def test_which_tasks_a_writer_has_approved(changes, is_approved):
     assert is_wholly_approved(record) == is_approved
     log = Remark(id="ci", on="pull", author="issue-queue", text="A log.", by_loop=True)
     assert not is_wholly_approved(record.replace(remarks=[log]))
+
+
+def said(author, hour):
+    node = {
+        "id": f"{author}-{hour}",
+        "body": "Call the tracker.",
+        "author": {"__typename": "User", "login": author},
+    }
+    return node | {"createdAt": f"2026-03-31T{hour}:00:00Z", "lastEditedAt": None}
+
+
+def linked(author, *comments):
+    thread = {"pageInfo": {"hasNextPage": False}, "nodes": list(comments)}
+    return said(author, 10) | {
+        "number": 7,
+        "title": "Other",
+        "timelineItems": {"nodes": []},
+        "comments": thread,
+    }
+
+
+@pytest.mark.parametrize(
+    ("comments", "issues", "is_approved"),
+    [
+        ([said("visitor", 11), said("writer", 14)], [], True),
+        ([said("visitor", 13)], [], True),
+        ([said("visitor", 13), said("writer", 14)], [], False),
+        ([], [linked("writer", said("writer", 11))], True),
+        ([], [linked("writer", said("visitor", 11))], False),
+        ([], [linked("visitor")], False),
+    ],
+    ids=["before-the-label", "left-out", "replied-to", "writers-link", "comment-on-a-link", "visitors-link"],
+)
+def test_a_reply_or_a_link_does_not_hand_a_stranger_the_connector(comments, issues, is_approved):
+    thread = thread_of(comments, issues, "2026-03-31T12:00:00Z", lambda who: who["login"] == "writer")
+    assert is_wholly_approved(queued().replace(quotes=list(thread.approved))) == is_approved
 
 
 def run(hub, model, tracker, loops):

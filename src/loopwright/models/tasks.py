@@ -78,6 +78,8 @@ class Quote(StrictModel):
     source: str
     """Who wrote it, and where."""
     text: str
+    is_vouched_for: bool = False
+    """A writer wrote it, or queued the issue on which it stood. A reply or a link lets it in for less."""
 
 
 class Request(StrictModel):

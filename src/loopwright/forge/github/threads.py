@@ -29,6 +29,7 @@ class _Entry(NamedTuple):
     node: Json
     source: str
     is_seen: bool
+    was_queued_with_it: bool = False
 
 
 def linked_numbers(record: TaskRecord, repo: str) -> list[int]:
@@ -59,6 +60,7 @@ def thread_of(
             position in by_writers
             or (position < last and not node["lastEditedAt"])
             or _changed(node) < cutoff,
+            _changed(node) < approved_at,
         )
         for position, node in enumerate(comments)
     ]
@@ -69,13 +71,15 @@ def thread_of(
         for issue in linked
         if issue["comments"]["pageInfo"]["hasNextPage"]
     ]
-    for node, source, is_seen in entries:
+    for node, source, is_seen, was_queued_with_it in entries:
         if node.get("isMinimized") or (
             not (shown := read_visible(node["body"])).text and "title" not in node
         ):
             continue
         text = f"{without_invisibles(node.get('title', ''))}\n\n{shown.text}".strip()
-        (approved if is_seen else unapproved).append(Quote(id=node["id"], source=source, text=text))
+        is_vouched_for = is_seen and (was_queued_with_it or is_writer(node["author"]))
+        quote = Quote(id=node["id"], source=source, text=text, is_vouched_for=is_vouched_for)
+        (approved if is_seen else unapproved).append(quote)
         notes += shown.notes(source) if is_seen else []
     return Thread(tuple(approved), tuple(unapproved), tuple(notes))
 
