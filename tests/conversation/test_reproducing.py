@@ -108,3 +108,14 @@ def test_no_report_is_tried_without_the_sandbox(hub, model, report):
     hub.commit(project(agents={}, **settings(sandbox="none")))
     ran = tick(hub, **model.environ)
     assert ran.code == 1 and "under `sandbox: none`" in ran.err and not model.turns
+
+
+def test_an_event_starts_a_try_between_its_slots_and_the_result_does_not_wait_for_cron(hub, model):
+    hub.commit(project(agents={}, **settings(loops={"bug-reproducer": {"level": "L2", "every": "7d"}})))
+    model.script = in_turn(reproducer=[result("question", "What did you expect?")])
+    tick(hub, **model.environ)
+    report = hub.open_issue("add subtracts", "It is wrong.", author="visitor")
+    assert tick(hub, event="issues", **model.environ).code == 0
+    assert [each["inputs"] for each in hub.dispatches] == [{"chain": "1"}]
+    tick(hub, "--chain", "1", **model.environ)
+    assert "What did you expect?" in report.comments[0].body and len(hub.dispatches) == 1

@@ -125,3 +125,13 @@ def test_a_reporter_a_maintainer_and_a_bot_talk_and_no_round_is_needless(runner,
     issue.state = "closed"
     assert runner.run(*event("issues", "closed", issue)).jobs == ["plan"]
     assert (hub.repo.outcomes(), hub.repo.ledger()[-1]["event"]) == (["accepted", "answered"], "merged")
+
+
+@pytest.mark.slow
+@isolated
+def test_a_new_report_starts_a_run_once_the_caller_listens_for_it(runner, hub):
+    files = {**SAMPLE, "loop.yaml": loop_yaml()}
+    runner.install("loop", files, lambda text: text.replace("[labeled, closed]", "[labeled, closed, opened]"))
+    issue = hub.open_issue("add subtracts", author="visitor")
+    assert runner.run(*event("issues", "opened", issue)).jobs == ["plan"]
+    assert runner.run(*event("issues", "opened", issue, sender={"type": "Bot"})).jobs == []

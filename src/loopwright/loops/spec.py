@@ -126,6 +126,8 @@ class LoopSpec(Generic[S, M]):
     run: Callable[[LoopContext[S, M]], LoopResult]
     needs_github: bool = False
     """All that it reads is CI, issues and pull requests, which a local repository lacks."""
+    follows_issues: bool = False
+    """It also runs when an issue's event wakes the workflow, unless a `cron` holds it to its times."""
     follows_ci: bool = False
     """It also runs when CI ends or a pull request is reviewed, unless a `cron` holds it to its times."""
 

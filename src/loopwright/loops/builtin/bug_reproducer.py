@@ -194,4 +194,5 @@ LOOP = LoopSpec(
     usual_volume=lambda *_: Volume(reports=20),
     run=run,
     needs_github=True,
+    follows_issues=True,
 )

@@ -8,6 +8,7 @@ on:
   schedule:
     - cron: "17 */6 * * *"
   issues:
+    # Add opened and edited to have bug-reproducer try a report at once. Anyone can then start a runner.
     types: [labeled, closed]
   # No text or code of a comment is run: the loop rereads the repository, and checks who has write permission.
   issue_comment: # zizmor: ignore[dangerous-triggers]
@@ -39,6 +40,7 @@ jobs:
       !github.event.issue
       || github.event.sender.type != 'Bot' && (
         github.event.label.name == 'agent:queued' || github.event.label.name == 'gate:approved'
+        || github.event.action == 'opened' || github.event.action == 'edited'
         || github.event.action == 'closed' && contains(github.event.issue.labels.*.name, 'agent:review')
         || github.event.comment && github.event.comment.author_association != 'NONE'
           && !startsWith(github.event.comment.body, '<!-- loop-agent -->')

@@ -121,6 +121,7 @@ def _run_loop(
     is_due = cadence.next_run(settings, spec.every, earlier, now, chosen) == now
     is_woken = (
         (request.woken and name == ISSUE_QUEUE)
+        or (request.woken == "issue" and spec.follows_issues and not settings.cron)
         or (request.woken == "ci-or-review" and spec.follows_ci and not settings.cron)
         or cadence.wants_the_next_tick(transaction.state, name)
     )

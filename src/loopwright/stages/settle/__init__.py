@@ -48,8 +48,10 @@ def settle(context: Context, request: RunRequest, cancelled: bool = False) -> Ru
     state, unperformed = perform_actions(context, rules, state)
     errors = errors + unpublished + unperformed
     more = bool(booking.closed) and not errors
+    # Only its loop tells people the result of a bug report, and that runs in plan.
+    has_a_result = any(each.results.reproduction for each in booking.closed.values())
     try:
-        more = more and (can_start or _has_news(context, rules, state, booking.closed))
+        more = more and (can_start or has_a_result or _has_news(context, rules, state, booking.closed))
     except LoopError as error:
         more, errors = False, [error]
     return RunReport(rules.config, state, events=events, errors=errors, more=more)
