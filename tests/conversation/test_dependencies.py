@@ -52,7 +52,7 @@ def test_a_package_is_added_once_a_person_names_it(hub, model, loop, registry, s
     assert (issue.labels, registry.requests) == (["agent:blocked"], [])
     assert "The task does not name `words`" in issue.comments[-1].body
 
-    hub.comment(issue, "/loopwright revise Yes, use words.")
+    hub.comment(issue, "/loopwright revise Yes, use `words`.")
     model.script = in_turn(maker=[bash(USE), install("words"), SUBMIT])
     loop()
     record = hub.repo.record("issue-1")
@@ -71,7 +71,7 @@ def test_a_package_is_added_once_a_person_names_it(hub, model, loop, registry, s
     ],
 )
 def test_what_a_maker_declares_by_hand_can_go_to_a_person(hub, loop, registry, settings, spec, more, code):
-    issue = hub.open_issue("Greet people", "Use words.", ["agent:queued"], "visitor")
+    issue = hub.open_issue("Greet people", "Use `words`.", ["agent:queued"], "visitor")
     maker = by_command(f"echo '{depending_on(**spec)}' > package.json")
     hub.commit(project(**settings | more | {"agents": maker}) | FILES)
     loop({"TOKEN": "a-long-secret-value"})

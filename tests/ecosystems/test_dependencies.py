@@ -66,7 +66,7 @@ ADDING = [
 def test_a_package_of_a_registry_is_installed_if_a_person_names_it(path, old, new):
     found = change(path, old, new)
     assert found.declared and path in found.read
-    assert code(found, PackageApproval("Use `words`, example.test/words or org.b.")) is None
+    assert code(found, PackageApproval("Use `words`, example.test/words or org.b:words.")) is None
     assert code(found, PackageApproval("Use passwords, words-x, @a/words or words.js")) == "unnamed-package"
     assert code(found, needs_secrets=True) == "install-needs-secrets"
     assert code(found, PackageApproval("words", is_from_fork=True)) == "fork-dependencies"
@@ -99,6 +99,20 @@ def test_a_mangled_file_never_crashes_the_reader(path, old, new):
         ("package-lock.json", "{}", npm_lock(resolved=f"{NPM}/other/-/other-1.0.0.tgz")),
         ("pnpm-lock.yaml", "{}", "packages:\n  words@1.0.0:\n    resolution: {repo: x, type: git}\n"),
         ("yarn.lock", "", 'words@^1:\n  resolved "git+ssh://a.test/b#ab"\n'),
+        ("package.json", package(), package(words="$/../b")),
+        ("package-lock.json", npm_lock(), npm_lock(scripts={"postinstall": "theirs"})),
+        ("package-lock.json", npm_lock(), npm_lock(peerDependencies={"b": "a/b"})),
+        ("pnpm-lock.yaml", "{}", "packages:\n  a.test/words/1.0.0:\n    resolution: {integrity: x}\n"),
+        ("yarn.lock", "", "__metadata: {}\nb@1:\n  resolution: b@npm:1\n  resolved: https://a.test/b.tgz\n"),
+        ("go.mod", MODULE.format(""), MODULE.format("") + "// \fretract (\nreplace example.test/b => ../b\n"),
+        ("uv.lock", "", UV.format(PYPI, FILES + "words_1-1.0.tar.gz")),
+        ("poetry.lock", *(f'[[package]]\nname = "b"\nsource.resolved_reference = "{at}"' for at in "12")),
+        ("setup.cfg", "[options]\ninstall_requires = six\n", "[options]\ninstall_requires = six; b\n"),
+        ("requirements.txt", "-i https://a.test\nours\n", "ours\n"),
+        ("requirements.txt", "ours\n", "--extra-index-url https://pypi.org/simple\nours\n"),
+        ("pyproject.toml", '[tool.uv.sources]\nours = { path = "b" }\n', ""),
+        ("pom.xml", "<project/>", f"<project><build>{JAR.format('')}</build></project>"),
+        ("pom.xml", "<project/>", f"<project>{JAR.format('').replace('dependency', 'plugin')}</project>"),
         (".npmrc", None, "registry=https://a.test/\n"),
         *(
             ("requirements.txt", "six\n", f"six\n{line}\n")
@@ -156,14 +170,81 @@ def test_a_file_that_can_no_longer_be_read_goes_to_a_person():
 
 
 def test_a_short_name_allows_an_update_and_no_new_package():
-    approval, old = PackageApproval("Update b, and use words."), MODULE.format("")
+    approval, old = PackageApproval("Update b, and use `words`."), MODULE.format("")
     assert code(change("go.mod", old, old.replace("v1.0.0", "v1.1.0")), approval) is None
     assert code(change("go.mod", old, MODULE.format("example.test/words v1.0.0")), approval)
 
 
-@pytest.mark.parametrize("text", ["Bump @types/node.", "Use node", "Add `@types/node@22`"])
+@pytest.mark.parametrize("text", ["Bump @types/node.", "Use `node`", "Add `@types/node@22`"])
 def test_types_are_allowed_by_their_own_name_or_by_their_packages(text):
     assert PackageApproval(text).covers("@types/node") and not PackageApproval(text).covers("@other/node")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Too many requests fail. Add a test.",
+        "Use requests sparingly, and retry requests 3 times.",
+        "`requests` is empty after install. Add `requests` to the report.",
+        "The requests package of this project is slow.",
+        "Do not use `requests`.",
+        "Don't install `requests`",
+        "It logs:\r\n```\r\nrequests==2.1\r\n```\r\n",
+        "> Install `requests`\n\nNo.",
+        "<!-- Install `requests` -->",
+        "Write to requests@a.test, or see docs/requests==1.",
+        "Update requests",
+    ],
+)
+def test_an_ordinary_word_names_no_new_package(text):
+    assert not PackageApproval(text).covers("requests")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "It does not work. Install `py-words`.",
+        "Use `six`, `other` and `Py_Words`",
+        "Add the `py.words` library",
+        "Add `py-words[all]>=2` as a dev dependency.",
+        "It needs py-words==2.1.",
+        "Run `pip install -U six 'py-words>=2'`",
+        "```\nlog\n```\nSwitch to `py-words`",
+    ],
+)
+def test_a_request_for_a_package_names_it(text):
+    assert PackageApproval(text).covers("py-words")
+
+
+def test_an_update_needs_less_than_a_new_package_and_more_than_a_word():
+    for text in ("Bump six and requests", "`requests` is too old", "We need requests 2.32"):
+        assert PackageApproval(text).covers("requests", is_existing=True)
+    assert not PackageApproval("Retry requests 3 times.").covers("requests", is_existing=True)
+
+
+def test_a_module_of_a_host_that_looks_alike_is_not_named():
+    approval = PackageApproval("See https://go.words.test/b.")
+    assert approval.covers("go.words.test/b/v2") and not approval.covers("go-words.test/b")
+
+
+@pytest.mark.parametrize("new", [None, "ignore-scripts=false\n"])
+def test_a_registrys_settings_stay_as_on_the_base(new):
+    found = change(".npmrc", "ignore-scripts=true\n@ours:registry=https://a.test\n", new)
+    assert found.is_empty and not found.files
+
+
+def test_a_version_cannot_carry_a_command_into_a_plugin():
+    old, new = (f"<project><version>{version}</version></project>" for version in ("1", "1; theirs"))
+    assert b"theirs" not in change("pom.xml", old, new).files["pom.xml"]
+
+
+def test_a_yarn_line_with_a_second_field_is_not_read_as_its_first():
+    lock = 'words@1:\n  integrity x resolved "https://a.test/b.tgz"\n'
+    assert code(change("yarn.lock", "", lock)) == "unreadable-dependencies"
+
+
+def test_a_pnpm_entry_is_the_package_that_it_says_it_is():
+    assert change("pnpm-lock.yaml", "{}", "packages:\n  /words@1.0.0: {name: other}\n").locked == {"other"}
 
 
 def test_toml_is_written_as_it_was_read():

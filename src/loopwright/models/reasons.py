@@ -96,7 +96,7 @@ class AttemptCode(ReasonCode):
     UNNAMED_PACKAGE = (
         "unnamed-package",
         "The task does not name {names}, and only packages that a person names are added or updated. To "
-        "allow that, name each in the task or in a comment on it.",
+        'allow that, write a sentence such as "Install {first}" in the task or in a comment on it.',
     )
     NEW_SOURCE = (
         "new-source",

@@ -85,6 +85,12 @@ def _add(
 ) -> None:
     after = _read(kind, new)
     change.sources |= dict.fromkeys(sorted(after.sources - before.sources - registries.USUAL), path)
+    if kind.is_settings:
+        return
+    if old is not None and new is not None:
+        dropped = (f"elsewhere than {index}" for index in before.indexes - after.indexes - registries.USUAL)
+        change.sources |= dict.fromkeys(sorted(dropped), path)
+    change.sources |= dict.fromkeys(sorted(after.indexes - before.indexes), path)
     if kind.merge and old is None:
         # The base's set-up knows nothing of a new project, and the base has none of its files.
         return

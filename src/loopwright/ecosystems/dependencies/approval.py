@@ -3,8 +3,10 @@
 import re
 from collections.abc import Container
 from dataclasses import dataclass
+from functools import cached_property
 
 from loopwright.ecosystems.dependencies import DependencyChange
+from loopwright.ecosystems.dependencies.naming import named_in, spelling
 from loopwright.models.reasons import AttemptCode, Reason
 from loopwright.text.names import listed
 
@@ -24,16 +26,16 @@ class PackageApproval:
 
     def covers(self, name: str, is_existing: bool = False) -> bool:
         """A new package needs its whole name, since anyone can publish under the last part of one."""
-        if self.is_unlimited or name in self.given or self._names(name):
+        if self.is_unlimited or name in self.given:
             return True
-        name = re.sub(r"^@types/|/v\d+$", "", name)
-        parts = re.split("[:/]", name)[-1:] if is_existing else []
-        return all(map(self._names, name.split(":"))) or any(map(self._names, parts))
+        to_add, to_update = self._named
+        plain = re.sub(r"^@types/|/v\d+$", "", name)
+        whole, last = {spelling(name), spelling(plain)}, spelling(re.split("[:/]", plain)[-1])
+        return bool(whole & to_add or (is_existing and {*whole, last} & (to_add | to_update)))
 
-    def _names(self, name: str) -> bool:
-        spelling = "[-_.]+".join(map(re.escape, re.split(r"[-_.]+", name)))
-        start, end = r"(?:(?<=://)|(?<![\w@/-])(?<!\w\.))", r"(?![\w-]|\.\w|/(?!v\d))"
-        return bool(name and re.search(f"{start}{spelling}{end}", self.text, re.IGNORECASE))
+    @cached_property
+    def _named(self) -> tuple[set[str], set[str]]:
+        return named_in(self.text)
 
     def lacking(self, change: DependencyChange) -> list[str]:
         """The packages of a change that nobody has asked for. One that is asked for brings its own along."""
@@ -61,5 +63,5 @@ def refusal_of(
     if change.declared and needs_secrets:
         return AttemptCode.INSTALL_NEEDS_SECRETS.reason()
     if lacking := approval.lacking(change):
-        return AttemptCode.UNNAMED_PACKAGE.reason(names=listed(lacking, 8))
+        return AttemptCode.UNNAMED_PACKAGE.reason(names=listed(lacking, 8), first=listed(lacking[:1]))
     return None

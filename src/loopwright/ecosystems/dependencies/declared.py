@@ -19,6 +19,8 @@ class Declared:
     """Each package of a lock file, with all that the file says of it."""
     sources: set[str] = field(default_factory=set)
     """Registries, and whatever else is not plainly a package of a registry: addresses, paths, options."""
+    indexes: set[str] = field(default_factory=set)
+    """The sources that decide where a plain name is looked up. Without one, it is a stranger's package."""
     rest: set[str] = field(default_factory=set)
     """Anything else that decides what is installed."""
     is_partial: bool = False
@@ -38,6 +40,8 @@ class FileFormat:
     """
     normalise: Callable[[str], str] = str
     """For a file that holds nothing else: the text to install from."""
+    is_settings: bool = False
+    """It can name programs to run, or forbid them, so the base's stays even if the patch deletes it."""
 
 
 UNREADABLE = (ValueError, SyntaxError, RecursionError, TypeError, AttributeError, LookupError)

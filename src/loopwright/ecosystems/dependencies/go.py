@@ -8,7 +8,8 @@ _NOT_INSTALLED = ("module", "retract", "ignore")
 
 def _module(text: str) -> Declared:
     declared, block = Declared(), []
-    for line in text.splitlines():
+    # Go ends a comment only at a line feed, and `splitlines` at a form feed too.
+    for line in text.split("\n"):
         code, _, comment = line.partition("//")
         words = code.replace("(", " ( ").split()
         if words[-1:] == ["("] or words == [")"]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from xml.etree.ElementTree import Element, SubElement, tostring
+from xml.etree.ElementTree import Element, SubElement, canonicalize, tostring
 
 from defusedxml.ElementTree import fromstring
 
@@ -10,6 +10,8 @@ from loopwright.ecosystems.dependencies.declared import Declared, DirectDependen
 
 _LISTS = ("dependencies", "dependencyManagement")
 _VERSION = re.compile(r"[0-9][\w.+-]*")
+_STATED_VERSION = re.compile(r"(?:[\w.+-]|\$\{[\w.-]+\})+")
+"""A plugin's settings may put a version into a command."""
 
 
 def _parse(text: str) -> Element:
@@ -45,12 +47,23 @@ def _read(text: str) -> Declared:
         if element.tag != "dependency":
             spec = _text(element, "version")
         spec = re.sub(r"\$\{(.*?)\}", lambda found: versions.get(found[1], found[0]), spec)
-        name = ":".join(filter(None, (_text(element, "groupId"), _text(element, "artifactId"))))
-        declared.direct.add(DirectDependency(name, spec))
+        declared.direct.add(DirectDependency(_name(element), spec))
     places = (".//repositories/*/url", ".//pluginRepositories/*/url", ".//systemPath")
     declared.sources = {_text(each, ".").rstrip("/") for place in places for each in root.iterfind(place)}
-    declared.is_partial = root.find("profiles//dependency") is not None
+    declared.sources |= set(_never_taken(root))
     return declared
+
+
+def _name(element: Element) -> str:
+    return ":".join(filter(None, (_text(element, "groupId"), _text(element, "artifactId"))))
+
+
+def _never_taken(root: Element) -> Iterator[str]:
+    """What only the base can install. Without it, a build with no network would fail."""
+    yield from (f"the {element.tag} {_name(element)}" for _, element in _versioned(root))
+    for place in ("build//dependency", "profiles//dependency", "build/extensions/extension"):
+        for each in root.iterfind(place):
+            yield f"{_name(each)} {_text(each, 'version')} under <{place.partition('/')[0]}>"
 
 
 def _merge(old: str, new: str) -> str:
@@ -69,12 +82,23 @@ def _merge(old: str, new: str) -> str:
     newer = {key: _text(element, "version") for key, element in _versioned(wanted)}
     for key, element in _versioned(root):
         for stated in element.iterfind("version"):
-            stated.text = newer.get(key, stated.text)
+            _restate(stated, newer.get(key, ""))
     # A module must agree with its parent.
     for stated in root.iterfind("version"):
-        stated.text = _text(wanted, "version") or stated.text
+        _restate(stated, _text(wanted, "version"))
+    if _parts(root) == _parts(wanted):
+        return new
     root.set("xmlns", "http://maven.apache.org/POM/4.0.0")
     return tostring(root, "unicode") + "\n"
+
+
+def _restate(stated: Element, version: str) -> None:
+    if _STATED_VERSION.fullmatch(version):
+        stated.text = version
+
+
+def _parts(root: Element) -> list[str]:
+    return sorted(canonicalize(tostring(part, "unicode").strip(), strip_text=True) for part in root)
 
 
 FORMATS = (FileFormat(("**/pom.xml",), _read, _merge),)

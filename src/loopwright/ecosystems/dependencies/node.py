@@ -21,6 +21,13 @@ NAME = r"(?:@[\w.~-]+/)?\w[\w.~-]*"
 _RANGE = r"(?!\s*\.)(?!.*\.(?i:tgz|tar|gz)\s*$)[\w .*^~<>=|+$-]*"
 _KINDS = ("dependencies", "devDependencies", "optionalDependencies", "peerDependencies")
 _OVERRIDES = ("overrides", "resolutions", "pnpm.overrides")
+_NPM_FIELDS = {
+    *_KINDS, "acceptDependencies", "bin", "bundleDependencies", "bundled", "cpu", "deprecated", "dev",
+    "devOptional", "engines", "extraneous", "from", "funding", "hasInstallScript", "hasShrinkwrap",
+    "inBundle", "integrity", "libc", "license", "link", "name", "optional", "os", "peer",
+    "peerDependenciesMeta", "requires", "resolved", "version", "workspaces",
+}  # fmt: skip
+"""What npm writes in a lock file. It reads an entry as a manifest, and would run its `scripts`."""
 _CATALOGS = ("catalog", "catalogs", "overrides")
 
 
@@ -35,7 +42,7 @@ def _declare(declared: Declared, name: str, spec: str) -> None:
         name, spec = alias[1], alias[2] or ""
     if not re.fullmatch(NAME, name):
         declared.sources.add(name)
-    elif re.fullmatch(rf"(?:workspace|catalog):{_RANGE}|\$.*", spec):
+    elif re.fullmatch(rf"(?:workspace|catalog):{_RANGE}", spec):
         declared.rest.add(f"{name} {spec}")
     elif is_range(spec):
         declared.direct.add(DirectDependency(name, spec))
@@ -49,7 +56,9 @@ def _declare_nested(declared: Declared, table: object) -> None:
     for keys, spec in leaves(table or {}):
         selector = [key for key in keys if key != "."][-1]
         last = re.search(rf"({NAME})(?:@[^/]*)?$", re.split(r">(?=[@a-z])", selector)[-1])
-        _declare(declared, last[1] if last else selector, str(spec))
+        # `$name` stands for the version that the manifest gives that package.
+        if not re.fullmatch(rf"\${NAME}", str(spec)):
+            _declare(declared, last[1] if last else selector, str(spec))
 
 
 def _sources_of(name: str, spec: str) -> set[str]:
@@ -98,7 +107,8 @@ def _npm_entries(lock: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
 def _npm_lock(text: str) -> Declared:
     declared = Declared()
     for place, entry in _npm_entries(json.loads(text)):
-        for table in values_at(entry, "dependencies", "optionalDependencies", "requires"):
+        declared.sources |= {f"{key}: {canonical(entry[key])}" for key in entry.keys() - _NPM_FIELDS}
+        for table in values_at(entry, "dependencies", "optionalDependencies", "peerDependencies", "requires"):
             declared.sources.update(*(_sources_of(name, spec) for name, spec in table.items()))
         if "node_modules/" not in place:
             continue
@@ -119,11 +129,12 @@ def _pnpm_lock(text: str) -> Declared:
         declared.sources |= {f"a patch of {name}" for name in lock.get("patchedDependencies", {})}
         declared.rest.add(canonical(lock.get("snapshots")))
         for key, entry in lock.get("packages", {}).items():
-            found = re.match(rf"/?({NAME})[@/]", key)
-            name, resolution = found[1] if found else key, entry.get("resolution", {})
+            found = re.fullmatch(rf"/?({NAME})[@/]\d[\w.+-]*(?:\(.*|[@+][\w.@+-]*)?", key)
+            name, resolution = entry.get("name", found[1] if found else key), entry.get("resolution", {})
+            declared.sources |= _sources_of(name, str(entry.get("version", "")))
             declared.locked.add((name, canonical([key, resolution])))
-            if resolution.keys() - {"integrity", "tarball"}:
-                declared.sources.add(key)
+            if not found or resolution.keys() - {"integrity", "tarball"}:
+                declared.sources.add(f"{key} {canonical(resolution)}")
             elif "tarball" in resolution:
                 declared.sources.add(_registry_of(name, resolution["tarball"]))
     return declared
@@ -146,12 +157,15 @@ def _modern_yarn_lock(text: str) -> Declared:
         )
         if not re.fullmatch(rf"npm:[\w.+-]+|{own_patch}", source) or "__archiveUrl" in source:
             declared.sources.add(source)
+        # Yarn 1 reads this layout too, and obeys its own field.
+        if "resolved" in entry:
+            declared.sources.add(_registry_of(name, entry["resolved"]))
     return declared
 
 
 def _classic_yarn_lock(text: str) -> Declared:
     declared, name = Declared(), ""
-    for line in text.splitlines():
+    for line in re.split(r"\r?\n", text):
         if not line.strip() or line.lstrip().startswith("#"):
             continue
         tokens = re.findall(r'"(?:[^"\\]|\\.)*"|[^\s,"]+', line.rstrip().removesuffix(":"))
@@ -161,6 +175,8 @@ def _classic_yarn_lock(text: str) -> Declared:
                 name, spec = _split(word)
                 declared.sources |= _sources_of(name, spec)
                 name = alias[1] if (alias := re.match(rf"npm:({NAME})", spec)) else name
+        elif words[2:]:
+            raise ValueError(f"{line.strip()[:80]} is more than a field and its value")
         elif words[0].removesuffix(":") == "resolved":
             declared.sources.add(_registry_of(name, words[-1]))
         elif words[1:] and words[0] != "integrity":

@@ -14,8 +14,10 @@ from loopwright.ecosystems.dependencies.declared import Declared, DirectDependen
 from loopwright.ecosystems.dependencies.documents import canonical, carrying_toml, leaves, places, values_at
 
 NAME = r"(?![\w.-]*\.(?i:whl|zip|tar|gz|tgz|bz2|tbz|xz|txz|lz|tlz|lzma)\b(?![\w.-]))[A-Za-z0-9][\w.-]*"
+_MARKER = r"""(?:;(?=.*['"])[\w\s.'"<>=!~()*+,-]*)"""
+"""A marker always has a quoted value. In setup.cfg, `a; b` is two packages."""
 _REQUIREMENT = re.compile(
-    rf"""(?!.*\s-)({NAME})\s*((?:\[[\w\s,.-]*\])?\s*(?:[(<>=!~][\w\s.*+!<>=~,()-]*)?(?:;[\w\s.'"<>=!~()*+,-]*)?)"""
+    rf"""(?!.*\s-)({NAME})\s*((?:\[[\w\s,.-]*\])?\s*(?:[(<>=!~][\w\s.*+!<>=~,()-]*)?{_MARKER}?)"""
 )
 _HARMLESS_OPTION = re.compile(
     r"--(?:pre|prefer-binary|require-hashes)|--(?:no|only)-binary[ =][\w:,.-]+"
@@ -44,6 +46,7 @@ _SOURCES = (
 _ALONG = ("project.version", "project.requires-python", "tool.poetry.version", "tool.poetry.extras")
 """What a lock file repeats, and so must agree with."""
 _PLACES = ("url", "path", "file", "git", "directory", "editable", "virtual", "registry")
+_IN_A_REPOSITORY = ("resolved_reference", "revision", "subdirectory")
 _KEYWORDS = ("install_requires", "extras_require", "setup_requires", "dependency_links")
 
 
@@ -76,6 +79,7 @@ def _requirements(text: str) -> Declared:
             declared.rest.add(line)
         elif index := re.fullmatch(r"(?:-i |--(?:extra-)?index-url[ =])(\S+)", line):
             declared.sources.add(index[1].rstrip("/"))
+            declared.indexes.add(index[1].rstrip("/"))
         else:
             _declare(declared, re.sub(r" --hash[= ]\w+:\w+", "", line))
     return declared
@@ -101,7 +105,8 @@ def _pyproject(text: str) -> Declared:
     for path in _SOURCES:
         for keys, value in leaves(values_at(data, path)):
             is_address = "://" in str(value) and "git" not in keys
-            declared.sources.add(str(value).rstrip("/") if is_address else " ".join([*keys, str(value)]))
+            declared.indexes.add(str(value).rstrip("/") if is_address else " ".join([*keys, str(value)]))
+    declared.sources |= declared.indexes
     return declared
 
 
@@ -120,7 +125,8 @@ def _lock(text: str) -> Declared:
             declared.locked.add((name, canonical(package)))
         for keys, value in leaves(package):
             # Poetry's `file` is only a name, and its tables of dependencies have packages for keys.
-            if keys[-1] in _PLACES and keys[-1] != "file" and keys[0] not in ("dependencies", "extras"):
+            is_place = keys[-1] in (*_PLACES, *_IN_A_REPOSITORY) and keys[-1] != "file"
+            if is_place and keys[0] not in ("dependencies", "extras"):
                 declared.sources.add(_source_of(name, keys, str(value)))
     return declared
 
@@ -128,13 +134,13 @@ def _lock(text: str) -> Declared:
 def _source_of(name: str, keys: tuple[str, ...], place: str) -> str:
     """For an archive of this very package, the host that serves it. Otherwise the whole place."""
     found = re.fullmatch(r"(https?://[^/]+)/[^?#]*?([^/?#]+)(?:#.*)?", place)
-    if (
-        found
-        and keys[0] in ("sdist", "wheels", "files")
-        and re.match(rf"{re.escape(name)}-\d", _plain(found[2]))
-    ):
+    if found and keys[0] in ("sdist", "wheels", "files") and _package_of(found[2]) == name:
         return found[1]
     return place.rstrip("/")
+
+
+def _package_of(archive: str) -> str:
+    return _plain(archive.partition("-")[0] if archive.endswith(".whl") else archive.rpartition("-")[0])
 
 
 def _settings(text: str) -> configparser.ConfigParser:

@@ -22,14 +22,13 @@ def addresses_in(text: str) -> set[str]:
 
 
 def _read(text: str) -> Declared:
-    return Declared(sources=addresses_in(re.sub(r"(?m)^\s*[#;].*", "", text)), is_partial=True)
+    return Declared(sources=addresses_in(re.sub(r"(?m)^\s*[#;].*", "", text)))
 
 
-# These can also name programs to run, so a patch's version is never installed from.
 FORMATS = (
     FileFormat(
         ("**/{.npmrc,.yarnrc,.yarnrc.yml,bunfig.toml,pip.conf,uv.toml}", "**/.cargo/config{,.toml}"),
         _read,
-        merge=lambda old, _: old,
+        is_settings=True,
     ),
 )
