@@ -9,7 +9,7 @@ on:
     - cron: "17 */6 * * *"
   issues:
     # Add opened and edited to have bug-reproducer try a report at once. Anyone can then start a runner.
-    types: [labeled, closed]
+    types: [labeled, unlabeled, unassigned, closed]
   # No text or code of a comment is run: the loop rereads the repository, and checks who has write permission.
   issue_comment: # zizmor: ignore[dangerous-triggers]
     types: [created]
@@ -39,8 +39,12 @@ jobs:
     if: >-
       !github.event.issue
       || github.event.sender.type != 'Bot' && (
-        github.event.label.name == 'agent:queued' || github.event.label.name == 'gate:approved'
+        github.event.action == 'labeled'
+          && (github.event.label.name == 'agent:queued' || github.event.label.name == 'gate:approved')
         || github.event.action == 'opened' || github.event.action == 'edited'
+        || github.event.action == 'unlabeled' && github.event.label.name == 'loop-pause-all'
+        || github.event.action == 'closed' && contains(github.event.issue.labels.*.name, 'loop-pause-all')
+        || github.event.action == 'unassigned' && contains(github.event.issue.labels.*.name, 'agent:blocked')
         || github.event.action == 'closed' && contains(github.event.issue.labels.*.name, 'agent:review')
         || github.event.comment && github.event.comment.author_association != 'NONE'
           && !startsWith(github.event.comment.body, '<!-- loop-agent -->')

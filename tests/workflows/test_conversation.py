@@ -131,7 +131,24 @@ def test_a_reporter_a_maintainer_and_a_bot_talk_and_no_round_is_needless(runner,
 @isolated
 def test_a_new_report_starts_a_run_once_the_caller_listens_for_it(runner, hub):
     files = {**SAMPLE, "loop.yaml": loop_yaml()}
-    runner.install("loop", files, lambda text: text.replace("[labeled, closed]", "[labeled, closed, opened]"))
+    runner.install("loop", files, lambda text: text.replace("[labeled, ", "[opened, labeled, "))
     issue = hub.open_issue("add subtracts", author="visitor")
     assert runner.run(*event("issues", "opened", issue)).jobs == ["plan"]
     assert runner.run(*event("issues", "opened", issue, sender={"type": "Bot"})).jobs == []
+
+
+@pytest.mark.slow
+@isolated
+def test_the_end_of_a_wait_wakes_the_loop(runner, hub):
+    runner.install("loop", {**SAMPLE, "loop.yaml": loop_yaml()})
+    pause = hub.open_issue("Pause", labels=["loop-pause-all"])
+    blocked, other = hub.open_issue("Taken", labels=["agent:blocked"]), hub.open_issue("Other")
+    pause.state = "closed"
+    for name, payload, wakes in (
+        (*event("issues", "unlabeled", other, label={"name": "agent:queued"}), False),
+        (*event("issues", "unassigned", other), False),
+        (*event("issues", "unlabeled", other, label={"name": "loop-pause-all"}), True),
+        (*event("issues", "closed", pause), True),
+        (*event("issues", "unassigned", blocked), True),
+    ):
+        assert bool(runner.run(name, payload).jobs) == wakes, payload["action"]
