@@ -157,7 +157,7 @@ def test_an_issue_stays_open_until_its_command_passes_on_the_default_branch(hub)
 
 def test_an_issue_whose_line_is_no_command_is_handed_back(hub):
     hub.commit(FAULTS | project(FIX_ONE))
-    issue = hub.open_issue("Remove the faults", "Until: Friday at the latest", ["agent:queued"])
+    issue = hub.open_issue("Remove the faults", "Until: `Friday at the latest`", ["agent:queued"])
     assert tick(hub).code == 0
     assert issue.labels == ["agent:blocked"] and "could not start" in issue.comments[-1].body
     assert not hub.pulls
@@ -165,7 +165,7 @@ def test_an_issue_whose_line_is_no_command_is_handed_back(hub):
 
 def test_a_task_file_is_a_goal_too_and_a_comment_revises_the_open_step(repo):
     repo.commit(FAULTS | config(settings={"loops": {"issue-queue": {"level": "L2"}}}))
-    repo.task(text=f"# Remove the faults\r\n\r\nUntil: {UNTIL}\r\n")
+    repo.task(text=f"# Remove the faults\r\n\r\nUntil: `{UNTIL}`\r\n")
 
     def command(*args):
         ran = loopwright(*args, cwd=repo.path)

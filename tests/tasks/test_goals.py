@@ -3,9 +3,9 @@ import pytest
 from loopwright.errors import LoopError
 from loopwright.loops.config import load_config
 from loopwright.models.goals import Goal, GoalProgress, Measurement, TrendPoint
-from loopwright.tasks import goals
+from loopwright.tasks import goals, thread
 from loopwright.tasks.goal_lines import goal_in
-from tests.builders import RUN_AT
+from tests.builders import RUN_AT, queued
 
 DOWN = Goal(until="check", measure="count", direction="down")
 
@@ -45,31 +45,53 @@ def test_a_long_trend_keeps_its_start_and_its_end():
 @pytest.mark.parametrize(
     "text",
     [
-        "Until: mypy src/*",
+        "Until: `mypy src/*`",
+        "Until: Friday\nUntil: `mypy src/*`\nMeasure: twice",
         "\ufeffFix them.\r\n\r\nuntil:\xa0`mypy src/*`.\r\n",
         "**Until:** `$ mypy src/*` passes",
         "- **Until**: ``mypy src/*``",
-        "Until\uff1amypy src/*",
+        "Until\uff1a`mypy src/*`",
         "Until:\n\n```sh\n$ mypy src/*\n```\n",
-        "```\nUntil: an example\n```\n> Until: a quote\n\nUntil: mypy src/*\nDirection: up",
+        "```\nUntil: an example\n```\n> Until: a quote\n\nUntil: `mypy src/*`\nDirection: up",
     ],
 )
 def test_the_line_as_people_type_it(text):
     assert goal_in(text) == Goal(until="mypy src/*")
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Until: Friday",
+        "Until: test passes",
+        "- From: 2026-01-01\n- Until: 2026-02-01\n- Until: 2026-03-01",
+        "until: `parse()` is removed",
+        "Until: `a` or `b`",
+        "Until:\n\nSome words.",
+        "Until: mypy src",
+    ],
+)
+def test_ordinary_words_are_not_run_and_the_person_is_told(text):
+    assert goal_in(text) is None
+    [note] = thread.left_out(queued(body=text), [])
+    assert note.startswith("Read as ordinary words: Until:") and "backticks" in note
+
+
 def test_other_lines():
+    assert not thread.left_out(queued(body="Until: `check`"), [])
+    assert goal_in("Until: ``echo `date` ``") == Goal(until="echo `date`")
     assert goal_in("Measure: twice\nIt waits until: Friday.\n\n    until: in code") is None
-    assert goal_in("Until: check\nMeasure: `count`\nDirection: Lower.") == DOWN
+    assert goal_in("Until: `check`\nMeasure: `count`\nDirection: Lower.") == DOWN
 
 
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("Until: a\nUntil: b", "2 lines"),
-        ("Until:\n\nSome words.", "Nothing follows"),
-        ("Until: a\nMeasure: b", "no direction"),
-        ("Until: a\nMeasure: b\nDirection: sideways", "no direction"),
+        ("Until: `a`\nUntil: `b`", "2 lines"),
+        ("Until: a\nMeasure: `b`\nDirection: up", "No command follows `Until:`"),
+        ("Until: `a`\nMeasure: b\nDirection: up", "No command follows `Measure:`"),
+        ("Until: `a`\nMeasure: `b`", "no direction"),
+        ("Until: `a`\nMeasure: `b`\nDirection: sideways", "no direction"),
     ],
 )
 def test_lines_that_make_no_goal(text, cause):

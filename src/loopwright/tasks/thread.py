@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 
 from loopwright.models.facts import Thread
 from loopwright.models.state import TaskRecord
-from loopwright.models.tasks import Quote, Remark, Task
+from loopwright.models.tasks import ISSUE_QUEUE, Quote, Remark, Task
+from loopwright.tasks.goal_lines import lines_not_run
 from loopwright.tasks.requirements import requirements_in
 from loopwright.tasks.transitions import MOST_REMARKS
 from loopwright.text.console import cut
@@ -46,7 +47,7 @@ def shortened(remark: Remark, characters: int) -> Remark:
 def left_out(record: TaskRecord, read: Sequence[Remark]) -> list[str]:
     """What to tell the person of all that the agents did not read."""
     notes = [*(record.task.reading.notes if record.task.reading else []), *record.withheld]
-    notes += _commands_not_run(record.task)
+    notes += [*_commands_not_run(record.task), *_goal_not_run(record.task)]
     notes += (note for remark in read for note in remark.notes)
     if len(read) == MOST_REMARKS:
         notes.append(f"Left out: any comment before the latest {MOST_REMARKS}.")
@@ -61,6 +62,13 @@ def _commands_not_run(task: Task) -> list[str]:
         f"Not run as a criterion: {named}. To be run, a command starts its own bullet, in backticks, "
         "under the heading Acceptance criteria or one that loop.yaml names in `headings`."
     ]
+
+
+def _goal_not_run(task: Task) -> list[str]:
+    if task.loop != ISSUE_QUEUE or not (lines := lines_not_run(task.body)):
+        return []
+    named = _some_of(line[:80] for line in lines)
+    return [f"Read as ordinary words: {named}. To set a goal, put its command alone in backticks."]
 
 
 def quotes_for(record: TaskRecord, thread: Thread) -> tuple[list[Quote], list[str]]:
