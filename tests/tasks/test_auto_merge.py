@@ -3,9 +3,10 @@ from datetime import timedelta
 
 import pytest
 
-from loopwright.models.evidence import Evidence
+from loopwright.models.evidence import Evidence, Gain
 from loopwright.models.facts import Check, PullView
 from loopwright.models.gate import GateDecision
+from loopwright.models.goals import Goal, Measurement
 from loopwright.models.pulls import Pull, ReviewSummary
 from loopwright.models.results import Checked
 from loopwright.models.tasks import Remark
@@ -90,6 +91,17 @@ def test_what_leaves_the_merge_to_a_person(changes, count):
     }
     given = {**usual, "sandboxed": True, **changes}
     assert len(cautions(checked(given.pop("evidence")), **given)) == count
+
+
+@pytest.mark.parametrize(
+    ("measure", "passes", "codes"),
+    [(None, False, ["unmeasured-step"]), (None, True, []), ("count", False, [])],
+)
+def test_the_loop_merges_a_goals_step_only_if_it_saw_the_gain(measure, passes, codes):
+    before, after = Measurement(passes=False, digest="a"), Measurement(passes=passes, digest="b")
+    gain = Gain(goal=Goal(until="check", measure=measure), before=before, after=after)
+    found = cautions(checked(Evidence(verdict="unproven", reason="", gain=gain)), [], 1, 3, sandboxed=True)
+    assert [each.code for each in found] == codes
 
 
 def checked(evidence):

@@ -226,6 +226,7 @@ class MergeCode(ReasonCode):
     HAS_WARNINGS = "has-warnings", "its proof has warnings ({kinds})"
     CHECK_WITHDRAWN = "check-withdrawn", "the checker withdrew a check of its own that fails on it"
     NO_OWN_CHECKS = "no-own-checks", "it changes code, and the checker wrote no checks of its own"
+    UNMEASURED_STEP = "unmeasured-step", "its goal has no `measure`, so nothing shows that this step gains"
     GATE_CLEARED = "gate-cleared", "{author} let it past the gate"
     NO_SANDBOX = "no-sandbox", "it was checked without a sandbox"
     RECORD_LOST = "record-lost", "its evidence was lost with the state branch"

@@ -44,6 +44,9 @@ def cautions(
         found.append(MergeCode.LAST_ATTEMPT.reason())
     if evidence.red_on_both_sides:
         found.append(MergeCode.ALREADY_FAILING.reason())
+    # Any change in what `until` prints counts as a gain once merged, so such steps could go on for ever.
+    if evidence.gain and not (evidence.gain.goal.measure or evidence.gain.after.passes):
+        found.append(MergeCode.UNMEASURED_STEP.reason())
     if not sandboxed:
         found.append(MergeCode.NO_SANDBOX.reason())
     return found
