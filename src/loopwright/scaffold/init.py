@@ -29,6 +29,7 @@ from loopwright.workspace.git import run_git
 
 ISSUE_FORM = ".github/ISSUE_TEMPLATE/loopwright-task.yml"
 _WAKE = f"{WORKFLOWS}{WAKE_CALLER}"
+_FORMAT = "If your CI checks the format of YAML, format the new files first, as with: npx prettier --write"
 _TRY_THEM = "Try `setup` and `verify` in the sandbox: loopwright audit"
 _STOP_THEIRS = "Stop the workflows and `/loop` commands that ran these loops, or the work is done twice."
 
@@ -80,6 +81,7 @@ def plan_init(
         *_unfinished(root, level, config, caller, final[caller]),
         *([_STOP_THEIRS] if adoption.carried else []),
         *([f"Set `repo: {repo}` in {CONFIG_FILE}, to spare `--repo`."] if repo and not config.repo else []),
+        *([f"{_FORMAT} {' '.join(new)}"] if new and (root / "package.json").exists() else []),
         *([_TRY_THEM] if new and config.verify and level != "L1" else []),
         *([f"Read and commit {', '.join(new)}, and push to the default branch."] if new else []),
         *_switching_on(level),
