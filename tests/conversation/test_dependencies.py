@@ -80,6 +80,17 @@ def test_what_a_maker_declares_by_hand_can_go_to_a_person(hub, loop, registry, s
     assert hub.repo.record("issue-1")["kept"]
 
 
+def test_a_patch_on_which_setup_may_only_lack_the_network_goes_to_a_person(hub, loop):
+    issue = hub.open_issue("Greet people", "Use `words`.", ["agent:queued"], "visitor")
+    maker = by_command("echo words > requirements.txt; echo '// Hi.' > index.js")
+    settings = {"setup": ["! grep words requirements.txt"], "verify": ["test -f index.js"], "agents": maker}
+    hub.commit(project(**settings) | {"requirements.txt": "", "index.js": ""})
+    loop()
+    [attempt] = [entry for entry in hub.repo.ledger() if entry["event"] == "attempt"]
+    assert (attempt["code"], issue.labels) == ("setup-in-doubt", ["agent:blocked"])
+    assert hub.repo.record("issue-1")["kept"]
+
+
 def test_a_red_update_is_fixed_with_its_packages_and_its_release_notes(hub, model, loop, settings):
     settings |= {"setup": ["npm install --no-package-lock"], "loops": {"pr-babysitter": {"level": "L2"}}}
     files = {"package.json": depending_on(words="1"), "index.js": 'require("words").hello();\n'}

@@ -1,5 +1,7 @@
 """Verdicts on patches that change dependencies. A package here is a line that `setup` copies."""
 
+import json
+
 import pytest
 
 FILES = {
@@ -49,6 +51,30 @@ def test_another_source_is_not_installed_and_is_neither_proof_nor_blame(project)
         evidence = project.prove(("requirements.txt", "", "other @ git+https://a.test/b\n"), *edits)
         assert (evidence.verdict, evidence.lacks_dependencies) == ("unproven", True)
         assert "git+https://a.test/b" in evidence.reason and "setup" not in project.runs
+
+
+def test_an_update_that_setup_can_build_only_with_the_patchs_source(project_of, registry):
+    calling = f'fetch("{registry.url}/from-the-patch").catch(() => {{}});\n'
+    package = {"dependencies": {"words": "1"}, "scripts": {"prepare": "node index.js"}}
+    project = project_of(
+        {"package.json": json.dumps(package), "index.js": 'require("words").hello();\n', "tests/a.js": ""},
+        ["npm"],
+        setup=["npm install --no-package-lock --no-audit"],
+        env={"npm_config_registry": f"{registry.url}/npm/", "npm_config_update_notifier": False},
+        verify=["node tests/a.js"],
+    )
+    update = ("package.json", '"1"', '"2"')
+    test = ("tests/a.js", "", 'require("assert").equal(require("..").hi, "hi");\n')
+    adapted = (
+        "index.js",
+        'require("words").hello();\n',
+        f'exports.hi = require("words").greet();\n{calling}',
+    )
+    assert project.prove(update, adapted, test).verdict == "proven"
+    assert "/from-the-patch" not in registry.requests
+    assert project.prove(update).verdict == "failed"
+    in_doubt = project.prove(update, test)
+    assert (in_doubt.verdict, in_doubt.lacks_dependencies) == ("unproven", True)
 
 
 def test_a_manifest_that_is_not_read_is_named(project):

@@ -65,15 +65,26 @@ def test_nothing_that_the_patch_or_an_agent_wrote_is_there_while_the_network_is(
 
 def test_a_failed_install_loses_no_work_and_an_outage_is_not_the_patchs_fault(installer_of):
     outage = "! grep -q down requirements.txt || { echo 'Could not resolve host: registry.test'; false; }"
-    checkout, installer = installer_of({"requirements.txt": "a\n"}, setup=[*COPYING, outage, "grep -q a lib"])
+    refusal = "grep -q a lib || { echo 'ERROR: No matching distribution found for b'; false; }"
+    checkout, installer = installer_of({"requirements.txt": "a\n"}, setup=[*COPYING, outage, refusal])
     checkout.shell.run("echo b > requirements.txt; touch new.py", 60)
-    with pytest.raises(InstallFailed, match="`grep -q a lib` exited 1"):
+    with pytest.raises(InstallFailed, match="No matching distribution"):
         use_tool(checkout, installer)
     assert changed(checkout) == ["new.py", "requirements.txt"]
     assert checkout.shell.run("cat lib", 60).output == "a\n"
     with pytest.raises(LoopError) as raised:
         installer.install(checkout.git.with_files(checkout.base, {"requirements.txt": b"down\n"}))
     assert raised.value.is_transient
+
+
+def test_the_maker_gets_an_update_that_the_source_does_not_suit_yet(installer_of):
+    files = {"requirements.txt": "a\n", "source": "a\n"}
+    checkout, installer = installer_of(files, setup=[*COPYING, "touch litter-$(cat source); cmp lib source"])
+    checkout.write("requirements.txt", b"b\n")
+    assert "`touch litter-$(cat source); cmp lib source` exited 1" in use_tool(checkout, installer)
+    assert checkout.shell.run("cp lib source", 60).ok
+    assert use_tool(checkout, installer) == "Installed."
+    assert changed(checkout) == ["requirements.txt", "source"]
 
 
 def test_a_lock_file_that_is_written_by_hand_brings_in_nothing(installer_of):

@@ -88,6 +88,6 @@ class Evidence(StrictModel):
     gain: Gain | None = None
     red_on_both_sides: bool = False
     lacks_dependencies: bool = False
-    """The patch changes dependencies in a way that a person must judge, so it ran with the base's."""
+    """The patch changes dependencies in a way that a person must judge, so it did not run with them."""
     output: str = ""
     """What the failing command printed."""

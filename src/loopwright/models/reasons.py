@@ -109,6 +109,7 @@ class AttemptCode(ReasonCode):
         "on the base branch.",
     )
     UNREADABLE_DEPENDENCIES = "unreadable-dependencies", "The dependencies in {path} cannot be read: {why}."
+    SETUP_IN_DOUBT = "setup-in-doubt", "{evidence} A person must judge whether the patch is right."
     FORK_DEPENDENCIES = "fork-dependencies", "It comes from a fork, for which nothing is installed."
     LOCKED_BY_HAND = (
         "locked-by-hand",

@@ -20,7 +20,7 @@ from loopwright.proof.verification import StepRun, shown
 from loopwright.proof.warnings import shortened, warnings_in
 from loopwright.text.names import listed
 from loopwright.workspace.checkout import Checkout
-from loopwright.workspace.installer import Installer, InstallFailed, InstallRefused
+from loopwright.workspace.installer import BuildInDoubt, Installer, InstallFailed, InstallRefused
 
 MAX_OBSERVATIONS = 200
 Proofs = Mapping[StepRunner, Sequence[Observation]]
@@ -42,7 +42,9 @@ def prove(
         Installer(checkout, config, approval).install(head)
     except InstallFailed as error:
         row = Observation(name=error.command, before="passed", after=error.ending, meaning="set-up")
-        return Evidence(verdict="failed", reason=error.summary, observations=[row], output=error.output)
+        evidence = Evidence(verdict="failed", reason=error.summary, observations=[row], output=error.output)
+        is_in_doubt = isinstance(error, BuildInDoubt)
+        return evidence.replace(verdict="unproven", lacks_dependencies=True) if is_in_doubt else evidence
     except InstallRefused as error:
         evidence = _evidence(ProofContext(checkout, config, baseline, head, purpose))
         return _without_dependencies(evidence, error.reason)

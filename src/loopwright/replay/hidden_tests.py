@@ -17,7 +17,7 @@ from loopwright.replay.past_fixes import Fix, Skipped, as_fix, latest_commits
 from loopwright.workspace.changes import changes_between
 from loopwright.workspace.checkout import Checkout
 from loopwright.workspace.git import Git
-from loopwright.workspace.installer import Installer, InstallRefused
+from loopwright.workspace.installer import BuildInDoubt, Installer, InstallRefused
 from loopwright.workspace.preparation import prepared
 from loopwright.workspace.sandbox import require_sandbox
 
@@ -156,7 +156,7 @@ class Examiner:
             checkout.settle_in()
             try:
                 approval = PackageApproval(f"{case.fix.title}\n{case.fix.body}")
-                with suppress(InstallRefused):
+                with suppress(InstallRefused, BuildInDoubt):
                     Installer(checkout, self.config, approval).install(self._own(checkout, tree))
                 runs = self._run(checkout, tree, case.timeout)
                 still_red, broken = red_in(runs, case.deciding), red_in(runs, case.kept)

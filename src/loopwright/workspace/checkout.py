@@ -3,7 +3,7 @@
 import os
 import re
 import shutil
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -60,6 +60,8 @@ class Checkout:
         self._of_patch: Environment | None = None
         self.installed: Mapping[str, Declared] = {}
         """The changed declarations that are installed, beside the base's."""
+        self.unfinished_setup: Sequence[str] = ()
+        """The commands of `setup` that are left for the patch's source, since the base's fails with those."""
         self._arriving: str | None = None
         """The tree of a change of environment that was cut short. The files on disk are another tree's."""
         with _as_trouble():

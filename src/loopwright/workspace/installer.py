@@ -1,17 +1,18 @@
 """Install a tree's dependencies, and add packages to it.
 
 Whatever has the network here runs in a fresh environment that holds the base's files and the tree's
-declarations. So no code of the patch runs, nor anything that an agent has left behind.
+declarations. So no code of the patch runs with it, nor anything that an agent has left behind.
 """
 
 import posixpath
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 
 from loopwright.analysis.logs import excerpt
-from loopwright.ecosystems.dependencies import DependencyChange, declared_in
+from loopwright.ecosystems.dependencies import DependencyChange, building, declared_in, format_of
 from loopwright.ecosystems.dependencies.approval import PackageApproval
-from loopwright.ecosystems.dependencies.managers import WantedPackage, adding
+from loopwright.ecosystems.dependencies.managers import FINDING_MANAGERS, WantedPackage, adding
 from loopwright.errors import LoopError, PatchError
 from loopwright.models.config import Config
 from loopwright.models.reasons import AttemptCode, Reason
@@ -19,6 +20,7 @@ from loopwright.text.console import cut, printable
 from loopwright.text.names import listed
 from loopwright.workspace.checkout import Checkout
 from loopwright.workspace.declarations import dependency_change, install_refusal
+from loopwright.workspace.process import Completed
 
 _SHOWN_CHARACTERS = 3000
 
@@ -32,13 +34,19 @@ class InstallRefused(PatchError):
 
 
 class InstallFailed(PatchError):
-    def __init__(self, command: str, ending: str, output: str) -> None:
+    def __init__(self, command: str, ending: str, output: str, where: str = "") -> None:
         self.command, self.ending, self.output = command, ending, f"$ {command}\n{output}"
-        self.summary = (
-            f"The patch's dependencies do not install: {listed([command])} {ending}. "
-            "It ran with them on the base's source."
-        )
+        where = where or "It ran with them on the base's source."
+        self.summary = f"`setup` fails with the patch's dependencies: {listed([command])} {ending}. {where}"
         super().__init__(f"{self.summary}\n\n{self.output}")
+
+
+class BuildFailed(InstallFailed):
+    """The packages are there as far as `setup` got, so that the source can be adapted to them."""
+
+
+class BuildInDoubt(BuildFailed):
+    """The patch changes more than dependencies, and `setup` might pass on it if it had the network."""
 
 
 class Installer:
@@ -49,13 +57,60 @@ class Installer:
         self.last_refusal: Reason[AttemptCode] | None = None
 
     def install(self, tree: str) -> DependencyChange:
-        """Have `checkout.switch` show this tree, and trees like it, with its own dependencies."""
+        """Have `checkout.switch` show this tree, and trees like it, with its own dependencies.
+
+        The working tree may be left showing it.
+        """
         checkout, change = self._checkout, self._permitted(tree)
         if self._config.setup and change.declared and change.declared != checkout.installed:
             checkout.shell.say(f"installing the dependencies of {', '.join(change.declared)}")
-            with checkout.fresh(self._git.with_files(checkout.base, change.files), change.declared):
-                self._set_up()
+            self._download(change)
+        if change.declared and checkout.unfinished_setup:
+            self._finish(tree, change)
         return change
+
+    def _download(self, change: DependencyChange) -> None:
+        checkout = self._checkout
+        declared = self._git.with_files(checkout.base, change.files)
+        try:
+            with checkout.fresh(declared, change.declared):
+                self._set_up()
+            checkout.unfinished_setup = ()
+            return
+        except InstallFailed as error:
+            if building.is_unresolvable(error.output):
+                raise
+            first = self._config.setup.index(error.command)
+        # The base's source may not compile with the new packages. Its own set-up fetches the build's tools.
+        with checkout.fresh(declared, change.declared):
+            for tree in (checkout.base, declared):
+                checkout.show_here(tree)
+                for command in self._config.setup:
+                    with suppress(InstallFailed):
+                        self._run(command, prelude=building.PAST_COMPILE_ERRORS)
+        checkout.unfinished_setup = self._config.setup[first:]
+
+    def _finish(self, tree: str, change: DependencyChange) -> None:
+        """Run the rest of `setup` on the patch's own source, and so without the network."""
+        checkout, shell = self._checkout, self._checkout.shell
+        checkout.switch(tree)
+        try:
+            for command in checkout.unfinished_setup:
+                shell.say(f"setup, on the patch and with no network: {cut(command, 200)}")
+                if not (done := shell.run(building.FROM_CACHES + command, shell.seconds_left)).ok:
+                    if self._only_declares(tree, change):
+                        raise BuildFailed(command, done.ending, _shown(done))
+                    where = "That is so on the base's source, and on the patch's, which gets no network."
+                    raise BuildInDoubt(command, done.ending, _shown(done), where)
+        finally:
+            # Nothing that it writes may enter the patch.
+            checkout.switch(tree)
+
+    def _only_declares(self, tree: str, change: DependencyChange) -> bool:
+        """Whether the tree is the very one on which `setup` has failed with the network."""
+        declared = self._git.with_files(self._checkout.base, change.files)
+        kinds = map(format_of, self._git.fields("diff-tree", "-r", "-z", "--name-only", declared, tree))
+        return all(kind and not kind.merge and not kind.is_settings for kind in kinds)
 
     def add(self, tree: str, packages: Sequence[WantedPackage]) -> str:
         """The tree, after the project's package managers have added or updated the packages."""
@@ -68,7 +123,7 @@ class Installer:
             self._set_up()
             checkout.show_here(declared)
             for package, script in zip(packages, scripts, strict=True):
-                self._run(script, posixpath.dirname(package.manifest) or ".")
+                self._run(script, posixpath.dirname(package.manifest) or ".", FINDING_MANAGERS)
             written = checkout.snapshot()
         paths = dependency_change(git, declared, written).files
         try:
@@ -112,16 +167,19 @@ class Installer:
         for command in self._config.setup:
             self._run(command)
 
-    def _run(self, command: str, cwd: str = ".") -> None:
-        shell, shown = self._checkout.shell, command.rpartition("\n")[2] or command
-        shell.say(f"setup: {cut(shown, 200)}")
-        if (done := shell.run(command, shell.seconds_left, cwd, setup={})).ok:
+    def _run(self, command: str, cwd: str = ".", prelude: str = "") -> None:
+        shell = self._checkout.shell
+        shell.say(f"setup: {cut(command, 200)}")
+        if (done := shell.run(prelude + command, shell.seconds_left, cwd, setup={})).ok:
             return
-        output = cut(printable(done.output).strip(), _SHOWN_CHARACTERS)
         if excerpt([done.raw]).is_infrastructure:
             raise LoopError(
-                f"{listed([shown])} {done.ending}, through no fault of the patch.\n{output}",
+                f"{listed([command])} {done.ending}, through no fault of the patch.\n{_shown(done)}",
                 "Run it again when the registry can be reached and the disk has room.",
                 is_transient=True,
             )
-        raise InstallFailed(shown, done.ending, output)
+        raise InstallFailed(command, done.ending, _shown(done))
+
+
+def _shown(done: Completed) -> str:
+    return cut(printable(done.output).strip(), _SHOWN_CHARACTERS)

@@ -9,7 +9,7 @@ from loopwright.ecosystems.dependencies.managers import WantedPackage
 from loopwright.errors import LoopError, PatchError
 from loopwright.models.base import StrictModel
 from loopwright.text.names import listed
-from loopwright.workspace.installer import InstallRefused
+from loopwright.workspace.installer import BuildFailed, InstallRefused
 
 
 class PackageRequest(StrictModel):
@@ -44,6 +44,8 @@ class InstallTool(Tool):
             change = installer.install(after)
         except InstallRefused as refused:
             raise PatchError(f"{refused} Do without it, or call `give_up`, which asks a person.") from None
+        except BuildFailed as error:
+            return f"Installed as far as `setup` got. Adapt the source if that is the cause. {error}"
         except LoopError as error:
             raise PatchError(error.cause) from None
         checkout.switch(after)

@@ -18,7 +18,7 @@ _NAMES = {
     "go.mod": r"\w[\w.-]*\.\w+(?:/[\w.~-]+)+",
 }
 _VERSION = re.compile(r"|[\w^~<>=!*][\w .*^~<>=!|+,-]*")
-_FINDING_MANAGERS = 'for folder in "$HOME"/*/bin; do PATH=$PATH:$folder; done\n'
+FINDING_MANAGERS = 'for folder in "$HOME"/*/bin; do PATH=$PATH:$folder; done\n'
 """Set-up often keeps a manager in an environment of its own."""
 _BY_HAND = "No package manager keeps that file. Edit it yourself, and then call this with no packages."
 _Reader = Callable[[str], bytes | None]
@@ -33,7 +33,7 @@ class WantedPackage:
 
 
 def adding(wanted: WantedPackage, read: _Reader) -> str:
-    """The script to run in the manifest's folder. Its last line is the command to show."""
+    """The command to run in the manifest's folder."""
     kind, manifest = posixpath.basename(wanted.manifest), PurePosixPath(wanted.manifest)
     is_inside = wanted.manifest.isprintable() and not manifest.is_absolute() and ".." not in manifest.parts
     if not is_inside or read(str(manifest)) is None:
@@ -55,7 +55,7 @@ def adding(wanted: WantedPackage, read: _Reader) -> str:
         return next((content for content in found if content is not None), None)
 
     command = {"package.json": _node, "pyproject.toml": _python, "Cargo.toml": _cargo, "go.mod": _go}[kind]
-    return _FINDING_MANAGERS + command(wanted, nearest)
+    return command(wanted, nearest)
 
 
 def _node(wanted: WantedPackage, nearest: _Reader) -> str:

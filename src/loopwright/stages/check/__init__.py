@@ -5,7 +5,7 @@ from loopwright.errors import PatchError
 from loopwright.models.evidence import Evidence
 from loopwright.models.reasons import AttemptCode
 from loopwright.models.replies import Review
-from loopwright.models.results import Checked, Made
+from loopwright.models.results import Checked, Made, Stop
 from loopwright.proof.criteria import failed_criterion
 from loopwright.proof.goal_step import take_step, with_step
 from loopwright.proof.prove import prove
@@ -14,7 +14,7 @@ from loopwright.stages.check.reproduction import confirm_failure
 from loopwright.stages.check.ruling import review_patch, rule_on_summary
 from loopwright.stages.context import Context
 from loopwright.stages.goal import measure_base
-from loopwright.stages.job import Job
+from loopwright.stages.job import Job, Stopped
 from loopwright.stages.packages import approval_for, require_installable
 from loopwright.tasks import breaker, goals
 from loopwright.tasks.clearance import decide_on
@@ -64,9 +64,13 @@ def _examine(job: Job, made: Made, patch: bytes) -> Checked:
             job.say("verifying the patch")
             evidence = prove(checkout, config, baseline, head, approved_text(job.record), approval_for(job))
             evidence = evidence.replace(not_proven=[*_withheld(job), *evidence.not_proven])
-            if evidence.verdict != "failed" and (
-                failure := failed_criterion(criteria.by_command, checkout, head)
-            ):
+            if evidence.lacks_dependencies and task.kind == "change":
+                checked = checked.replace(evidence=evidence)
+                raise Stopped(
+                    Stop.because(AttemptCode.SETUP_IN_DOUBT.reason(evidence=evidence.reason), "gave-up")
+                )
+            can_fail = evidence.verdict != "failed" and not evidence.lacks_dependencies
+            if can_fail and (failure := failed_criterion(criteria.by_command, checkout, head)):
                 command, evidence = failure
                 checked = checked.replace(failed_criterion=command)
             if goal and before and evidence.verdict != "failed":
@@ -88,6 +92,6 @@ def _withheld(job: Job) -> list[str]:
 
 def _is_worth_a_review(made: Made, evidence: Evidence) -> bool:
     """Unfinished work is published only if it is proven, and code that lacks a package cannot be tried."""
-    if evidence.lacks_dependencies and not all(command.ok for command in evidence.commands):
+    if evidence.lacks_dependencies and {command.ok for command in evidence.commands} != {True}:
         return False
     return evidence.verdict == "proven" if made.limit else evidence.verdict != "failed"
