@@ -148,7 +148,9 @@ def test_any_other_source_goes_to_a_person_unless_the_project_has_it(path, old, 
     ],
 )
 def test_only_declarations_are_taken_from_the_patch(path, old, new):
-    laid_over = change(path, old, new).files[path].decode()
+    found = change(path, old, new)
+    laid_over = found.files[path].decode()
+    assert not found.whole or path == "requirements.txt"
     assert "words" in laid_over and "theirs" not in laid_over
 
 
@@ -233,6 +235,13 @@ def test_a_registrys_settings_stay_as_on_the_base(new):
     assert found.is_empty and not found.files
 
 
+def test_a_pom_is_read_in_the_encoding_that_it_names_and_installed_as_utf_8():
+    pom = '<?xml version="1.0" encoding="ISO-8859-1"?>\n' + POM.replace("<dep", "<name>Zoë</name><dep")
+    found = change_in({"pom.xml": tuple(pom.format(jar).encode("latin-1") for jar in ("", JAR.format("")))})
+    assert (found.packages, found.whole) == ({"org.b:words"}, {"pom.xml"})
+    assert "Zoë".encode() in found.files["pom.xml"] and b"8859" not in found.files["pom.xml"]
+
+
 def test_a_version_cannot_carry_a_command_into_a_plugin():
     old, new = (f"<project><version>{version}</version></project>" for version in ("1", "1; theirs"))
     assert b"theirs" not in change("pom.xml", old, new).files["pom.xml"]
@@ -267,3 +276,7 @@ def test_toml_is_written_as_it_was_read():
 def test_a_manager_is_given_only_a_name_and_a_version(wanted):
     with pytest.raises(PatchError):
         adding(WantedPackage(*wanted), lambda _: b"")
+
+
+def test_setup_cfg_has_the_line_endings_that_setuptools_reads():
+    assert change("setup.cfg", "", "[options]\rinstall_requires =\r  words\r").packages == {"words"}

@@ -10,7 +10,7 @@ from contextlib import suppress
 from functools import partial
 
 from loopwright.analysis.logs import excerpt
-from loopwright.ecosystems.dependencies import DependencyChange, building, declared_in, format_of
+from loopwright.ecosystems.dependencies import DependencyChange, building, declared_in
 from loopwright.ecosystems.dependencies.approval import PackageApproval
 from loopwright.ecosystems.dependencies.managers import FINDING_MANAGERS, WantedPackage, adding
 from loopwright.errors import LoopError, PatchError
@@ -108,9 +108,8 @@ class Installer:
 
     def _only_declares(self, tree: str, change: DependencyChange) -> bool:
         """Whether the tree is the very one on which `setup` has failed with the network."""
-        declared = self._git.with_files(self._checkout.base, change.files)
-        kinds = map(format_of, self._git.fields("diff-tree", "-r", "-z", "--name-only", declared, tree))
-        return all(kind and not kind.merge and not kind.is_settings for kind in kinds)
+        changed = self._git.fields("diff-tree", "-r", "-z", "--name-only", self._checkout.base, tree)
+        return change.whole.issuperset(changed)
 
     def add(self, tree: str, packages: Sequence[WantedPackage]) -> str:
         """The tree, after the project's package managers have added or updated the packages."""

@@ -1,5 +1,6 @@
 """What a patch changes about a project's dependencies, read from its files without running any of them."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -27,6 +28,8 @@ class DependencyChange:
     """The files that install something else than on the base. Two changes with the same install the same."""
     read: set[str] = field(default_factory=set)
     """The changed files of which every declaration is accounted for."""
+    whole: set[str] = field(default_factory=set)
+    """The changed files in which nothing but declarations has changed."""
     unreadable: dict[str, str] = field(default_factory=dict)
     """The files that could be read on the base and now cannot, and why."""
     packages: set[str] = field(default_factory=set)
@@ -100,6 +103,8 @@ def _add(
         change.files[path] = kind.merge(_text(old), _text(new)).encode()
     else:
         change.files[path] = kind.normalise(_text(new)).encode()
+    if new is None or not kind.merge or kind.merge(_text(new), _text(new)).encode() == change.files[path]:
+        change.whole.add(path)
     if not after.is_partial:
         change.read.add(path)
     if before != after:
@@ -132,5 +137,7 @@ def sources_in(paths: Iterable[str], read: Callable[[str], bytes | None], settin
 
 
 def _text(content: bytes) -> str:
-    """PowerShell saves `pip freeze > requirements.txt` as UTF-16, which pip reads."""
+    """PowerShell saves `pip freeze > requirements.txt` as UTF-16, which pip reads. XML names its encoding."""
+    if stated := re.match(rb"""<\?xml [^>]*encoding=["']([\w-]+)""", content):
+        return content.decode(stated[1].decode())
     return content.decode("utf-16" if content.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig")

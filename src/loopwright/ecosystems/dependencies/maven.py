@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from xml.etree.ElementTree import Element, SubElement, canonicalize, tostring
+from xml.etree.ElementTree import Element, SubElement, tostring
 
 from defusedxml.ElementTree import fromstring
 
@@ -86,8 +86,6 @@ def _merge(old: str, new: str) -> str:
     # A module must agree with its parent.
     for stated in root.iterfind("version"):
         _restate(stated, _text(wanted, "version"))
-    if _parts(root) == _parts(wanted):
-        return new
     root.set("xmlns", "http://maven.apache.org/POM/4.0.0")
     return tostring(root, "unicode") + "\n"
 
@@ -95,10 +93,6 @@ def _merge(old: str, new: str) -> str:
 def _restate(stated: Element, version: str) -> None:
     if _STATED_VERSION.fullmatch(version):
         stated.text = version
-
-
-def _parts(root: Element) -> list[str]:
-    return sorted(canonicalize(tostring(part, "unicode").strip(), strip_text=True) for part in root)
 
 
 FORMATS = (FileFormat(("**/pom.xml",), _read, _merge),)
