@@ -31,10 +31,10 @@ def test_what_was_installed_with_the_first_release_still_runs(runner, hub, tmp_p
     hub.commit({"loop.yaml": loop_yaml(agents=by_command(HONEST_FIX))})
     for number in range(1, 9):
         hub.open_issue(f"Write note-{number}").state = "closed"
-    for caller in ("loop", "custom"):
+    for caller, event in (("loop", "schedule"), ("custom", "workflow_dispatch")):
         runner.install(caller, folder=RELEASED)
         issue = hub.open_issue("add subtracts", labels=["agent:queued"])
-        run = runner.run("schedule")
+        run = runner.run(event)
         assert (run.ok, run.jobs) == (True, ["plan", "make", "check", "settle"])
         assert issue.labels == ["agent:review"] and "proven" in hub.pulls[-1].body
     assert hub.repo.ledger()[: len(earlier)] == earlier
