@@ -1,4 +1,4 @@
-# One capped task on a scratch repository, with a real model. See docs/github.md.
+# One capped task on a scratch repository, with a real model. See docs/verification.md.
 name: Live smoke test
 
 on:

@@ -90,7 +90,7 @@ def test_a_grant_that_is_missing_or_not_ours_to_give_is_refused(maker, environ, 
 def test_the_docs_table_says_what_is_given_up(row, maker, settings):
     lines = (ROOT / "docs/engines.md").read_text().splitlines()
     table = {
-        cells[1]: cells[2:5] for line in lines if len(cells := [c.strip() for c in line.split("|")]) == 7
+        cells[1]: cells[2:5] for line in lines if len(cells := [c.strip() for c in line.split("|")]) == 6
     }
     said = {
         promise.lower() for promise, cell in zip(table["Engine"], table[row], strict=True) if cell != "Kept"

@@ -1,4 +1,4 @@
-"""How often `candidates` offers a report's real duplicate, and at what cost. See docs/triage-quality.md.
+"""How often `candidates` offers a report's real duplicate, and at what cost. See docs/benchmarks.md.
 
 python -m tests.benchmarks.duplicates DATA
 """

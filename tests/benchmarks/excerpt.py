@@ -1,4 +1,4 @@
-"""How well `excerpt` finds labelled lines, and what it costs on huge logs. See docs/triage-quality.md.
+"""How well `excerpt` finds labelled lines, and what it costs on huge logs. See docs/benchmarks.md.
 
 python -m tests.benchmarks.excerpt quality DATA [--part development]
 python -m tests.benchmarks.excerpt scale [--megabytes 100]

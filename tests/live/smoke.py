@@ -1,6 +1,6 @@
 """One tiny task from issue to pull request, on a real GitHub repository and with a real model.
 
-Run it with `python -m tests.live.smoke`. docs/github.md has its variables.
+Run it with `python -m tests.live.smoke`. docs/verification.md has its variables.
 """
 
 import json
@@ -43,7 +43,7 @@ loops:
 def settings(environ):
     """All that the loop gets. A token or key that merely lies in the environment is never used."""
     if missing := [name for name in _REQUIRED if not environ.get(name, "").strip()]:
-        raise LoopError(f"The live test needs {', '.join(missing)}.", "See docs/github.md.")
+        raise LoopError(f"The live test needs {', '.join(missing)}.", "See docs/verification.md.")
     repo, token, key = (environ[name].strip() for name in _REQUIRED)
     if not re.fullmatch(r"[\w-]+/([\w.-]*[-_.])?scratch([-_.][\w.-]*)?", repo, re.IGNORECASE):
         raise _not_scratch(repo, "its name lacks the word `scratch`")

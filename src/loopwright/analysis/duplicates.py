@@ -16,7 +16,7 @@ from unicodedata import normalize
 Id = TypeVar("Id")
 
 WORTH_SHOWING = 0.3
-"""The lowest score that is shown. docs/triage-quality.md has the precision at this score."""
+"""The lowest score that is shown. docs/benchmarks.md has the precision at this score."""
 
 _LONGEST_TITLE = 300
 _LONGEST_BODY = 10_000
