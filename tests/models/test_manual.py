@@ -46,12 +46,12 @@ def check_workflow(workflow):
 
 @pytest.mark.parametrize(("page", "block"), BLOCKS, ids=[page for page, _ in BLOCKS])
 def test_every_yaml_example_is_valid(page, block):
-    """It is steps, a workflow, a gate.yaml that says so in its first line, or a part of loop.yaml."""
+    """It is a part of a workflow, a gate.yaml that says so in its first line, or a part of loop.yaml."""
     data = parse_yaml(block.encode(), page).data
     if isinstance(data, list):
         check_workflow({"on": "push", "jobs": {"job": {"runs-on": "ubuntu-latest", "steps": data}}})
-    elif "jobs" in data:
-        check_workflow({"on": "push", **data})
+    elif data.keys() & {"on", "jobs"}:
+        check_workflow({"on": "push", "jobs": {"job": {"runs-on": "ubuntu-latest"}}, **data})
     else:
         whole = (block if "version" in data else f"{block}version: 1\n").encode()
         if block.startswith("# gate.yaml"):
