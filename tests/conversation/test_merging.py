@@ -108,7 +108,7 @@ def test_every_place_agrees_on_whose_turn_it_is(hub, tick):
     hub.run_again(run, {"test": "FAILURE"})
     tick()
     assert whose_turn(hub, issue) == [True] * 3
-    assert ("`test` failed" in issue.comments[0].body, len(issue.comments)) == (True, 1)
+    assert ("CI fails: `test`" in issue.comments[0].body, len(issue.comments)) == (True, 1)
 
 
 @pytest.fixture

@@ -39,7 +39,7 @@ def test_the_ledger_replaces_the_assumptions_and_the_caps_bound_both(repo):
         0.5 * forecast["attempts"],
         6 * forecast["attempts"],
     )
-    assert (told["most"]["model_usd"], told["most"]["minutes"]) == (62, 31 * (48 + 100))
+    assert (told["most"]["model_usd"], told["most"]["minutes"]) == (62, 31 * (4 + 100))
 
 
 def test_a_misspelt_pattern_is_corrected(tmp_path):
@@ -54,3 +54,9 @@ def test_reports_do_not_price_changes_and_other_spend_is_named(repo):
     told = loopwright("cost", "--json", cwd=repo.path).json
     assert [each["basis"] for each in told["by_level"]] == ["the ledger", "assumed", "assumed"]
     assert any("$3.00 of the last 30 days under replay" in line for line in told["assumptions"])
+
+
+def test_the_default_caps_bound_the_month_under_200_dollars(repo):
+    repo.commit({"loop.yaml": "version: 1\nloops: {daily-triage: {level: L1}, issue-queue: {level: L2}}\n"})
+    told = loopwright("cost", "--json", cwd=repo.path).json
+    assert told["ticks"] <= 150 and 100 < told["most"]["usd"] < 200

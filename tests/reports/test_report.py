@@ -93,7 +93,7 @@ def test_a_tasks_story_and_its_page_keep_markup_as_text(repo, model, tmp_path):
     assert f"+# {MARKUP}" in texts and "maker: bash" in texts
     start = texts.index("Waiting for you")
     assert texts[start + 1 : start + 3] == ["1", "1 to review and 0 blocked."]
-    assert {"Proven", "Failed before", "in review"} <= set(texts)
+    assert {"Proven", "Ran", "in review"} <= set(texts)
     loopwright("report", "1", "--html", tmp_path / "one.html", cwd=repo.path)
     assert '<div class="added">+    return a + b</div>' in (tmp_path / "one.html").read_text()
 

@@ -178,7 +178,9 @@ def test_the_harness_runs_no_program_that_a_repository_names(checkout_of, repo, 
     )
     assert planted.ok, planted.output
 
-    checkout.snapshot()
+    with pytest.raises(PatchError, match="must be pushed there first"):
+        checkout.snapshot()
+    checkout.shell.run("rm -rf library; mkdir library", 60)
     checkout.switch(checkout.snapshot())
 
     assert not list(outside.iterdir())

@@ -8,7 +8,7 @@ from loopwright.text.console import cut
 
 _SKIPS_CI = re.compile(r"(?i)\[(?=(skip (ci|actions)|(ci|actions) skip|no ci)\])")
 _MEANS_SOMETHING = re.compile(
-    r"(?i)(?<=-b)(?=y:)|(?<=loopwrigh)(?=t-\w+:)|(?<=skip-check)(?=s:)"
+    r"(?i)(?<=-b)(?=y:)|(?<=loopwrigh)(?=t-\w+:)|(?<=skip-check)(?=s:)|(?<=<)(?=!--)"
     r"|(?<=rever)(?=t(?:s commit|s \S*#|-\d| \"))"
 )
 

@@ -11,6 +11,7 @@ from loopwright.reports import cost
 from loopwright.reports.intervals import interval_of
 
 _QUICKEST_CRON = timedelta(minutes=5)
+_SHIPPED_CRON = timedelta(hours=6)
 _LEVELS: tuple[Level, ...] = ("L1", "L2", "L3")
 
 
@@ -40,10 +41,14 @@ def cost_totals_for(
     minute_usd: float,
     tasks: float | None = None,
 ) -> CostTotals:
-    """Add up the forecasts. `tick` is the interval of the caller's cron, or else of the quickest loop."""
+    """Add up the forecasts. `tick` is the interval of the caller's cron, if there is one yet."""
     loops = {name: loop for name in config.loops if (loop := config.loop(name))}
     intervals = {name: interval_of(name, loop, now) for name, loop in loops.items()}
-    tick = tick or max(min(intervals.values(), default=timedelta(days=1)), _QUICKEST_CRON)
+    needed = (
+        intervals[name] if loop.every or loop.cron else max(intervals[name], _SHIPPED_CRON)
+        for name, loop in loops.items()
+    )
+    tick = tick or max(min(needed, default=timedelta(days=1)), _QUICKEST_CRON)
     by_level = [
         cost.forecast(
             config,
