@@ -164,27 +164,26 @@ def test_the_harness_runs_no_program_that_a_repository_names(checkout_of, repo, 
     """Without the sandbox, so that any such program would leave its mark."""
     Repo.create(repo.path / "library").commit({"code": "1\n"})
     checkout = checkout_of(sandbox="none")
-    planted = checkout.shell.run(
-        f"""set -e
+    plant = f"""set -e
         for folder in library nested; do (
+            rm -rf $folder
             git init -q $folder; cd $folder
             echo 1 > code; echo '* filter=mine' > .gitattributes; git add .
             git -c user.name=a -c user.email=a@example.com commit -qm a
             git config core.fsmonitor 'touch {outside}/monitor; false'
             git config filter.mine.clean 'touch {outside}/filter; cat'
             touch -d yesterday code
-        ) done""",
-        60,
-    )
+        ) done"""
+    planted = checkout.shell.run(plant, 60)
     assert planted.ok, planted.output
 
     with pytest.raises(PatchError, match="must be pushed there first"):
         checkout.snapshot()
-    checkout.shell.run("rm -rf library; mkdir library", 60)
+    checkout.shell.run("rm -rf library", 60)
     checkout.switch(checkout.snapshot())
 
     assert not list(outside.iterdir())
-    checkout.shell.run("git add --all; git add --all", 60)
+    checkout.shell.run(f"{plant}\ngit add --all; git add --all", 60)
     assert list(outside.iterdir())
 
 
