@@ -190,12 +190,18 @@ def test_the_harness_runs_no_program_that_a_repository_names(checkout_of, repo, 
 def test_no_hook_can_be_planted(checkout_of, sandbox, outside):
     checkout = checkout_of(sandbox=sandbox)
     hook = ".git/hooks/post-index-change"
-    checkout.shell.run(f"mkdir .git/hooks; echo 'touch {outside}/hook' > {hook}; chmod +x {hook}", 60)
+    checkout.shell.run(f"echo 'touch {outside}/hook' > {hook}; chmod +x {hook}", 60)
     checkout.shell.run(f"git config core.fsmonitor 'touch {outside}/monitor; false'; touch new", 60)
 
     checkout.switch(checkout.snapshot())
 
     assert bool(list(outside.iterdir())) == (checkout.root / hook).exists() == (sandbox == "none")
+
+
+def test_a_set_up_that_installs_hooks_succeeds_and_leaves_none(checkout_of):
+    checkout = checkout_of(setup=["mkdir -p .git/hooks && echo 'exit 1' > .git/hooks/pre-commit"])
+
+    assert checkout.shell.run("ls -A .git/hooks", 60).output == ""
 
 
 def test_stated_variables_reach_nothing_outside(checkout_of, outside):

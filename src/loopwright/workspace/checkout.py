@@ -51,6 +51,7 @@ class Checkout:
         # A fetch brings the base's history alone: no other branch, and nothing later.
         hashing = f"--object-format={source.object_format()}"
         run_git("init", "--quiet", "--template=", "--initial-branch=work", hashing, cwd=self.root)
+        (self.git.directory / "hooks").mkdir()
         self.git.run(
             "fetch", "-q", "--update-shallow", "--update-head-ok", str(source.directory), f"{base}:work"
         )

@@ -158,6 +158,9 @@ class Sandbox:
         for name in ("passwd", "group") if network else ("passwd", "group", "hosts"):
             words += ["--ro-bind", str(folders.private / name), f"/etc/{name}"]
         words += _shown([folders.work, folders.home], "--bind") + _shown([folders.work / ".git"], "--ro-bind")
+        # Many projects install git hooks with their dependencies, and fail if they cannot.
+        if (hooks := folders.work / ".git" / "hooks").is_dir():
+            words += ["--tmpfs", str(hooks)]
         words += _shown(writable, "--bind")
         # A write that would vanish with the command fails instead.
         words += [word for stand in (*stands, "/") for word in ("--remount-ro", stand)]
