@@ -19,8 +19,9 @@ POM = "<project><dependencies>{}</dependencies></project>"
 JAR = "<dependency><groupId>org.b</groupId><artifactId>words</artifactId><version>1</version>{}</dependency>"
 SETUP = "from setuptools import setup\nsetup(install_requires=['six'{}])\n"
 UV = '[[package]]\nname = "words"\nsource = {{ {} }}\nsdist = {{ url = "{}" }}\n'
-PYPI, FILES = 'registry = "https://pypi.org/simple"', "https://files.pythonhosted.org/packages/ab/"
-NPM = "https://registry.npmjs.org"
+INDEX, FILES, NPM = "https://index.test/simple", "https://files.test/packages/ab/", "https://npm.test"
+PYPI = f'registry = "{INDEX}"'
+IN_USE = {INDEX, "https://files.test", NPM}
 
 
 def package(**dependencies):
@@ -35,7 +36,7 @@ def change(path, old, new):
     return change_in({path: tuple(text if text is None else text.encode() for text in (old, new))})
 
 
-def code(found, approval=ANY_PACKAGE, known=(), needs_secrets=False):
+def code(found, approval=ANY_PACKAGE, known=IN_USE, needs_secrets=False):
     return (refusal := refusal_of(found, approval, known, needs_secrets)) and refusal.code
 
 
@@ -56,6 +57,7 @@ ADDING = [
     ("setup.py", SETUP.format(""), SETUP.format(", 'words'")),
     ("uv.lock", "", UV.format(PYPI, FILES + "words-1.0.tar.gz")),
     ("Cargo.toml", CRATE.format(""), CRATE.format('alias = { package = "words", version = "1" }')),
+    ("Cargo.lock", "", '[[package]]\nname = "words"\nsource = "sparse+https://crates.test/"\n'),
     ("go.mod", MODULE.format(""), MODULE.format("example.test/words v1.0.0")),
     ("go.mod", MODULE.format(""), MODULE.format("example.test/words v1.0.0 // indirect")),
     ("pom.xml", POM.format(""), POM.format(JAR.format(""))),
@@ -109,7 +111,7 @@ def test_a_mangled_file_never_crashes_the_reader(path, old, new):
         ("poetry.lock", *(f'[[package]]\nname = "b"\nsource.resolved_reference = "{at}"' for at in "12")),
         ("setup.cfg", "[options]\ninstall_requires = six\n", "[options]\ninstall_requires = six; b\n"),
         ("requirements.txt", "-i https://a.test\nours\n", "ours\n"),
-        ("requirements.txt", "ours\n", "--extra-index-url https://pypi.org/simple\nours\n"),
+        ("requirements.txt", "ours\n", "--extra-index-url https://a.test\nours\n"),
         ("pyproject.toml", '[tool.uv.sources]\nours = { path = "b" }\n', ""),
         ("pom.xml", "<project/>", f"<project><build>{JAR.format('')}</build></project>"),
         ("pom.xml", "<project/>", f"<project>{JAR.format('').replace('dependency', 'plugin')}</project>"),

@@ -87,11 +87,11 @@ def _add(
     new: bytes | None,
 ) -> None:
     after = _read(kind, new)
-    change.sources |= dict.fromkeys(sorted(after.sources - before.sources - registries.USUAL), path)
+    change.sources |= dict.fromkeys(sorted(after.sources - before.sources), path)
     if kind.is_settings:
         return
     if old is not None and new is not None:
-        dropped = (f"elsewhere than {index}" for index in before.indexes - after.indexes - registries.USUAL)
+        dropped = (f"elsewhere than {index}" for index in before.indexes - after.indexes)
         change.sources |= dict.fromkeys(sorted(dropped), path)
     change.sources |= dict.fromkeys(sorted(after.indexes - before.indexes), path)
     if kind.merge and old is None:

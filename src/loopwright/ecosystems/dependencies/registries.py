@@ -1,20 +1,8 @@
-"""The registries that packages come from without anyone's consent, and the files that name others."""
+"""The settings files that name registries."""
 
 import re
 
 from loopwright.ecosystems.dependencies.declared import Declared, FileFormat
-
-USUAL = frozenset(
-    {
-        "https://registry.npmjs.org",
-        "https://registry.yarnpkg.com",
-        "https://pypi.org/simple",
-        "https://files.pythonhosted.org",
-        "registry+https://github.com/rust-lang/crates.io-index",
-        "sparse+https://index.crates.io",
-    }
-)
-"""What lock files write for each toolchain's default registry."""
 
 
 def addresses_in(text: str) -> set[str]:

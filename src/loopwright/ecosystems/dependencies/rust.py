@@ -33,7 +33,10 @@ def _manifest(text: str) -> Declared:
 def _lock(text: str) -> Declared:
     declared = Declared()
     for package in tomllib.loads(text).get("package", []):
-        declared.sources.add(package.get("source", f"the folder of {package['name']}").rstrip("/"))
+        source = package.get("source", f"the folder of {package['name']}").rstrip("/")
+        # Cargo takes a crate from the registry that a manifest names, whichever the lock file has.
+        if not source.startswith(("registry+", "sparse+")):
+            declared.sources.add(source)
         if "source" in package:
             declared.locked.add((package["name"], canonical(package)))
     return declared
