@@ -80,6 +80,18 @@ def test_what_a_maker_declares_by_hand_can_go_to_a_person(hub, loop, registry, s
     assert hub.repo.record("issue-1")["kept"]
 
 
+@pytest.mark.parametrize(
+    ("gemfile", "label"), [("Gemfile", "agent:blocked"), ("site/Gemfile", "agent:review")]
+)
+def test_a_patch_is_not_vouched_for_with_gems_that_it_has_replaced(hub, loop, gemfile, label):
+    issue = hub.open_issue("Update rack", "Bump `rack`.", ["agent:queued"], "visitor")
+    maker = by_command(f"echo \"gem 'rack', '3'\" > {gemfile}")
+    hub.commit(project(setup=["true"], agents=maker) | {gemfile: "gem 'rack', '2'\n"})
+    loop()
+    assert issue.labels == [label]
+    assert ("cannot be installed for a patch" in issue.comments[-1].body) == (label == "agent:blocked")
+
+
 def test_a_patch_on_which_setup_may_only_lack_the_network_goes_to_a_person(hub, loop):
     issue = hub.open_issue("Greet people", "Use `words`.", ["agent:queued"], "visitor")
     maker = by_command("echo words > requirements.txt; echo '// Hi.' > index.js")

@@ -169,6 +169,34 @@ def test_a_change_that_installs_the_same_needs_nobody(path, old, new):
     assert code(change(path, old, new), PackageApproval(is_from_fork=True), needs_secrets=True) is None
 
 
+GEMS = "PATH\n  specs:\n    ours ({})\n\nGEM\n  specs:\n    rack ({})\n"
+GRADLE = "version = '{}'\ndependencies {{\n  api('org.b:words:{}')\n}}\n"
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "same", "other"),
+    [
+        ("Gemfile", "gem 'rack', '2'\n", '# Web.\r\ngem "rack",  "2" # Why.\r\n', "gem 'rack', '3'\n"),
+        ("a.gemspec", "s.version = '1'\n", "s.version = '2'\n", "s.add_runtime_dependency 'rack'\n"),
+        ("Gemfile.lock", GEMS.format(1, 2), GEMS.format(2, 2).replace("\n", "\r\n"), GEMS.format(1, 3)),
+        ("composer.json", '{"require": {"a/b": "1"}}', '{"require": {"a/b": "1"}, "type": "x"}', "{}"),
+        (
+            "composer.lock",
+            '{"content-hash": "1"}',
+            '{"content-hash": "2"}',
+            '{"packages": [{"name": "a/b"}]}',
+        ),
+        ("app/build.gradle", GRADLE.format(1, 1), GRADLE.format(2, 1), GRADLE.format(1, 2)),
+        ("build.gradle.kts", 'id("a") version "1"', 'id("a") version "1" // Why.', 'id("a") version "2"'),
+        ("gradle/libs.versions.toml", 'a = "1"\n', '# Why.\na = "1"\n', 'a = "2"\n'),
+    ],
+)
+def test_other_managers_packages_are_seen_to_change_and_never_installed(path, old, same, other):
+    found = change(path, old, other)
+    assert (list(found.unsupported), found.files) == ([path], {})
+    assert not change(path, old, same).unsupported
+
+
 def test_a_file_that_can_no_longer_be_read_goes_to_a_person():
     assert code(change("package-lock.json", "{}", "<<<<<<< ours")) == "unreadable-dependencies"
 

@@ -108,6 +108,11 @@ class AttemptCode(ReasonCode):
         "Installing other dependencies needs `setup_secrets`, which no patch gets. A person must change them "
         "on the base branch.",
     )
+    UNSUPPORTED_MANAGER = (
+        "unsupported-manager",
+        "{path} changes dependencies, and those of {manager} cannot be installed for a patch. A person must "
+        "change them on the base branch.",
+    )
     UNREADABLE_DEPENDENCIES = "unreadable-dependencies", "The dependencies in {path} cannot be read: {why}."
     SETUP_IN_DOUBT = "setup-in-doubt", "{evidence} A person must judge whether the patch is right."
     FORK_DEPENDENCIES = "fork-dependencies", "It comes from a fork, for which nothing is installed."

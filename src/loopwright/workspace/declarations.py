@@ -4,6 +4,7 @@ from loopwright.ecosystems.dependencies import DependencyChange, change_in, form
 from loopwright.ecosystems.dependencies.approval import PackageApproval, refusal_of
 from loopwright.models.config import Config
 from loopwright.models.reasons import AttemptCode, Reason
+from loopwright.text.names import listed
 from loopwright.workspace.git import Git
 
 
@@ -19,5 +20,10 @@ def install_refusal(
     if not config.setup:
         return None
     settings = "\n".join([*config.setup, *map(str, config.env.values())])
+    commands = "\n".join([*config.setup, *(step.run for step in config.verify_steps)])
+    for path, manager in change.unsupported.items():
+        # One in a folder may be for something that no test needs, such as a web site.
+        if "/" not in path or manager in commands:
+            return AttemptCode.UNSUPPORTED_MANAGER.reason(path=listed([path]), manager=listed([manager]))
     known = sources_in(git.names(base), lambda path: git.read(base, path), settings) if change.sources else ()
     return refusal_of(change, approval, known, bool(config.setup_secrets))

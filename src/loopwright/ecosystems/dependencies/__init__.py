@@ -6,13 +6,13 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 
-from loopwright.ecosystems.dependencies import go, maven, node, python, registries, rust
+from loopwright.ecosystems.dependencies import go, maven, node, python, registries, rust, unsupported
 from loopwright.ecosystems.dependencies.declared import UNREADABLE, Declared, FileFormat
 from loopwright.policy.globs import exactly
 
 _FORMATS = [
     (exactly(each.patterns), each)
-    for module in (node, python, rust, go, maven, registries)
+    for module in (node, python, rust, go, maven, registries, unsupported)
     for each in module.FORMATS
 ]
 _is_sample = exactly(("**/{fixtures,__fixtures__,testdata,node_modules,vendor}/**",))
@@ -32,6 +32,8 @@ class DependencyChange:
     """The changed files in which nothing but declarations has changed."""
     unreadable: dict[str, str] = field(default_factory=dict)
     """The files that could be read on the base and now cannot, and why."""
+    unsupported: dict[str, str] = field(default_factory=dict)
+    """The files whose packages have changed and cannot be installed, and the program that reads each."""
     packages: set[str] = field(default_factory=set)
     """The packages that are declared anew or differently."""
     locked: set[str] = field(default_factory=set)
@@ -72,7 +74,10 @@ def change_in(versions: Versions) -> DependencyChange:
             # Such as a template for new projects. No package manager reads it either.
             continue
         try:
-            _add(change, path, kind, before, old, new)
+            if not kind.unsupported_manager:
+                _add(change, path, kind, before, old, new)
+            elif before != _read(kind, new):
+                change.unsupported[path] = kind.unsupported_manager
         except UNREADABLE as error:
             change.unreadable[path] = " ".join(str(error).split())[:200]
     return change

@@ -42,6 +42,8 @@ class FileFormat:
     """For a file that holds nothing else: the text to install from."""
     is_settings: bool = False
     """It can name programs to run, or forbid them, so the base's stays even if the patch deletes it."""
+    unsupported_manager: str = ""
+    """The program that installs it, if that cannot be done without running the patch's code."""
 
 
 UNREADABLE = (ValueError, SyntaxError, RecursionError, TypeError, AttributeError, LookupError)
