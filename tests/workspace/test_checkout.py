@@ -217,3 +217,27 @@ def test_what_cannot_be_read_is_refused(checkout_of):
     for path in ("tests", "missing", "a\0b", "x" * 5000, "\ud800", "pipe", "loop", "huge"):
         with pytest.raises(PatchError):
             checkout.read(path)
+
+
+@pytest.mark.parametrize(
+    ("maker", "code"),
+    [
+        ("echo pixels > new.png", "needs-filter"),
+        ("echo pixels > old.png", "needs-filter"),
+        ("echo words > vault/new.txt", "needs-filter"),
+        ("mv old.png moved.png; rm vault/old.txt", None),
+    ],
+)
+def test_a_file_for_lfs_or_for_encryption_is_never_committed_plain(run_loop, repo, maker, code):
+    files = {
+        ".gitattributes": "*.png filter=lfs -text\n",
+        "old.png": "version https://lfs.test/spec/v1\n",
+        "vault/.gitattributes": "*.txt filter=git-crypt\n",
+        "vault/old.txt": b"\0GITCRYPT\0",
+    }
+
+    ran = run_loop(maker, SAMPLE | files)
+
+    assert ("agent/TASK-1" in repo.branches()) == (not code), ran.text
+    assert ("stored through the filter" in ran.text) == bool(code)
+    assert "patches/" not in repo.git("ls-tree", "-r", "loopwright/state")

@@ -86,6 +86,11 @@ class AttemptCode(ReasonCode):
     )
     CONFLICT_MARKERS = "conflict-markers", "{path} still holds conflict markers."
     ADDS_CREDENTIAL = "adds-credential", "The patch adds a credential to {path}, so it cannot be kept."
+    NEEDS_FILTER = (
+        "needs-filter",
+        ".gitattributes has {path} stored through the filter {filter}, which the loop cannot run. A person "
+        "must add or change that file.",
+    )
     DOES_NOT_APPLY = "does-not-apply", "The patch does not apply to the default branch: {error}"
     UNUSABLE_PATCH = "unusable-patch", "{error}"
     NO_WORKTREE = "no-worktree", "The maker had no worktree of its own."

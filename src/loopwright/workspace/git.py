@@ -134,6 +134,14 @@ class Git:
         )
         return [name.partition(":")[2] for name in os.fsdecode(found or b"").split("\0")[:-1]]
 
+    def filters(self, tree: str, paths: Iterable[str]) -> dict[str, str]:
+        """The `filter` attribute of each path, by the tree's own .gitattributes."""
+        asked = os.fsencode("".join(f"{path}\0" for path in paths))
+        with self._index(tree) as index:
+            answer = self.run("check-attr", "--cached", "-z", "--stdin", "filter", stdin=asked, env=index)
+        fields = os.fsdecode(answer).split("\0")
+        return dict(zip(fields[:-1:3], fields[2::3], strict=True))
+
     def diff(self, old: str, new: str) -> bytes:
         return self.run("diff-tree", "-r", "-p", "-M", "--binary", "--full-index", old, new)
 

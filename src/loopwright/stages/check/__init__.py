@@ -21,7 +21,7 @@ from loopwright.tasks.clearance import decide_on
 from loopwright.tasks.outcome import minutes_of
 from loopwright.tasks.review import approved_text, criteria_of
 from loopwright.workspace.declarations import dependency_change
-from loopwright.workspace.task_changes import authored_changes
+from loopwright.workspace.task_changes import authored_changes, require_filtered
 
 
 def check(context: Context, task_id: str, external_review: Review | None = None) -> None:
@@ -49,6 +49,7 @@ def _examine(job: Job, made: Made, patch: bytes) -> Checked:
         if task.kind == "change":
             if not decide_on(job.record, job.rules.gate, patch, changes).allowed:
                 return checked
+            require_filtered(mirror, tree, changes)
             require_installable(job, dependency_change(mirror, claim.base, tree))
         if job.has("checker"):
             require_engines(config, job.context.environ, ["checker"])

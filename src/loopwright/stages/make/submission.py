@@ -25,7 +25,7 @@ from loopwright.workspace.changes import changes_between
 from loopwright.workspace.checkout import Checkout
 from loopwright.workspace.declarations import dependency_change
 from loopwright.workspace.installer import Installer, InstallFailed, InstallRefused
-from loopwright.workspace.task_changes import authored_changes
+from loopwright.workspace.task_changes import authored_changes, require_filtered
 
 MOST_HANDED_BACK = 3
 
@@ -62,6 +62,7 @@ class Submission:
         changes = authored_changes(mirror, job.record.task, job.claim, tree, job.secrets)
         if leaking := [change.path for change in changes if change.adds_credential]:
             raise PatchError(AttemptCode.ADDS_CREDENTIAL.reason(path=leaking[0]))
+        require_filtered(mirror, tree, changes)
         self.installer.require_resolved(dependency_change(mirror, base, tree))
         return patch, decide(job.rules.gate, "commit", changes)
 
