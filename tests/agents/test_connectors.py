@@ -224,7 +224,7 @@ def test_the_maker_reads_a_ticket_and_the_token_reaches_nothing_else(hub, model,
     assert "no such tool" in refused.heard and tracker.calls == [("get_ticket", "A-1")]
     assert "PATH=" in listed.heard and len(hub.pulls) == 1
     files = [path.read_text() for path in hub.folder.glob("runs/*/artifacts/*/*/*")]
-    assert any("should be 3" in text for text in files)
+    assert "PATH=" in str(files) and "should be 3" not in str(files)
     assert TOKEN not in str([files, ran.text, model.turns, hub.pulls])
 
 

@@ -181,7 +181,7 @@ class _ToolLoop(Generic[R]):
             notes = [] if answers else [_CUT_SHORT if was_cut else _CALL_A_TOOL]
             notes += self._warnings(turns_left, model.usd, max(model.usd_left(answers), 0))
             answers += [{"type": "text", "text": note} for note in notes]
-            self._context.record({"role": assignment.role, "heard": _without_images(answers, "[an image]")})
+            self._context.record({"role": assignment.role, "heard": self._for_the_transcript(said, answers)})
             messages += _replayed(said)
             messages.append({"role": "user", "content": answers})
         raise Exhausted(AttemptCode.OUT_OF_TURNS, turns=assignment.agent.max_turns)
@@ -221,6 +221,15 @@ class _ToolLoop(Generic[R]):
         said = [block.to_dict(exclude_none=True) for block in message.content]
         self._context.record({"role": self._assignment.role, "said": said, "usd": usd})
         return said
+
+    def _for_the_transcript(
+        self, said: Sequence[dict[str, Any]], answers: Sequence[dict[str, Any]]
+    ) -> object:
+        """Whoever can read the repository can read its artifacts, and may not read a connector's service."""
+        private = {call["id"] for call in said if call.get("name") in self._assignment.connectors}
+        withheld = {"content": "[a connector's result]"}
+        shown = [each | withheld if each.get("tool_use_id") in private else each for each in answers]
+        return _without_images(shown, "[an image]")
 
     def _answer(self, message: Message) -> list[dict[str, Any]]:
         if message.stop_reason == "refusal":
