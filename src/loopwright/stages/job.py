@@ -64,6 +64,9 @@ class Job:
         self.stored = stored
         self.record = record
         self.claim = claim
+        # The rules are usually at the base, and then need no fetch of their own.
+        for commit in filter(None, (claim.base, claim.onto)):
+            context.forge.mirror.deepen(commit)
         rules = context.rules(claim.rules)
         self.rules = replace(rules, config=rules.config.for_task(record.task))
         self.secrets = context.secrets(self.rules.config)
@@ -76,8 +79,6 @@ class Job:
         self._screenshots = Screenshots()
         self._kind = kind
         self._trouble = LoopError
-        for commit in filter(None, (claim.base, claim.onto)):
-            context.forge.mirror.deepen(commit)
 
     @classmethod
     def claimed(cls, context: Context, task_id: str, kind: type[StageResult]) -> "Job | None":

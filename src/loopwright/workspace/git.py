@@ -5,11 +5,13 @@ import re
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime
-from functools import cache
+from functools import cache, lru_cache
+from itertools import takewhile
 from pathlib import Path
+from typing import TypeVar, cast
 
 from loopwright.errors import LoopError, PatchError
 
@@ -33,6 +35,10 @@ _SETTINGS = (
     "maintenance.auto=false",
 )
 _TIMEOUT_SECONDS = 900
+_OBJECT_ID = re.compile(r"[0-9a-f]{40}(?:[0-9a-f]{24})?")
+_ANSWERS_KEPT = 64
+
+T = TypeVar("T")
 
 
 class GitError(LoopError):
@@ -95,9 +101,26 @@ def _require_git(path: str | None) -> None:
 class Git:
     def __init__(self, directory: Path) -> None:
         self.directory = directory
+        self._recalled = lru_cache(_ANSWERS_KEPT)(lambda work, *args: work(*args))
 
     def run(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> bytes:
-        return run_git(*args, cwd=self.directory, stdin=stdin, env={"GIT_DIR": ".", **(env or {})})
+        asked = (args, stdin, tuple((env or {}).items()))
+        if args[0] in ("ls-tree", "diff-tree"):
+            trees = [word for word in takewhile("--".__ne__, args[1:]) if not word.startswith("-")]
+            return self._once(trees, self._run, *asked)
+        if args[0] == "fetch":
+            # A file of a commit that had not arrived was absent.
+            self._recalled.cache_clear()
+        return self._run(*asked)
+
+    def _run(self, args: Sequence[str], stdin: bytes = b"", env: Iterable[tuple[str, str]] = ()) -> bytes:
+        return run_git(*args, cwd=self.directory, stdin=stdin, env={"GIT_DIR": ".", **dict(env)})
+
+    def _once(self, trees: Sequence[str], work: Callable[..., T], *args: object) -> T:
+        """`work(*args)`, which depends only on `trees`. What an id names never changes, unlike a branch."""
+        if trees and all(map(_OBJECT_ID.fullmatch, trees)):
+            return cast(T, self._recalled(work, *args))
+        return work(*args)
 
     def word(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> str:
         return os.fsdecode(self.run(*args, stdin=stdin, env=env)).strip()
@@ -122,7 +145,8 @@ class Git:
     def read(self, tree: str, path: str) -> bytes | None:
         """A file's content, through any symlink that stays inside the tree."""
         asked = os.fsencode(f"{tree}:{path}\0")
-        answer = self.run("cat-file", "--batch=%(objecttype)", "-z", "--follow-symlinks", stdin=asked)
+        command = ("cat-file", "--batch=%(objecttype)", "-z", "--follow-symlinks")
+        answer = self._once([tree], self._run, command, asked)
         return answer[len(b"blob\n") : -1] if answer.startswith(b"blob\n") else None
 
     def grep(self, tree: str, texts: Sequence[str]) -> list[str]:
@@ -137,15 +161,20 @@ class Git:
     def filters(self, tree: str, paths: Iterable[str]) -> dict[str, str]:
         """The `filter` attribute of each path, by the tree's own .gitattributes."""
         asked = os.fsencode("".join(f"{path}\0" for path in paths))
-        with self._index(tree) as index:
-            answer = self.run("check-attr", "--cached", "-z", "--stdin", "filter", stdin=asked, env=index)
-        fields = os.fsdecode(answer).split("\0")
+        fields = os.fsdecode(self._once([tree], self._filters, tree, asked)).split("\0")
         return dict(zip(fields[:-1:3], fields[2::3], strict=True))
+
+    def _filters(self, tree: str, asked: bytes) -> bytes:
+        with self._index(tree) as index:
+            return self.run("check-attr", "--cached", "-z", "--stdin", "filter", stdin=asked, env=index)
 
     def diff(self, old: str, new: str) -> bytes:
         return self.run("diff-tree", "-r", "-p", "-M", "--binary", "--full-index", old, new)
 
     def apply(self, tree: str, patch: bytes) -> str:
+        return self._once([tree], self._applied, tree, patch)
+
+    def _applied(self, tree: str, patch: bytes) -> str:
         with self._index(tree) as index:
             try:
                 if patch:
