@@ -24,7 +24,7 @@ FOUR = [queued(name) for name in "abcd"]
         (config({"task_usd": 1, "month_usd": 2}), 2, "issue-queue's month_usd"),
         (config({"day_usd": 50, "task_usd": 50}, budget={"day_usd": 4}), 2, "budget.day_usd"),
         (config({"day_runs": 3}), 3, "day_runs"),
-        (config(budget={"day_minutes": 25}), 2, "day_minutes"),
+        (config(budget={"day_minutes": 130}), 2, "day_minutes"),
         (config(budget={"open_pulls": 2}), 2, "open_pulls"),
         (config(parallel=1), 1, "`parallel`"),
     ],
@@ -39,6 +39,16 @@ def test_the_repositorys_cap_holds_across_loops_and_a_loops_own_only_for_itself(
     state = budget.book(State(), "daily-triage", NOON, Spent(usd=7))
     assert len(claiming(config(), FOUR, state)[0].tasks) == 1
     assert len(claiming(config({"day_usd": 2}), FOUR, state)[0].tasks) == 1
+
+
+def test_a_task_waits_for_minutes_that_others_hold_and_does_not_start_with_the_scraps():
+    rules, first, second = config(), *FOUR[:2]
+    spent = budget.book(State(), "issue-queue", NOON, Spent(minutes=268))
+    # Each label starts a run of its own, so the first claim knows of no second.
+    held, _ = claiming(rules, [first], spent)
+    assert "day_minutes" in claiming(rules, [second], held)[1][0]
+    late = budget.book(spent, "issue-queue", NOON, Spent(minutes=200))
+    assert [record.claim.minutes for record in claiming(rules, FOUR, late)[0].tasks.values()] == [32]
 
 
 def test_a_new_day_frees_the_days_cap_and_only_a_new_month_the_months():

@@ -17,6 +17,8 @@ READING_USD = 0.5
 STAGE_MINUTES = 110
 """How long make or check may work, within its job's timeout of 120 minutes."""
 FEWEST_MINUTES = 10
+AMPLE_MINUTES = 60
+"""An attempt gets less only when the day has no more, and never because other attempts hold it."""
 READING_MINUTES = 20
 CONTROL = "(control)"
 """The name under which the minutes of plan, settle and wake jobs are booked. No loop can have it."""
@@ -82,7 +84,7 @@ def minutes_for(state: State, config: Config, now: datetime, sharers: int = 1) -
     if config.budget.day_minutes is None:
         return 2 * STAGE_MINUTES
     left = config.budget.day_minutes - _used(state, day_of(now)).minutes
-    return min(2 * STAGE_MINUTES, left, max(left // sharers, FEWEST_MINUTES))
+    return min(2 * STAGE_MINUTES, left, max(left // sharers, AMPLE_MINUTES))
 
 
 def with_control_minutes(state: State, started: int, now: datetime) -> State:
@@ -108,8 +110,11 @@ def shortfalls(
             yield WaitCode.NO_MONEY.reason(key=key, cap=cap, usd=wanted)
     if own.day_runs is not None and _used(state, today, task.loop).runs >= own.day_runs:
         yield WaitCode.NO_RUNS.reason(loop=task.loop, limit=own.day_runs)
-    if minutes_for(state, config, now) < FEWEST_MINUTES:
-        yield WaitCode.NO_MINUTES.reason(minutes=FEWEST_MINUTES, limit=config.budget.day_minutes)
+    # Attempts free most of what they hold. To wait for that is cheaper than to pay for work that times out.
+    ample = READING_MINUTES if task.kind == "reading" else AMPLE_MINUTES
+    needed = ample if reserved(state, today).minutes else FEWEST_MINUTES
+    if minutes_for(state, config, now) < needed:
+        yield WaitCode.NO_MINUTES.reason(minutes=needed, limit=config.budget.day_minutes)
 
 
 def book(state: State, loop: str, reserved_at: datetime, spent: Spent) -> State:
