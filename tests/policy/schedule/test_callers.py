@@ -2,6 +2,7 @@ import pytest
 
 from loopwright.models.loops import Timing
 from loopwright.policy.schedule.callers import Caller, caller_in
+from loopwright.policy.schedule.wakes import ci_workflow_names
 from tests.rig import ROOT
 
 
@@ -42,3 +43,14 @@ def test_the_shipped_callers_are_recognised_among_other_files(name, calls):
     caller = caller_in([*(("other.yml", other) for other in others), ("ours.yml", shipped)])
     assert (caller and caller.paths) == (["ours.yml"] if calls else None)
     assert bool(caller and caller.only_reports) == (name == "triage")
+
+
+@pytest.mark.parametrize("name", ["loop", "custom", "triage"])
+def test_a_renamed_caller_is_not_taken_for_ci(name):
+    text = (
+        (ROOT / f"workflows-templates/loopwright-{name}.yml")
+        .read_text()
+        .replace("name: Loopwright", "name: Care")
+    )
+    ci = b"name: CI\non: push\njobs: {test: {steps: [{uses: example/terraform@v1, with: {command: plan}}]}}"
+    assert ci_workflow_names({"care.yml": text.encode(), "ci.yml": ci}) == ["CI"]

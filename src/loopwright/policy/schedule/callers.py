@@ -90,7 +90,7 @@ def caller_in(workflows: Iterable[tuple[str, bytes]]) -> Caller | None:
     for path, content in workflows:
         with suppress(LoopError, ValueError, LookupError, TypeError, AttributeError):
             workflow: Any = parse_yaml(content, path).data
-            called = set(filter(None, map(_called_by, workflow["jobs"].values())))
+            called = set(filter(None, map(called_by, workflow["jobs"].values())))
             if called and (entries := workflow["on"]["schedule"]):
                 crons[path] = [
                     Timing(cron=str(each["cron"]), timezone=each.get("timezone")) for each in entries
@@ -100,7 +100,7 @@ def caller_in(workflows: Iterable[tuple[str, bytes]]) -> Caller | None:
     return Caller(list(crons), every, only_reports) if crons else None
 
 
-def _called_by(job: dict[str, Any]) -> str | None:
+def called_by(job: dict[str, Any]) -> str | None:
     """Our reusable workflow, or the stage `plan` in a caller that spells the jobs out."""
     if reusable := re.search(r"/\.github/workflows/(loop|triage)\.yml(@|$)", job.get("uses", "")):
         return reusable[1]

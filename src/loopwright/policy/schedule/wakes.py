@@ -7,6 +7,7 @@ from typing import Any
 
 from loopwright.errors import LoopError
 from loopwright.models.yaml_text import parse_yaml
+from loopwright.policy.schedule.callers import called_by
 
 _CI_EVENTS = frozenset(("push", "pull_request", "schedule"))
 
@@ -20,7 +21,12 @@ def ci_workflow_names(workflows: Mapping[str, bytes]) -> list[str]:
             workflow: Any = parse_yaml(content, path).data
             name, events = str(workflow.get("name") or path), workflow["on"]
             is_ci = _CI_EVENTS.intersection([events] if isinstance(events, str) else events)
-            if is_ci and "loopwright" not in f"{path} {name}".lower():
+            # A caller can have any name. If the loop's own failure woke it, it would run without end.
+            is_a_caller = any(
+                "loopwright" in str(job).lower() and called_by(job)
+                for job in workflow.get("jobs", {}).values()
+            )
+            if is_ci and not is_a_caller and "loopwright" not in f"{path} {name}".lower():
                 names.append(name)
     return list(dict.fromkeys(names))
 
