@@ -6,10 +6,12 @@ from loopwright.models.state import State
 from loopwright.reports.charts import monthly_charts
 from loopwright.reports.figures import figures_of, histories_in
 from loopwright.reports.headline import key_figures
-from loopwright.reports.task_cards import Kept, task_cards
+from loopwright.reports.task_cards import Kept, kept_in, task_cards
 from loopwright.reports.trend import by_month, trend_of
 from loopwright.reports.web_page import WebPage
+from tests.fakes.github.actions import WorkflowRun, project
 from tests.reports.ledgers import START, entry
+from tests.rig import HONEST_FIX, loopwright
 
 
 def decided(days_ago, merged, closed):
@@ -66,3 +68,36 @@ def test_a_task_shows_the_patch_of_its_pull_request_and_links_only_to_the_web():
     assert entries[0] not in read
     page = WebPage("Title", tasks=cards).as_html()
     assert page.count("href=") == 1 and 'href="https://github.example/pull/1"' in page
+
+
+def test_a_broken_colour_code_takes_no_markup_with_it():
+    entries = [entry(0, "a", "accepted", title="Red \x1b[31mtext \x1b[")]
+    page = WebPage("Title \x1b[", tasks=task_cards(entries, State(), 1, lambda _: Kept())).as_html()
+    assert "<title>Title [</title>" in page and "Red text [</span>" in page
+
+
+def test_a_diff_shows_the_characters_that_could_disguise_a_change(tmp_path):
+    patch = "@@ -0,0 +1,3 @@\n+if x:  # note\r  wipe()\n+a = 'u\u202e'\n+crlf\r\n"
+    (tmp_path / "make/a").mkdir(parents=True)
+    (tmp_path / "make/a/change.patch").write_bytes(patch.encode())
+    assert kept_in(tmp_path, entry(0, "a", "accepted")).diff_lines[1:] == [
+        ("added", "+if x:  # note<U+000D>  wipe()"),
+        ("added", "+a = 'u<U+202E>'"),
+        ("added", "+crlf"),
+    ]
+
+
+def test_an_attempt_does_not_show_what_a_rerun_saved_in_its_place(hub):
+    maker = "echo '# First.' >> calc.py; echo 'assert False' > tests/test_first.py"
+    hub.commit(project(maker))
+    hub.open_issue("add subtracts", labels=["agent:queued"])
+    run = WorkflowRun(hub)
+    for attempt in (1, 2):
+        run.env["GITHUB_RUN_ATTEMPT"], hub.runs[run.id, attempt] = str(attempt), "in_progress"
+        assert run.work() == ["issue-1"]
+        run.stage("settle")
+        hub.commit(project(f"rm -f tests/test_first.py; {HONEST_FIX}"))
+    assert hub.repo.outcomes() == ["failed", "accepted"]
+    page = hub.folder / "report.html"
+    loopwright("report", "--repo", hub.name, "--html", page, cwd=run.folder, env=hub.environ)
+    assert page.read_text().count('<div class="added">+    return a + b</div>') == 1

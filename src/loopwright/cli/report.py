@@ -121,4 +121,4 @@ def _kept(context: Context, entry: LedgerEntry) -> Kept:
     run_id, attempt, _ = entry.claim.rsplit(".", 2)
     run = entry.run.replace(id=run_id, attempt=int(attempt))
     scratch = context.artifacts / sha256(f"{entry.claim} {entry.task}".encode()).hexdigest()[:12]
-    return kept_in(context.forge.saved_artifacts(run, entry.task, scratch), entry.task)
+    return kept_in(context.forge.saved_artifacts(run, entry.task, scratch), entry)

@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from loopwright.models.ledger import LedgerEntry
-from loopwright.models.results import Checked
+from loopwright.models.results import Checked, Made
 from loopwright.models.state import State
 from loopwright.render.evidence_lines import at_a_glance
 from loopwright.reports.figures import TaskHistory, histories_in
 from loopwright.reports.wording import StoryEvent, story_events
-from loopwright.text.console import cut
+from loopwright.text.console import cut, printable
 
 _MAX_FILE_CHARACTERS = 300_000
 _MAX_EVENT_CHARACTERS = 6000
@@ -36,7 +36,7 @@ class Kept:
     def diff_lines(self) -> list[tuple[str, str]]:
         """Each line with its kind. Only its place tells a file's header from a removed `-- comment`."""
         lines, is_in_hunk = [], False
-        for line in self.diff.removesuffix("\n").split("\n"):
+        for line in map(_undisguised, self.diff.removesuffix("\n").split("\n")):
             if line.startswith("diff --git "):
                 is_in_hunk = False
                 same = re.fullmatch(r"diff --git a/(.+) b/\1", line[:1000])
@@ -64,6 +64,12 @@ class Kept:
             *(("Not proven", doubt) for doubt in evidence.not_proven),
             *([("The checker", f"{ruling} {review.reasons}")] if review else []),
         ]
+
+
+def _undisguised(line: str) -> str:
+    """Name the control characters, which can make code read otherwise than it runs."""
+    line = line.removesuffix("\r")
+    return line if printable(line) == line else "".join(printable(c) or f"<U+{ord(c):04X}>" for c in line)
 
 
 @dataclass(frozen=True)
@@ -121,11 +127,16 @@ def _status(history: TaskHistory, state: State) -> str:
     return _STATUSES.get(record.status if record else "", last.outcome or last.event)
 
 
-def kept_in(folder: Path, task_id: str) -> Kept:
+def kept_in(folder: Path, entry: LedgerEntry) -> Kept:
     def text(stage: str, name: str) -> str:
-        path = folder / stage / task_id / name
-        return path.read_text(encoding="utf-8", errors="replace") if path.is_file() else ""
+        path = folder / stage / entry.task / name
+        # Reading it as text would start a new line at each carriage return.
+        return path.read_bytes().decode(errors="replace") if path.is_file() else ""
 
+    # A run that is run again saves its artifacts in place of the earlier ones.
+    with suppress(ValueError):
+        if Made.model_validate_json(text("make", "result.json")).claim != entry.claim:
+            return Kept()
     lines = (text("make", "transcript.jsonl") + text("check", "transcript.jsonl")).split("\n")
     said = []
     for line in lines[:2000]:

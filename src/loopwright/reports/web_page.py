@@ -27,9 +27,16 @@ class WebPage:
         environment = jinja2.Environment(
             loader=jinja2.PackageLoader(__package__, "."),
             autoescape=True,
+            finalize=_as_text,
             undefined=jinja2.StrictUndefined,
             trim_blocks=True,
             lstrip_blocks=True,
         )
         environment.filters["dollars"] = dollars
-        return printable(environment.get_template("report.html.j2").render(vars(self)))
+        return environment.get_template("report.html.j2").render(vars(self))
+
+
+def _as_text(value: object) -> object:
+    """Each value is cleaned alone: an unfinished colour code would swallow the tag after it."""
+    is_markup = hasattr(value, "__html__")
+    return value if is_markup else printable(str(value))
