@@ -56,3 +56,14 @@ def test_a_patch_to_an_agents_settings_goes_to_a_person(hub):
     assert tick(hub).code == 0
     assert (hub.repo.outcomes(), hub.pulls) == (["escalated"], [])
     assert ".claude/settings.json" in issue.comments[0].body
+
+
+def test_a_maker_that_gives_up_half_way_asks_for_no_check_job(hub, model, tmp_path):
+    hub.commit(project(agents={}))
+    hub.open_issue("add subtracts", labels=["agent:queued"])
+    model.script = in_turn(maker=[bash(HONEST_FIX), call("give_up", reason="Which way?")])
+    run = WorkflowRun(hub, GITHUB_OUTPUT=str(tmp_path / "outputs"), **model.environ)
+    run.work()
+    run.stage("settle")
+
+    assert hub.repo.record("issue-1")["kept"] and "patch=" not in (tmp_path / "outputs").read_text()

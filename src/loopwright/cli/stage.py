@@ -113,7 +113,8 @@ def make(repo: str | None, task: str, artifacts: Path) -> None:
     from loopwright.stages.make import make
 
     made = make(_context(repo, artifacts), task)
-    if made and made.patch_sha256:
+    # A patch that is only kept, as after a question, is not checked.
+    if made and made.patch_sha256 and not made.stop:
         _set_outputs(patch=True)
 
 
