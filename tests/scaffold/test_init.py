@@ -73,6 +73,34 @@ def test_it_ends_with_the_next_steps(repo, files, first):
     assert all(words in step for words, step in zip(expected, steps, strict=True))
 
 
+def test_without_github_it_writes_and_asks_for_nothing_of_github(repo):
+    repo.commit({"Makefile": "test:\n"})
+    ran = loopwright("init", "--local", cwd=repo.path)
+    assert (ran.code, sorted(contents(repo))) == (0, ["Makefile", "gate.yaml", "loop.yaml"])
+    expected = ("loopwright audit", "commit", "TASK-1.md", "export ANTHROPIC_API_KEY", "loopwright run")
+    steps = ran.out.partition("Next:\n")[2].splitlines()
+    assert all(words in step for words, step in zip(expected, steps, strict=True))
+    assert not re.search(
+        "(?i)github|push|label|loopwright-loop", ran.out + contents(repo)["loop.yaml"].decode()
+    )
+    repo.commit({})
+    assert loopwright("run", cwd=repo.path).out == "Nothing needs attention.\n"
+    assert "Loop State" in repo.git("show", "loopwright/state:STATE.md")
+
+
+def test_a_local_set_up_can_move_to_github(repo):
+    loopwright("init", "--local", cwd=repo.path)
+    moved = loopwright("init", *USES, "--json", cwd=repo.path).json
+    assert moved["written"] == [LOOP, WAKE, ISSUE_FORM]
+    assert any("add `daily-triage" in step for step in moved["next_steps"])
+
+
+def test_the_way_out_of_github_removes_all_that_was_written_for_it(repo):
+    repo.write({".github/workflows/ci.yml": "on: push\n"})
+    aside = loopwright("init", cwd=repo.path).out.splitlines()[-1]
+    assert aside == f"Without GitHub: rm {LOOP} {WAKE} {ISSUE_FORM} && loopwright init --local"
+
+
 def test_it_keeps_what_is_there_and_says_so(repo):
     repo.write({"loop.yaml": "version: 1\n", TRIAGE: "mine"})
     ran = loopwright("init", *USES, cwd=repo.path)
@@ -98,6 +126,8 @@ def test_it_keeps_what_is_there_and_says_so(repo):
         ({}, ("--uses", "example/tool"), "OWNER/REPO@REF"),
         ({}, ("--uses", "example/tool@v1\nrun: x"), "OWNER/REPO@REF"),
         ({}, ("--repo", "acme"), "OWNER/NAME"),
+        ({}, ("--local", "--repo", "acme/app"), "--local cannot go with"),
+        ({"loop.yaml": "version: 1\nrepo: acme/app"}, ("--local",), "commands act on GitHub"),
         ({}, ("--level", "L9"), "loopwright init --help"),
     ],
 )

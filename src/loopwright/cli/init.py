@@ -14,9 +14,6 @@ from loopwright.cli.support.repository import json_option, require_repo_name
 from loopwright.cli.support.terminal import is_attended
 from loopwright.errors import LoopError
 from loopwright.forge.clone import Clone
-from loopwright.models.config import CONFIG_FILE
-from loopwright.models.gate import GATE_FILE
-from loopwright.models.paths import TASKS_FOLDER
 from loopwright.proof.verification import shown
 from loopwright.scaffold.caller import Home, installed_home
 from loopwright.scaffold.claude_code import with_claude_code
@@ -40,6 +37,9 @@ from loopwright.text.console import as_json_text, for_log
     help="Where Loopwright is on GitHub. By default, where it was installed from.",
 )
 @click.option("--repo", metavar="OWNER/NAME", help="This repository on GitHub, where the labels are created.")
+@click.option(
+    "--local", "is_local", is_flag=True, help="Work without GitHub: write no workflow or issue form."
+)
 @click.option("--claude-code", is_flag=True, help="Also add the loop's subagents and hooks to .claude/.")
 @click.option(
     "--try/--no-try",
@@ -49,15 +49,28 @@ from loopwright.text.console import as_json_text, for_log
 )
 @json_option
 def command(
-    level: str, uses: str | None, repo: str | None, claude_code: bool, should_try: bool | None, as_json: bool
+    level: str,
+    uses: str | None,
+    repo: str | None,
+    is_local: bool,
+    claude_code: bool,
+    should_try: bool | None,
+    as_json: bool,
 ) -> int:
     """Write loop.yaml, gate.yaml, a workflow and an issue form, and create the labels. Overwrites nothing."""
-    home = installed_home() if uses is None else Home.parse(uses)
+    if is_local and (uses, repo) != (None, None):
+        raise click.UsageError("--local cannot go with --uses or --repo, which are for GitHub.")
+    home = None if is_local else installed_home() if uses is None else Home.parse(uses)
     if repo is not None:
         require_repo_name(repo)
     clone = Clone.around(Path.cwd())
     start = plan_init(
-        clone, level, home, repo, partial(_reviewed, clone, should_try, not as_json and level != "L1")
+        clone,
+        level,
+        home,
+        repo,
+        partial(_reviewed, clone, should_try, not as_json and level != "L1"),
+        is_local,
     )
     start, merged = with_claude_code(clone.root, start) if claude_code else (start, {})
     write_all(clone.root, start.new)
@@ -68,7 +81,7 @@ def command(
         labels = _create_labels(start.repo)
     except LoopError as error:
         failure = error
-    if labels is None:
+    if labels is None and not is_local:
         named = start.repo or clone.remotes().get("origin", "OWNER/NAME")
         again = f"loopwright init --repo {named}{' --level L1' if level == 'L1' else ''}"
         step = f"Create the labels: GITHUB_TOKEN=$(gh auth token) {again}"
@@ -89,7 +102,9 @@ def command(
         "next_steps": start.next_steps,
     }
     click.echo(
-        as_json_text(data, indent=2) if as_json else for_log("\n".join(_lines(start, list(merged), labels)))
+        as_json_text(data, indent=2)
+        if as_json
+        else for_log("\n".join(_lines(start, list(merged), labels, is_local)))
     )
     if failure:
         complain(failure)
@@ -123,7 +138,7 @@ def _create_labels(repo: str | None) -> list[str] | None:
     return create_missing(Api(access.api_url, repo, token))
 
 
-def _lines(start: InitPlan, merged: list[str], labels: list[str] | None) -> Iterator[str]:
+def _lines(start: InitPlan, merged: list[str], labels: list[str] | None, is_local: bool) -> Iterator[str]:
     yield from (f"Wrote {name}" for name in start.new)
     yield from (f"Added the hooks to {name}" for name in merged)
     yield from (f"Kept  {name}, which was already there" for name in start.kept)
@@ -143,8 +158,7 @@ def _lines(start: InitPlan, merged: list[str], labels: list[str] | None) -> Iter
         yield from ["\n  ".join([f"\n{title}:", *told])] if told else ()
     yield "\nNext:"
     yield from (f"  {number}. {step}" for number, step in enumerate(start.next_steps, 1))
-    if not start.repo:
-        yield (
-            f"\nWithout GitHub: commit {CONFIG_FILE} and {GATE_FILE} alone, "
-            f"write a task in {TASKS_FOLDER}/TASK-1.md, and run `loopwright run`."
-        )
+    if not (start.repo or is_local):
+        unwanted = [name for name in start.new if name.startswith(".github/")]
+        remove = f"rm {' '.join(unwanted)} && " if unwanted else ""
+        yield f"\nWithout GitHub: {remove}loopwright init --local"

@@ -15,7 +15,12 @@ from loopwright.scaffold.suggestions import Suggested
 from loopwright.text.console import printable
 
 
-def config_text(adoption: Adoption, suggested: Suggested, repo: str | None = None) -> str:
+def config_text(
+    adoption: Adoption, suggested: Suggested, repo: str | None = None, is_local: bool = False
+) -> str:
+    at_l2 = (
+        "makes a branch for each task" if is_local else "opens pull requests, and needs loopwright-loop.yml"
+    )
     sections = [
         "version: 1\n",
         _section("repo", repo, "Commands at the terminal act on this repository on GitHub.") if repo else "",
@@ -44,9 +49,7 @@ def config_text(adoption: Adoption, suggested: Suggested, repo: str | None = Non
         f"# The token limits of loop-budget.md are given in dollars, at\n# {adoption.price}.\n"
         if adoption.price
         else "",
-        _section(
-            "loops", adoption.loops, "L1 reports. L2 also opens pull requests, and needs loopwright-loop.yml."
-        ),
+        _section("loops", adoption.loops, f"L1 reports. L2 also {at_l2}."),
     ]
     return "\n".join(filter(None, sections))
 

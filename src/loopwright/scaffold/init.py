@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from importlib.resources import files as packaged
 from pathlib import Path
@@ -14,10 +14,11 @@ from loopwright.errors import LoopError
 from loopwright.forge.clone import Clone
 from loopwright.loops.builtin.ci_sweeper import watched_branches
 from loopwright.loops.config import load_config
+from loopwright.loops.registry import loop_named
 from loopwright.models.config import CONFIG_FILE, Config
 from loopwright.models.gate import GATE_FILE
 from loopwright.models.load import default_gate_text, load_gate
-from loopwright.models.paths import WAKE_CALLER
+from loopwright.models.paths import TASKS_FOLDER, WAKE_CALLER
 from loopwright.policy.schedule.callers import WORKFLOWS, caller_in
 from loopwright.policy.schedule.wakes import as_pattern, ci_workflow_names
 from loopwright.scaffold.adopt import Adoption, adopt
@@ -31,6 +32,7 @@ ISSUE_FORM = ".github/ISSUE_TEMPLATE/loopwright-task.yml"
 _WAKE = f"{WORKFLOWS}{WAKE_CALLER}"
 _FORMAT = "If your CI checks the format of YAML, format the new files first, as with: npx prettier --write"
 _TRY_THEM = "Try `setup` and `verify` in the sandbox: loopwright audit"
+_ADD_TRIAGE = f"For the daily report, add `daily-triage: {{level: L1}}` under `loops` in {CONFIG_FILE}."
 _STOP_THEIRS = "Stop the workflows and `/loop` commands that ran these loops, or the work is done twice."
 
 
@@ -47,11 +49,17 @@ class InitPlan:
 
 
 def plan_init(
-    clone: Clone, level: str, home: Home | None, repo: str | None, review: Callable[[Suggested], Suggested]
+    clone: Clone,
+    level: str,
+    home: Home | None,
+    repo: str | None,
+    review: Callable[[Suggested], Suggested],
+    is_local: bool = False,
 ) -> InitPlan:
     """`review` may try the suggestions and change them. That takes long, so all else is checked first."""
     root, caller = clone.root, f"{WORKFLOWS}{caller_name(level)}"
-    wanted = [CONFIG_FILE, GATE_FILE, caller, *([] if level == "L1" else [_WAKE]), ISSUE_FORM]
+    for_github = [caller, *([] if level == "L1" else [_WAKE]), ISSUE_FORM]
+    wanted = [CONFIG_FILE, GATE_FILE, *([] if is_local else for_github)]
     contents = {name: existing_file(root, name) for name in wanted}
     kept = {name: content for name, content in contents.items() if content is not None}
     suggested = (
@@ -60,10 +68,12 @@ def plan_init(
         else suggest(_project(root), cache(partial(is_installed, os.environ)))
     )
     workflow = caller_text(level, home, _repository_name(clone)).encode()
-    ticks = caller_in([(caller, kept.get(caller, workflow))])
+    ticks = None if is_local else caller_in([(caller, kept.get(caller, workflow))])
     adoption = Adoption({}) if CONFIG_FILE in kept else adopt(root, level, ticks)
+    if is_local and not adoption.carried:
+        adoption = _without_github(adoption)
     fresh = {
-        CONFIG_FILE: config_text(adoption, suggested, repo).encode(),
+        CONFIG_FILE: config_text(adoption, suggested, repo, is_local).encode(),
         GATE_FILE: default_gate_text(),
         caller: workflow,
         ISSUE_FORM: packaged(__package__).joinpath("issue_form.yml").read_bytes(),
@@ -72,19 +82,27 @@ def plan_init(
     load_gate(final[GATE_FILE])
     if suggested.verify:
         suggested = review(suggested)
-        fresh[CONFIG_FILE] = config_text(adoption, suggested, repo).encode()
+        fresh[CONFIG_FILE] = config_text(adoption, suggested, repo, is_local).encode()
     config = load_config((fresh | kept)[CONFIG_FILE])
+    if is_local and config.repo:
+        raise LoopError(
+            f"{CONFIG_FILE} has `repo: {config.repo}`, so commands act on GitHub.",
+            "Remove that line, or leave out --local.",
+        )
     if _WAKE in wanted:
         fresh[_WAKE] = _wake_caller(clone, config).encode()
     new = {name: fresh[name] for name in wanted if name not in kept}
+    where = " on the default branch" if is_local else ", and push to the default branch"
     steps = [
-        *_unfinished(root, level, config, caller, final[caller]),
+        *([] if is_local else _unfinished_caller(root, level, caller, final[caller])),
+        *_unfinished_config(level, config),
+        *([_ADD_TRIAGE] if caller in new and CONFIG_FILE in kept and not config.loop("daily-triage") else []),
         *([_STOP_THEIRS] if adoption.carried else []),
         *([f"Set `repo: {repo}` in {CONFIG_FILE}, to spare `--repo`."] if repo and not config.repo else []),
         *([f"{_FORMAT} {' '.join(new)}"] if new and (root / "package.json").exists() else []),
         *([_TRY_THEM] if new and config.verify and level != "L1" else []),
-        *([f"Read and commit {', '.join(new)}, and push to the default branch."] if new else []),
-        *_switching_on(level),
+        *([f"Read and commit {', '.join(new)}{where}."] if new else []),
+        *(_starting_here(level) if is_local else _switching_on(level)),
     ]
     return InitPlan(new, list(kept), suggested, steps, repo or config.repo, adoption)
 
@@ -116,6 +134,12 @@ def existing_file(root: Path, name: str) -> bytes | None:
     return path.read_bytes() if path.exists() else None
 
 
+def _without_github(adoption: Adoption) -> Adoption:
+    """A loop that reads only GitHub would say in every run that it has read nothing."""
+    loops = {name: loop for name, loop in adoption.loops.items() if not loop_named(name).needs_github}
+    return replace(adoption, loops=loops)
+
+
 def _wake_caller(clone: Clone, config: Config) -> str:
     paths = (path for path in (clone.root / WORKFLOWS).glob("*.y*ml") if path.is_file())
     names = ci_workflow_names({f"{WORKFLOWS}{path.name}": path.read_bytes() for path in paths})
@@ -138,21 +162,32 @@ def _repository_name(clone: Clone) -> str:
     return re.split(r"[/:]", origin.rstrip("/"))[-1].removesuffix(".git")
 
 
-def _unfinished(root: Path, level: str, config: Config, caller: str, caller_content: bytes) -> Iterator[str]:
+def _unfinished_caller(root: Path, level: str, caller: str, caller_content: bytes) -> Iterator[str]:
     if f"uses: {PLACEHOLDER}/".encode() in caller_content:
         yield (
             f"In {caller}, replace each OWNER/REPO with the GitHub repository that holds Loopwright, and "
             "each REF with one of its commits. The workflow cannot run until then. "
             "Or delete that file and run `loopwright init --uses OWNER/REPO@REF`."
         )
+    if level != "L1" and (root / WORKFLOWS / caller_name("L1")).exists():
+        yield f"Delete {WORKFLOWS}{caller_name('L1')}: {caller_name(level)} does the triage too."
+
+
+def _unfinished_config(level: str, config: Config) -> Iterator[str]:
     if level == "L1":
         return
-    if (root / WORKFLOWS / caller_name("L1")).exists():
-        yield f"Delete {WORKFLOWS}{caller_name('L1')}: {caller_name(level)} does the triage too."
     if not (queue := config.loop("issue-queue")) or queue.level < level:
         yield f"In {CONFIG_FILE}, set `issue-queue: {{level: {level}}}` under `loops`."
     if not config.verify:
         yield f"Fill in `setup` and `verify` in {CONFIG_FILE}. Without tests to run, no patch can be proven."
+
+
+def _starting_here(level: str) -> list[str]:
+    return [
+        f"Describe a small bug in {TASKS_FOLDER}/TASK-1.md. Its first line is the title.",
+        *([] if level == "L1" else ["Give it the model's key: export ANTHROPIC_API_KEY=..."]),
+        "Start it: loopwright run",
+    ]
 
 
 def _switching_on(level: str) -> list[str]:
