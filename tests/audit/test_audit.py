@@ -119,6 +119,22 @@ def test_straight_after_init_the_working_copy_is_tried(repo):
         assert words in ran.out
 
 
+def test_without_github_what_only_actions_needs_is_no_failure_on_the_screen(repo):
+    repo.commit(NOTICING)
+    repo.write({"loop.yaml": loop_yaml()})
+    assert "Commit once" in loopwright("audit", "--quick", cwd=repo.path).out
+    repo.commit({})
+    shown = loopwright("audit", "--quick", cwd=repo.path).out
+    assert "8 checks, worth 37 points" in shown
+    assert "FAILED" not in shown and "GitHub was not asked" not in shown
+
+
+def test_a_repository_that_names_github_sees_every_check(repo, hub):
+    repo.commit({**SAMPLE, "loop.yaml": loop_yaml(repo=hub.name, sandbox="none")})
+    shown = loopwright("audit", "--quick", cwd=repo.path, env={**hub.environ, "GITHUB_TOKEN": ""}).out
+    assert "no token" in shown and "not shown" not in shown
+
+
 def test_without_a_token_a_clone_is_audited_as_far_as_it_goes(repo, hub):
     repo.commit({**SAMPLE, **PINNED, "loop.yaml": loop_yaml(repo=hub.name, sandbox="none")})
     found = audit(repo.path, "--quick", env={**hub.environ, "GITHUB_TOKEN": ""})

@@ -37,9 +37,8 @@ def is_valid(subject: Subject) -> Found:
             yield Problem(error.cause, error.fix)
     if subject.uncommitted:
         cause = f"Not on {subject.branch} yet: {some(subject.uncommitted)}."
-        yield Problem(
-            cause, f"Commit and push once the rest is in order: the loop reads only {subject.branch}."
-        )
+        how = "Commit" if subject.is_local else "Commit and push"
+        yield Problem(cause, f"{how} once the rest is in order: the loop reads only {subject.branch}.")
 
 
 def _in_gate(subject: Subject) -> Found:

@@ -115,3 +115,10 @@ class Subject:
     def is_for_the_terminal(self) -> bool:
         """Its loops run when a person starts them, and need nothing of Actions."""
         return isinstance(self.github, LoopError) and not self.workflows
+
+    @property
+    def is_local(self) -> bool:
+        """It is set up, and nothing in its set-up is about GitHub."""
+        with suppress(Unchecked):
+            return self.is_for_the_terminal and not self.config.repo
+        return False

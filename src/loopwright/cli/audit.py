@@ -61,7 +61,7 @@ def command(quick: bool, working_copy: bool, repo: str | None, as_json: bool) ->
     subject = Subject(forge, branch, commit, files, uncommitted, github, os.environ, utc_now(), quick, say)
     found = audit(subject, warnings)
     text = as_json_text(asdict(found), indent=2) if as_json else None
-    click.echo(text or for_log("\n".join(screen(found))))
+    click.echo(text or for_log("\n".join(screen(found, subject.is_local))))
 
 
 def _reach(repo: str | None) -> "tuple[Repository, Settings | LoopError]":
