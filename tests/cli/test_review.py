@@ -61,6 +61,15 @@ def test_locally_a_conversation_leads_to_a_second_round(repo, model):
     assert (data["round"], data["turn"], "+# Adds." in data["diff"]) == (2, "you", True)
 
 
+def test_run_and_review_each_name_the_next_command(repo):
+    person = published_locally(repo)
+    assert "$ loopwright review TASK-1" in person("run").out
+    assert "loopwright merge TASK-1" in person("review", "1").err
+    repo.commit({"calc.py": "def add(a, b):\n    return 0\n"})
+    conflicting = person("review", "1")
+    assert "conflicts" in conflicting.out and "loopwright merge" not in conflicting.err
+
+
 def test_a_blocked_task_shows_its_kept_patch(repo):
     person = published_locally(repo, maker="echo '# mine' >> loop.yaml")
     shown = person("review", "TASK-1").out

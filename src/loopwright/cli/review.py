@@ -4,7 +4,7 @@ from dataclasses import asdict
 
 import click
 
-from loopwright.cli import complain
+from loopwright.cli import complain, say
 from loopwright.cli.support.repository import Repository, find_repository, json_option, repo_option
 from loopwright.cli.support.terminal import (
     choose,
@@ -64,11 +64,25 @@ def command(
     elif outcome:
         show(outcome)
     elif not answer:
-        show(evidence(details))
-        if is_attended():
-            _converse(repository, details)
-        elif details.diff:
-            show(f"\n{readable_diff(details.diff)}")
+        _present(repository, details, repo)
+
+
+def _present(repository: Repository, details: ReviewDetails, repo: str | None) -> None:
+    show(evidence(details))
+    if details.diff and not is_attended():
+        show(f"\n{readable_diff(details.diff)}")
+    if merge := _merge_command(details, repo):
+        say(f"\nTo merge it as it is: {merge}")
+    if is_attended():
+        _converse(repository, details)
+
+
+def _merge_command(details: ReviewDetails, repo: str | None) -> str | None:
+    """Not after a warning, most of which `merge` would refuse."""
+    record = details.record
+    if record.status != "review" or not details.turn.command or details.warnings or record.task.request:
+        return None
+    return f"loopwright merge {record.task.number or record.task.id}{repo_flag(repo)}"
 
 
 def _as_data(details: ReviewDetails) -> dict[str, object]:

@@ -17,12 +17,14 @@ from loopwright.cli.support.repository import (
     repo_option,
 )
 from loopwright.cli.support.runs import at_the_terminal, conclude, narrowing_options, run_here
+from loopwright.cli.support.terminal import repo_flag
 from loopwright.errors import LoopError
 from loopwright.loops.registry import loop_named
 from loopwright.models.config import CONFIG_FILE, Config
 from loopwright.models.gate import GATE_FILE
 from loopwright.models.paths import STATE_MD
 from loopwright.models.state import TaskRecord
+from loopwright.operations.status import review_command
 from loopwright.operations.watch import Watch, next_tick
 from loopwright.policy import budget
 from loopwright.policy.mode import Mode
@@ -67,7 +69,9 @@ def command(
         return _watch(repo, RunRequest(loop, on_schedule=True), as_json)
     mode = Mode.of(dry_run=dry_run, trial=config is not None)
     context, report = run_here(forge, RunRequest(loop, issue), os.environ, mode, config)
-    click.echo(as_json_text(_as_data(report), indent=2) if as_json else "\n".join(_items(context, report)))
+    click.echo(
+        as_json_text(_as_data(report), indent=2) if as_json else "\n".join(_items(context, report, repo))
+    )
     if report.state.loops and not dry_run and report.config.state_md == "state-branch":
         say(f"The report: {forge.show_command(STATE_MD)}")
     if context.artifacts.exists():
@@ -90,7 +94,7 @@ def _watch(repo: str | None, request: RunRequest, as_json: bool) -> int:
         except LoopError as error:
             complain(error)
             return False
-        items = [as_json_text(_as_data(report))] if as_json else _items(context, report)
+        items = [as_json_text(_as_data(report))] if as_json else _items(context, report, repo)
         if changed := [item for item in items if item not in told]:
             click.echo("\n".join(changed))
         told = set(items)
@@ -144,7 +148,7 @@ def _as_data(report: RunReport) -> dict[str, object]:
     return {"tasks": tasks, "findings": findings, "events": report.events, "errors": errors}
 
 
-def _items(context: Context, report: RunReport) -> list[str]:
+def _items(context: Context, report: RunReport, repo: str | None) -> list[str]:
     """One text for each finding, task and answer, so that a watch can print only those that changed."""
     state = report.state
     findings = [found for loop in state.loops.values() for found in loop.findings if found.rank != "noise"]
@@ -153,7 +157,9 @@ def _items(context: Context, report: RunReport) -> list[str]:
     if findings[_FINDINGS_SHOWN:]:
         items.append([f"{_INDENT}and {len(findings) - _FINDINGS_SHOWN} more in {STATE_MD}"])
     items += [
-        list(_about(context, report, record)) for record in state.tasks.values() if record.status != "done"
+        list(_about(context, report, record, repo))
+        for record in state.tasks.values()
+        if record.status != "done"
     ]
     for key, record in state.tasks.items():
         if answered := prompts.last_answer(state, key):
@@ -181,11 +187,13 @@ def _nothing_found(context: Context, config: Config) -> str:
     )
 
 
-def _about(context: Context, report: RunReport, record: TaskRecord) -> Iterator[str]:
+def _about(context: Context, report: RunReport, record: TaskRecord, repo: str | None) -> Iterator[str]:
     status = task_status(report.state, report.config, record, context.clock())
     yield f"{record.status:<8} {record.task.name} {record.task.title}"
     yield status.sentence
     if record.status == "review" and record.pull:
         yield record.pull.url
+        if command := review_command(record, status.waiting_on, repo_flag(repo)):
+            yield f"$ {command}"
     elif record.status == "blocked" and record.patch_kept:
         yield f"Its patch is kept: {context.apply_command(record.task.id)}"

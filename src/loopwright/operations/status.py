@@ -50,12 +50,17 @@ def task_line(context: Context, state: State, config: Config, record: TaskRecord
     task, pull = record.task, record.open_pull
     is_run_dead = bool(record.claim and not context.forge.is_running(record.claim.lease.run))
     status = task_status(state, config, record, context.clock(), is_run_dead)
-    can_review = status.waiting_on == "you" and task.kind == "change"
-    command = f"loopwright review {task.number or task.id}{flags}" if can_review else None
+    command = review_command(record, status.waiting_on, flags)
     url = pull.url if pull else task.url
     return TaskLine(
         task.id, task.name, task.title, record.status, status.waiting_on, status.sentence, command, url
     )
+
+
+def review_command(record: TaskRecord, waiting_on: str, flags: str) -> str | None:
+    task = record.task
+    can_review = waiting_on == "you" and task.kind == "change"
+    return f"loopwright review {task.number or task.id}{flags}" if can_review else None
 
 
 def _not_queued(found: Finding) -> TaskLine:
