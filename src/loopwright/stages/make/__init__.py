@@ -34,7 +34,7 @@ def make(context: Context, task_id: str, work: Work | None = None) -> Made | Non
             work = _WORK[task.kind]
         made = work(job, made)
     job.finish(made)
-    return made
+    return made.replace(stop=job.stop)
 
 
 def _report(job: Job, made: Made) -> Made:
