@@ -193,7 +193,7 @@ def test_the_maker_is_handed_the_designers_passages_and_no_unrelated_failure(rep
     run(verify=[VERIFY, "echo OLD | tr O C; false"])
     prompt = model.turns_of("maker")[0].prompt
     assert "calc.py\n2\t    return a - b" in prompt
-    assert ("Not part of this task" in prompt, "CLD" in prompt) == (True, False)
+    assert ("only if the task is about them" in prompt, "CLD" in prompt) == (True, False)
 
 
 def test_a_role_is_told_its_allowance_is_warned_and_can_use_nearly_all_of_it(repo, model, run):

@@ -53,7 +53,7 @@ def failures_for(runs: Sequence[StepRun], subject: str) -> str:
     names = ", ".join(name for some in others for name in some)
     parts = [
         output_of([run for run in red if _is_about(run, subject)]),
-        names and f"Not part of this task: {names}",
+        names and f"Yours to fix only if the task is about them: {names}",
     ]
     return "\n\n".join(filter(None, parts))
 
