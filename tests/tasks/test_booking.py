@@ -12,7 +12,7 @@ from loopwright.policy import levels
 from loopwright.policy.prices import pricing_of
 from loopwright.tasks import breaker
 from loopwright.tasks.booking import close_claim
-from loopwright.tasks.outcome import AttemptResults, Judgement, charge
+from loopwright.tasks.outcome import AttemptResults, Judgement, charge, minutes_of
 from loopwright.tasks.run_at import RunAt
 from tests.builders import COMMIT, NOON, RUN, claiming, config, queued
 
@@ -130,3 +130,7 @@ def test_the_affordable_output_is_the_most_that_fits(prompt):
     pricing = pricing_of("claude-haiku-5-5", {})
     most = pricing.affordable_output(prompt, 0.1000001, 10**6)
     assert pricing.worst_case(prompt, most) <= 0.1000001 < pricing.worst_case(prompt, most + 1)
+
+
+def test_a_jobs_minutes_include_its_start_and_its_upload():
+    assert [minutes_of(seconds) for seconds in (5, 50, 9 * 60)] == [1, 2, 10]

@@ -49,9 +49,13 @@ class AttemptResults:
     reproduction: Reproduction | None = None
 
 
+_JOB_OVERHEAD_SECONDS = 30
+"""An allowance for what a stage cannot time: the runner's start, the install and the upload."""
+
+
 def minutes_of(seconds: float) -> int:
-    """The minutes that GitHub bills for a job."""
-    return math.floor(seconds / 60) + 1
+    """The minutes that GitHub bills for a job whose stage took that long."""
+    return math.floor((seconds + _JOB_OVERHEAD_SECONDS) / 60) + 1
 
 
 def charge(claim: Claim, results: AttemptResults) -> Spent:
