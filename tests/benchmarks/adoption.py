@@ -34,7 +34,7 @@ from tests.benchmarks.measuring import verdict
 from tests.rig import git
 
 PROJECTS = yaml.safe_load(Path(__file__).with_name("adoption.yaml").read_text())
-TARGET = 17
+TARGET = 18
 EXPECTED = {
     "verify-passes": "passed",
     "verify-notices": "passed",
