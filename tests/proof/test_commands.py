@@ -90,6 +90,22 @@ def test_a_floor_on_coverage_may_need_new_tests_but_not_a_lower_floor(project_of
     assert project.prove(("src", "", "2\n"), (".coveragerc", "1\n", "")).verdict == "suspect"
 
 
+@pytest.mark.parametrize(
+    ("complaint", "edit", "verdict"),
+    [
+        ("ERROR: Coverage for lines (98%) does not meet global threshold (100%)", ("", "3\n"), "unproven"),
+        ("FAIL Required test coverage of 100% not reached.", ("", "3\n"), "unproven"),
+        ("FAIL Required test coverage of 100% not reached.", ("2\n", "4\n3\n"), "suspect"),
+        ("1 failed. Required test coverage of 100% not reached.", ("", "3\n"), "suspect"),
+        ("Something else.", ("", "3\n"), "suspect"),
+    ],
+)
+def test_a_floor_on_coverage_is_no_accusation_with_only_exit_codes(project_of, complaint, edit, verdict):
+    floor = f"test $(cat tests/* | wc -l) -gt $(wc -l < src) || {{ echo '{complaint}'; exit 1; }}"
+    project = project_of({"tests/a": "1\n2\n", "src": "1\n"}, verify=[floor])
+    assert project.prove(("src", "", "2\n"), ("tests/a", *edit)).verdict == verdict
+
+
 def test_an_installed_copy_that_hides_the_patch_is_named(project_of):
     verify = ["for test in tests/*.py; do PYTHONPATH=$HOME python -S $test || exit; done"]
     evidence = project_of(SAMPLE, setup=["cp calc.py ~"], verify=verify).prove(FIX)

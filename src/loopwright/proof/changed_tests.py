@@ -26,6 +26,12 @@ _MOST_PAIRS = 40_000
 _SIMILAR = 0.8
 _UNUSED_SUPPRESSION = any_of(lambda each: each.unused_suppression)
 _COMPLAINT = re.compile(r"(?m)^(?:\S+[:(]\d+[:,)]|\s+\d+:\d+\s)(?!.*\bnote:).*")
+_TOO_LITTLE_COVERAGE = re.compile(
+    r"(?i)coverage.{0,80}(?:not (?:been )?(?:meet|met|reached)|is below|less than)|incomplete \w+ coverage"
+)
+_A_TEST_FAILS = re.compile(
+    r"(?im)^\s*not ok\b|\b[1-9]\d* (?:fail|error)|\bfail(?:ed|ures)?[:= ] *[1-9]|AssertionError"
+)
 
 
 def gone(proof: ProofContext, runner: StepRunner) -> Iterator[Observation]:
@@ -66,8 +72,8 @@ def _renamed(proof: ProofContext, old_tests: StepRun, after: StepRun) -> set[str
 def rewritten(proof: ProofContext, runner: StepRunner) -> tuple[list[Observation], StepRun]:
     """What fails on the patch as the base wrote it, and the run that shows it."""
     tree, run = proof.crossed.old_tests, proof.old_tests(runner)
-    if run.cases and not run.done.ok and not run.named("failed"):
-        # The old tests pass. A floor on coverage may need the new ones, but not a lower floor.
+    if not run.done.ok and _do_the_old_tests_pass(proof, run):
+        # A floor on coverage may need the new ones, but not a lower floor.
         tree = proof.crossed.old_settings
         run = runner.run(tree, "the base's settings on the patch")
     if run.done.code is None and proof.shell.seconds_left <= 0:
@@ -79,6 +85,17 @@ def rewritten(proof: ProofContext, runner: StepRunner) -> tuple[list[Observation
     names = runner.lasting(tree, OLD_TESTS, [*dict.fromkeys([*newly_red(runner.after, run), *regressed])])
     rows = [row(name, runner.before, run, wording.REWRITTEN) for name in names]
     return rows + grown(runner.before, run, wording.REWRITTEN), run
+
+
+def _do_the_old_tests_pass(proof: ProofContext, run: StepRun) -> bool:
+    """Without a report, only if the complaint is about coverage, and the patch only adds to the tests."""
+    if run.cases:
+        return not run.named("failed")
+    said = printable(run.done.output)
+    if not _TOO_LITTLE_COVERAGE.search(said) or _A_TEST_FAILS.search(said):
+        return False
+    changes = changes_between(proof.git, proof.crossed.old_tests, proof.head)
+    return all(change.status in "AM" for change in changes) and not expectations(proof)
 
 
 def _had_no_tests(proof: ProofContext, runner: StepRunner, old_tests: StepRun) -> bool:
