@@ -123,6 +123,8 @@ def passes(clone, fix):
 
 
 def main(folder, *names):
+    if unknown := set(names) - {repository.partition("/")[2] for repository in PROJECTS}:
+        sys.exit(f"adoption.yaml has no project {', '.join(sorted(unknown))}.")
     outcomes = {}
     for repository, project in PROJECTS.items():
         name = repository.partition("/")[2]
