@@ -53,7 +53,9 @@ def test_each_tree_has_its_own_dependencies_and_scratch_files_go_along(installer
 
 
 def test_nothing_that_the_patch_or_an_agent_wrote_is_there_while_the_network_is(installer_of):
-    listing = 'found=$(grep -rl --exclude-dir=.git theirs . ~ /tmp); echo "[$found]" > ~/seen'
+    # A toolchain below /tmp shows there too, as a mount.
+    finding = "find . ~ /tmp -xdev -name .git -prune -o -type f -print0"
+    listing = f'found=$({finding} | xargs -0 grep -l theirs); echo "[$found]" > ~/seen'
     files = {"requirements.txt": "a\n", "install.sh": "true\n"}
     checkout, installer = installer_of(files, setup=["sh install.sh", listing.replace("theirs", "thei[r]s")])
     checkout.shell.run(
