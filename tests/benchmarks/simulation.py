@@ -8,6 +8,7 @@ from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 
+from tests.rig import NO_AUTHORITIES
 from tests.simulation.conversation import conversation
 from tests.simulation.stories import calm, storm
 
@@ -36,7 +37,9 @@ def main():
         f"{play.__name__} {seed}": partial(play, seed) for seed in seeds for play in (storm, conversation)
     }
     totals = Counter()
-    with ProcessPoolExecutor() as pool:
+    os.environ |= NO_AUTHORITIES
+    # A story spends a third of its time waiting.
+    with ProcessPoolExecutor(2 * os.cpu_count()) as pool:
         for name, (counts, said) in zip(stories, pool.map(played, stories.values()), strict=True):
             totals += counts
             print(f"{name}: {said}", flush=True)
