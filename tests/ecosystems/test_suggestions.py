@@ -132,6 +132,20 @@ def test_java_is_verified_offline_from_its_reports(repo, files, start, folder):
     assert folder in step.reports
 
 
+@pytest.mark.parametrize(
+    ("call", "runs"),
+    [
+        ("npm test --ignore-scripts", ["tap"]),
+        ("npm test --silent unit -- --bail", ["tap unit --bail", "tsd"]),
+        ("pnpm test --bail", ["tap --bail", "tsd"]),
+    ],
+)
+def test_npms_own_options_do_not_reach_the_script(repo, call, runs):
+    workflow = f"on: push\njobs:\n  test:\n    runs-on: ubuntu-latest\n    steps:\n      - run: {call}\n"
+    config = suggested(repo, package(test="tap", posttest="tsd") | {".github/workflows/ci.yml": workflow})
+    assert [step.run for step in config.verify_steps] == runs
+
+
 def test_a_test_script_is_taken_apart(repo):
     scripts = package(
         pretest="eslint . && tsc",

@@ -44,9 +44,9 @@ def flattened(project: Project, command: Command, depth: int = 0) -> list[Comman
         before, own, after = (
             commands_in(scripts.get(f"{when}{name}", ""), caller) for when in ("pre", "", "post")
         )
-        given = [word for word in command.words[command.words.index(name) + 1 :] if word != "--"]
+        options, given = _options_and_arguments(command, name)
         own[-1:] = [last.with_words(*last.words, *given) for last in own[-1:]]
-        inner = [*before, *own, *after]
+        inner = own if "--ignore-scripts" in options else [*before, *own, *after]
     elif command.matches("run-[sp]|npm-run-all2?"):
         wanted = map(plain, without(command.words[1:], "-.*"))
         inner = [
@@ -62,6 +62,14 @@ def flattened(project: Project, command: Command, depth: int = 0) -> list[Comman
     else:
         return [command]
     return [leaf for each in inner for leaf in flattened(project, each, depth + 1)]
+
+
+def _options_and_arguments(command: Command, script: str) -> tuple[list[str], list[str]]:
+    """The manager's own options, and the script's arguments. Only npm keeps options before `--`."""
+    words = list(command.words[command.words.index(script) + 1 :])
+    end = words.index("--") if "--" in words else len(words)
+    options = [word for word in words[:end] if command.words[0] == "npm" and word.startswith("-")]
+    return options, [*(word for word in words[:end] if word not in options), *words[end + 1 :]]
 
 
 def members(project: Project) -> dict[str, str]:
