@@ -67,6 +67,27 @@ def test_a_version_that_cannot_be_had_is_left_out(start, repo):
     assert "CI uses `java 99`" in said and "`go test ./...` passes." in said
 
 
+@pytest.mark.parametrize(("green", "chosen"), [("98|97", "98"), ("97", "97"), ("none", "98")])
+def test_red_tests_are_tried_with_the_next_version_of_cis_matrix(repo, tmp_path, green, chosen):
+    for version in (97, 98):
+        (programs := tmp_path / "nvm/versions/node" / f"v{version}.0.0" / "bin").mkdir(parents=True)
+        (programs.parent / "lib").mkdir()
+        for name, script in {
+            "node": f"echo v{version}.0.0",
+            "npm": f"[ $1 != run ] || node | grep -E '{green}'",
+        }.items():
+            (programs / name).write_text(f"#!/bin/sh\n{script}\n")
+            (programs / name).chmod(0o755)
+    steps = "[{uses: actions/setup-node@v4, with: {node-version: '${{ matrix.node }}'}}, {run: npm test}]"
+    workflow = f"on: push\njobs: {{test: {{strategy: {{matrix: {{node: [97, 98]}}}}, steps: {steps}}}}}"
+    repo.commit({"package.json": '{"scripts": {"test": "a"}}', ".github/workflows/ci.yml": workflow})
+
+    ran = loopwright("init", "--try", cwd=repo.path, env={"NVM_DIR": str(tmp_path / "nvm")})
+
+    assert load_config((repo.path / "loop.yaml").read_bytes()).toolchains.node == chosen
+    assert ("Tests fail here with `node 98`" in ran.text) == (chosen == "97")
+
+
 def test_a_failed_set_up_is_told_and_the_files_are_written(repo):
     repo.commit({"package.json": '{"scripts": {"test": "a"}}', "package-lock.json": "{"})
     ran = loopwright("init", "--try", "--json", cwd=repo.path)

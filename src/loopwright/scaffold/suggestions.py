@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import islice, takewhile
+from itertools import islice, starmap, takewhile
 
 from loopwright.ecosystems import ECOSYSTEMS, any_of
 from loopwright.ecosystems.base import Ecosystem
@@ -41,6 +41,8 @@ class Suggested:
     """What was left out or changed, and what the person has to see to."""
     results: list[str] = field(default_factory=list)
     """How each command did in the sandbox. Empty if they were not tried."""
+    second_choice: "Suggested | None" = None
+    """The same for the next run of CI's matrix whose versions are installed."""
 
     @property
     def sources(self) -> list[str]:
@@ -55,6 +57,18 @@ class Suggested:
 
 
 def suggest(project: Project, is_installed: IsInstalled) -> Suggested:
+    first = _suggested(project, is_installed)
+    taken = {(tool, each.value) for tool, each in first.toolchains.items()}
+
+    def is_another(tool: str, version: str) -> bool:
+        return (tool, plain_version(tool, version)) not in taken and is_installed(tool, version)
+
+    second = _suggested(project, is_another) if taken else first
+    versions = [(tool, each.value) for tool, each in second.toolchains.items()]
+    return replace(first, second_choice=second) if versions and all(starmap(is_another, versions)) else first
+
+
+def _suggested(project: Project, is_installed: IsInstalled) -> Suggested:
     ci = read_ci(project, is_installed)
     notes = [*ci.errors]
     jobs = [

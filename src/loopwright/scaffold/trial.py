@@ -2,7 +2,8 @@
 
 import re
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from loopwright.ecosystems import from_all
@@ -55,12 +56,26 @@ def tried(
             runs = _runs(clone, suggested, environ, say)
         except LoopError:
             return failed
+    if (second := suggested.second_choice) and not _tests_pass(runs):
+        # A release that is newer than the project can break a test, and CI vouches for the others too.
+        with suppress(LoopError):
+            if _tests_pass(again := _runs(clone, second, environ, say)):
+                note = f"Tests fail here with {_versions(suggested)}, so CI's {_versions(second)} is used."
+                suggested, runs = replace(second, notes=[*second.notes, note]), again
     steps = [
         Sourced(step, each.source)
         for each, run in zip(suggested.verify, runs, strict=True)
         if (step := kept(run))
     ]
     return replace(suggested, verify=steps, results=list(map(_result, runs)))
+
+
+def _tests_pass(runs: Sequence[StepRun]) -> bool:
+    return all(run.green or is_linter(run.step) for run in runs)
+
+
+def _versions(suggested: Suggested) -> str:
+    return listed(f"{tool} {each.value}" for tool, each in suggested.toolchains.items())
 
 
 def _runs(
