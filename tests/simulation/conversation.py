@@ -2,6 +2,7 @@
 
 import random
 import re
+from collections import Counter
 from datetime import timedelta
 
 from loopwright.stages.context import RunRequest
@@ -169,5 +170,13 @@ def _merges(hub, people):
         ):
             yield f"#{pull.number} was merged with a request unmet"
         record = state["tasks"].get(task, {})
-        if not pull.merged and pull.number not in people.held and task not in unlucky:
+        is_left_to_a_person = pull.number in people.held or task in unlucky or _was_not_read(pull, ledger)
+        if not pull.merged and not is_left_to_a_person:
             yield f"#{pull.number} has consent and is open: {record['note']} {record['pull']['missing']}"
+
+
+def _was_not_read(pull, ledger):
+    """Like any task, a comment's reading ends when it has lost two runners. Its author must be told."""
+    lost = Counter(entry["task"] for entry in ledger if entry.get("outcome") == "lost")
+    is_given_up = any(task.startswith("reading-") and count > 1 for task, count in lost.items())
+    return is_given_up and any("could not work out" in comment.body for comment in pull.comments)
