@@ -76,12 +76,17 @@ def _aligned(table: str) -> str:
     return "".join(f"  {line.rstrip()}\n" for line in padded)
 
 
-def readable_diff(diff: str) -> str:
-    """The diff with invisible and control characters spelled out, so that a reviewer sees them."""
+def spelled_out(text: str) -> str:
+    """Name the invisible and control characters, which can make code read otherwise than it runs."""
 
     def spelled(found: re.Match[str]) -> str:
         return found[0] if without_invisibles(printable(found[0])) else f"<U+{ord(found[0]):04X}>"
 
+    return re.sub(r"[^\t\n -~]", spelled, text)
+
+
+def readable_diff(diff: str) -> str:
+    """The diff as a reviewer reads it at the terminal."""
     diff = re.sub(r"(?m)^index \w+\.\.\w+.*\n", "", diff.replace("\r\n", "\n"))
     diff = re.sub(r"(?m)^(GIT binary patch\n)(?:(?!diff --git ).*\n)*", r"\1", diff)
-    return re.sub(r"[^\t\n -~]", spelled, diff).rstrip("\n")
+    return spelled_out(diff).rstrip("\n")

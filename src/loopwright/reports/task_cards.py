@@ -12,9 +12,10 @@ from loopwright.models.ledger import LedgerEntry
 from loopwright.models.results import Checked, Made
 from loopwright.models.state import State
 from loopwright.render.evidence_lines import at_a_glance
+from loopwright.render.review_details import spelled_out
 from loopwright.reports.figures import TaskHistory, histories_in
 from loopwright.reports.wording import StoryEvent, story_events
-from loopwright.text.console import cut, printable
+from loopwright.text.console import cut
 
 _MAX_FILE_CHARACTERS = 300_000
 _MAX_EVENT_CHARACTERS = 6000
@@ -36,7 +37,7 @@ class Kept:
     def diff_lines(self) -> list[tuple[str, str]]:
         """Each line with its kind. Only its place tells a file's header from a removed `-- comment`."""
         lines, is_in_hunk = [], False
-        for line in map(_undisguised, self.diff.removesuffix("\n").split("\n")):
+        for line in spelled_out(self.diff.replace("\r\n", "\n")).removesuffix("\n").split("\n"):
             if line.startswith("diff --git "):
                 is_in_hunk = False
                 same = re.fullmatch(r"diff --git a/(.+) b/\1", line[:1000])
@@ -64,12 +65,6 @@ class Kept:
             *(("Not proven", doubt) for doubt in evidence.not_proven),
             *([("The checker", f"{ruling} {review.reasons}")] if review else []),
         ]
-
-
-def _undisguised(line: str) -> str:
-    """Name the control characters, which can make code read otherwise than it runs."""
-    line = line.removesuffix("\r")
-    return line if printable(line) == line else "".join(printable(c) or f"<U+{ord(c):04X}>" for c in line)
 
 
 @dataclass(frozen=True)
