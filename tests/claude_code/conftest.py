@@ -55,6 +55,12 @@ class Session:
             reply = {"id": f"msg_{self._replies}", "model": model, "content": list(content)}
             self.add(path or self.transcript, "assistant", **reply, usage={"output_tokens": output, **usage})
 
+    def compact(self, summary):
+        entry = {"type": "user", "message": {"content": summary}, "isCompactSummary": True}
+        self.transcript.parent.mkdir(exist_ok=True)
+        with self.transcript.open("a") as file:
+            print(json.dumps(entry | {"uuid": summary[:9], "timestamp": self.now.isoformat()}), file=file)
+
     def subagent(self, kind, name, prompt):
         path = self.transcript.with_suffix("") / "subagents" / f"agent-{name}.jsonl"
         self.add(path, "user", content=prompt)

@@ -59,6 +59,26 @@ def script(root):
     return lambda turn: roles[who(turn)](turn)
 
 
+def claude_for(repo, model, tmp_path):
+    (tmp_path / "empty").mkdir()
+    env = {
+        **model.environ,
+        "PATH": path_with_claude(tmp_path / "bin"),
+        "HOME": str(tmp_path / "empty"),
+        "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+        "CLAUDE_CODE_MAX_RETRIES": "0",
+    }
+    return lambda prompt, *flags: subprocess.run(
+        [tmp_path / "bin/claude", "-p", prompt, "--model=sonnet", "--output-format=json", *flags],
+        cwd=repo.path,
+        env=env,
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        timeout=600,
+    )
+
+
 @pytest.mark.slow
 @isolated
 def test_the_scaffold_drains_a_queue_guards_the_rubric_and_books_the_cost(repo, tmp_path):
@@ -73,31 +93,11 @@ def test_the_scaffold_drains_a_queue_guards_the_rubric_and_books_the_cost(repo, 
     repo.task()
     repo.task("TASK-2", "# Say what calc does\n\nAdd a README.\n")
     rubric = (repo.path / RUBRIC).read_text()
-    (tmp_path / "empty").mkdir()
 
     with lenient_model() as model:
         model.script = script(repo.path)
-        env = {
-            **model.environ,
-            "PATH": path_with_claude(tmp_path / "bin"),
-            "HOME": str(tmp_path / "empty"),
-            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
-            "CLAUDE_CODE_MAX_RETRIES": "0",
-        }
-        flags = [
-            "--output-format=json",
-            "--permission-mode=dontAsk",
-            "--allowedTools=Bash,Edit,Write,Read,Agent",
-        ]
-        done = subprocess.run(
-            [tmp_path / "bin/claude", "-p", "/triage", "--model=sonnet", "--max-turns=20", *flags],
-            cwd=repo.path,
-            env=env,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-            timeout=600,
-        )
+        flags = ["--permission-mode=dontAsk", "--allowedTools=Bash,Edit,Write,Read,Agent", "--max-turns=20"]
+        done = claude_for(repo, model, tmp_path)("/triage", *flags)
 
     story = "\n".join(
         [done.stdout, done.stderr, *(f"{who(turn)}: {turn.heard[-600:]}" for turn in model.turns)]
@@ -129,3 +129,27 @@ def test_the_scaffold_drains_a_queue_guards_the_rubric_and_books_the_cost(repo, 
     assert shifts >= {(task, role) for task in FIXES for role in ("maker", "checker")}
     of_the_task = sum(entry["usd"] for entry in ledger if entry["task"] == "TASK-1")
     assert repo.record("TASK-1")["usd"] == pytest.approx(of_the_task)
+
+
+@pytest.mark.slow
+@isolated
+def test_a_compaction_is_booked_at_about_its_cost_and_not_again_by_a_fork(repo, tmp_path):
+    require_isolation()
+    repo.commit({**SAMPLE, "loop.yaml": loop_yaml()})
+    assert loopwright("init", "--claude-code", cwd=repo.path).code == 0
+
+    with lenient_model() as model:
+        model.script = lambda _: f"<summary>{'Words of a summary. ' * 1000}</summary>"
+        claude = claude_for(repo, model, tmp_path)
+
+        def billed_and_booked(*arguments):
+            billed, entries = model.bill, len(repo.ledger())
+            claude(*arguments, "--continue")
+            return model.bill - billed, sum(entry["usd"] for entry in repo.ledger()[entries:])
+
+        claude("Hello")
+        billed_and_booked("Go on")
+        billed, booked = billed_and_booked("/compact")
+        assert billed > 0 and booked == pytest.approx(billed, rel=0.2)
+        billed, booked = billed_and_booked("Go on", "--fork-session")
+        assert billed > 0 and booked == pytest.approx(billed, abs=1e-6)

@@ -68,6 +68,27 @@ def test_spend_is_booked_once_however_often_a_hook_runs(session):
     assert [day["claude-code"]["usd"] for day in session.repo.state()["spend"].values()] == [1]
 
 
+@pytest.mark.parametrize(("minutes_idle", "usd"), [(1, 0.01 + 0.01), (30, 0.25 + 0.01)])
+def test_a_compaction_is_charged_once_for_the_context_and_its_summary(session, minutes_idle, usd):
+    session.now = session.now.replace(hour=0, minute=0)
+    session.spend(0, cache_read_input_tokens=100_000)
+    session.hook("session-end")
+    session.now += timedelta(minutes=minutes_idle)
+    session.compact("x" * 3000)
+    session.hook("session-end")
+    session.spend(0.5)
+    session.hook("session-end")
+    assert booked(session) == pytest.approx([0.01, usd, 0.5])
+
+
+def test_a_summary_that_a_fork_starts_with_costs_it_nothing(session):
+    session.compact("x" * 3000)
+    for _ in range(2):
+        session.spend(0.5)
+        session.hook("session-end")
+    assert booked(session) == [0.5, 0.5]
+
+
 def test_killed_sessions_are_booked_by_the_next_one(session):
     allowed = 0
     for number in range(25):

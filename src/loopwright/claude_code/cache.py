@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from loopwright.claude_code.files import Signatures, recall, remember, signatures_of
-from loopwright.claude_code.transcripts import calls_in, lines_of, today, transcripts_of
+from loopwright.claude_code.transcripts import calls_in, lines_of, may_be_a_summary, today, transcripts_of
 
 _NAME = "cache"
 _MOST_BYTES_TO_REREAD = 100_000
@@ -62,6 +62,8 @@ def up_to_date(transcript: str) -> Cache | None:
         if start and size != start and next(lines_of(path, start - 1), b"") != b"\n":
             return None
         lines = list(lines_of(path, start)) if size > start else []
+        if any(map(may_be_a_summary, lines)):
+            return None
         for _, model, tokens in calls_in(lines, {}).values():
             usd += sum(count * cache.highest_price[model][kind] for kind, count in tokens.items())
         cache.read[str(path)] = (start + sum(map(len, lines)), usd)

@@ -4,6 +4,7 @@ import json
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ _KINDS = {
     "cache_write": "cache_creation_input_tokens",
     "cache_read": "cache_read_input_tokens",
 }
+_BYTES_PER_TOKEN = 3
 HOUR_CACHE_WRITE = "hour_cache_write"
 Calls = Mapping[str, tuple[str, str, dict[str, int]]]
 """By id: each call's UTC day, its model and its tokens."""
@@ -47,18 +49,45 @@ def entries_in(lines: Iterable[bytes]) -> Iterator[dict[str, Any]]:
             yield json.loads(line)
 
 
+def may_be_a_summary(line: bytes) -> bool:
+    """Whether the line may hold what a compaction wrote. Only the call before it says what that cost."""
+    return b'"isCompactSummary"' in line
+
+
 def calls_in(lines: Iterable[bytes], known: Calls) -> Calls:
     """`known`, plus the calls in the lines. A reply's first line gives its day, and its last the counts."""
-    calls = dict(known)
-    for entry in entries_in(line for line in lines if b'"usage"' in line):
+    calls, last_reply = dict(known), None
+    for entry in entries_in(line for line in lines if b'"usage"' in line or may_be_a_summary(line)):
         # A fork starts with copies of the calls that another session paid for.
         is_own = entry.get("requestSessionId") in (None, entry.get("sessionId"))
-        if entry.get("type") == "assistant" and is_own:
-            message = entry["message"]
-            tokens = {kind: message["usage"].get(name) or 0 for kind, name in _KINDS.items()}
-            by_lifetime = message["usage"].get("cache_creation") or {}
-            tokens[HOUR_CACHE_WRITE] = by_lifetime.get("ephemeral_1h_input_tokens") or 0
-            if any(tokens.values()):
-                day, *_ = calls.get(message["id"]) or [(entry.get("timestamp") or today())[:10]]
-                calls[message["id"]] = (day, message["model"], tokens)
+        if entry.get("type") == "assistant" and is_own and any((tokens := _tokens_of(entry)).values()):
+            call_id, last_reply = entry["message"]["id"], entry
+        elif entry.get("isCompactSummary") and last_reply:
+            call_id, tokens = entry["uuid"], _compaction_tokens(last_reply, entry)
+        else:
+            continue
+        day, *_ = calls.get(call_id) or [(entry.get("timestamp") or today())[:10]]
+        calls[call_id] = (day, last_reply["message"]["model"], tokens)
     return calls
+
+
+def _tokens_of(reply: dict[str, Any]) -> dict[str, int]:
+    usage = reply["message"]["usage"]
+    for_an_hour = (usage.get("cache_creation") or {}).get("ephemeral_1h_input_tokens") or 0
+    return {kind: usage.get(name) or 0 for kind, name in _KINDS.items()} | {HOUR_CACHE_WRITE: for_an_hour}
+
+
+def _compaction_tokens(last_reply: dict[str, Any], summary: dict[str, Any]) -> dict[str, int]:
+    """An estimate, since the transcript has no counts for it: it reads all so far, and writes the summary."""
+    last = _tokens_of(last_reply)
+    cache_lifetime = timedelta(minutes=60 if last[HOUR_CACHE_WRITE] else 5)
+    started, ended = (datetime.fromisoformat(each["timestamp"]) for each in (last_reply, summary))
+    cached = last["cache_read"] + last["cache_write"] if ended - started < cache_lifetime else 0
+    uncached = sum(last[kind] for kind in _KINDS) - cached
+    return {
+        "input": 0,
+        "output": len(str(summary["message"]["content"]).encode()) // _BYTES_PER_TOKEN,
+        "cache_write": uncached,
+        "cache_read": cached,
+        HOUR_CACHE_WRITE: uncached if last[HOUR_CACHE_WRITE] else 0,
+    }
