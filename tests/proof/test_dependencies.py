@@ -79,3 +79,21 @@ def test_an_update_that_setup_can_build_only_with_the_patchs_source(project_of, 
 
 def test_a_manifest_that_is_not_read_is_named(project):
     assert "`Gemfile`" in " ".join(project.prove(("Gemfile", "", "gem 'a'\n")).not_proven)
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("tool/package.json", '{"dependencies": {"other": "1"}}'),
+        ("tool/pyproject.toml", '[project]\nname = "tool"\ndependencies = ["other"]\n'),
+        ("Tool.csproj", '<Project><PackageReference Include="other" /></Project>'),
+    ],
+)
+def test_a_failure_is_no_blame_when_setup_ran_without_a_manifest(project, path, text):
+    evidence = project.prove((path, "", text), *USE)
+    assert (evidence.verdict, evidence.lacks_dependencies) == ("unproven", True)
+    assert evidence.reason.startswith("The patch breaks verification") and f"`{path}`" in evidence.reason
+
+
+def test_a_manifest_among_the_fixtures_excuses_no_failure(project):
+    assert project.prove(("tests/fixtures/package.json", "", "{}"), *USE).verdict == "failed"

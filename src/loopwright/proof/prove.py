@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 
-from loopwright.ecosystems import is_manifest
 from loopwright.ecosystems.dependencies.approval import ANY_PACKAGE, PackageApproval
 from loopwright.models.config import Config
 from loopwright.models.evidence import CommandResult, Evidence, Observation
@@ -19,7 +18,9 @@ from loopwright.proof.unseen import unseen
 from loopwright.proof.verification import StepRun, shown
 from loopwright.proof.warnings import shortened, warnings_in
 from loopwright.text.names import listed
+from loopwright.workspace.changes import changes_between
 from loopwright.workspace.checkout import Checkout
+from loopwright.workspace.declarations import dependency_change
 from loopwright.workspace.installer import BuildInDoubt, Installer, InstallFailed, InstallRefused
 
 MAX_OBSERVATIONS = 200
@@ -38,6 +39,27 @@ def prove(
 
     `purpose` is the task or the commit messages. It tells a feature from a fix, and what may be flaky.
     """
+    evidence = _install_and_judge(checkout, config, baseline, head, purpose, approval)
+    if evidence.verdict == "failed" and config.setup and (unread := _unread_manifests(checkout, head)):
+        reason = wording.why_failure_is_in_doubt(evidence.reason, unread)
+        return evidence.replace(verdict="unproven", reason=reason, lacks_dependencies=True)
+    return evidence
+
+
+def _unread_manifests(checkout: Checkout, head: str) -> list[str]:
+    git, base = checkout.git, checkout.base
+    paths = (name for change in changes_between(git, base, head) for name in change.names)
+    return dependency_change(git, base, head).unread_among(paths)
+
+
+def _install_and_judge(
+    checkout: Checkout,
+    config: Config,
+    baseline: Sequence[StepRun],
+    head: str,
+    purpose: str,
+    approval: PackageApproval,
+) -> Evidence:
     try:
         Installer(checkout, config, approval).install(head)
     except InstallFailed as error:
@@ -63,7 +85,7 @@ def _without_dependencies(evidence: Evidence, why: str) -> Evidence:
 def _evidence(proof: ProofContext) -> Evidence:
     evidence = _failed(proof) or _unbroken(proof)
     notes = [*proof.notes, *wording.about_runs(proof.runners)]
-    unread = [path for path in proof.paths if is_manifest(path) and path not in proof.dependencies.read]
+    unread = proof.dependencies.unread_among(proof.paths)
     if proof.config.setup and unread:
         notes.append(wording.about_dependencies(unread))
     if proof.parsed.unread:

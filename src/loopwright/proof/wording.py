@@ -115,6 +115,10 @@ def about_dependencies(paths: Sequence[str]) -> str:
     return f"`setup` ran without the changes to {listed(paths)}, so any new dependency there is untested."
 
 
+def why_failure_is_in_doubt(found: str, paths: Sequence[str]) -> str:
+    return f"{found} The cause may be that `setup` ran without the changes to {listed(paths)}."
+
+
 def why_not_installed(why: str, found: str) -> str:
     return f"The patch's dependencies are not installed. {why} With the base's dependencies: {found}"
 

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 
+from loopwright.ecosystems import is_manifest
 from loopwright.ecosystems.dependencies import go, maven, node, python, registries, rust, unsupported
 from loopwright.ecosystems.dependencies.declared import UNREADABLE, Declared, FileFormat
 from loopwright.policy.globs import exactly
@@ -57,6 +58,10 @@ class DependencyChange:
     def only_locked(self) -> set[str]:
         """The new packages that stand in a lock file and in no manifest."""
         return self.locked - self.existing - self.packages
+
+    def unread_among(self, paths: Iterable[str]) -> list[str]:
+        """The changed manifests that may declare packages which `setup` does not get, such as a new one."""
+        return [path for path in paths if is_manifest(path) and not (path in self.read or _is_sample(path))]
 
 
 def format_of(path: str) -> FileFormat | None:
