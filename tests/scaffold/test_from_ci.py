@@ -3,10 +3,15 @@
 import sys
 
 import pytest
+import yaml
 
+from loopwright.ecosystems.project import Sourced
 from loopwright.loops.config import load_config
+from loopwright.scaffold.adopt import Adoption
 from loopwright.scaffold.ci.expressions import filled, holds
 from loopwright.scaffold.ci.matrix import combinations
+from loopwright.scaffold.config_text import config_text
+from loopwright.scaffold.suggestions import Suggested
 from tests.rig import loopwright
 
 CI = ".github/workflows/ci.yml"
@@ -315,3 +320,19 @@ def test_an_expression_has_defaults_and_formats():
 )
 def test_a_matrix_gives_its_newest_usual_run(matrix, first):
     assert combinations(matrix)[0] == first
+
+
+@pytest.mark.parametrize(
+    ("value", "written"),
+    [
+        ("20", '"20"'),
+        ("it's: late", '"it\'s: late"'),
+        ('say: "a"', "'say: \"a\"'"),
+        ("a: b\\c", "'a: b\\c'"),
+        ("one\ntwo", '"one\\ntwo"'),
+    ],
+)
+def test_values_are_quoted_as_prettier_would(value, written):
+    text = config_text(Adoption({}), Suggested(env={"MODE": Sourced(value, "")}))
+    assert f"  MODE: {written}\n" in text
+    assert yaml.safe_load(text)["env"] == {"MODE": value}

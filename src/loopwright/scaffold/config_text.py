@@ -54,13 +54,21 @@ def config_text(
     return "\n".join(filter(None, sections))
 
 
-class _IndentingDumper(yaml.SafeDumper):
+class _PrettierDumper(yaml.SafeDumper):
+    """Indents and quotes as Prettier does by default, since many projects' CI checks every file with it."""
+
     def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
         super().increase_indent(flow, False)
 
+    def write_single_quoted(self, text: str, split: bool = True) -> None:
+        if '"' in text or "\\" in text:
+            super().write_single_quoted(text, split)
+        else:
+            self.write_double_quoted(text, split)
+
 
 def _dumped(value: object) -> str:
-    return yaml.dump(value, Dumper=_IndentingDumper, sort_keys=False, width=sys.maxsize)
+    return yaml.dump(value, Dumper=_PrettierDumper, sort_keys=False, width=sys.maxsize)
 
 
 def _section(key: str, value: object, comment: str) -> str:
