@@ -215,6 +215,7 @@ def test_the_wake_caller_names_the_projects_ci_and_its_watched_branches(repo):
         "branches": ["trunk", "release/*", "agent/**"],
         "types": ["completed"],
     }
+    assert b'branches:\n      - "trunk"\n      - "release/*"\n' in contents(repo)[WAKE]
     subprocess.run([need("actionlint"), WAKE], cwd=repo.path, check=True)
 
 

@@ -66,11 +66,13 @@ def wake_text(ci_workflows: Sequence[str], branches: Sequence[str]) -> str:
         "workflows": [as_pattern(each) for each in ci_workflows] or ["CI"],
         "branches": [*branches, "agent/**"],
     }
-    return re.sub(
-        r"(workflows|branches): \[.*\]",
-        lambda found: f"{found[1]}: {json.dumps(lists[found[1]], ensure_ascii=False)}",
-        _packaged(WAKE_CALLER),
-    )
+
+    def filled(found: re.Match[str]) -> str:
+        # One item a line, since Prettier would wrap a long list, and many projects' CI checks with it.
+        items = (f"\n      - {json.dumps(each, ensure_ascii=False)}" for each in lists[found[1]])
+        return f"{found[1]}:{''.join(items)}"
+
+    return re.sub(r"(workflows|branches): \[.*\]", filled, _packaged(WAKE_CALLER))
 
 
 def caller_text(level: str, home: Home | None, repository_name: str) -> str:
