@@ -81,6 +81,16 @@ def test_a_compaction_is_charged_once_for_the_context_and_its_summary(session, m
     assert booked(session) == pytest.approx([0.01, usd, 0.5])
 
 
+def test_a_context_is_charged_to_one_compaction_and_as_uncached_if_its_age_is_unknown(session):
+    reply = {"id": "msg_0", "model": "claude-sonnet-5-6", "usage": {"cache_read_input_tokens": 100_000}}
+    session.transcript.parent.mkdir(exist_ok=True)
+    session.transcript.write_text(json.dumps({"type": "assistant", "message": reply}) + "\n")
+    session.compact("x" * 3000)
+    session.compact("y" * 3000)
+    session.hook("session-end")
+    assert sum(booked(session)) == pytest.approx(0.01 + 0.25 + 0.01)
+
+
 def test_a_summary_that_a_fork_starts_with_costs_it_nothing(session):
     session.compact("x" * 3000)
     for _ in range(2):

@@ -61,13 +61,14 @@ def calls_in(lines: Iterable[bytes], known: Calls) -> Calls:
         # A fork starts with copies of the calls that another session paid for.
         is_own = entry.get("requestSessionId") in (None, entry.get("sessionId"))
         if entry.get("type") == "assistant" and is_own and any((tokens := _tokens_of(entry)).values()):
-            call_id, last_reply = entry["message"]["id"], entry
+            call_id, model, last_reply = entry["message"]["id"], entry["message"]["model"], entry
         elif entry.get("isCompactSummary") and last_reply:
-            call_id, tokens = entry["uuid"], _compaction_tokens(last_reply, entry)
+            # That reply's context is gone now, so no later compaction reads it.
+            call_id, tokens, last_reply = entry["uuid"], _compaction_tokens(last_reply, entry), None
         else:
             continue
         day, *_ = calls.get(call_id) or [(entry.get("timestamp") or today())[:10]]
-        calls[call_id] = (day, last_reply["message"]["model"], tokens)
+        calls[call_id] = (day, model, tokens)
     return calls
 
 
@@ -81,8 +82,9 @@ def _compaction_tokens(last_reply: dict[str, Any], summary: dict[str, Any]) -> d
     """An estimate, since the transcript has no counts for it: it reads all so far, and writes the summary."""
     last = _tokens_of(last_reply)
     cache_lifetime = timedelta(minutes=60 if last[HOUR_CACHE_WRITE] else 5)
-    started, ended = (datetime.fromisoformat(each["timestamp"]) for each in (last_reply, summary))
-    cached = last["cache_read"] + last["cache_write"] if ended - started < cache_lifetime else 0
+    times = [datetime.fromisoformat(at) for each in (last_reply, summary) if (at := each.get("timestamp"))]
+    is_cached = len(times) == 2 and times[1] - times[0] < cache_lifetime
+    cached = last["cache_read"] + last["cache_write"] if is_cached else 0
     uncached = sum(last[kind] for kind in _KINDS) - cached
     return {
         "input": 0,
