@@ -18,6 +18,7 @@ USE = [
     ("run.sh", "", "grep -q other ~/installed && echo bye\n"),
     ("tests/b.sh", "", "sh run.sh | grep bye\n"),
 ]
+IMPORT = ("tests/b.sh", "", "echo \"ModuleNotFoundError: No module named 'other'\"; exit 1\n")
 
 
 @pytest.fixture
@@ -90,10 +91,25 @@ def test_a_manifest_that_is_not_read_is_named(project):
     ],
 )
 def test_a_failure_is_no_blame_when_setup_ran_without_a_manifest(project, path, text):
-    evidence = project.prove((path, "", text), *USE)
+    evidence = project.prove((path, "", text), IMPORT)
     assert (evidence.verdict, evidence.lacks_dependencies) == ("unproven", True)
     assert evidence.reason.startswith("The patch breaks verification") and f"`{path}`" in evidence.reason
 
 
 def test_a_manifest_among_the_fixtures_excuses_no_failure(project):
-    assert project.prove(("tests/fixtures/package.json", "", "{}"), *USE).verdict == "failed"
+    assert project.prove(("tests/fixtures/package.json", "", "{}"), IMPORT).verdict == "failed"
+
+
+@pytest.mark.parametrize("fault", [("run.sh", "echo hi", "echo no"), ("requirements.txt", "", "missing\n")])
+def test_an_unread_manifest_excuses_no_other_failure(project_of, fault):
+    refuse = "! grep missing requirements.txt || { echo No matching distribution found; exit 1; }"
+    project = project_of(FILES, **SETTINGS | {"setup": [refuse, "cp requirements.txt ~/installed"]})
+    evidence = project.prove(("App.csproj", "", "<Project><Version>2</Version></Project>"), fault)
+    assert (evidence.verdict, evidence.lacks_dependencies) == ("failed", False)
+
+
+def test_a_package_that_the_base_misses_too_excuses_no_failure(project_of):
+    project = project_of(FILES | {"tests/0.sh": "echo \"No module named 'optional'\"\n"}, **SETTINGS)
+    assert (
+        project.prove(("App.csproj", "", "<Project />"), ("run.sh", "echo hi", "echo no")).verdict == "failed"
+    )

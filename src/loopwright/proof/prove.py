@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from loopwright.ecosystems.dependencies.approval import ANY_PACKAGE, PackageApproval
+from loopwright.ecosystems.dependencies.building import missing_packages
 from loopwright.models.config import Config
 from loopwright.models.evidence import CommandResult, Evidence, Observation
 from loopwright.proof import changed_tests, coverage, wording
@@ -18,9 +19,7 @@ from loopwright.proof.unseen import unseen
 from loopwright.proof.verification import StepRun, shown
 from loopwright.proof.warnings import shortened, warnings_in
 from loopwright.text.names import listed
-from loopwright.workspace.changes import changes_between
 from loopwright.workspace.checkout import Checkout
-from loopwright.workspace.declarations import dependency_change
 from loopwright.workspace.installer import BuildInDoubt, Installer, InstallFailed, InstallRefused
 
 MAX_OBSERVATIONS = 200
@@ -39,27 +38,6 @@ def prove(
 
     `purpose` is the task or the commit messages. It tells a feature from a fix, and what may be flaky.
     """
-    evidence = _install_and_judge(checkout, config, baseline, head, purpose, approval)
-    if evidence.verdict == "failed" and config.setup and (unread := _unread_manifests(checkout, head)):
-        reason = wording.why_failure_is_in_doubt(evidence.reason, unread)
-        return evidence.replace(verdict="unproven", reason=reason, lacks_dependencies=True)
-    return evidence
-
-
-def _unread_manifests(checkout: Checkout, head: str) -> list[str]:
-    git, base = checkout.git, checkout.base
-    paths = (name for change in changes_between(git, base, head) for name in change.names)
-    return dependency_change(git, base, head).unread_among(paths)
-
-
-def _install_and_judge(
-    checkout: Checkout,
-    config: Config,
-    baseline: Sequence[StepRun],
-    head: str,
-    purpose: str,
-    approval: PackageApproval,
-) -> Evidence:
     try:
         Installer(checkout, config, approval).install(head)
     except InstallFailed as error:
@@ -88,6 +66,9 @@ def _evidence(proof: ProofContext) -> Evidence:
     unread = proof.dependencies.unread_among(proof.paths)
     if proof.config.setup and unread:
         notes.append(wording.about_dependencies(unread))
+        if evidence.verdict == "failed" and any(map(_misses_a_new_package, proof.runners)):
+            reason = wording.why_failure_is_in_doubt(evidence.reason, unread)
+            evidence = evidence.replace(verdict="unproven", reason=reason, lacks_dependencies=True)
     if proof.parsed.unread:
         notes.append(wording.about_unread(proof.parsed.unread))
     return evidence.replace(
@@ -98,6 +79,11 @@ def _evidence(proof: ProofContext) -> Evidence:
         flaky=sorted(name for runner in proof.runners for name in runner.flaky)[:MAX_OBSERVATIONS],
         red_on_both_sides=any(map(_is_red_on_both_sides, proof.runners)),
     )
+
+
+def _misses_a_new_package(runner: StepRunner) -> bool:
+    before, after = (missing_packages(run.done.output) for run in (runner.before, runner.after))
+    return not runner.after.green and bool(after - before)
 
 
 def _is_red_on_both_sides(runner: StepRunner) -> bool:

@@ -1,4 +1,4 @@
-"""For a `setup` that also builds the project, when the base's source does not suit the new packages."""
+"""Building a project whose source and installed packages do not suit each other."""
 
 import re
 
@@ -19,6 +19,17 @@ _UNRESOLVABLE = re.compile(
     r"|failed to select a version for|no matching package named|: unknown revision "
     r"|^\[ERROR\] .*Could not find artifact "
 )
+_MISSING = re.compile(
+    r"(?:No module named|Cannot find (?:module|package)|Failed to resolve import|no required module provides"
+    r"|no matching package named|can't find crate|package [\w.]{1,200} does not exist|cannot load such file"
+    r"|Could not find (?:gem|module)|no such module|Couldn't resolve the package|Unchecked dependencies"
+    r"|error (?:CS0246|NU1101|NU1301)).{0,200}"
+)
+
+
+def missing_packages(output: str) -> set[str]:
+    """What a compiler or an interpreter says about each package that it cannot find."""
+    return set(_MISSING.findall(output))
 
 
 def is_unresolvable(output: str) -> bool:
