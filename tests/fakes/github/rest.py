@@ -173,6 +173,16 @@ def update_comment(call, comment_id):
     raise Refusal(404, "Not Found")
 
 
+@route("DELETE", "issues/comments/{comment_id}", 204)
+def delete_comment(call, comment_id):
+    for item in call.hub.items.values():
+        for comment in item.comments:
+            if comment.id == int(comment_id):
+                call.token.require(item.scope, "write")
+                return item.comments.remove(comment)
+    raise Refusal(404, "Not Found")
+
+
 @route("POST", "issues/{issue_number}/labels")
 def add_labels(call, issue_number):
     item = call.item(issue_number, "write")

@@ -87,3 +87,12 @@ def test_only_our_own_reply_keeps_a_resolved_thread_in_hearing(hub, forge, marke
     record, thread = reviewed(hub, forge, (marked_by, comments.MARKER), ("maintainer", "Never mind."))
     thread.resolved = True
     assert [remark.text for remark in forge.task_updates([record], COMMIT)["one"].remarks] == heard
+
+
+def test_overlapping_runs_that_each_find_no_comment_leave_one_with_the_later_words(hub, forge):
+    issue = hub.open_issue("add subtracts")
+    seen_by_the_slower = comments.find_target(forge.api, issue.number, "turn")
+    comments.note(forge.api, issue.number, "turn", "Old")
+    first = issue.comments[0].id
+    comments.write(forge.api, seen_by_the_slower, "New")
+    assert [(each.id, each.body.splitlines()[1]) for each in issue.comments] == [(first, "New")]

@@ -104,11 +104,20 @@ def write(api: Api, page: CommentTarget, markdown: str, may_create: bool = True)
         if page.ours and page.ours["body"].strip() != body:
             api.rest("PATCH", f"issues/comments/{page.ours['fullDatabaseId']}", page.needs, {"body": body})
         elif not page.ours and may_create:
-            api.rest("POST", f"issues/{page.number}/comments", page.needs, {"body": body})
+            posted = api.rest("POST", f"issues/{page.number}/comments", page.needs, {"body": body})
+            _withdraw_if_second(api, page, posted["id"], markdown)
     except ApiError as refusal:
         # The label and STATE.md still tell what matters.
         if "is locked" not in refusal.cause:
             raise
+
+
+def _withdraw_if_second(api: Api, page: CommentTarget, comment_id: int, markdown: str) -> None:
+    """Overlapping runs may each find no comment. Only the first is kept up to date, so only it may stay."""
+    now = find_target(api, page.number, page.subject)
+    if now and now.ours and int(now.ours["fullDatabaseId"]) < comment_id:
+        api.rest("DELETE", f"issues/comments/{comment_id}", page.needs)
+        write(api, now, markdown)
 
 
 def note(api: Api, number: int, subject: str, markdown: str) -> None:
