@@ -1,5 +1,7 @@
 """Goals, end to end. The project's faults are the lines of faults.txt."""
 
+from datetime import UTC, datetime
+
 import pytest
 
 from loopwright.operations import pause
@@ -67,8 +69,11 @@ def test_a_goal_that_is_met_calls_no_model_and_its_next_look_needs_no_key_or_mon
     assert "tidy: reached" in loopwright("run", cwd=repo.path, env=model.environ).out
     assert model.bill == 0 and repo.ledger()[0]["shifts"] == []
     repo.commit(config(settings={"agents": {}, "budget": {"day_usd": 0}}))
-    assert loopwright("run", cwd=repo.path).code == 0
-    assert repo.outcomes() == ["answered", "answered"]
+    # A goal is looked at once a second at most, and two runs in this process can share one.
+    keeper = Timekeeper(repo)
+    keeper.now = datetime.now(UTC)
+    keeper.tick(minutes=1)
+    assert (repo.outcomes(), keeper.report.errors) == (["answered", "answered"], [])
 
 
 def test_at_l1_a_goal_is_only_measured(repo):
