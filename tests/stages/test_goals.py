@@ -72,7 +72,7 @@ def test_a_goal_that_is_met_calls_no_model_and_its_next_look_needs_no_key_or_mon
     # A goal is looked at once a second at most, and two runs in this process can share one.
     keeper = Timekeeper(repo)
     keeper.now = datetime.now(UTC)
-    keeper.tick(minutes=1)
+    keeper.tick(on_schedule=False, minutes=1)
     assert (repo.outcomes(), keeper.report.errors) == (["answered", "answered"], [])
 
 
